@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.22)
+project(graft VERSION 0.1.0 DESCRIPTION "Rewrites TensorFlow graphs by YAML rules" LANGUAGES CXX)
+
+option(GRAFT_BUILD_TESTS "Build the tests" ON)
+option(GRAFT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Folded constants must be the same bits on every machine, so no fused multiply-add behind our back.
+add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${GRAFT_WERROR}>:-Werror>)
+
+# Clang reports the deprecations inside libstdc++ 12's own stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+set(generated "${PROJECT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${generated}")
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" proto/*.proto)
+foreach(proto IN LISTS protos)
+  string(REPLACE ".proto" ".pb" stem "${generated}/${proto}")
+  add_custom_command(OUTPUT "${stem}.cc" "${stem}.h" DEPENDS "${proto}" VERBATIM
+    COMMAND protobuf::protoc -I . --cpp_out "${generated}" "${proto}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  list(APPEND generated_sources "${stem}.cc")
+endforeach()
+
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+  proto/op_signatures.pbtxt rules/*.yaml engine/*/assets/*)
+graft_embed("${generated}/embedded_files.cpp" ${embedded})
+list(APPEND generated_sources "${generated}/embedded_files.cpp")
+set_source_files_properties(${generated_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+add_library(graft_engine STATIC ${engine_sources} ${generated_sources})
+target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
+target_link_libraries(graft_engine
+  PUBLIC fmt::fmt
+  PRIVATE protobuf::libprotobuf Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
+          PkgConfig::graft_libraries Threads::Threads ${GRAFT_DNNL} ${GRAFT_FARMHASH})
+
+file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
+add_executable(graft ${command_sources})
+target_link_libraries(graft PRIVATE graft_engine)
+target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
+install(TARGETS graft)
+
+if(GRAFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

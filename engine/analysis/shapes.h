@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/graph/model.h"
+#include "engine/interpreter/kernel.h"
+
+namespace graft {
+
+/// Infers dtypes, shapes and small values on demand, and remembers them. It says only what holds on every
+/// run that succeeds: of a fed node, nothing but its type and shape.
+class ShapeInference {
+ public:
+  /// For the main graph, or with `function` for that function's body. Both must outlive this.
+  explicit ShapeInference(const Model& model, const Function* function = nullptr);
+  ~ShapeInference();
+
+  /// Valid until the next call of `forget`. The graph may have grown since the last call.
+  const TensorFacts& facts(Port port);
+  const Shape& shape(Port port) { return facts(port).shape; }
+
+  /// After a node or its inputs changed. What was inferred of its consumers stays.
+  void forget(NodeId id);
+  void forget_all();
+
+ private:
+  struct Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace graft

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+/// Bounds on what an input may ask of graft, each far above real use.
+namespace graft::limits {
+
+/// TensorFlow's own bound.
+constexpr int rank = 254;
+/// One tensor held in memory.
+constexpr int64_t tensor_bytes = int64_t{8} << 30;
+/// The outputs of one node.
+constexpr int64_t ports = 1 << 20;
+
+}  // namespace graft::limits

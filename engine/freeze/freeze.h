@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/journal.h"
+#include "engine/graph/model.h"
+
+namespace graft {
+
+/// A tensor to cut at, which becomes a Placeholder. Its type and shape are inferred unless given.
+struct Cut {
+  std::string tensor;
+  std::optional<DType> dtype{};
+  std::optional<Shape> shape{};
+};
+
+/// A comma-separated list such as "x,Mul=float32[1,?,299,3]".
+std::vector<Cut> parse_cuts(std::string_view text);
+
+struct FreezeOptions {
+  /// By default, all for a SavedModel result; else `serving_default`, or the only one.
+  std::string signature{};
+  std::vector<Cut> inputs{};
+  /// By default the signature's, else the graph's sinks.
+  std::vector<std::string> outputs{};
+  std::vector<std::string> initializers{};
+  /// RE2 searches over node names.
+  std::vector<std::string> keep{};
+  /// Old name, new name.
+  std::vector<std::pair<std::string, std::string>> renames{};
+  bool freeze_variables = true;
+  /// A SavedModel can carry variables and several signatures; a GraphDef cannot.
+  bool for_saved_model = false;
+  /// Whether the result will be compared with the model as loaded.
+  bool keep_reference = true;
+};
+
+/// One tensor, under its name in the reference and its name in the result.
+struct Counterpart {
+  std::string reference;
+  std::string result;
+  /// As users know it: its key in the signature, or else its name in the result.
+  std::string label;
+};
+
+/// One way to call the model: a signature, or the inputs and outputs of a bare graph.
+struct EntryPoint {
+  /// Empty for a bare graph.
+  std::string signature;
+  std::vector<Counterpart> inputs;
+  std::vector<Counterpart> outputs;
+};
+
+struct Frozen {
+  /// Ready for rules, with its boundary filled in.
+  Model model;
+  /// What the result must agree with: the model as loaded, with the asked-for initializers. Its calls are
+  /// inlined only when an input or output lies inside one. Null without `keep_reference`.
+  std::shared_ptr<const Model> reference;
+  std::vector<EntryPoint> entry_points;
+  /// For the user: substituted names, variables that stay variables.
+  std::vector<std::string> notes;
+};
+
+/// Inlines calls, names the inputs and outputs, cuts, prunes, and turns variables into constants.
+Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal);
+
+/// After the rules: drops unused functions and references to nodes that are gone, and gives a SavedModel
+/// that still has variables its saver.
+void finish(Model& model, const FreezeOptions& options, Journal& journal);
+
+/// Replaces one call by the called function's body, as `freeze` does. False, with nothing changed, when
+/// the node is no call or cannot be inlined.
+bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library);
+
+}  // namespace graft

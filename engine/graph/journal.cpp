@@ -1,0 +1,62 @@
+#include "engine/graph/journal.h"
+
+#include <algorithm>
+#include <array>
+
+namespace graft {
+namespace {
+
+void name_changes(Firing& firing, const Graph& graph, const Changes& changes) {
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  for (const auto& [id, node] : changes.removed) before.push_back(node->name);
+  for (const NodeId id : changes.added) after.push_back(graph.name(id));
+  for (const auto& [id, node] : changes.updated) {
+    before.push_back(node->name);
+    after.push_back(graph.name(id));
+    if (node->name != graph.name(id)) firing.successors.emplace_back(node->name, graph.name(id));
+  }
+  std::ranges::sort(before);
+  std::ranges::sort(after);
+  std::ranges::set_difference(before, after, std::back_inserter(firing.removed));
+  std::ranges::set_difference(after, before, std::back_inserter(firing.added));
+  std::ranges::set_intersection(before, after, std::back_inserter(firing.changed));
+  for (const NodeId id : changes.rewired) firing.changed.push_back(graph.name(id));
+  std::ranges::sort(firing.changed);
+}
+
+}  // namespace
+
+std::string_view to_string(Numerics numerics) {
+  constexpr std::array names = {"exact", "rounding", "approximate", "changes"};
+  return names[static_cast<size_t>(numerics)];
+}
+
+void Journal::record(Firing firing, const Graph& graph, const Changes& changes) {
+  if (changes.empty()) return;
+  count(firing, changes.removed.size(), changes.added.size());
+  if (!keeps_firings()) return;
+  name_changes(firing, graph, changes);
+  firings_.push_back(std::move(firing));
+}
+
+void Journal::record(Firing firing) {
+  count(firing, firing.removed.size(), firing.added.size());
+  if (keeps_firings()) firings_.push_back(std::move(firing));
+}
+
+void Journal::count(const Firing& firing, size_t removed, size_t added) {
+  Tally& counts = tally(firing.rewriter);
+  ++counts.firings;
+  counts.nodes_removed += static_cast<int64_t>(removed);
+  counts.nodes_added += static_cast<int64_t>(added);
+  ++firing_count_;
+}
+
+Journal::Tally& Journal::tally(const std::shared_ptr<const Rewriter>& rewriter) {
+  const auto [place, is_new] = tally_of_.try_emplace(rewriter->id, tallies_.size());
+  if (is_new) tallies_.push_back({rewriter});
+  return tallies_[place->second];
+}
+
+}  // namespace graft

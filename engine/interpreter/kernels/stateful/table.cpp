@@ -1,0 +1,7 @@
+#include "engine/interpreter/kernels/families.h"
+
+namespace graft {
+
+std::vector<Kernel> stateful_kernels() { return {}; }
+
+}  // namespace graft

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/graph/model.h"
+#include "engine/interpreter/kernel.h"
+
+namespace graft {
+
+/// By tensor name.
+using Feeds = std::map<std::string, Tensor>;
+
+/// Sees each node that runs, with its outputs. `function` is empty in the main graph.
+using RunObserver =
+    std::function<void(const std::string& function, NodeId id, std::span<const Tensor> outputs)>;
+
+struct SessionOptions {
+  /// A random op's draws follow from this and from its name, with the names of the calls around it in
+  /// front, as inlining would write it. So a model and its rewritten form draw the same values.
+  uint64_t seed = 0;
+  /// For random ops that were renamed: the name to draw under, by present name.
+  std::map<std::string, std::string> random_names{};
+  RunObserver observer{};
+  /// May stand in for `evaluate` on nodes without effects, to reuse results.
+  std::function<Tensors(const Node&, std::span<const Tensor>)> evaluate_pure{};
+};
+
+/// One fetched tensor, or why there is none.
+struct Fetched {
+  enum class Outcome {
+    computed,
+    /// It lies on a branch that was not taken.
+    dead,
+    /// It depends on something that the interpreter lacks.
+    unsupported,
+    /// TensorFlow would fail too: an index out of range, shapes that do not fit, a missing feed.
+    failed,
+  };
+  Outcome outcome = Outcome::computed;
+  Tensor value{};
+  std::string problem{};
+};
+
+/// Runs a model as it is, with its functions, control flow, variables and tables. State lasts from one
+/// run to the next. The model must outlive the session.
+class Session {
+ public:
+  /// Variables are read from the checkpoint as they are needed; the initializers run before the first run.
+  explicit Session(const Model& model, SessionOptions options = {});
+  ~Session();
+
+  /// Computes only what the fetches need. Fails, naming the node, unless all are computed. A fetched
+  /// node that has no outputs is run, and gives an invalid tensor.
+  Tensors run(const Feeds& feeds, const std::vector<std::string>& fetches);
+  /// Goes on past a node that cannot run, and computes whatever does not depend on it.
+  std::vector<Fetched> try_run(const Feeds& feeds, const std::vector<std::string>& fetches);
+
+ private:
+  struct Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+/// Whether the interpreter runs the op, by a kernel or as control flow.
+bool can_run(const Op& op);
+
+}  // namespace graft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/model.h"
+
+namespace graft {
+
+struct LoadOptions {
+  /// Which meta graph of a SavedModel. By default `serve`, or the only one.
+  std::optional<std::vector<std::string>> tags{};
+  /// A checkpoint prefix or directory. By default the one beside a MetaGraph.
+  std::filesystem::path checkpoint{};
+  /// Text OpLists with the signatures of custom ops.
+  std::vector<std::filesystem::path> op_defs{};
+  /// Also the functions that nothing calls, of which a Keras export has hundreds.
+  bool unused_functions = false;
+};
+
+/// Reads and validates a SavedModel, a MetaGraph or a GraphDef. The content decides the format.
+Model load_model(const std::filesystem::path& path, const LoadOptions& options = {});
+
+}  // namespace graft

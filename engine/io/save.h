@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "engine/graph/model.h"
+
+namespace graft {
+
+enum class Format { binary_graph, text_graph, saved_model };
+
+/// "pb", "pbtxt" or "saved_model".
+Format parse_format(std::string_view name);
+/// By the ending: .pb, .pbtxt, or else a SavedModel directory.
+Format format_of(const std::filesystem::path& path);
+
+/// The model appears whole or not at all, and the same model gives the same bytes. A SavedModel gets
+/// the model's assets, and a checkpoint of its `variables` and `tables` under their keys.
+void save_model(const Model& model, const std::filesystem::path& path, Format format);
+
+/// The SHA-256 of the bytes that `save_model` writes, without writing them.
+std::string saved_digest(const Model& model, Format format);
+/// The SHA-256 of the files that the model was read from.
+std::string source_digest(const Model& model);
+
+}  // namespace graft

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/base/error.h"
+#include "engine/graph/journal.h"
+
+// Rules as they are once checked: ops and names are resolved, and parameters are filled in.
+
+namespace graft {
+
+/// A name of a rule, as an index into `Rule::names`.
+using Slot = int;
+constexpr Slot no_slot = -1;
+
+using Literal = std::variant<std::monostate, bool, int64_t, double, std::string, DType>;
+
+/// An expression in a condition, in a replacement, or for an attribute in a pattern.
+struct Term {
+  enum class Kind {
+    literal,
+    /// `slot`.
+    name,
+    /// `[operands]`.
+    list,
+    /// `operands[0]...`, among the items of a list or the inputs of an op.
+    spread,
+    /// `operands[0].text`.
+    member,
+    /// `operands[0][operands[1]]`.
+    index,
+    /// `operands[0][operands[1]:operands[2]]`, where a bound left out is the literal none.
+    slice,
+    /// `operands[0]:port`.
+    port,
+    /// `text operands[0]`, with `text` one of "-" and "not".
+    unary,
+    /// `operands[0] text operands[1]`, with `text` one of + - * / // % ** == != < <= > >= and or in "not in".
+    binary,
+    /// `operands[0] if operands[1] else operands[2]`.
+    choice,
+    /// `text(operands)`, a function or action of the vocabulary.
+    function,
+    /// `op(operands, keywords)`, a new node. The operands are as written: see `group_inputs`.
+    node,
+    /// Only among `keywords`: `text=operands[0]`, or `**operands[0]` when `text` is empty.
+    keyword,
+  };
+
+  Kind kind = Kind::literal;
+  Literal literal{};
+  Slot slot = no_slot;
+  int port = 0;
+  std::string text{};
+  const Op* op = nullptr;
+  std::vector<Term> operands{};
+  std::vector<Term> keywords{};
+  SourceSpan span{};
+};
+
+/// What a pattern asks of one input.
+struct InputPattern {
+  enum class Kind {
+    /// Any tensor.
+    tensor,
+    /// Output `port` of a node that matches `Pattern::nodes[node]`.
+    node,
+    /// A constant filled with `number`.
+    number,
+    /// `items`, for exactly the tensors of one list argument of the op.
+    list,
+    /// Any number of tensors, bound as a list. There is at most one in a sequence, at any place.
+    rest,
+  };
+
+  Kind kind = Kind::tensor;
+  /// For `tensor` and `rest`. A slot that is already bound must have the same value.
+  Slot slot = no_slot;
+  /// For `tensor` and `rest`: constants only.
+  bool constant = false;
+  int node = 0;
+  int port = 0;
+  double number = 0;
+  std::vector<InputPattern> items{};
+  SourceSpan span{};
+};
+
+struct AttrPattern {
+  std::string name;
+  /// Literals and lists of them must be equal; names, also inside lists, are bound.
+  Term value;
+};
+
+struct NodePattern {
+  /// Empty for any op.
+  std::vector<const Op*> ops;
+  /// Bound to the node, when the pattern names it.
+  Slot slot = no_slot;
+  std::vector<InputPattern> inputs{};
+  std::vector<AttrPattern> attrs{};
+  SourceSpan span{};
+};
+
+/// Nodes come after those they read, and the last is the root. A node that the root does not depend on
+/// shares a tensor or a node with those that it does, and is looked for among that one's consumers.
+struct Pattern {
+  std::vector<NodePattern> nodes;
+};
+
+/// `target = value`, `target:port = value`, or an action when there is no target.
+struct Statement {
+  /// A name of the pattern is replaced; any other name is local to the replacement. Either way, later
+  /// statements see the new value.
+  Slot target = no_slot;
+  std::optional<int> port{};
+  Term value{};
+  SourceSpan span{};
+};
+
+struct Rule {
+  std::shared_ptr<const Rewriter> rewriter;
+  std::vector<std::string> names;
+  /// Tried in order. Named sub-patterns are already expanded into these.
+  std::vector<Pattern> alternatives;
+  std::vector<Term> conditions;
+  std::vector<Statement> replacement;
+  /// `shared: allow`.
+  bool may_recompute = false;
+  bool once = false;
+  int64_t min_firings = 0;
+  std::optional<int64_t> max_firings{};
+  SourceSpan span{};
+};
+
+/// A function or action that rules may call. The rewriting engine supplies them.
+struct RuleFunctionSignature {
+  std::string name;
+  int min_arguments = 0;
+  int max_arguments = 0;
+  /// Stands alone as a statement of a replacement, and gives no value.
+  bool is_action = false;
+  /// The argument that is an RE2 expression, if any.
+  int regex_argument = -1;
+  /// "matches(text, regex)", and a sentence on what it does.
+  std::string usage{};
+  std::string description{};
+};
+using Vocabulary = std::vector<RuleFunctionSignature>;
+
+struct PackIdentity {
+  std::string name;
+  std::string version;
+  std::string sha256;
+};
+
+/// The rules to apply, in order, and the packs they came from.
+struct RuleSet {
+  std::vector<Rule> rules;
+  std::vector<PackIdentity> packs;
+  std::vector<Diagnostic> warnings;
+};
+
+}  // namespace graft

@@ -1,0 +1,126 @@
+#include "engine/ops/op.h"
+
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/base/embedded.h"
+#include "engine/base/error.h"
+#include "engine/ops/op_proto.h"
+#include "engine/ops/traits.h"
+#include "proto/graph.pb.h"
+
+namespace graft {
+namespace {
+
+/// Parses a built-in op's line of the table only when the op is first asked for.
+class OpRegistry {
+ public:
+  static OpRegistry& instance() {
+    static OpRegistry registry;
+    return registry;
+  }
+
+  Op* find(std::string_view name) {
+    if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
+    const auto line = std::ranges::lower_bound(lines_, name, {}, &Line::name);
+    if (line == lines_.end() || line->name != name) return nullptr;
+    pb::OpList list;
+    if (!google::protobuf::TextFormat::ParseFromString(std::string(line->text), &list)) {
+      fail("the built-in signature of {} is damaged", name);
+    }
+    Op op = from_proto(list.op(0));
+    op.origin = Op::Origin::builtin;
+    add_traits(op);
+    return &add(std::move(op));
+  }
+
+  Op& find_or_add(std::string_view name) {
+    Op* const op = find(name);
+    return op != nullptr ? *op : add({.name = std::string(name)});
+  }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> names;
+    names.reserve(lines_.size());
+    for (const Line& line : lines_) names.emplace_back(line.name);
+    for (const Op& op : ops_) {
+      if (op.origin == Op::Origin::taught) names.push_back(op.name);
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::mutex mutex;
+
+ private:
+  struct Line {
+    std::string_view name;
+    std::string_view text;
+  };
+
+  OpRegistry() {
+    constexpr std::string_view lead = "op { name: \"";
+    for (std::string_view rest = embedded_file("proto/op_signatures.pbtxt"); !rest.empty();) {
+      const std::string_view text = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(rest.size(), text.size() + 1));
+      if (!text.starts_with(lead)) continue;
+      lines_.push_back({text.substr(lead.size(), text.find('"', lead.size()) - lead.size()), text});
+    }
+    add({.name = std::string(control_sink_op), .origin = Op::Origin::builtin, .effect = Effect::none});
+  }
+
+  Op& add(Op op) {
+    Op& added = ops_.emplace_back(std::move(op));
+    by_name_.emplace(added.name, &added);
+    return added;
+  }
+
+  std::vector<Line> lines_;
+  std::deque<Op> ops_;
+  std::unordered_map<std::string_view, Op*> by_name_;
+};
+
+}  // namespace
+
+const AttrDef* Op::find_attr(std::string_view attr) const {
+  const auto found = std::ranges::find(attrs, attr, &AttrDef::name);
+  return found == attrs.end() ? nullptr : &*found;
+}
+
+const Op* find_op(std::string_view name) {
+  OpRegistry& registry = OpRegistry::instance();
+  const std::lock_guard lock(registry.mutex);
+  const Op* op = registry.find(name);
+  return op != nullptr && op->has_signature() ? op : nullptr;
+}
+
+const Op& op_named(std::string_view name) {
+  OpRegistry& registry = OpRegistry::instance();
+  const std::lock_guard lock(registry.mutex);
+  return registry.find_or_add(name);
+}
+
+void teach_op(Op op) {
+  OpRegistry& registry = OpRegistry::instance();
+  const std::lock_guard lock(registry.mutex);
+  Op& known = registry.find_or_add(op.name);
+  if (known.has_signature()) return;
+  known.origin = Op::Origin::taught;
+  known.inputs = std::move(op.inputs);
+  known.outputs = std::move(op.outputs);
+  known.attrs = std::move(op.attrs);
+  known.stateful = op.stateful;
+  known.commutative = op.commutative;
+}
+
+std::vector<std::string> op_names() {
+  OpRegistry& registry = OpRegistry::instance();
+  const std::lock_guard lock(registry.mutex);
+  return registry.names();
+}
+
+}  // namespace graft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace graft::cli {
+
+enum class ExitCode { done = 0, answer_is_no = 1, bad_input = 2, not_fully_checked = 3 };
+
+/// A flag or a positional argument, and the variable that receives it.
+struct Parameter {
+  using Target = std::variant<bool*, std::string*, std::filesystem::path*, std::vector<std::string>*,
+                              int64_t*, std::optional<double>*>;
+
+  /// "-o,--out", or a positional's name in capitals.
+  std::string names;
+  Target target;
+  std::string help;
+  /// What the help calls the value: "PATH".
+  std::string value_name{};
+  bool required = false;
+  /// Empty when any value is allowed.
+  std::vector<std::string> choices{};
+};
+
+/// A command as plain data, so that only main.cpp needs the argument parser. `run` owns the variables
+/// that the parameters point to.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Parameter> parameters{};
+  std::function<ExitCode()> run{};
+  std::vector<Command> subcommands{};
+};
+
+/// Each command's file declares one of these, so that adding a command touches no other file.
+struct Registration {
+  explicit Registration(Command (*describe)());
+};
+
+/// Sorted by name.
+std::vector<Command> commands();
+
+}  // namespace graft::cli

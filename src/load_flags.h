@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/base/text.h"
+#include "engine/io/load.h"
+#include "src/command.h"
+
+namespace graft::cli {
+
+/// The flags of every command that reads a model.
+struct LoadFlags {
+  std::string tags;
+  std::filesystem::path checkpoint;
+  std::vector<std::string> op_defs;
+
+  void add_to(Command& command) {
+    command.parameters.insert(
+        command.parameters.end(),
+        {{"--tags", &tags, "The meta graph to load (default: serve, or the only one)", "A,B"},
+         {"--checkpoint", &checkpoint, "The variables' values (default: the checkpoint beside a .meta)",
+          "PREFIX"},
+         {"--op-defs", &op_defs, "A text OpList with the signatures of custom ops; repeatable", "FILE"}});
+  }
+
+  LoadOptions options() const {
+    LoadOptions options{.checkpoint = checkpoint, .op_defs = {op_defs.begin(), op_defs.end()}};
+    if (!tags.empty()) options.tags = split(tags, ',');
+    return options;
+  }
+};
+
+}  // namespace graft::cli

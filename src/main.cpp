@@ -1,0 +1,91 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "engine/base/text.h"
+#include "src/command.h"
+#include "src/terminal.h"
+
+namespace graft::cli {
+namespace {
+
+CLI::Option* declare_parameter(CLI::App& app, const Parameter& parameter) {
+  return std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          return app.add_flag(parameter.names, *target, parameter.help);
+        } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+          const auto assign = [target](const std::string& text) { *target = text; };
+          return app.add_option_function<std::string>(parameter.names, assign, parameter.help);
+        } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+          const auto assign = [target](const double& number) { *target = number; };
+          return app.add_option_function<double>(parameter.names, assign, parameter.help);
+        } else {
+          return app.add_option(parameter.names, *target, parameter.help);
+        }
+      },
+      parameter.target);
+}
+
+void declare_command(CLI::App& parent, const Command& command, const Command*& chosen) {
+  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  app.footer("Example:\n  " + command.example);
+  app.preparse_callback([&](size_t /*arguments_left*/) { chosen = &command; });
+  for (const Parameter& parameter : command.parameters) {
+    CLI::Option& option = *declare_parameter(app, parameter);
+    option.required(parameter.required)->type_name(parameter.value_name);
+    // A repeatable flag takes one value each time, so that it cannot swallow the model's path.
+    if (option.nonpositional()) option.allow_extra_args(false);
+    if (!parameter.choices.empty()) option.check(CLI::IsMember(parameter.choices));
+  }
+  app.add_flag("-q,--quiet", quiet(), "Print no summary, progress or warnings");
+  for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
+}
+
+void check_command_name(std::string_view word, const std::vector<Command>& all) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Command& command : all) names.push_back(command.name);
+  if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
+  const std::string nearest = did_you_mean(word, names);
+  throw Error(fmt::format("unknown command '{}'", word), nearest.empty() ? "see 'graft --help'" : nearest);
+}
+
+ExitCode run_command_line(int argc, char** argv) {
+  CLI::App app("Rewrites TensorFlow graphs by YAML rules, and checks that the numbers did not change.",
+               "graft");
+  app.set_version_flag("--version", "graft " GRAFT_VERSION);
+  app.footer("Example:\n  graft rewrite saved_model/ -o graph.pb --audit audit.json");
+  app.require_subcommand(1);
+  const std::vector<Command> all = commands();
+  const Command* chosen = nullptr;
+  for (const Command& command : all) declare_command(app, command, chosen);
+  if (argc > 1) check_command_name(argv[1], all);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return ExitCode::done;
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what(),
+                fmt::format("see 'graft {}--help'", chosen != nullptr ? std::string(argv[1]) + " " : ""));
+  }
+  return chosen->run();
+}
+
+}  // namespace
+}  // namespace graft::cli
+
+int main(int argc, char** argv) {
+  using namespace graft;
+  try {
+    return static_cast<int>(cli::run_command_line(argc, argv));
+  } catch (const Error& error) {
+    for (const Diagnostic& diagnostic : error.diagnostics()) cli::print_diagnostic(diagnostic);
+  } catch (const std::bad_alloc&) {
+    cli::print_diagnostic({"out of memory"});
+  } catch (const std::exception& error) {
+    cli::print_diagnostic({error.what()});
+  }
+  return static_cast<int>(cli::ExitCode::bad_input);
+}

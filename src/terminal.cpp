@@ -1,0 +1,40 @@
+#include "src/terminal.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "engine/base/atomic_file.h"
+
+namespace graft::cli {
+namespace {
+
+bool wants_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return ::isatty(STDERR_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+}
+
+}  // namespace
+
+bool& quiet() {
+  static bool is_quiet = false;
+  return is_quiet;
+}
+
+void print_result(std::string_view text) { write_file("-", text); }
+
+void print_diagnostic(const Diagnostic& diagnostic) {
+  const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
+  if (quiet() && !is_error) return;
+  std::string text = render(diagnostic);
+  if (wants_colour())
+    text.insert(text.find(':'), "\x1b[0m").insert(0, is_error ? "\x1b[1;31m" : "\x1b[1;33m");
+  fmt::print(stderr, "{}", text);
+}
+
+void print_warning(std::string message) {
+  print_diagnostic({.message = std::move(message), .severity = Diagnostic::Severity::warning});
+}
+
+}  // namespace graft::cli

@@ -1,0 +1,18 @@
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(graft_test_support STATIC ${support_sources})
+target_link_libraries(graft_test_support PUBLIC graft_engine)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/locations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS
+  "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# Each folder of C++ tests is one program, test_FOLDER.
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
+list(TRANSFORM entries REPLACE "/.*" "")
+list(REMOVE_DUPLICATES entries)
+foreach(folder IN LISTS entries)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE graft_test_support)
+  add_test(NAME ${folder} COMMAND test_${folder})
+endforeach()
+add_dependencies(test_cli graft)
