@@ -1,0 +1,90 @@
+#include "engine/verify/verdict.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/base/text.h"
+
+namespace graft {
+namespace {
+
+std::string verdict_block(std::string_view heading, std::string_view text) {
+  if (trimmed(text).empty()) return {};
+  std::string block = fmt::format("  {}:\n", heading);
+  for (const std::string& line : split(text, '\n')) {
+    if (!line.empty()) block += fmt::format("    {}\n", printable(line));
+  }
+  return block;
+}
+
+std::string verdict_headline(const Verdict& verdict) {
+  if (verdict.difference) return printable(to_string(*verdict.difference));
+  if (verdict.status == Verdict::Status::different) return "a firing is wrong, though no output showed it";
+  const auto checked = std::ranges::count_if(verdict.outputs, &OutputCheck::checked);
+  if (checked == 0) return "no output was checked";
+  const std::string all = counted(std::ssize(verdict.outputs), "output");
+  const std::string outputs =
+      checked == std::ssize(verdict.outputs) ? all : fmt::format("{} of {}", checked, all);
+  const std::string error = verdict.max_error == 0
+                                ? "no difference"
+                                : fmt::format("largest difference {:.2g} in {}", verdict.max_error,
+                                              printable(verdict.max_error_output));
+  return fmt::format("{} agreed in {}, {}", outputs, counted(verdict.trials, "trial"), error);
+}
+
+std::string verdict_coverage(const Verdict& verdict) {
+  int64_t total = verdict.firings_checked;
+  for (const auto& [reason, count] : verdict.firings_unchecked) total += count;
+  if (total == 0) return {};
+  std::string text = fmt::format("  {} of {} checked one by one\n", with_separators(verdict.firings_checked),
+                                 counted(total, "firing"));
+  for (const auto& [reason, count] : verdict.firings_unchecked) {
+    text += fmt::format("    {} not: {}\n", with_separators(count), printable(reason));
+  }
+  return text;
+}
+
+std::string verdict_culprit(const Culprit& culprit) {
+  std::string text = fmt::format("  culprit: firing {}, {}", culprit.index, printable(culprit.rule));
+  if (!culprit.source.empty()) text += fmt::format(" ({})", printable(culprit.source));
+  if (!culprit.function.empty()) text += fmt::format(", in function {}", printable(culprit.function));
+  text += '\n';
+  if (!culprit.nodes.empty()) text += fmt::format("  matched: {}\n", printable(list_some(culprit.nodes)));
+  text += verdict_block("before", culprit.before) + verdict_block("after", culprit.after);
+  if (culprit.difference) text += fmt::format("  values: {}\n", printable(to_string(*culprit.difference)));
+  return text + verdict_block("to reproduce, add to the rule's tests", culprit.reproducer);
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict::Status status) {
+  switch (status) {
+    case Verdict::Status::equivalent: return "equivalent";
+    case Verdict::Status::different: return "different";
+    case Verdict::Status::partial: return "partial";
+    case Verdict::Status::unverified: return "unverified";
+    case Verdict::Status::off: break;
+  }
+  return "off";
+}
+
+std::string to_string(const Difference& difference) {
+  std::string place = difference.output;
+  if (difference.element && !difference.element->empty()) {
+    place += fmt::format("[{}]", fmt::join(*difference.element, ", "));
+  }
+  return fmt::format("{}: expected {}, got {}", place, difference.expected, difference.actual);
+}
+
+std::string render(const Verdict& verdict) {
+  if (verdict.status == Verdict::Status::off) return "off: the result was not verified\n";
+  std::string text = fmt::format("{}: {}\n", to_string(verdict.status), verdict_headline(verdict));
+  for (const std::string& reason : verdict.reasons) text += fmt::format("  {}\n", printable(reason));
+  if (verdict.first_divergence) {
+    text += fmt::format("  they first part at {}\n", printable(to_string(*verdict.first_divergence)));
+  }
+  return text + (verdict.culprit ? verdict_culprit(*verdict.culprit) : verdict_coverage(verdict));
+}
+
+}  // namespace graft

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// How two tensors that should agree do not.
+struct Difference {
+  /// An output's label, or an inner tensor's name.
+  std::string output;
+  /// The indices of the element that is furthest off. Absent when types or shapes differ, or a side fails.
+  std::optional<std::vector<int64_t>> element{};
+  /// The element in rule notation; without one, the type and shape, or why there is no value.
+  std::string expected{};
+  std::string actual{};
+  /// Counted from 0.
+  int trial = 0;
+};
+
+/// The first firing at fault.
+struct Culprit {
+  /// Among all the journal's firings.
+  int64_t index = 0;
+  std::string rule{};
+  std::string source{};
+  /// Empty for the main graph.
+  std::string function{};
+  std::vector<std::string> nodes{};
+  /// In rule notation.
+  std::string before{};
+  std::string after{};
+  /// At the tensor that the firing replaced; absent when only the model's outputs show the fault.
+  std::optional<Difference> difference{};
+  /// YAML for an item of the rule's `tests`; empty when the firing does not fail by itself.
+  std::string reproducer{};
+};
+
+struct OutputCheck {
+  std::string output;
+  /// Empty for a bare graph.
+  std::string signature{};
+  bool checked = false;
+  /// Why it was not checked.
+  std::string reason{};
+  /// The largest absolute difference.
+  double max_error = 0;
+};
+
+struct Verdict {
+  enum class Status { equivalent, different, partial, unverified, off };
+
+  Status status = Status::off;
+  /// For `partial` and `unverified`: what was not checked and why, a sentence each.
+  std::vector<std::string> reasons{};
+  uint64_t seed = 0;
+  int trials = 0;
+  /// The largest absolute difference in any output, and that output.
+  double max_error = 0;
+  std::string max_error_output{};
+  std::vector<OutputCheck> outputs{};
+  /// At an output. A verdict may be `different` without one, when the outputs hide a firing's fault.
+  std::optional<Difference> difference{};
+  /// Between two unrelated models: the first inner tensor, under a name that both have, at which they part.
+  std::optional<Difference> first_divergence{};
+  std::optional<Culprit> culprit{};
+  /// Firings of rules that were checked by themselves, and the others by reason.
+  int64_t firings_checked = 0;
+  std::map<std::string, int64_t> firings_unchecked{};
+};
+
+std::string_view to_string(Verdict::Status status);
+/// "y[0, 3]: expected 1.5, got 1.25".
+std::string to_string(const Difference& difference);
+/// A few lines for a terminal, each ending in a newline. The first starts with the status.
+std::string render(const Verdict& verdict);
+
+}  // namespace graft
