@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/graph/journal.h"
+#include "engine/graph/model.h"
+#include "engine/rewrite/driver.h"
+#include "engine/verify/verdict.h"
+
+namespace graft {
+
+/// Raised when a key changes its meaning or goes away. New keys may come without it.
+constexpr int audit_format_version = 1;
+
+/// How many nodes a model has, and of which ops.
+struct Census {
+  /// Of the main graph.
+  int64_t nodes = 0;
+  int64_t functions = 0;
+  int64_t function_nodes = 0;
+  /// In the main graph and the functions together.
+  std::map<std::string, int64_t> ops{};
+};
+Census take_census(const Model& model);
+
+/// The model that was read, or the one that came out.
+struct AuditedModel {
+  /// As the user gave it; empty when there is none.
+  std::string path{};
+  /// Empty when it was not computed.
+  std::string sha256{};
+  Census census{};
+};
+
+/// Seconds on the wall clock: the only part of an audit that differs between runs.
+struct Timings {
+  /// In the order they ran.
+  std::vector<std::pair<std::string, double>> stages{};
+  /// By rule id, over all rounds.
+  std::map<std::string, double> rules{};
+};
+
+/// Everything about one rewrite.
+struct Audit {
+  std::string graft_version{};
+  /// By flag without its dashes, such as "rules". A switch that is on has the one value "true".
+  std::map<std::string, std::vector<std::string>> options{};
+  AuditedModel input{};
+  AuditedModel output{};
+  /// False after a dry run or a failed check.
+  bool output_written = false;
+  /// In the main graph, before any rule.
+  int64_t frozen_nodes = 0;
+  /// Of the result.
+  Boundary boundary{};
+  std::vector<std::string> notes{};
+  std::vector<PackIdentity> packs{};
+  Journal journal = Journal();
+  Stop stop{};
+  Verdict verdict{};
+  Timings timings{};
+};
+
+/// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard
+/// output. The journal must have kept its firings.
+void write_audit(const Audit& audit, const std::filesystem::path& path);
+/// The same without "firings".
+std::string summary_json(const Audit& audit);
+/// For a terminal. It fits one screen whatever the model.
+std::string summary_text(const Audit& audit);
+/// One HTML file that needs nothing else. The journal must have kept its firings.
+void write_report(const Audit& audit, const std::filesystem::path& path);
+
+/// The audit's "verification" as a document of its own, with a "format_version".
+std::string verdict_json(const Verdict& verdict);
+
+}  // namespace graft
