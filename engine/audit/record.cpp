@@ -1,0 +1,191 @@
+#include "engine/audit/record.h"
+
+#include <array>
+#include <cmath>
+#include <unordered_set>
+
+#include "engine/base/atomic_file.h"
+
+namespace graft {
+namespace {
+
+/// The first value given for each key. `Json` itself would search all earlier keys for each new one.
+Json record_of_pairs(const std::vector<std::pair<std::string, std::string>>& pairs) {
+  Json::object_t object;
+  object.reserve(pairs.size());
+  std::unordered_set<std::string_view> keys;
+  for (const auto& [key, value] : pairs) {
+    if (keys.insert(key).second) object.emplace_back(key, value);
+  }
+  return object;
+}
+
+Json model_record(const AuditedModel& model) {
+  return {{"path", text_or_null(model.path)},
+          {"sha256", text_or_null(model.sha256)},
+          {"nodes", model.census.nodes},
+          {"functions", model.census.functions},
+          {"function_nodes", model.census.function_nodes},
+          {"ops", model.census.ops}};
+}
+
+Json pack_records(const std::vector<PackIdentity>& packs) {
+  Json records = Json::array();
+  for (const PackIdentity& pack : packs)
+    records.push_back({{"name", pack.name}, {"version", pack.version}, {"sha256", pack.sha256}});
+  return records;
+}
+
+Json rule_records(const Journal& journal) {
+  Json records = Json::array();
+  for (const Journal::Tally& tally : journal.tallies()) {
+    const Rewriter& rule = *tally.rewriter;
+    records.push_back({{"rule", rule.id},
+                       {"source", text_or_null(rule.source)},
+                       {"description", rule.description},
+                       {"numerics", to_string(rule.numerics)},
+                       {"firings", tally.firings},
+                       {"nodes_removed", tally.nodes_removed},
+                       {"nodes_added", tally.nodes_added},
+                       {"refusals", tally.refusals}});
+  }
+  return records;
+}
+
+std::vector<std::string> rules_that_never_fired(const Journal& journal) {
+  std::vector<std::string> ids;
+  for (const Journal::Tally& tally : journal.tallies()) {
+    if (tally.firings == 0 && !tally.rewriter->source.empty()) ids.push_back(tally.rewriter->id);
+  }
+  return ids;
+}
+
+Json stop_record(const Stop& stop) {
+  constexpr std::array reasons = {"stable", "firing_limit", "loop", "growth", "unmet_count"};
+  return {{"reason", reasons[static_cast<size_t>(stop.reason)]},
+          {"rounds", stop.rounds},
+          {"rules", stop.rules},
+          {"message", text_or_null(stop.message)}};
+}
+
+Json timings_record(const Timings& timings) {
+  const auto to_the_microsecond = [](const auto& durations) {
+    Json record = Json::object();
+    for (const auto& [name, seconds] : durations) record[name] = std::round(seconds * 1e6) / 1e6;
+    return record;
+  };
+  return {{"stages", to_the_microsecond(timings.stages)}, {"rules", to_the_microsecond(timings.rules)}};
+}
+
+Json difference_record(const std::optional<Difference>& difference) {
+  if (!difference) return nullptr;
+  return {{"output", difference->output},
+          {"element", difference->element ? Json(*difference->element) : Json()},
+          {"expected", difference->expected},
+          {"actual", difference->actual},
+          {"trial", difference->trial}};
+}
+
+Json culprit_record(const std::optional<Culprit>& culprit) {
+  if (!culprit) return nullptr;
+  return {{"index", culprit->index},
+          {"rule", culprit->rule},
+          {"source", text_or_null(culprit->source)},
+          {"function", text_or_null(culprit->function)},
+          {"nodes", culprit->nodes},
+          {"before", culprit->before},
+          {"after", culprit->after},
+          {"difference", difference_record(culprit->difference)},
+          {"reproducer", text_or_null(culprit->reproducer)}};
+}
+
+Json output_check_records(const std::vector<OutputCheck>& checks) {
+  Json records = Json::array();
+  for (const OutputCheck& check : checks) {
+    records.push_back({{"output", check.output},
+                       {"signature", text_or_null(check.signature)},
+                       {"checked", check.checked},
+                       {"reason", text_or_null(check.reason)},
+                       {"max_error", check.max_error}});
+  }
+  return records;
+}
+
+}  // namespace
+
+Json verdict_record(const Verdict& verdict) {
+  return {{"status", to_string(verdict.status)},
+          {"reasons", verdict.reasons},
+          {"seed", verdict.seed},
+          {"trials", verdict.trials},
+          {"max_error", verdict.max_error},
+          {"max_error_output", text_or_null(verdict.max_error_output)},
+          {"outputs", output_check_records(verdict.outputs)},
+          {"difference", difference_record(verdict.difference)},
+          {"first_divergence", difference_record(verdict.first_divergence)},
+          {"culprit", culprit_record(verdict.culprit)},
+          {"firings_checked", verdict.firings_checked},
+          {"firings_unchecked", verdict.firings_unchecked}};
+}
+
+Json firing_record(const Firing& firing, size_t index) {
+  return {{"index", index},
+          {"round", firing.round},
+          {"rule", firing.rewriter->id},
+          {"source", text_or_null(firing.rewriter->source)},
+          {"function", text_or_null(firing.function)},
+          {"removed", firing.removed},
+          {"added", firing.added},
+          {"changed", firing.changed},
+          {"successors", record_of_pairs(firing.successors)},
+          {"bindings", firing.evidence ? record_of_pairs(firing.evidence->bindings) : Json::object()}};
+}
+
+Json summary_record(const Audit& audit) {
+  Json output = model_record(audit.output);
+  output["written"] = audit.output_written;
+  const Boundary& boundary = audit.boundary;
+  return {{"format_version", audit_format_version},
+          {"graft_version", audit.graft_version},
+          {"options", audit.options},
+          {"input", model_record(audit.input)},
+          {"frozen", {{"nodes", audit.frozen_nodes}}},
+          {"output", output},
+          {"boundary",
+           {{"inputs", boundary.inputs},
+            {"outputs", boundary.outputs},
+            {"initializers", boundary.initializers},
+            {"kept", boundary.kept}}},
+          {"notes", audit.notes},
+          {"packs", pack_records(audit.packs)},
+          {"rules", rule_records(audit.journal)},
+          {"never_fired", rules_that_never_fired(audit.journal)},
+          {"stop", stop_record(audit.stop)},
+          {"verification", verdict_record(audit.verdict)},
+          {"timings", timings_record(audit.timings)}};
+}
+
+std::string summary_json(const Audit& audit) { return json_text(summary_record(audit)); }
+
+std::string verdict_json(const Verdict& verdict) {
+  Json record = {{"format_version", audit_format_version}};
+  record.update(verdict_record(verdict));
+  return json_text(record);
+}
+
+void write_audit(const Audit& audit, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  const std::string summary = summary_json(audit);
+  // The firings go in before the closing brace, one a line, so that grep and diff work on them.
+  file.write(std::string_view(summary).substr(0, summary.rfind("\n}")));
+  file.write(",\n  \"firings\": [");
+  const std::vector<Firing>& firings = audit.journal.firings();
+  for (size_t index = 0; index < firings.size(); ++index) {
+    file.write(index == 0 ? "\n    " : ",\n    ");
+    file.write(json_line(firing_record(firings[index], index)));
+  }
+  file.write("\n  ]\n}\n");
+  file.commit();
+}
+
+}  // namespace graft

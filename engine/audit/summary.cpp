@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/audit/audit.h"
+#include "engine/base/columns.h"
+#include "engine/base/text.h"
+
+namespace graft {
+namespace {
+
+constexpr size_t screen_rows = 30;
+constexpr size_t screen_columns = 100;
+
+size_t rows_on_screen(std::string_view text) {
+  size_t rows = 0;
+  for (const std::string& line : split(text, '\n'))
+    rows += 1 + (std::max<size_t>(character_count(line), 1) - 1) / screen_columns;
+  return rows - 1;
+}
+
+/// As many of the lines as fit in `most_rows`, the last row saying how many did not.
+std::string lines_that_fit(const std::vector<std::string>& lines, size_t most_rows) {
+  std::string text;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string line = shortened(printable(lines[i]), 3 * screen_columns) + "\n";
+    const size_t rows_for_rest = i + 1 < lines.size() ? 1 : 0;
+    if (rows_on_screen(text + line) + rows_for_rest > most_rows)
+      return text + fmt::format("  ... and {} (see --json)\n", counted(std::ssize(lines) - i, "more line"));
+    text += line;
+  }
+  return text;
+}
+
+std::string names_that_fit(const std::vector<std::string>& tensors) {
+  constexpr size_t width = screen_columns - 12;
+  std::vector<std::string> names;
+  names.reserve(tensors.size());
+  for (const std::string& tensor : tensors) {
+    const std::string_view name(tensor.data(), tensor.size() - (tensor.ends_with(":0") ? 2 : 0));
+    names.push_back(shortened(printable(name), width - 20));
+  }
+  size_t shown = std::min(names.size(), width);
+  while (shown > 1 && character_count(list_some(names, shown)) > width) --shown;
+  return list_some(names, shown);
+}
+
+std::string describe_node_count(const Census& census) {
+  std::string count = with_separators(census.nodes);
+  if (census.functions == 0) return count;
+  return fmt::format("{} + {} in {}", count, with_separators(census.function_nodes),
+                     counted(census.functions, "function"));
+}
+
+std::string summary_of_model(const Audit& audit) {
+  std::string nodes = describe_node_count(audit.input.census) + " -> ";
+  if (audit.frozen_nodes != audit.input.census.nodes)
+    nodes += with_separators(audit.frozen_nodes) + " frozen -> ";
+  TextRows rows = {{"Nodes", nodes + describe_node_count(audit.output.census)}};
+  const auto add_row = [&](const char* title, const std::vector<std::string>& names) {
+    if (!names.empty()) rows.push_back({title, names_that_fit(names)});
+  };
+  add_row("Inputs", audit.boundary.inputs);
+  add_row("Outputs", audit.boundary.outputs);
+  add_row("Run first", audit.boundary.initializers);
+  return format_columns(rows);
+}
+
+std::vector<std::string> tally_row(const std::string& title, const Journal::Tally& tally) {
+  const int64_t growth = tally.nodes_added - tally.nodes_removed;
+  const char* sign = growth > 0 ? "+" : (growth < 0 ? "-" : "");
+  return {title, with_separators(tally.firings), sign + with_separators(std::abs(growth))};
+}
+
+/// The busiest rules in their own order, and the others in one row.
+std::string summary_of_firings(const Journal& journal, size_t most_rows) {
+  std::vector<const Journal::Tally*> fired;
+  for (const Journal::Tally& tally : journal.tallies()) {
+    if (tally.firings > 0) fired.push_back(&tally);
+  }
+  if (fired.empty()) return "No rule fired.\n";
+  const size_t shown = fired.size() < most_rows ? fired.size() : most_rows - 2;
+  std::ranges::stable_sort(fired, std::greater(), &Journal::Tally::firings);
+  std::ranges::sort(std::span(fired).first(shown));
+
+  TextRows rows = {{"Rule", "Firings", "Nodes"}};
+  for (const Journal::Tally* tally : std::span(fired).first(shown))
+    rows.push_back(tally_row(shortened(printable(tally->rewriter->id), screen_columns - 30), *tally));
+  Journal::Tally others;
+  for (const Journal::Tally* tally : std::span(fired).subspan(shown)) {
+    others.firings += tally->firings;
+    others.nodes_added += tally->nodes_added;
+    others.nodes_removed += tally->nodes_removed;
+  }
+  if (others.firings > 0) rows.push_back(tally_row(counted(std::ssize(fired) - shown, "other rule"), others));
+  return format_columns(rows, "", "lrr");
+}
+
+std::string summary_of_notes(const Audit& audit) {
+  std::vector<std::string> lines;
+  lines.reserve(audit.notes.size());
+  for (const std::string& note : audit.notes) lines.push_back("Note: " + note);
+  return lines_that_fit(lines, 4);
+}
+
+std::string summary_of_outcome(const Audit& audit) {
+  std::vector<std::string> lines;
+  if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
+    lines.push_back(fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message));
+  for (std::string& line : split(trimmed("Verdict: " + render(audit.verdict)), '\n'))
+    lines.push_back(std::move(line));
+  const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
+  std::string text = lines_that_fit(lines, 13);
+  if (path.empty()) return text;
+  return text + (audit.output_written ? "Wrote " : "Did not write ") +
+         (path == "-" ? "standard output" : path) + "\n";
+}
+
+}  // namespace
+
+std::string summary_text(const Audit& audit) {
+  const std::string head = summary_of_model(audit) + "\n";
+  const std::string tail = "\n" + summary_of_notes(audit) + summary_of_outcome(audit);
+  const size_t rows_left = screen_rows - std::min(rows_on_screen(head + tail), screen_rows - 4);
+  return head + summary_of_firings(audit.journal, rows_left) + tail;
+}
+
+}  // namespace graft
