@@ -58,6 +58,8 @@ struct Audit {
   int64_t frozen_nodes = 0;
   /// Of the result.
   Boundary boundary{};
+  /// In the result's main graph. Needed only for `write_audit`.
+  std::vector<std::string> result_nodes{};
   std::vector<std::string> notes{};
   std::vector<PackIdentity> packs{};
   Journal journal = Journal();
@@ -69,7 +71,7 @@ struct Audit {
 /// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard
 /// output. The journal must have kept its firings.
 void write_audit(const Audit& audit, const std::filesystem::path& path);
-/// The same without "firings".
+/// The same without "untouched" and "firings".
 std::string summary_json(const Audit& audit);
 /// For a terminal. It fits one screen whatever the model.
 std::string summary_text(const Audit& audit);

@@ -111,6 +111,20 @@ Json output_check_records(const std::vector<OutputCheck>& checks) {
   return records;
 }
 
+std::vector<std::string> untouched_nodes(const Audit& audit) {
+  std::unordered_set<std::string_view> touched;
+  for (const Firing& firing : audit.journal.firings()) {
+    if (!firing.function.empty()) continue;
+    touched.insert(firing.added.begin(), firing.added.end());
+    touched.insert(firing.changed.begin(), firing.changed.end());
+  }
+  std::vector<std::string> untouched;
+  for (const std::string& name : audit.result_nodes) {
+    if (!touched.contains(name)) untouched.push_back(name);
+  }
+  return untouched;
+}
+
 }  // namespace
 
 Json verdict_record(const Verdict& verdict) {
@@ -178,6 +192,7 @@ void write_audit(const Audit& audit, const std::filesystem::path& path) {
   const std::string summary = summary_json(audit);
   // The firings go in before the closing brace, one a line, so that grep and diff work on them.
   file.write(std::string_view(summary).substr(0, summary.rfind("\n}")));
+  file.write(",\n  \"untouched\": " + json_line(untouched_nodes(audit)));
   file.write(",\n  \"firings\": [");
   const std::vector<Firing>& firings = audit.journal.firings();
   for (size_t index = 0; index < firings.size(); ++index) {

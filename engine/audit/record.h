@@ -7,7 +7,7 @@
 
 namespace graft {
 
-/// Every key but "firings".
+/// Every key but "untouched" and "firings".
 Json summary_record(const Audit& audit);
 Json firing_record(const Firing& firing, size_t index);
 Json verdict_record(const Verdict& verdict);

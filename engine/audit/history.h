@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// A firing as an audit file holds it. Texts that the file leaves out are empty.
+struct StoredFiring {
+  int64_t index = 0;
+  int64_t round = 0;
+  std::string rule{};
+  std::string source{};
+  std::string function{};
+  std::vector<std::string> removed{};
+  std::vector<std::string> added{};
+  std::vector<std::string> changed{};
+  std::map<std::string, std::string> successors{};
+  std::map<std::string, std::string> bindings{};
+};
+
+/// The parts of an audit file that tell what became of nodes.
+struct StoredAudit {
+  std::vector<StoredFiring> firings{};
+  /// By rule id.
+  std::map<std::string, std::string> descriptions{};
+  /// The nodes of the main graph that no firing names, when the file lists them.
+  std::optional<std::vector<std::string>> untouched{};
+  /// The index of the first firing at fault.
+  std::optional<int64_t> culprit{};
+};
+
+/// Fails on a file that is no audit, and on a format newer than this program's.
+StoredAudit read_audit(const std::filesystem::path& path);
+
+/// What one firing did to one node.
+struct NodeEvent {
+  enum class Action { added, changed, removed };
+
+  const StoredFiring* firing;
+  Action action;
+  std::string node;
+  /// For a removal: the tensor that took the node's place, if one did.
+  std::string successor{};
+  /// The removed nodes whose place this one took.
+  std::vector<std::string> replaces{};
+};
+
+/// The life of a name in the main graph or in one function.
+struct NodeHistory {
+  enum class Fate { untouched, changed, added, removed };
+
+  std::string node;
+  /// Empty for the main graph.
+  std::string function{};
+  Fate fate = Fate::untouched;
+  /// The node's own events, then the removal of each node that stood in its place.
+  std::vector<NodeEvent> events{};
+  /// The tensor of the result that is this node or stands for it; empty when none does.
+  std::string now{};
+};
+
+/// The history of the main graph's node of this name, or else that of each function's. `function` narrows
+/// the search to one. The histories point into `audit`. Fails, with the nearest names, on an unknown name.
+std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
+                                    const std::string& function = {});
+
+std::string history_text(const StoredAudit& audit, const std::vector<NodeHistory>& histories);
+std::string history_json(const StoredAudit& audit, const std::vector<NodeHistory>& histories);
+
+}  // namespace graft
