@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,9 @@ struct Evidence {
     std::string name;
     DType dtype;
     Shape shape;
+    /// What inference knew of its value, which the rule may have relied on: see `TensorFacts`.
+    Tensor value{};
+    std::optional<std::vector<std::optional<int64_t>>> elements{};
   };
   std::vector<Input> inputs;
   /// `before.results[i]` was replaced by `after.results[i]`. There are none when only edges were dropped.
