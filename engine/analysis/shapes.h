@@ -11,7 +11,8 @@ namespace graft {
 /// run that succeeds: of a fed node, nothing but its type and shape.
 class ShapeInference {
  public:
-  /// For the main graph, or with `function` for that function's body. Both must outlive this.
+  /// For the main graph, or with `function` for that function's body. Both must outlive this. Of a
+  /// function's arguments it knows the shapes that all its callers pass.
   explicit ShapeInference(const Model& model, const Function* function = nullptr);
   ~ShapeInference();
 
@@ -27,5 +28,8 @@ class ShapeInference {
   struct Implementation;
   std::unique_ptr<Implementation> implementation_;
 };
+
+/// Writes what is inferred into the `_output_shapes` of the main graph's nodes.
+void add_output_shapes(Model& model);
 
 }  // namespace graft

@@ -32,8 +32,9 @@ void check_inputs(const Node& node, std::span<const Tensor> inputs) {
     fail("{} takes {}, not {}", node.op->name, counted(*count, "input"), inputs.size());
   }
   for (int slot = 0; slot < std::ssize(inputs); ++slot) {
-    const DType declared = without_reference(input_dtype(node, slot));
-    if (declared != DType::invalid && declared != inputs[slot].dtype()) {
+    const DType declared = input_dtype(node, slot);
+    // A reference arrives as its variable's handle.
+    if (declared != DType::invalid && !is_reference(declared) && declared != inputs[slot].dtype()) {
       fail("input {} of {} is {}, not {}", slot, node.op->name, to_string(declared),
            describe_type(inputs[slot]));
     }

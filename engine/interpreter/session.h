@@ -14,19 +14,32 @@ namespace graft {
 /// By tensor name.
 using Feeds = std::map<std::string, Tensor>;
 
-/// Sees each node that runs, with its outputs. `function` is empty in the main graph.
+/// Sees each node that runs or is fed, with its outputs; one that is dead or has no value is invalid.
+/// `function` is empty in the main graph.
 using RunObserver =
     std::function<void(const std::string& function, NodeId id, std::span<const Tensor> outputs)>;
+
+/// What one run may cost. Beyond any of these it is refused as Unsupported.
+struct RunLimits {
+  /// Loop iterations and function calls together.
+  int64_t steps = 2'000'000;
+  /// Of calls and loops within each other.
+  int depth = 200;
+  /// How much the process may grow during the run.
+  int64_t memory_bytes = int64_t{12} << 30;
+};
 
 struct SessionOptions {
   /// A random op's draws follow from this and from its name, with the names of the calls around it in
   /// front, as inlining would write it. So a model and its rewritten form draw the same values.
+  /// An op with seeds of its own draws what TensorFlow draws.
   uint64_t seed = 0;
   /// For random ops that were renamed: the name to draw under, by present name.
   std::map<std::string, std::string> random_names{};
   RunObserver observer{};
   /// May stand in for `evaluate` on nodes without effects, to reuse results.
   std::function<Tensors(const Node&, std::span<const Tensor>)> evaluate_pure{};
+  RunLimits limits{};
 };
 
 /// One fetched tensor, or why there is none.
@@ -54,7 +67,7 @@ class Session {
   ~Session();
 
   /// Computes only what the fetches need. Fails, naming the node, unless all are computed. A fetched
-  /// node that has no outputs is run, and gives an invalid tensor.
+  /// node that has no outputs is run, and gives an invalid tensor; so does any node written "^name".
   Tensors run(const Feeds& feeds, const std::vector<std::string>& fetches);
   /// Goes on past a node that cannot run, and computes whatever does not depend on it.
   std::vector<Fetched> try_run(const Feeds& feeds, const std::vector<std::string>& fetches);

@@ -1,0 +1,161 @@
+#include "engine/analysis/graph_facts.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/limits.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+
+GraphFacts::GraphFacts(const Model& model, CallFacts& calls)
+    : model_(model), graph_(model.graph), calls_(calls) {
+  for (const NodeId id : pinned_nodes(model).fed) fed_.insert(graph_.name(id));
+}
+
+GraphFacts::GraphFacts(const Model& model, CallFacts& calls, const Function& function,
+                       std::function<FactsList()> arguments)
+    : model_(model), graph_(function.body), calls_(calls), find_arguments_(std::move(arguments)) {}
+
+const TensorFacts& GraphFacts::facts(Port port) {
+  if (graph_.contains(port.node) && !postorder_.is_finished(port.node)) infer_with_ancestors(port.node);
+  return known(port);
+}
+
+FactsList GraphFacts::input_facts(NodeId id) {
+  FactsList inputs;
+  for (const Port input : graph_.inputs(id)) inputs.push_back(facts(input));
+  return inputs;
+}
+
+void GraphFacts::forget(NodeId id) {
+  if (id >= outputs_.size()) return;
+  postorder_.forget(id);
+  outputs_[id].clear();
+}
+
+const TensorFacts& GraphFacts::known(Port port) const {
+  static const TensorFacts nothing;
+  const bool is_there =
+      port.node < outputs_.size() && static_cast<size_t>(port.index) < outputs_[port.node].size();
+  return is_there ? outputs_[port.node][port.index] : nothing;
+}
+
+void GraphFacts::infer_with_ancestors(NodeId root) {
+  outputs_.resize(std::max(outputs_.size(), graph_.id_limit()));
+  std::vector<NodeId> roots = {root};
+  std::vector<NodeId> order;
+  std::vector<NodeId> loop_merges;
+  const auto add_needs = [&](NodeId id, std::vector<NodeId>& needs) {
+    for (const Port input : graph_.inputs(id)) {
+      if (!graph_.contains(input.node)) continue;
+      const bool closes_loop = is_back_edge(graph_, input.node, id);
+      (closes_loop ? roots : needs).push_back(input.node);
+      if (closes_loop) loop_merges.push_back(id);
+    }
+  };
+  while (!roots.empty()) {
+    const NodeId next = roots.back();
+    roots.pop_back();
+    postorder_.walk(next, add_needs, [&](NodeId id) { order.push_back(id); });
+  }
+  for (const NodeId id : order) outputs_[id] = infer(id);
+  if (!loop_merges.empty()) settle_loops(order, loop_merges);
+}
+
+void GraphFacts::settle_loops(const std::vector<NodeId>& order, const std::vector<NodeId>& loop_merges) {
+  constexpr int most_passes = 8;
+  const auto is_settled = [&](NodeId id) { return same_facts(outputs_[id], infer(id)); };
+  for (int pass = 0; pass <= most_passes && !std::ranges::all_of(loop_merges, is_settled); ++pass) {
+    if (pass == most_passes) {
+      for (const NodeId id : loop_merges) outputs_[id] = completed(id, {});
+    }
+    for (const NodeId id : order) outputs_[id] = infer(id);
+  }
+}
+
+FactsList GraphFacts::infer(NodeId id) {
+  try {
+    return completed(id, infer_by_op(id));
+  } catch (const Error&) {
+    return completed(id, {});
+  }
+}
+
+FactsList GraphFacts::infer_by_op(NodeId id) {
+  const Node& node = graph_.node(id);
+  std::vector<const TensorFacts*> inputs;
+  inputs.reserve(graph_.inputs(id).size());
+  for (const Port input : graph_.inputs(id)) inputs.push_back(&known(input));
+  if (input_count(node).value_or(static_cast<int>(inputs.size())) != std::ssize(inputs)) return {};
+  if (node.op->flow == Flow::merge) return infer_merge(id);
+  if (node.op->flow != Flow::none)
+    return inputs.empty() ? FactsList() : FactsList(*output_count(node), *inputs[0]);
+  if (node.is("Placeholder")) return {{.shape = placeholder_shape(node, model_.producer)}};
+  if (node.is("_Arg") && find_arguments_) {
+    if (!arguments_) arguments_ = find_arguments_();
+    const auto index = static_cast<size_t>(node.attr("index").integer());
+    return index < arguments_->size() ? FactsList{(*arguments_)[index]} : FactsList();
+  }
+  if (node.op->effect == Effect::source && is_variable(*node.op) && !node.is("VarHandleOp") &&
+      has_reshaping_assignment()) {
+    return {};
+  }
+  if (calls_.runs_functions(node)) {
+    FactsList arguments;
+    for (const TensorFacts* input : inputs) arguments.push_back(*input);
+    return calls_.outputs_of(node, std::move(arguments));
+  }
+  std::optional<FactsList> inferred = infer_by_kernel({node, inputs});
+  return inferred ? std::move(*inferred) : annotated_facts(node);
+}
+
+FactsList GraphFacts::infer_merge(NodeId id) const {
+  // Starting from what an earlier pass found makes the facts only ever widen.
+  std::optional<TensorFacts> common;
+  if (!outputs_[id].empty()) common = outputs_[id].front();
+  for (const Port input : graph_.inputs(id)) {
+    const bool is_awaited =
+        graph_.contains(input.node) && is_back_edge(graph_, input.node, id) && outputs_[input.node].empty();
+    if (!is_awaited) common = common ? either(*common, known(input)) : known(input);
+  }
+  return {common.value_or(TensorFacts{}), {.shape = Shape::scalar()}};
+}
+
+FactsList GraphFacts::completed(NodeId id, FactsList outputs) const {
+  const Node& node = graph_.node(id);
+  size_t count = outputs.size();
+  if (node.op->has_signature()) {
+    // A node in a generic function may have a placeholder for its number of outputs.
+    try {
+      count = *output_count(node);
+    } catch (const Error&) {
+      return {};
+    }
+  } else {
+    for (const Use use : graph_.uses(id))
+      count = std::max<size_t>(count, graph_.source(use).index + size_t{1});
+  }
+  outputs.resize(std::min<size_t>(count, limits::ports));
+  const bool is_fed = !fed_.empty() && fed_.contains(node.name);
+  for (int port = 0; port < std::ssize(outputs); ++port) {
+    TensorFacts& output = outputs[port];
+    const DType declared = without_reference(graph_.dtype({id, port}));
+    if (declared != DType::invalid) output.dtype = declared;
+    complete_facts(output);
+    if (is_fed) drop_value(output);
+  }
+  return outputs;
+}
+
+bool GraphFacts::has_reshaping_assignment() {
+  if (!has_reshaping_assignment_) {
+    has_reshaping_assignment_ = std::ranges::any_of(graph_.nodes(), [&](NodeId id) {
+      return graph_.node(id).is("Assign") && !graph_.node(id).attr("validate_shape").boolean();
+    });
+  }
+  return *has_reshaping_assignment_;
+}
+
+}  // namespace graft

@@ -1,0 +1,46 @@
+#include "engine/analysis/shapes.h"
+
+#include "engine/analysis/graph_facts.h"
+
+namespace graft {
+
+struct ShapeInference::Implementation {
+  Implementation(const Model& source, const Function* body_of)
+      : model(source),
+        function(body_of),
+        calls(model),
+        graph(function == nullptr ? GraphFacts(model, calls) : GraphFacts(model, calls, *function, [this] {
+          return calls.arguments_of(*function);
+        })) {}
+
+  const Model& model;
+  const Function* function;
+  CallFacts calls;
+  GraphFacts graph;
+};
+
+ShapeInference::ShapeInference(const Model& model, const Function* function)
+    : implementation_(std::make_unique<Implementation>(model, function)) {}
+
+ShapeInference::~ShapeInference() = default;
+
+const TensorFacts& ShapeInference::facts(Port port) { return implementation_->graph.facts(port); }
+
+void ShapeInference::forget(NodeId id) { implementation_->graph.forget(id); }
+
+void ShapeInference::forget_all() {
+  implementation_ = std::make_unique<Implementation>(implementation_->model, implementation_->function);
+}
+
+void add_output_shapes(Model& model) {
+  ShapeInference inference(model);
+  for (const NodeId id : model.graph.nodes()) {
+    // TensorFlow rejects a list that is too short, so a node with an unknown number of outputs gets none.
+    const int count = output_count(model.graph.node(id)).value_or(0);
+    AttrValue::List shapes;
+    for (int port = 0; port < count; ++port) shapes.emplace_back(inference.shape({id, port}));
+    if (count > 0) model.graph.set_attr(id, "_output_shapes", std::move(shapes));
+  }
+}
+
+}  // namespace graft
