@@ -11,5 +11,9 @@ constexpr int rank = 254;
 constexpr int64_t tensor_bytes = int64_t{8} << 30;
 /// The outputs of one node.
 constexpr int64_t ports = 1 << 20;
+/// Brackets and operators in notation, and collections in YAML.
+constexpr int nesting = 200;
+/// One `random(...)` in notation.
+constexpr int64_t random_elements = 1 << 24;
 
 }  // namespace graft::limits
