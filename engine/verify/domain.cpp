@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/base/text.h"
+#include "engine/base/error.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/word_set.h"

@@ -11,7 +11,16 @@
 
 namespace graft {
 
-struct ExampleFeature;
+struct Domain;
+
+struct ExampleFeature {
+  std::string key;
+  DType dtype;
+  /// How many values; with `repeats`, any multiple of that.
+  int64_t count = 1;
+  bool repeats = false;
+  std::shared_ptr<const Domain> domain{};
+};
 
 /// What the consumers of a tensor ask of its values and its shape.
 struct Domain {
@@ -41,15 +50,6 @@ struct Domain {
   std::vector<ExampleFeature> features{};
   /// A shape that its first consumers would take.
   Shape fitting_shape{};
-};
-
-struct ExampleFeature {
-  std::string key;
-  DType dtype;
-  /// How many values; with `repeats`, any multiple of that.
-  int64_t count = 1;
-  bool repeats = false;
-  Domain domain{};
 };
 
 /// Follows tensors to their consumers, through calls, conditionals and loops.

@@ -33,7 +33,8 @@ std::optional<int64_t> known_integer(const TensorFacts& facts) {
 Domain::Role role_of_argument(const Node& node, const std::string& argument) {
   static const WordSet structure(
       "shape dims dim axis axes dimension perm paddings crops block_shape begin end strides size size_splits "
-      "multiples reduction_indices split_dim concat_dim k depth num_segments input_sizes start limit delta num "
+      "multiples reduction_indices split_dim concat_dim k depth num_segments input_sizes start limit delta "
+      "num "
       "num_elements element_shape max_num_elements output_shape new_shape s0 s1 ksize");
   static const WordSet coordinates("indices sparse_indices input_indices a_indices sp_indices");
   static const WordSet extents("dense_shape output_shape input_shape a_shape sp_shape shape shapes");
@@ -67,16 +68,20 @@ std::optional<int64_t> DomainFinder::index_limit(const Trace& trace, Use use) {
     return std::nullopt;
   }
   if (use.slot != 1) return std::nullopt;
-  if (op == "GatherV2") return known_dim(other(0).shape, known_integer(other(2)).value_or(0)).value_or(cautious);
-  if (op == "Gather" || op.starts_with("SparseSegment")) return known_dim(other(0).shape, 0).value_or(cautious);
+  if (op == "GatherV2")
+    return known_dim(other(0).shape, known_integer(other(2)).value_or(0)).value_or(cautious);
+  if (op == "Gather" || op.starts_with("SparseSegment"))
+    return known_dim(other(0).shape, 0).value_or(cautious);
   if (op == "ResourceGather") {
     return known_dim(other(0).content_shape, node.attr("batch_dims").integer()).value_or(cautious);
   }
   if (op == "GatherNd" || op == "ResourceGatherNd" || op.starts_with("TensorScatter")) {
     const Shape table = op == "ResourceGatherNd" ? other(0).content_shape : other(0).shape;
-    const int64_t indexed = std::min<int64_t>(known_dim(other(1).shape, -1).value_or(table.rank()), table.rank());
+    const int64_t indexed =
+        std::min<int64_t>(known_dim(other(1).shape, -1).value_or(table.rank()), table.rank());
     int64_t least = indexed > 0 ? INT64_MAX : cautious;
-    for (int64_t axis = 0; axis < indexed; ++axis) least = std::min(least, known_dim(table, axis).value_or(cautious));
+    for (int64_t axis = 0; axis < indexed; ++axis)
+      least = std::min(least, known_dim(table, axis).value_or(cautious));
     return least;
   }
   if (op.starts_with("UnsortedSegment")) return known_integer(other(2)).value_or(cautious);
@@ -125,7 +130,8 @@ void DomainFinder::note_values(const Trace& trace, Use use, Domain& domain) {
     for (const AttrValue& boundary : node.attr("boundaries").list()) add_landmark(boundary.real());
   } else if (node.op->name.starts_with("LookupTableFind") && use.slot == 1) {
     const auto [function, table] = origin(trace, use.node, 0);
-    for (const Tensor& keys : table_keys_.of(graph_of(function).node(table.node))) domain.keys.push_back(keys);
+    for (const Tensor& keys : table_keys_.of(graph_of(function).node(table.node)))
+      domain.keys.push_back(keys);
   } else if (node.op->name.starts_with("StringSplit") && use.slot == 0) {
     for (const Tensor& keys : table_keys_.all()) domain.keys.push_back(keys);
   } else if (parsers.has(node.op->name) && use.slot == 0 && !within_example_) {
@@ -144,7 +150,8 @@ void DomainFinder::note_shape(const Trace& trace, Use use, Domain& domain) {
     Dims dims(2, unknown_dim);
     dims[inner_axis(use.slot)] = other().shape.dim(inner_axis(1 - use.slot));
     domain.fitting_shape = dims;
-  } else if (use.slot == 0 && (node.is("Conv2D") || node.is("_FusedConv2D") || node.is("DepthwiseConv2dNative"))) {
+  } else if (use.slot == 0 &&
+             (node.is("Conv2D") || node.is("_FusedConv2D") || node.is("DepthwiseConv2dNative"))) {
     Dims dims(4, unknown_dim);
     dims[node.attr("data_format").text() == "NCHW" ? 1 : 3] = other().shape.dim(2);
     domain.fitting_shape = dims;
@@ -185,7 +192,7 @@ void DomainFinder::note_features(const Trace& trace, NodeId parser, Domain& doma
     feature.repeats = std::erase(dims, unknown_dim) > 0;
     feature.count = element_count(dims);
     within_example_ = true;
-    feature.domain = follow(values);
+    feature.domain = std::make_shared<const Domain>(follow(values));
     within_example_ = false;
     domain.features.push_back(std::move(feature));
   };
@@ -194,7 +201,8 @@ void DomainFinder::note_features(const Trace& trace, NodeId parser, Domain& doma
   for (size_t i = 0; i < std::min(dense.size(), shapes.size()); ++i) {
     add(dense[i], 3 * sparse.size() + i, shapes[i].shape());
   }
-  for (size_t i = 0; i < ragged.size(); ++i) add(ragged[i], 3 * sparse.size() + dense.size() + i, {unknown_dim});
+  for (size_t i = 0; i < ragged.size(); ++i)
+    add(ragged[i], 3 * sparse.size() + dense.size() + i, {unknown_dim});
   domain.role = Domain::Role::example;
   domain.fitting_shape = node.is("ParseSingleExample") ? Shape::scalar() : Shape::of_rank(1);
 }

@@ -17,8 +17,12 @@ constexpr int64_t sparse_extent = 8;
 
 double draw_extreme_float(DType dtype, Dice& dice) {
   const bool half = dtype == DType::float16;
-  const std::array<double, 6> magnitudes{
-      0, 1, half ? 1e-4 : 1e-30, half ? 1e3 : 1e10, half ? 6e4 : 3e38, std::numeric_limits<double>::infinity()};
+  const std::array<double, 6> magnitudes{0,
+                                         1,
+                                         half ? 1e-4 : 1e-30,
+                                         half ? 1e3 : 1e10,
+                                         half ? 6e4 : 3e38,
+                                         std::numeric_limits<double>::infinity()};
   return dice.sign() * dice.pick(magnitudes);
 }
 
@@ -55,7 +59,8 @@ int64_t draw_free_integer(DType dtype, Style style, double landmark, Dice& dice)
     case Style::negative: return dice.between(-9, -1);
     case Style::large: return dice.between(0, 100);
     case Style::tiny: return dice.between(0, 1);
-    case Style::landmarks: return static_cast<int64_t>(std::clamp(landmark, -1e15, 1e15)) + dice.between(-1, 1);
+    case Style::landmarks:
+      return static_cast<int64_t>(std::clamp(landmark, -1e15, 1e15)) + dice.between(-1, 1);
     case Style::wide:
     case Style::extreme: break;
   }
@@ -90,7 +95,11 @@ void lay_out_coordinates(std::span<int64_t> values, int64_t width) {
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     const int64_t row = i / width;
     const int64_t column = i % width;
-    values[i] = (width == 1 ? row : column == 0 ? row / 2 : column == width - 1 ? row % 2 : 0) % sparse_extent;
+    values[i] = (width == 1            ? row
+                 : column == 0         ? row / 2
+                 : column == width - 1 ? row % 2
+                                       : 0) %
+                sparse_extent;
   }
 }
 
@@ -147,10 +156,11 @@ std::string draw_example(const Domain& domain, Style style, Dice& dice) {
   std::map<std::string, std::string> by_key;
   for (const ExampleFeature& feature : domain.features) {
     const int64_t count = feature.count * (feature.repeats ? dice.between(1, 3) : 1);
-    by_key[feature.key] = encode_feature(draw_tensor(feature.dtype, {count}, feature.domain, style, dice));
+    by_key[feature.key] = encode_feature(draw_tensor(feature.dtype, {count}, *feature.domain, style, dice));
   }
   std::string features;
-  for (const auto& [key, encoded] : by_key) features += wire_field(1, wire_field(1, key) + wire_field(2, encoded));
+  for (const auto& [key, encoded] : by_key)
+    features += wire_field(1, wire_field(1, key) + wire_field(2, encoded));
   return wire_field(1, features);
 }
 
@@ -191,7 +201,8 @@ Tensor draw_tensor(DType dtype, const Dims& dims, const Domain& domain, Style st
   }
   if (domain.role == Domain::Role::structure) style = Style::tame;
   // On the landmark, or all clearly to one side of it, so that a sum or a mean crosses it too.
-  if (style == Style::landmarks) landmark += static_cast<double>(dice.between(-1, 1)) * (0.1 + std::abs(landmark) / 8);
+  if (style == Style::landmarks)
+    landmark += static_cast<double>(dice.between(-1, 1)) * (0.1 + std::abs(landmark) / 8);
   return draw_floats(dtype, dims, style, landmark, dice);
 }
 
