@@ -1,0 +1,224 @@
+"""Compares graft's kernels and shape functions with real TensorFlow.
+
+A test module lists its cases and judges them all at once:
+
+    cases = [Case("Pack", [[a, b]], axis=1), Case("Reshape", [a, np.int32([7])], invalid=True)]
+    failures = judge(cases, graft, folder)  # By op; an op whose cases all agree has an empty list.
+
+TensorFlow runs each case by itself. For graft they all go into one graph, where each input is by turns a
+constant, a placeholder of partly unknown shape, or a vector of which only some elements are constant.
+"""
+
+import random
+import re
+from collections import defaultdict
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.framework import op_def_library, op_def_registry
+
+BFLOAT16 = tf.bfloat16.as_numpy_dtype
+
+
+class Case:
+    """One node. `inputs` has an array for each argument of the op, or a Python list of them for a list.
+
+    Attributes that follow from the inputs, such as T and N, are filled in. `invalid` says that TensorFlow
+    refuses the case, and graft must too; None leaves that to TensorFlow. Values must be equal unless `rtol`
+    or `atol` is given. `ports` picks the outputs whose values are defined.
+    """
+
+    def __init__(self, op, inputs, *, invalid=False, rtol=0.0, atol=0.0, ports=None, **attrs):
+        self.op, self.attrs, self.invalid, self.ports = op, attrs, invalid, ports
+        self.rtol, self.atol = rtol, atol
+        self.signature = op_def_registry.get(op)
+        self.inputs = [
+            [_array(item) for item in given] if _is_list(argument) else _array(given)
+            for argument, given in zip(self.signature.input_arg, inputs, strict=True)
+        ]
+
+    def flat_inputs(self):
+        return [x for given in self.inputs for x in (given if isinstance(given, list) else [given])]
+
+    def all_attrs(self):
+        attrs = {}
+        for argument, given in zip(self.signature.input_arg, self.inputs, strict=True):
+            types = [_dtype(x) for x in (given if _is_list(argument) else [given])]
+            if argument.number_attr:
+                attrs[argument.number_attr] = len(types)
+            if argument.type_list_attr:
+                attrs[argument.type_list_attr] = types
+            if argument.type_attr and types:
+                attrs.setdefault(argument.type_attr, types[0])
+        return attrs | self.attrs
+
+    def __repr__(self):
+        inputs = ", ".join(_brief(x) for x in self.flat_inputs())
+        return f"{self.op}({inputs}) {self.attrs or ''}"
+
+
+def _is_list(argument):
+    return bool(argument.number_attr or argument.type_list_attr)
+
+
+def _array(value):
+    """Strings become arrays of bytes objects, which keep their trailing zero bytes."""
+    array = np.asarray(value, dtype=object if isinstance(value, bytes) else None)
+    if array.dtype.kind not in "OSU":
+        return array
+    texts = [text.encode() if isinstance(text, str) else bytes(text) for text in array.flat]
+    return np.array(texts, dtype=object).reshape(array.shape)
+
+
+def _dtype(array):
+    return tf.string if array.dtype == object else tf.as_dtype(array.dtype)
+
+
+def _brief(array):
+    return f"{_dtype(array).name}{list(array.shape)}" + (f"={array.tolist()}" if array.size <= 12 else "")
+
+
+def run_in_tensorflow(case):
+    """The outputs as arrays, or the error."""
+    arguments = {}
+    for argument, given in zip(case.signature.input_arg, case.inputs, strict=True):
+        tensors = [tf.constant(x, _dtype(x)) for x in (given if _is_list(argument) else [given])]
+        arguments[argument.name] = tensors if _is_list(argument) else tensors[0]
+    try:
+        outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op)(**arguments, **case.attrs))
+    except tf.errors.OpError as error:
+        return error
+    return [_array(output.numpy()) for output in outputs]
+
+
+class _Graph:
+    """The graph of all cases, with its feeds."""
+
+    def __init__(self):
+        self.definition = tf.compat.v1.GraphDef()
+        self.definition.versions.producer = tf.version.GRAPH_DEF_VERSION
+        self.feeds = {}
+        self.random = random.Random(0)
+
+    def add(self, op, inputs=(), name=None, **attrs):
+        node = self.definition.node.add(name=name or f"n{len(self.definition.node)}", op=op, input=inputs)
+        types = {attr.name: attr.type for attr in op_def_registry.get(op).attr}
+        for key, value in attrs.items():
+            if types[key] == "tensor":
+                node.attr[key].tensor.CopyFrom(value)
+            else:
+                node.attr[key].CopyFrom(op_def_library.value_to_attr_value(value, types[key], key))
+        return node.name
+
+    def constant(self, array):
+        return self.add("Const", dtype=_dtype(array), value=tf.make_tensor_proto(array, _dtype(array)))
+
+    def placeholder(self, array):
+        if array.dtype == BFLOAT16:
+            wide = self.placeholder(array.astype(np.float32))
+            return self.add("Cast", [wide], SrcT=tf.float32, DstT=tf.bfloat16)
+        dims = [dim if self.random.random() < 0.75 else None for dim in array.shape]
+        shape = tf.TensorShape(dims if self.random.random() < 0.9 else None)
+        name = self.add("Placeholder", dtype=_dtype(array), shape=shape)
+        self.feeds[name] = array.astype(bytes) if array.dtype == object else array
+        return name
+
+    def input(self, array):
+        is_index = array.dtype in (np.int32, np.int64) and array.size <= 8
+        # NumPy's files cannot hold a string that ends in a zero byte.
+        cannot_feed = array.dtype == object and any(text.endswith(b"\0") for text in array.flat)
+        if cannot_feed or self.random.random() < (0.6 if is_index else 0.1):
+            return self.constant(array)
+        if is_index and array.ndim == 1 and array.size > 0 and self.random.random() < 0.6:
+            elements = [self.input(np.asarray(element)) for element in array]
+            return self.add("Pack", elements, N=array.size, T=_dtype(array))
+        return self.placeholder(array)
+
+    def add_case(self, name, case, expected):
+        """Returns the names of the tensors to fetch."""
+        self.add(case.op, [self.input(x) for x in case.flat_inputs()], name, **case.all_attrs())
+        if isinstance(expected, Exception):
+            return [name]
+        fetches = [f"{name}:{port}" if port else name for port in range(len(expected))]
+        for port, output in enumerate(expected):
+            if output.dtype == BFLOAT16:
+                fetches[port] = self.add("Cast", [fetches[port]], SrcT=tf.bfloat16, DstT=tf.float32)
+        return fetches
+
+
+def _difference(case, expected, actual, compare_values):
+    if expected.dtype == BFLOAT16:
+        expected = expected.astype(np.float32)
+    if expected.dtype == object:
+        stripped = np.array([text.rstrip(b"\0") for text in expected.flat], dtype=object)
+        expected, actual = stripped.reshape(expected.shape), _array(actual)
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"{_brief(actual)}, not {_brief(expected)}"
+    if not compare_values:
+        return None
+    if expected.dtype.kind in "fc":
+        wide = np.promote_types(expected.dtype, np.float64)
+        agree = np.isclose(actual.astype(wide), expected.astype(wide), case.rtol, case.atol, equal_nan=True)
+    else:
+        agree = np.asarray(actual == expected)
+    if agree.all():
+        return None
+    place = tuple(np.argwhere(~agree)[0].tolist())
+    return f"{actual[place]!r}, not {expected[place]!r}, at {place} ({(~agree).sum()} of {agree.size} differ)"
+
+
+def _disagreement(case, expected, actual, complaint):
+    """`actual` has None for each output that graft did not compute."""
+    if isinstance(expected, Exception):
+        if case.invalid is False:
+            return f"the case is at fault, for TensorFlow refuses it: {expected.message[-200:]}"
+        return None if actual[0] is None else f"accepted, though TensorFlow says: {expected.message[-200:]}"
+    if case.invalid:
+        return "the case is at fault, for TensorFlow accepts it"
+    if complaint or any(output is None for output in actual):
+        return complaint or "not computed"
+    for port, outputs in enumerate(zip(expected, actual, strict=True)):
+        if difference := _difference(case, *outputs, case.ports is None or port in case.ports):
+            return f"output {port} is {difference}"
+    return None
+
+
+def _run_in_graft(graph, fetches, graft, folder):
+    """The computed tensors by name, and what graft said of each case."""
+    (folder / "cases.pb").write_bytes(graph.definition.SerializeToString())
+    np.savez(folder / "feeds.npz", **graph.feeds)
+    # One argument may hold only 128 KiB.
+    outputs = [
+        x for i in range(0, len(fetches), 2000) for x in ("--outputs", ",".join(fetches[i : i + 2000]))
+    ]
+    flags = ["--feeds", folder / "feeds.npz", "--keep-going", "-o", folder / "out.npz"]
+    done = graft("run", folder / "cases.pb", *flags, *outputs, expect=None)
+    assert (folder / "out.npz").exists(), f"exit {done.returncode}\n{done.stderr[-2000:]}"
+    complaints = {}
+    for line in done.stderr.splitlines():
+        if named := re.search(r"\bcase\d+", line):
+            complaints.setdefault(named.group(), line)
+    with np.load(folder / "out.npz") as archive:
+        return {name.removesuffix(":0"): archive[name] for name in archive.files}, complaints
+
+
+def judge(cases, graft, folder):
+    """What went wrong, as a list of messages for each op. `graft` is the fixture of that name."""
+    graph = _Graph()
+    expected = [run_in_tensorflow(case) for case in cases]
+    fetches = [graph.add_case(f"case{i}", case, expected[i]) for i, case in enumerate(cases)]
+    computed, complaints = _run_in_graft(graph, [name for names in fetches for name in names], graft, folder)
+    failures = defaultdict(list)
+    for i, case in enumerate(cases):
+        actual = [computed.get(name) for name in fetches[i]]
+        if message := _disagreement(case, expected[i], actual, complaints.get(f"case{i}")):
+            failures[case.op].append(f"{case}: {message}")
+    accepted = {case.op for case, outputs in zip(cases, expected, strict=True) if isinstance(outputs, list)}
+    for op in {case.op for case in cases} - accepted:
+        failures[op].append("TensorFlow accepts none of the cases")
+    return failures
+
+
+def report(messages, most=6):
+    """For an assertion's message."""
+    return "\n".join([f"{len(messages)} cases disagree", *messages[:most]])
