@@ -27,7 +27,7 @@ std::vector<TensorFacts> constant_facts(const ShapeCall& call) {
 Tensors missing_feed(const KernelCall& call) {
   const Shape& shape = call.attr("shape").shape();
   // Old graphs write an unknown shape as a scalar's.
-  fail("this input was not fed; it takes {}",
+  fail("no value was fed; it takes {}",
        describe_type(call.attr("dtype").dtype(), shape.rank() > 0 ? shape : Shape()));
 }
 

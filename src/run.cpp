@@ -1,0 +1,78 @@
+#include "engine/running/run.h"
+
+#include <memory>
+
+#include "src/command.h"
+#include "src/load_flags.h"
+#include "src/terminal.h"
+
+namespace graft::cli {
+namespace {
+
+struct RunFlags {
+  std::filesystem::path model;
+  std::filesystem::path feeds;
+  std::filesystem::path out;
+  std::vector<std::string> fetch_lists;
+  int64_t seed = 0;
+  bool keep_going = false;
+  bool json = false;
+  RunRequest request;
+  LoadFlags load;
+};
+
+RunRequest run_request(const RunFlags& flags) {
+  RunRequest request = flags.request;
+  request.seed = static_cast<uint64_t>(flags.seed);
+  if (!flags.feeds.empty()) request.feeds = read_npz(flags.feeds);
+  for (const std::string& list : flags.fetch_lists) {
+    for (const std::string& name : split(list, ',')) request.fetches.emplace_back(trimmed(name));
+  }
+  return request;
+}
+
+ExitCode run_and_report(const RunFlags& flags) {
+  const RunReport report = run_model(load_model(flags.model, flags.load.options()), run_request(flags));
+  if (!flags.keep_going) report.require_complete();
+  const bool prints_values = flags.out.empty();
+  if (!prints_values) save_outputs(report, flags.out);
+  if (flags.out != "-" && (flags.json || prints_values || !quiet())) {
+    print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
+  }
+  const bool shapes_hold = !report.shape_check || report.shape_check->contradictions.empty();
+  return report.is_complete() && shapes_hold ? ExitCode::done : ExitCode::answer_is_no;
+}
+
+Command run_command() {
+  const auto flags = std::make_shared<RunFlags>();
+  RunRequest& request = flags->request;
+  Command command{
+      .name = "run",
+      .summary = "Evaluate a model's outputs, or any tensor in it",
+      .example = "graft run saved_model/ --feed 'x=[[1, 2, 3]]' --fetch y",
+      .parameters =
+          {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
+           {"--feeds", &flags->feeds, "Inputs, by signature key or tensor name", "FILE.npz"},
+           {"--feed", &request.written_feeds, "One input, as a literal or a .npy file; repeatable",
+            "NAME=VALUE"},
+           {"--fetch,--outputs", &flags->fetch_lists,
+            "What to compute (default: the signature's outputs, else the graph's sinks)", "A,B:1"},
+           {"-o,--out", &flags->out, "Write the results here instead of printing them", "FILE.npz"},
+           {"--signature", &request.signature, "The signature (default: serving_default, or the only one)",
+            "NAME"},
+           {"--init", &request.initializers, "A node to run first; repeatable", "NODE"},
+           {"--seed", &flags->seed, "Seeds the random ops that have no seed of their own (default: 0)", "N"},
+           {"--max-steps", &request.limits.steps, "The most loop iterations and calls (default: 2000000)",
+            "N"},
+           {"--keep-going", &flags->keep_going, "Give what can be computed, and say why the rest cannot"},
+           {"--check-shapes", &request.check_shapes, "Exit 1 if a tensor contradicts its inferred shape"},
+           {"--json", &flags->json, "Report as JSON"}},
+      .run = [flags] { return run_and_report(*flags); }};
+  flags->load.add_to(command);
+  return command;
+}
+
+const Registration run_registration(run_command);
+
+}  // namespace
+}  // namespace graft::cli
