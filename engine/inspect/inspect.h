@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/graph/model.h"
+
+namespace graft {
+
+enum class Rendering { text, json };
+
+using TagSets = std::vector<std::vector<std::string>>;
+
+/// Signatures, likely inputs and outputs, op counts, parameters, devices, collections and assets. It reads no
+/// variable. `tag_sets` are those of the file that the model came from.
+std::string describe_model(const Model& model, const TagSets& tag_sets, Rendering rendering);
+
+/// "name" is a node, and "name:0" a tensor. It is looked for in `function`; without one, in the main graph.
+/// Fails, with the nearest names or the functions that have the node, when there is none.
+std::string describe_node(const Model& model, const std::string& name, const std::string& function,
+                          Rendering rendering);
+
+}  // namespace graft
