@@ -4,6 +4,28 @@
 #include "engine/inspect/records.h"
 
 namespace graft {
+namespace {
+
+Json signature_tensor_records(const std::map<std::string, SignatureTensor>& tensors) {
+  Json records = Json::object();
+  for (const auto& [key, entry] : tensors) {
+    Json& record = records[key] = tensor_record(entry.tensor, entry.dtype, entry.shape);
+    if (!entry.components.empty()) record["components"] = entry.components;
+  }
+  return records;
+}
+
+}  // namespace
+
+Json signature_records(const std::map<std::string, Signature>& signatures) {
+  Json records = Json::object();
+  for (const auto& [key, signature] : signatures) {
+    records[key] = {{"method", signature.method},
+                    {"inputs", signature_tensor_records(signature.inputs)},
+                    {"outputs", signature_tensor_records(signature.outputs)}};
+  }
+  return records;
+}
 
 Json tensor_record(const std::string& name, DType dtype, const Shape& shape) {
   return {{"name", name},

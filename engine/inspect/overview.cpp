@@ -24,25 +24,6 @@ void for_each_stored_node(const Model& model, const Visit& visit) {
   }
 }
 
-Json signature_tensor_records(const std::map<std::string, SignatureTensor>& tensors) {
-  Json records = Json::object();
-  for (const auto& [key, entry] : tensors) {
-    Json& record = records[key] = tensor_record(entry.tensor, entry.dtype, entry.shape);
-    if (!entry.components.empty()) record["components"] = entry.components;
-  }
-  return records;
-}
-
-Json signature_records(const Model& model) {
-  Json records = Json::object();
-  for (const auto& [key, signature] : model.signatures) {
-    records[key] = {{"method", signature.method},
-                    {"inputs", signature_tensor_records(signature.inputs)},
-                    {"outputs", signature_tensor_records(signature.outputs)}};
-  }
-  return records;
-}
-
 /// By id: what a loader runs by itself, to initialize, save or restore.
 std::vector<bool> housekeeping_nodes(const Model& model) {
   std::vector<std::string> names = model.boundary.initializers;
@@ -92,7 +73,7 @@ struct TensorTotals {
 
   static int64_t plus(int64_t sum, double more) {
     constexpr int64_t most = std::numeric_limits<int64_t>::max();
-    return static_cast<double>(sum) + more >= 0.99 * most ? most : sum + static_cast<int64_t>(more);
+    return static_cast<double>(sum) + more >= 9e18 ? most : sum + static_cast<int64_t>(more);
   }
 
   void add(double more_elements, double more_bytes) {
@@ -201,7 +182,7 @@ Json overview_record(const Model& model, const TagSets& tag_sets) {
                  {"producer", model.producer},
                  {"tag_sets", tag_sets},
                  {"tags", model.tags},
-                 {"signatures", signature_records(model)}};
+                 {"signatures", signature_records(model.signatures)}};
   add_likely_ends(model, record);
   record["initializers"] = model.boundary.initializers;
   record["nodes"] = model.graph.size();

@@ -13,6 +13,7 @@ std::string overview_text(const Json& record);
 Json node_record(const Model& model, const std::string& name, const std::string& function);
 std::string node_text(const Json& record);
 
+Json signature_records(const std::map<std::string, Signature>& signatures);
 /// "name", "dtype" and "shape". What is unknown is null, and an unknown dimension -1.
 Json tensor_record(const std::string& name, DType dtype, const Shape& shape);
 /// "float32[?, 3]", from such a record.
