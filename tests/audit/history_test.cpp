@@ -1,0 +1,85 @@
+#include "engine/audit/history.h"
+
+#include "tests/support/testing.h"
+
+namespace graft::testing {
+namespace {
+
+using Fate = NodeHistory::Fate;
+
+/// a gives way to b, b to a port of split, and split is renamed.
+StoredAudit chain_audit() {
+  return {.firings = {{.index = 0, .rule = "p/one", .removed = {"a"}, .added = {"b"}, .changed = {"y"}, .successors = {{"a", "b"}}},
+                      {.index = 1, .rule = "p/inner", .function = "f", .removed = {"b", "local"}},
+                      {.index = 2, .rule = "p/two", .removed = {"b"}, .successors = {{"b", "split:1"}}},
+                      {.index = 3, .rule = "p/inner", .function = "g", .changed = {"local"}},
+                      {.index = 4, .rule = "graft/rename", .removed = {"split", "dead"}, .added = {"parts"}, .successors = {{"split", "parts"}}}},
+          .untouched = {{"x"}},
+          .culprit = 2};
+}
+
+std::string error_reading(std::string_view content) {
+  const Scratch scratch;
+  return error_of([&] { read_audit(scratch.write("audit.json", content)); });
+}
+
+}  // namespace
+
+TEST_CASE("a removed node is followed to what stands in its place now, port and all") {
+  const StoredAudit audit = chain_audit();
+  const std::vector<NodeHistory> histories = trace_node(audit, "a");
+  REQUIRE(histories.size() == 1);
+  CHECK(histories[0].fate == Fate::removed);
+  CHECK(histories[0].now == "parts:1");
+  CHECK(histories[0].events.size() == 3);
+  const std::string text = history_text(audit, histories);
+  CHECK(text == Has{"a was removed, and parts:1 stands in its place."});
+  CHECK(text == Has{"Firing 2: p/two, THE FIRST FIRING AT FAULT\n  removed b -> split:1"});
+}
+
+TEST_CASE("each fate is told apart") {
+  const StoredAudit audit = chain_audit();
+  CHECK(trace_node(audit, "x:0")[0].fate == Fate::untouched);
+  CHECK(trace_node(audit, "y")[0].fate == Fate::changed);
+  CHECK(trace_node(audit, "parts")[0].fate == Fate::added);
+  CHECK(trace_node(audit, "parts")[0].events[0].replaces == std::vector<std::string>{"split"});
+  CHECK(history_text(audit, trace_node(audit, "dead")) == Has{"nothing stands in its place"});
+}
+
+TEST_CASE("a name that the main graph lacks is traced in each function that has it") {
+  const StoredAudit audit = chain_audit();
+  CHECK(trace_node(audit, "local").size() == 2);
+  CHECK(trace_node(audit, "b")[0].now == "parts:1");
+  CHECK(trace_node(audit, "b", "f")[0].now.empty());
+  CHECK(error_of([&] { trace_node(audit, "b", "h"); }) == Has{"nothing fired in a function named 'h'"});
+}
+
+TEST_CASE("a mistyped node gets the nearest names") {
+  CHECK(error_of([] { trace_node(chain_audit(), "splitt"); }) == Has{"did you mean 'split'"});
+}
+
+TEST_CASE("successors that form a circle end") {
+  const StoredAudit audit{.firings = {{.removed = {"a"}, .added = {"b"}, .successors = {{"a", "b"}}},
+                                      {.removed = {"b", "c"}, .successors = {{"b", "c"}, {"c", "b"}}}}};
+  CHECK(trace_node(audit, "a")[0].events.size() == 2);
+}
+
+TEST_CASE("control characters in an audit never reach the terminal") {
+  const StoredAudit audit{.firings = {{.rule = "\x1b[2J", .removed = {"a\x1b"}, .bindings = {{"n", "\x1b"}}}}};
+  CHECK(history_text(audit, trace_node(audit, "a\x1b")).find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("a file that is no readable audit is refused with the cause") {
+  CHECK(error_reading("") == Has{"audit.json: the file is empty"});
+  CHECK(error_reading("node { name: 'x' }") == Has{"not an audit"});
+  CHECK(error_reading("{}") == Has{"no format_version"});
+  CHECK(error_reading(R"({"format_version": 1})") == Has{"it has no firings"});
+  CHECK(error_reading(R"({"format_version": 1, "firings": [)") == Has{"damaged: parse error at line 1"});
+  CHECK(error_reading(R"({"format_version": 1, "firings": [{"index": 0}]})") == Has{"key 'rule' not found"});
+  CHECK(error_reading(R"({"format_version": 2, "firings": 7})") ==
+        Has{"format_version 2, and this graft reads only up to 1"});
+  CHECK(error_reading(R"({"format_version": 1, "firings": )" + std::string(100'000, '[') + std::string(100'000, ']') + "}") ==
+        Has{"damaged"});
+}
+
+}  // namespace graft::testing

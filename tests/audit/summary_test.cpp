@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include "engine/audit/audit.h"
+#include "engine/base/text.h"
+#include "tests/support/testing.h"
+
+namespace graft::testing {
+namespace {
+
+Audit audit_of_many_rules(int count, const std::string& name) {
+  Audit audit;
+  for (int i = 0; i < count; ++i) {
+    const auto rule = std::make_shared<Rewriter>(Rewriter{"pack/rule-" + std::to_string(i), "pack.yaml:1"});
+    audit.journal.record({.rewriter = rule, .round = 1, .removed = {name}});
+    audit.boundary.outputs.push_back(name);
+    audit.notes.push_back(name);
+  }
+  return audit;
+}
+
+}  // namespace
+
+TEST_CASE("the summary fits one screen whatever the model") {
+  const std::string text = summary_text(audit_of_many_rules(500, "some/long/name/of/a/node\x1b[2J"));
+  CHECK(std::ranges::count(text, '\n') <= 30);
+  for (const std::string& line : split(text, '\n')) CHECK(character_count(line) <= 100);
+  CHECK(text == Has{"other rules"});
+  CHECK(text.find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("no name can end the element that holds the report's data") {
+  const Scratch scratch;
+  write_report(audit_of_many_rules(1, "</script><!--<b id=mark>\xff"), scratch / "report.html");
+  const std::string page = scratch.read("report.html");
+  CHECK(page == Has{"\\u003c/script>\\u003c!--\\u003cb id=mark>"});
+  CHECK(page.find("<b id=mark") == std::string::npos);
+}
+
+}  // namespace graft::testing
