@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/base/error.h"
+#include "engine/io/outline.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -25,8 +26,12 @@ ExitCode run_inspect(const InspectFlags& flags) {
   options.unused_functions = flags.all_functions || !flags.function.empty();
   const Model model = load_model(flags.model, options);
   const Rendering rendering = flags.json ? Rendering::json : Rendering::text;
-  print_result(flags.node.empty() ? describe_model(model, rendering)
-                                  : describe_node(model, flags.node, flags.function, rendering));
+  if (flags.node.empty()) {
+    const bool has_tag_sets = model.kind == Model::Kind::saved_model;
+    print_result(describe_model(model, has_tag_sets ? saved_model_tag_sets(flags.model) : TagSets(), rendering));
+  } else {
+    print_result(describe_node(model, flags.node, flags.function, rendering));
+  }
   return ExitCode::done;
 }
 

@@ -55,19 +55,25 @@ std::vector<std::string> differing_aspects(const DiffSide& a, const DiffSide& b,
   return aspects;
 }
 
+DiffEntry changed_entry(const DiffSide& a, const DiffSide& b, std::vector<std::string> aspects) {
+  // An attribute such as T is left unsaid, unless it is all that differs.
+  const PrintOptions print{.all_attrs = node_notation(a.graph, a.id) == node_notation(b.graph, b.id)};
+  return {a.node().name, node_notation(a.graph, a.id, print), node_notation(b.graph, b.id, print), std::move(aspects)};
+}
+
 /// By name, so that neither file's order shows and the nodes of a scope stay together.
 std::vector<DiffEntry> diff_graphs(const Graph& before, const Graph& after, const DiffOptions& options) {
   std::vector<DiffEntry> entries;
   for (const NodeId id : before.nodes()) {
     const std::optional<NodeId> other = after.find(before.name(id));
     if (!other) {
-      entries.push_back({before.name(id), STATEMENT(before, id)});
+      entries.push_back({before.name(id), node_notation(before, id)});
     } else if (auto aspects = differing_aspects({before, id}, {after, *other}, options); !aspects.empty()) {
-      entries.push_back({before.name(id), STATEMENT(before, id), STATEMENT(after, *other), std::move(aspects)});
+      entries.push_back(changed_entry({before, id}, {after, *other}, std::move(aspects)));
     }
   }
   for (const NodeId id : after.nodes()) {
-    if (!before.find(after.name(id))) entries.push_back({after.name(id), {}, STATEMENT(after, id)});
+    if (!before.find(after.name(id))) entries.push_back({after.name(id), {}, node_notation(after, id)});
   }
   std::ranges::sort(entries, {}, &DiffEntry::name);
   return entries;

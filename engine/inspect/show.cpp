@@ -70,7 +70,7 @@ std::string signature_lines(const Signature& signature, std::string_view indent)
     for (const auto& [key, tensor] : *tensors) {
       const Shape& shape = tensor.shape;
       line(fmt::format("  {}s['{}'] tensor_info:", role, key));
-      line("      dtype: " + proto::DataType_Name(static_cast<proto::DataType>(tensor.dtype)));
+      line("      dtype: " + pb::DataType_Name(static_cast<pb::DataType>(tensor.dtype)));
       line("      shape: " + (shape.has_rank() ? fmt::format("({})", fmt::join(shape.dims(), ", ")) : "unknown_rank"));
       line("      name: " + tensor.tensor);
     }
