@@ -43,14 +43,15 @@ target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOUR
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_link_libraries(graft_engine
   PUBLIC fmt::fmt
-  PRIVATE protobuf::libprotobuf Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json OpenSSL::Crypto
-          PkgConfig::graft_libraries Threads::Threads ${GRAFT_DNNL} ${GRAFT_FARMHASH})
+  PRIVATE protobuf::libprotobuf OpenSSL::Crypto PkgConfig::graft_libraries Threads::Threads ${GRAFT_DNNL}
+          ${GRAFT_FARMHASH} "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>")
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(graft ${command_sources})
 target_link_libraries(graft PRIVATE graft_engine)
 target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
-install(TARGETS graft)
+
+include(cmake/Install.cmake)
 
 if(GRAFT_BUILD_TESTS)
   enable_testing()

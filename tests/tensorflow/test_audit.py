@@ -16,7 +16,7 @@ CASES = [
     *((f"{name}/model", "out.pb", []) for name in SAVED_MODELS),
     ("deepfm/model", "out", ["--no-freeze"]),
     ("vocabulary/model", "out", []),
-    ("detector_checkpoint/model.meta", "out.pb", ["--outputs", "DETECTOR"]),
+    ("detector_checkpoint/model.meta", "out.pb", ["--outputs", ",".join(f"pred_{size}bbox/concat_2" for size in "sml")]),
     ("no_placeholder/model.pb", "out.pb", ["--inputs", "Mul=float32[1,299,299,3]", "--outputs", "final_result"]),
 ]
 
