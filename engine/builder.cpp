@@ -87,7 +87,8 @@ GraphBuilder::Scope GraphBuilder::control_dependencies(const std::vector<Port>& 
 }
 
 void GraphBuilder::add_to_collection(const std::string& collection, Port tensor) {
-  const bool is_bare_node = model_.graph.contains(tensor.node) && output_count(model_.graph.node(tensor.node)) == 0;
+  const bool is_bare_node =
+      model_.graph.contains(tensor.node) && output_count(model_.graph.node(tensor.node)) == 0;
   std::string name = is_bare_node ? model_.graph.name(tensor.node) : full_name(tensor);
   Collection& members = model_.collections[collection];
   if (!members.carried_fields.empty()) fail("collection '{}' does not list nodes", collection);
@@ -100,7 +101,8 @@ void GraphBuilder::add_signature(const std::string& name, const std::map<std::st
   const auto describe = [&](const std::map<std::string, Port>& tensors) {
     std::map<std::string, SignatureTensor> described;
     for (const auto& [key, tensor] : tensors)
-      described[key] = {full_name(tensor), without_reference(model_.graph.dtype(tensor)), shapes.shape(tensor)};
+      described[key] = {full_name(tensor), without_reference(model_.graph.dtype(tensor)),
+                        shapes.shape(tensor)};
     return described;
   };
   model_.signatures[name] = {describe(inputs), describe(outputs), "tensorflow/serving/predict", {}};

@@ -28,15 +28,16 @@ ExitCode run_diff(const DiffFlags& flags) {
 
 Command describe_diff() {
   const auto flags = std::make_shared<DiffFlags>();
-  Command command{.name = "diff",
-                  .summary = "Show how two models differ in structure, in rule notation; exit 1 if they do",
-                  .example = "graft diff frozen.pb rewritten.pb",
-                  .parameters = {{"A", &flags->before, "The model whose lines start with '-'", "", true},
-                                 {"B", &flags->after, "The model whose lines start with '+'", "", true},
-                                 {"--ignore-attr", &flags->options.ignored_attrs,
-                                  "An attribute that does not count, such as _output_shapes; repeatable", "NAME"},
-                                 {"--json", &flags->json, "Print JSON"}},
-                  .run = [flags] { return run_diff(*flags); }};
+  Command command{
+      .name = "diff",
+      .summary = "Show how two models differ in structure, in rule notation; exit 1 if they do",
+      .example = "graft diff frozen.pb rewritten.pb",
+      .parameters = {{"A", &flags->before, "The model whose lines start with '-'", "", true},
+                     {"B", &flags->after, "The model whose lines start with '+'", "", true},
+                     {"--ignore-attr", &flags->options.ignored_attrs,
+                      "An attribute that does not count, such as _output_shapes; repeatable", "NAME"},
+                     {"--json", &flags->json, "Print JSON"}},
+      .run = [flags] { return run_diff(*flags); }};
   flags->load.add_to(command);
   return command;
 }

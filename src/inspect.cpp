@@ -28,7 +28,8 @@ ExitCode run_inspect(const InspectFlags& flags) {
   const Rendering rendering = flags.json ? Rendering::json : Rendering::text;
   if (flags.node.empty()) {
     const bool has_tag_sets = model.kind == Model::Kind::saved_model;
-    print_result(describe_model(model, has_tag_sets ? saved_model_tag_sets(flags.model) : TagSets(), rendering));
+    print_result(
+        describe_model(model, has_tag_sets ? saved_model_tag_sets(flags.model) : TagSets(), rendering));
   } else {
     print_result(describe_node(model, flags.node, flags.function, rendering));
   }

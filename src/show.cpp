@@ -21,7 +21,8 @@ ExitCode run_show(const ShowFlags& flags) {
   ShowQuery query = flags.query;
   if (!flags.tag_set.empty()) query.tag_set = flags.tag_set.back();
   if (!flags.signature.empty()) query.signature = flags.signature.back();
-  print_result(show_saved_model(outline_saved_model(flags.directory), query, flags.json ? Rendering::json : Rendering::text));
+  print_result(show_saved_model(outline_saved_model(flags.directory), query,
+                                flags.json ? Rendering::json : Rendering::text));
   return ExitCode::done;
 }
 
@@ -33,7 +34,8 @@ Command describe_show() {
           .parameters = {{"--dir", &flags->directory, "The SavedModel", "DIR", true},
                          {"--all", &flags->query.all, "Every signature of every meta graph"},
                          {"--tag_set", &flags->tag_set, "List the signatures of this meta graph", "A,B"},
-                         {"--signature_def", &flags->signature, "With --tag_set: the inputs and outputs of this signature", "KEY"},
+                         {"--signature_def", &flags->signature,
+                          "With --tag_set: the inputs and outputs of this signature", "KEY"},
                          {"--list_ops", &flags->query.list_ops, "With --tag_set: the ops that it uses"},
                          {"--json", &flags->json, "Print JSON"}},
           .run = [flags] { return run_show(*flags); }};

@@ -40,7 +40,8 @@ std::vector<std::string> differing_attrs(const Node& a, const Node& b, const Dif
     for (const auto& [name, value] : node->attrs) {
       const AttrValue* in_a = a.find_attr(name);
       const AttrValue* in_b = b.find_attr(name);
-      if (!is_ignored_attr(name, options) && (in_a == nullptr || in_b == nullptr || *in_a != *in_b)) names.insert(name);
+      if (!is_ignored_attr(name, options) && (in_a == nullptr || in_b == nullptr || *in_a != *in_b))
+        names.insert(name);
     }
   }
   return {names.begin(), names.end()};
@@ -58,7 +59,8 @@ std::vector<std::string> differing_aspects(const DiffSide& a, const DiffSide& b,
 DiffEntry changed_entry(const DiffSide& a, const DiffSide& b, std::vector<std::string> aspects) {
   // An attribute such as T is left unsaid, unless it is all that differs.
   const PrintOptions print{.all_attrs = node_notation(a.graph, a.id) == node_notation(b.graph, b.id)};
-  return {a.node().name, node_notation(a.graph, a.id, print), node_notation(b.graph, b.id, print), std::move(aspects)};
+  return {a.node().name, node_notation(a.graph, a.id, print), node_notation(b.graph, b.id, print),
+          std::move(aspects)};
 }
 
 /// By name, so that neither file's order shows and the nodes of a scope stay together.
@@ -91,7 +93,9 @@ std::set<std::string> keys_of_both(const Map& a, const Map& b) {
 std::vector<DiffEntry> diff_facts(const NamedFacts& before, const NamedFacts& after) {
   std::vector<DiffEntry> entries;
   for (const std::string& name : keys_of_both(before, after)) {
-    const auto line = [&](const NamedFacts& facts) { return facts.contains(name) ? name + ": " + facts.at(name) : ""; };
+    const auto line = [&](const NamedFacts& facts) {
+      return facts.contains(name) ? name + ": " + facts.at(name) : "";
+    };
     if (line(before) != line(after)) entries.push_back({name, line(before), line(after)});
   }
   return entries;
@@ -104,7 +108,8 @@ std::vector<DiffEntry> diff_functions(const std::string& name, const Model& befo
     return model.functions.contains(name) ? model.functions.at(name).body : no_body;
   };
   const auto facts = [&](const Model& model) {
-    NamedFacts all = model.functions.contains(name) ? facts_of_function(model.functions.at(name)) : NamedFacts();
+    NamedFacts all =
+        model.functions.contains(name) ? facts_of_function(model.functions.at(name)) : NamedFacts();
     for (const std::string& attr : options.ignored_attrs) all.erase("attribute " + attr);
     return all;
   };

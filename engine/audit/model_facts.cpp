@@ -17,8 +17,9 @@ std::string saved_tensor_fact(const SavedTensor& saved) {
   constexpr int64_t most_shown = 8;
   try {
     const Tensor tensor = saved.read();
-    return fmt::format("{} {}", describe_type(tensor),
-                       tensor.size() <= most_shown ? format_values(tensor, most_shown) : digest_text(hash_of(tensor)));
+    return fmt::format(
+        "{} {}", describe_type(tensor),
+        tensor.size() <= most_shown ? format_values(tensor, most_shown) : digest_text(hash_of(tensor)));
   } catch (const Error& error) {
     throw error.within("comparing saved values");
   }
@@ -26,7 +27,8 @@ std::string saved_tensor_fact(const SavedTensor& saved) {
 
 void add_signature_facts(const std::string& name, const Signature& signature, NamedFacts& facts) {
   facts[fmt::format("signature {}", name)] = "method " + quoted_text(signature.method);
-  for (const auto& [role, tensors] : {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
+  for (const auto& [role, tensors] :
+       {std::pair("input", &signature.inputs), {"output", &signature.outputs}}) {
     for (const auto& [key, entry] : *tensors) {
       const std::string place = entry.components.empty() ? entry.tensor : join(entry.components, ", ");
       facts[fmt::format("signature {}, {} {}", name, role, key)] =
@@ -60,8 +62,9 @@ NamedFacts facts_of_function(const Function& function) {
   std::vector<std::string> arguments;
   arguments.reserve(function.arguments.size());
   for (const NodeId id : function.arguments) arguments.push_back(function.body.name(id));
-  NamedFacts facts = {{"interface", fmt::format("({}) -> ({}){}", join(arguments, ", "),
-                                                join(function.result_names, ", "), function.stateful ? ", stateful" : "")}};
+  NamedFacts facts = {
+      {"interface", fmt::format("({}) -> ({}){}", join(arguments, ", "), join(function.result_names, ", "),
+                                function.stateful ? ", stateful" : "")}};
   for (const auto& [name, value] : function.attrs) facts["attribute " + name] = to_string(value);
   return facts;
 }

@@ -25,8 +25,8 @@ const Function& function_named(const Model& model, const std::string& name) {
               nearest.empty() && !names.empty() ? "there are: " + list_some(names) : nearest);
 }
 
-/// A TensorFlow 2 model keeps nearly all its nodes in functions, so a name that the main graph lacks is looked
-/// for there, and so are the nearest names.
+/// A TensorFlow 2 model keeps nearly all its nodes in functions, so a name that the main graph lacks is
+/// looked for there, and so are the nearest names.
 const Function* function_holding(const Model& model, const std::string& node) {
   if (model.graph.find(node)) return nullptr;
   std::vector<std::string> holders;
@@ -60,7 +60,10 @@ std::string constant_values_text(const Constant& constant) {
 class NodeView {
  public:
   NodeView(const Model& model, const Function* function)
-      : model_(model), function_(function), graph_(function != nullptr ? function->body : model.graph), shapes_(model, function) {}
+      : model_(model),
+        function_(function),
+        graph_(function != nullptr ? function->body : model.graph),
+        shapes_(model, function) {}
 
   Json record(const std::string& name) {
     const bool is_tensor = !graph_.find(name);
@@ -91,7 +94,8 @@ class NodeView {
     };
     for (const auto& [name, value] : node.attrs) add(name, value, false);
     for (const AttrDef& attr : node.op->attrs) {
-      if (attr.default_value && node.attrs.find(attr.name) == nullptr) add(attr.name, *attr.default_value, true);
+      if (attr.default_value && node.attrs.find(attr.name) == nullptr)
+        add(attr.name, *attr.default_value, true);
     }
     return records;
   }
@@ -117,7 +121,8 @@ class NodeView {
   }
 
   Json tensor(Port port) {
-    return tensor_record(fmt::format("{}:{}", graph_.name(port.node), port.index), graph_.dtype(port), shapes_.shape(port));
+    return tensor_record(fmt::format("{}:{}", graph_.name(port.node), port.index), graph_.dtype(port),
+                         shapes_.shape(port));
   }
 
   Json inputs(NodeId id) {
@@ -147,7 +152,8 @@ class NodeView {
     record["value"] = value(port);
     Json consumers = Json::array();
     for (const Use use : uses)
-      consumers.push_back({{"name", graph_.name(use.node)}, {"op", graph_.node(use.node).op->name}, {"input", use.slot}});
+      consumers.push_back(
+          {{"name", graph_.name(use.node)}, {"op", graph_.node(use.node).op->name}, {"input", use.slot}});
     record["consumers"] = std::move(consumers);
     return record;
   }
@@ -178,16 +184,19 @@ std::string node_output_text(const Json& output) {
   for (const Json& use : output["consumers"])
     readers.push_back({"read by", use["name"], use["op"], fmt::format("input {}", use["input"].get<int>())});
   const std::string value =
-      output["value"].is_null() ? "" : fmt::format("  value    {}\n", printable(output["value"].get<std::string>()));
-  return titled_section(fmt::format("Output {}, {}", output["name"].get<std::string>(), tensor_type_text(output)),
-                        value + (readers.empty() ? "  no consumers\n" : first_rows(std::move(readers))));
+      output["value"].is_null()
+          ? ""
+          : fmt::format("  value    {}\n", printable(output["value"].get<std::string>()));
+  return titled_section(
+      fmt::format("Output {}, {}", output["name"].get<std::string>(), tensor_type_text(output)),
+      value + (readers.empty() ? "  no consumers\n" : first_rows(std::move(readers))));
 }
 
 }  // namespace
 
 Json node_record(const Model& model, const std::string& name, const std::string& function) {
-  const Function* owner =
-      function.empty() ? function_holding(model, parse_tensor_name(name).node) : &function_named(model, function);
+  const Function* owner = function.empty() ? function_holding(model, parse_tensor_name(name).node)
+                                           : &function_named(model, function);
   return NodeView(model, owner).record(name);
 }
 
@@ -200,7 +209,8 @@ std::string node_text(const Json& record) {
 
   TextRows attrs;
   for (const Json& attr : record["attrs"])
-    attrs.push_back({attr["name"], shortened(attr["value"].get<std::string>(), 200) + (attr["default"] ? "  (default)" : "")});
+    attrs.push_back({attr["name"], shortened(attr["value"].get<std::string>(), 200) +
+                                       (attr["default"] ? "  (default)" : "")});
   TextRows inputs;
   for (const Json& input : record["inputs"])
     inputs.push_back({std::to_string(inputs.size()), input["name"], input["op"], tensor_type_text(input)});

@@ -39,7 +39,8 @@ std::vector<bool> housekeeping_nodes(const Model& model) {
 bool is_likely_output(const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
   if (graph.has_consumers(id) || graph.inputs(id).empty() || output_count(node) == 0) return false;
-  if (node.is("VarIsInitializedOp") || node.is("IsVariableInitialized") || node.op->flow == Flow::switch_) return false;
+  if (node.is("VarIsInitializedOp") || node.is("IsVariableInitialized") || node.op->flow == Flow::switch_)
+    return false;
   if (is_reference(output_dtype(node, 0))) return false;
   // Variables are made with a read beside them, and branches with a pivot, used or not.
   const Op& source = *graph.node(graph.input(id, 0).node).op;
@@ -90,7 +91,8 @@ struct TensorTotals {
 std::vector<NodeId> variables_in_use(const Model& model) {
   std::vector<NodeId> roots;
   const auto add_root = [&](const std::string& tensor) {
-    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node)) roots.push_back(*id);
+    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node))
+      roots.push_back(*id);
   };
   for (const auto& [name, signature] : model.signatures) {
     for (const auto& [key, output] : signature.outputs) {
@@ -131,7 +133,8 @@ Json constant_totals(const Model& model) {
 /// The most frequent first.
 Json op_records(const Model& model) {
   std::unordered_map<const Op*, std::array<int64_t, 2>> by_op;
-  for_each_stored_node(model, [&](const Node& node, bool is_in_function) { ++by_op[node.op][is_in_function ? 1 : 0]; });
+  for_each_stored_node(
+      model, [&](const Node& node, bool is_in_function) { ++by_op[node.op][is_in_function ? 1 : 0]; });
   std::set<std::pair<int64_t, std::string_view>> order;
   for (const auto& [op, counts] : by_op) order.emplace(-counts[0] - counts[1], op->name);
   Json records = Json::array();
@@ -169,7 +172,8 @@ Json collection_records(const Model& model) {
 
 Json asset_records(const Model& model) {
   Json records = Json::array();
-  for (const Asset& asset : model.assets) records.push_back({{"file", asset.filename}, {"tensor", asset.tensor}});
+  for (const Asset& asset : model.assets)
+    records.push_back({{"file", asset.filename}, {"tensor", asset.tensor}});
   return records;
 }
 
@@ -177,12 +181,9 @@ Json asset_records(const Model& model) {
 
 Json overview_record(const Model& model, const TagSets& tag_sets) {
   constexpr std::array kinds = {"GraphDef", "MetaGraph", "SavedModel"};
-  Json record = {{"format_version", 1},
-                 {"kind", kinds[static_cast<size_t>(model.kind)]},
-                 {"producer", model.producer},
-                 {"tag_sets", tag_sets},
-                 {"tags", model.tags},
-                 {"signatures", signature_records(model.signatures)}};
+  Json record = {{"format_version", 1},        {"kind", kinds[static_cast<size_t>(model.kind)]},
+                 {"producer", model.producer}, {"tag_sets", tag_sets},
+                 {"tags", model.tags},         {"signatures", signature_records(model.signatures)}};
   add_likely_ends(model, record);
   record["initializers"] = model.boundary.initializers;
   record["nodes"] = model.graph.size();

@@ -18,7 +18,8 @@ std::string tag_sets_text(const Json& record) {
   NameList sets;
   for (const Json& tags : record["tag_sets"]) {
     const bool is_marked = record["tag_sets"].size() > 1 && tags == record["tags"];
-    sets.push_back((tags.empty() ? "(no tags)" : join(tags.get<NameList>(), ",")) + (is_marked ? " (shown)" : ""));
+    sets.push_back((tags.empty() ? "(no tags)" : join(tags.get<NameList>(), ",")) +
+                   (is_marked ? " (shown)" : ""));
   }
   return join(sets, "; ");
 }
@@ -47,7 +48,8 @@ std::string headline_facts(const Json& record) {
   NameList devices;
   for (const auto& device : record["devices"].items())
     devices.push_back(fmt::format("{} ({})", device.key(), counted(device.value(), "node")));
-  add("Format", fmt::format("{}, producer {}", record["kind"].get<std::string>(), record["producer"].get<int>()));
+  add("Format",
+      fmt::format("{}, producer {}", record["kind"].get<std::string>(), record["producer"].get<int>()));
   add("Tag sets", tag_sets_text(record));
   add("Nodes", node_count_text(record));
   if (record["variables"]["tensors"] != 0) add("Variables", totals_text(record["variables"], "parameter"));
@@ -64,8 +66,9 @@ std::string signature_text(const std::string& key, const Json& signature) {
   for (const std::string role : {"input", "output"}) {
     for (const auto& item : signature[role + "s"].items()) {
       const Json& tensor = item.value();
-      const std::string name = tensor.contains("components") ? join(tensor["components"].get<NameList>(), ", ")
-                                                             : tensor["name"].get<std::string>();
+      const std::string name = tensor.contains("components")
+                                   ? join(tensor["components"].get<NameList>(), ", ")
+                                   : tensor["name"].get<std::string>();
       rows.push_back({role, item.key(), tensor_type_text(tensor), name});
     }
   }
@@ -81,7 +84,8 @@ std::string likely_ends_text(const Json& ends) {
     rows.push_back({ends[i]["name"], ends[i]["op"], tensor_type_text(ends[i])});
   std::string text = format_columns(rows, "  ");
   if (ends.size() == rows.size()) return text;
-  return text + fmt::format("  and {} more (see --json)\n", with_separators(std::ssize(ends) - std::ssize(rows)));
+  return text +
+         fmt::format("  and {} more (see --json)\n", with_separators(std::ssize(ends) - std::ssize(rows)));
 }
 
 std::string op_table(const Json& record) {
@@ -89,7 +93,8 @@ std::string op_table(const Json& record) {
   const auto cell = [](int64_t count) { return count == 0 ? "" : with_separators(count); };
   TextRows rows = {{"Op", has_functions ? "In the graph" : "Nodes", has_functions ? "In functions" : ""}};
   for (const Json& op : record["ops"])
-    rows.push_back({op["op"], cell(op["in_graph"]), cell(op["in_functions"]), op["runs"] ? "" : "the interpreter lacks it"});
+    rows.push_back({op["op"], cell(op["in_graph"]), cell(op["in_functions"]),
+                    op["runs"] ? "" : "the interpreter lacks it"});
   return "\n" + format_columns(rows, "", "lrr");
 }
 
@@ -101,8 +106,8 @@ std::string overview_text(const Json& record) {
     text += signature_text(signature.key(), signature.value());
   if (record["signatures"].empty()) {
     const std::string inputs = likely_ends_text(record["likely_inputs"]);
-    text += titled_section("Likely inputs",
-                           inputs.empty() ? "  none; 'graft rewrite --inputs' makes any tensor one\n" : inputs);
+    text += titled_section(
+        "Likely inputs", inputs.empty() ? "  none; 'graft rewrite --inputs' makes any tensor one\n" : inputs);
     text += titled_section("Likely outputs", likely_ends_text(record["likely_outputs"]));
   }
   return text + op_table(record);

@@ -19,6 +19,7 @@ struct ShowQuery {
 };
 
 /// As text, the very lines of that tool, which scripts read, short of its list of Python functions.
-std::string show_saved_model(std::vector<MetaGraphOutline> meta_graphs, const ShowQuery& query, Rendering rendering);
+std::string show_saved_model(std::vector<MetaGraphOutline> meta_graphs, const ShowQuery& query,
+                             Rendering rendering);
 
 }  // namespace graft

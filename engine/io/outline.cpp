@@ -33,7 +33,8 @@ std::vector<std::string_view> names_run_by(const WireField& node) {
   for (const WireField& attr : repeated_field(node, pb::NodeDef::kAttrFieldNumber)) {
     if (nested_field(attr, {pb::AttrEntry::kKeyFieldNumber}).bytes != "f") continue;
     names.push_back(nested_field(attr, {pb::AttrEntry::kValueFieldNumber, pb::AttrValue::kFuncFieldNumber,
-                                        pb::NameAttrList::kNameFieldNumber}).bytes);
+                                        pb::NameAttrList::kNameFieldNumber})
+                        .bytes);
   }
   return names;
 }
@@ -42,7 +43,8 @@ std::vector<std::string> outlined_ops(const WireField& graph) {
   std::map<std::string_view, WireField> functions;
   const WireField library = nested_field(graph, {pb::GraphDef::kLibraryFieldNumber});
   for (const WireField& function : repeated_field(library, pb::FunctionDefLibrary::kFunctionFieldNumber))
-    functions[nested_field(function, {pb::FunctionDef::kSignatureFieldNumber, pb::OpDef::kNameFieldNumber}).bytes] = function;
+    functions[nested_field(function, {pb::FunctionDef::kSignatureFieldNumber, pb::OpDef::kNameFieldNumber})
+                  .bytes] = function;
 
   std::set<std::string_view> used;
   std::vector<WireField> pending = repeated_field(graph, pb::GraphDef::kNodeFieldNumber);
@@ -51,7 +53,8 @@ std::vector<std::string> outlined_ops(const WireField& graph) {
     pending.pop_back();
     for (const std::string_view name : names) {
       if (!used.insert(name).second || !functions.contains(name)) continue;
-      const std::vector<WireField> body = repeated_field(functions[name], pb::FunctionDef::kNodeDefFieldNumber);
+      const std::vector<WireField> body =
+          repeated_field(functions[name], pb::FunctionDef::kNodeDefFieldNumber);
       pending.insert(pending.end(), body.begin(), body.end());
     }
   }
@@ -62,16 +65,30 @@ std::vector<std::string> outlined_ops(const WireField& graph) {
 std::vector<std::string> outlined_tags(const WireField& meta_graph) {
   std::vector<std::string> tags;
   const WireField info = nested_field(meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber});
-  for (const WireField& tag : repeated_field(info, pb::MetaInfoDef::kTagsFieldNumber)) tags.emplace_back(tag.bytes);
+  for (const WireField& tag : repeated_field(info, pb::MetaInfoDef::kTagsFieldNumber))
+    tags.emplace_back(tag.bytes);
   return tags;
 }
 
+Signature outlined_signature(const pb::SignatureDef& proto) {
+  const auto read = [](const auto& entries) {
+    std::map<std::string, SignatureTensor> tensors;
+    for (const pb::TensorInfoEntry& entry : entries)
+      tensors[entry.key()] = {entry.value().name(), static_cast<DType>(entry.value().dtype()),
+                              from_proto(entry.value().tensor_shape())};
+    return tensors;
+  };
+  return {read(proto.inputs()), read(proto.outputs()), proto.method_name(), {}};
+}
+
 MetaGraphOutline outline_meta_graph(const WireField& meta_graph) {
-  MetaGraphOutline outline{outlined_tags(meta_graph), {}, outlined_ops(nested_field(meta_graph, {pb::MetaGraphDef::kGraphDefFieldNumber}))};
+  MetaGraphOutline outline{outlined_tags(meta_graph),
+                           {},
+                           outlined_ops(nested_field(meta_graph, {pb::MetaGraphDef::kGraphDefFieldNumber}))};
   for (const WireField& field : repeated_field(meta_graph, pb::MetaGraphDef::kSignatureDefFieldNumber)) {
     pb::SignatureEntry entry;
     field.parse_into(entry);
-    outline.signatures[entry.key()] = read_signature(entry.value());
+    outline.signatures[entry.key()] = outlined_signature(entry.value());
   }
   return outline;
 }
@@ -80,9 +97,11 @@ template <typename Read>
 auto read_each_meta_graph(const std::filesystem::path& path, const Read& read) {
   const ModelFile file = open_model_file(path);
   try {
-    if (file.kind != Model::Kind::saved_model) throw Error("this is not a SavedModel", "'graft inspect' reads any model");
+    if (file.kind != Model::Kind::saved_model)
+      throw Error("this is not a SavedModel", "'graft inspect' reads any model");
     std::vector<decltype(read(WireField{}))> results;
-    for (const WireField& meta_graph : repeated_field({file.content.bytes}, pb::SavedModel::kMetaGraphsFieldNumber))
+    for (const WireField& meta_graph :
+         repeated_field({file.content.bytes}, pb::SavedModel::kMetaGraphsFieldNumber))
       results.push_back(read(meta_graph));
     return results;
   } catch (const Error& error) {

@@ -45,7 +45,8 @@ TEST_CASE("a diff is blind to the order of nodes and control inputs, and to spel
 TEST_CASE("a diff sees each aspect of a node") {
   CHECK(diff_of("y = Neg(x)", "y = Abs(x)") == Has{"# op\n"});
   CHECK(diff_of("y = Sub(a, b)", "y = Sub(b, a)") == Has{"# inputs\n"});
-  CHECK(diff_of("s = Unpack(x, num=2); y = Neg(s)", "s = Unpack(x, num=2); y = Neg(s:1)") == Has{"# inputs\n"});
+  CHECK(diff_of("s = Unpack(x, num=2); y = Neg(s)", "s = Unpack(x, num=2); y = Neg(s:1)") ==
+        Has{"# inputs\n"});
   CHECK(diff_of("y = Neg(x)", "y = Neg(x, ^x)") == Has{"# control inputs\n"});
   CHECK(diff_of("y = Neg(x)", "y = Neg(x, device='/cpu:0')") == Has{"# device\n"});
   CHECK(diff_of("y = MatMul(x, x)", "y = MatMul(x, x, transpose_b=true)") == Has{"# transpose_b\n"});
@@ -53,9 +54,11 @@ TEST_CASE("a diff sees each aspect of a node") {
 }
 
 TEST_CASE("a diff sees a value beyond those that it prints") {
-  CHECK(diff_of("c = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "c = [0, 1, 2, 3, 4, 5, 6, 7, 8, 10]") == Has{"# value\n"});
+  CHECK(diff_of("c = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "c = [0, 1, 2, 3, 4, 5, 6, 7, 8, 10]") ==
+        Has{"# value\n"});
   CHECK(diff_models(model_with_saved_value(1), model_with_saved_value(1)).empty());
-  CHECK(diff_text(diff_models(model_with_saved_value(1), model_with_saved_value(2))) == Has{"+ variable w: float32[100]"});
+  CHECK(diff_text(diff_models(model_with_saved_value(1), model_with_saved_value(2))) ==
+        Has{"+ variable w: float32[100]"});
 }
 
 TEST_CASE("a diff looks into functions") {

@@ -9,11 +9,20 @@ using Fate = NodeHistory::Fate;
 
 /// a gives way to b, b to a port of split, and split is renamed.
 StoredAudit chain_audit() {
-  return {.firings = {{.index = 0, .rule = "p/one", .removed = {"a"}, .added = {"b"}, .changed = {"y"}, .successors = {{"a", "b"}}},
+  return {.firings = {{.index = 0,
+                       .rule = "p/one",
+                       .removed = {"a"},
+                       .added = {"b"},
+                       .changed = {"y"},
+                       .successors = {{"a", "b"}}},
                       {.index = 1, .rule = "p/inner", .function = "f", .removed = {"b", "local"}},
                       {.index = 2, .rule = "p/two", .removed = {"b"}, .successors = {{"b", "split:1"}}},
                       {.index = 3, .rule = "p/inner", .function = "g", .changed = {"local"}},
-                      {.index = 4, .rule = "graft/rename", .removed = {"split", "dead"}, .added = {"parts"}, .successors = {{"split", "parts"}}}},
+                      {.index = 4,
+                       .rule = "graft/rename",
+                       .removed = {"split", "dead"},
+                       .added = {"parts"},
+                       .successors = {{"split", "parts"}}}},
           .untouched = {{"x"}},
           .culprit = 2};
 }
@@ -65,7 +74,8 @@ TEST_CASE("successors that form a circle end") {
 }
 
 TEST_CASE("control characters in an audit never reach the terminal") {
-  const StoredAudit audit{.firings = {{.rule = "\x1b[2J", .removed = {"a\x1b"}, .bindings = {{"n", "\x1b"}}}}};
+  const StoredAudit audit{
+      .firings = {{.rule = "\x1b[2J", .removed = {"a\x1b"}, .bindings = {{"n", "\x1b"}}}}};
   CHECK(history_text(audit, trace_node(audit, "a\x1b")).find('\x1b') == std::string::npos);
 }
 
@@ -78,8 +88,8 @@ TEST_CASE("a file that is no readable audit is refused with the cause") {
   CHECK(error_reading(R"({"format_version": 1, "firings": [{"index": 0}]})") == Has{"key 'rule' not found"});
   CHECK(error_reading(R"({"format_version": 2, "firings": 7})") ==
         Has{"format_version 2, and this graft reads only up to 1"});
-  CHECK(error_reading(R"({"format_version": 1, "firings": )" + std::string(100'000, '[') + std::string(100'000, ']') + "}") ==
-        Has{"damaged"});
+  CHECK(error_reading(R"({"format_version": 1, "firings": )" + std::string(100'000, '[') +
+                      std::string(100'000, ']') + "}") == Has{"damaged"});
 }
 
 }  // namespace graft::testing

@@ -7,7 +7,8 @@ namespace {
 
 /// What bash would offer for the last of these words.
 std::string bash_completions(const std::string& words) {
-  const std::string script = run_graft({"completion", "bash"}).out + "COMP_WORDS=(graft " + words + ")\n" + R"(
+  const std::string script =
+      run_graft({"completion", "bash"}).out + "COMP_WORDS=(graft " + words + ")\n" + R"(
     COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
     _graft graft "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
     echo "${COMPREPLY[*]}")";
@@ -18,7 +19,8 @@ std::string bash_completions(const std::string& words) {
 }  // namespace
 
 TEST_CASE("docs/commands.md is current") {
-  const bool is_current = read_text_file(source_path("docs/commands.md")) == run_graft({"manual", "markdown"}).out;
+  const bool is_current =
+      read_text_file(source_path("docs/commands.md")) == run_graft({"manual", "markdown"}).out;
   CHECK_MESSAGE(is_current, "run: graft manual markdown > docs/commands.md");
 }
 

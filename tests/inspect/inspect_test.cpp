@@ -33,7 +33,7 @@ TEST_CASE("the overview of a bare graph has its likely ends, sizes, devices and 
   const std::string text = describe_model(model_of(small_network), {}, Rendering::text);
   CHECK(text == Has{"Likely inputs\n  x  Placeholder  float32[?, 2]\n"});
   CHECK(text == Has{"Likely outputs\n  y  Neg      float32[?, 1]\n  z  Mystery  unknown\n"});
-  CHECK(text == Has{"2, with 5 elements in 20 B"});
+  CHECK(text == Has{"2, with 5 elements in 20 bytes"});
   CHECK(text == Has{"/cpu:0 (1 node)"});
   CHECK(text == Has{"Mystery          1  the interpreter lacks it"});
 }

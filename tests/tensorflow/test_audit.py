@@ -16,14 +16,26 @@ CASES = [
     *((f"{name}/model", "out.pb", []) for name in SAVED_MODELS),
     ("deepfm/model", "out", ["--no-freeze"]),
     ("vocabulary/model", "out", []),
-    ("detector_checkpoint/model.meta", "out.pb", ["--outputs", ",".join(f"pred_{size}bbox/concat_2" for size in "sml")]),
-    ("no_placeholder/model.pb", "out.pb", ["--inputs", "Mul=float32[1,299,299,3]", "--outputs", "final_result"]),
+    (
+        "detector_checkpoint/model.meta",
+        "out.pb",
+        ["--outputs", ",".join(f"pred_{size}bbox/concat_2" for size in "sml")],
+    ),
+    (
+        "no_placeholder/model.pb",
+        "out.pb",
+        ["--inputs", "Mul=float32[1,299,299,3]", "--outputs", "final_result"],
+    ),
 ]
 
 
 def read_graph(path):
     if path.is_dir():
-        return saved_model_pb2.SavedModel.FromString((path / "saved_model.pb").read_bytes()).meta_graphs[0].graph_def
+        return (
+            saved_model_pb2.SavedModel.FromString((path / "saved_model.pb").read_bytes())
+            .meta_graphs[0]
+            .graph_def
+        )
     if path.suffix == ".meta":
         return meta_graph_pb2.MetaGraphDef.FromString(path.read_bytes()).graph_def
     return graph_pb2.GraphDef.FromString(path.read_bytes())
@@ -31,7 +43,10 @@ def read_graph(path):
 
 def node_names(graph):
     """By function; None is the main graph."""
-    names = {function.signature.name: {node.name for node in function.node_def} for function in graph.library.function}
+    names = {
+        function.signature.name: {node.name for node in function.node_def}
+        for function in graph.library.function
+    }
     return {None: {node.name for node in graph.node}, **names}
 
 
@@ -54,7 +69,16 @@ def check_schema(audit):
 
 @pytest.mark.parametrize(("model", "out", "flags"), CASES)
 def test_replaying_the_audit_gives_the_names_of_the_output(graft, models, tmp_path, model, out, flags):
-    graft("rewrite", models / model, "-o", tmp_path / out, "--verify=off", "--audit", tmp_path / "audit.json", *flags)
+    graft(
+        "rewrite",
+        models / model,
+        "-o",
+        tmp_path / out,
+        "--verify=off",
+        "--audit",
+        tmp_path / "audit.json",
+        *flags,
+    )
     audit = json.loads((tmp_path / "audit.json").read_text())
     check_schema(audit)
 
@@ -88,7 +112,16 @@ def test_an_audit_with_a_culprit_fits_the_schema(graft, models, tmp_path):
 def test_the_audit_and_the_report_are_repeatable(graft, models, tmp_path, name):
     def records():
         audit, report = tmp_path / "audit.json", tmp_path / "report.html"
-        graft("rewrite", models / name / "model", "-o", tmp_path / "out.pb", "--audit", audit, "--report", report)
+        graft(
+            "rewrite",
+            models / name / "model",
+            "-o",
+            tmp_path / "out.pb",
+            "--audit",
+            audit,
+            "--report",
+            report,
+        )
         return re.sub(r'(?ms)^  "timings": \{.*?^  \}', "", audit.read_text()), report.read_text()
 
     assert records() == records()

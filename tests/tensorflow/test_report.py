@@ -94,7 +94,9 @@ def test_the_report_of_a_real_model_can_be_searched(graft, models, browse, tmp_p
         seen.source = text("article .source");
         seen.removed = text("article .side svg .removed title");""",
     )
-    named = [f for f in firings if any(name.lower() in n.lower() for n in f["removed"] + f["added"] + f["changed"])]
+    named = [
+        f for f in firings if any(name.lower() in n.lower() for n in f["removed"] + f["added"] + f["changed"])
+    ]
     assert seen["verdict"] == "Equivalent"
     assert seen["all"] == f"1–20 of {len(firings):,}"
     assert seen["named"].endswith(f" of {len(named)}")
@@ -121,10 +123,14 @@ def test_the_verdict_links_to_the_culprit(graft, browse, tmp_path):
 
 def test_markup_in_a_model_or_a_pack_stays_text(graft, browse, tmp_path):
     model = tmp_path / "<b>graph.pbtxt"
-    model.write_text(PLACEHOLDER + node(MARKUP, "Identity", "x") + node("u", MARKUP, MARKUP) + node("y", "Neg", "u"))
+    model.write_text(
+        PLACEHOLDER + node(MARKUP, "Identity", "x") + node("u", MARKUP, MARKUP) + node("y", "Neg", "u")
+    )
     rule = {"id": "bypass", "description": MARKUP, "match": "n = Identity(x)", "replace": "n = x"}
     (tmp_path / "pack.yaml").write_text(pack(rule))
-    graft("rewrite", model, "--dry-run", "--rules", tmp_path / "pack.yaml", "--report", tmp_path / "report.html")
+    graft(
+        "rewrite", model, "--dry-run", "--rules", tmp_path / "pack.yaml", "--report", tmp_path / "report.html"
+    )
     seen = browse(
         tmp_path / "report.html",
         """seen.injected = all("img, [onload], [onerror], #paths *").length;
