@@ -31,6 +31,15 @@ Tensor narrowed(const Tensor& result, DType dtype) {
 
 Tensor rounded_as(const Tensor& tensor, DType dtype) { return cast(cast(tensor, dtype), tensor.dtype()); }
 
+void refuse_nan(const Tensor& tensor) {
+  if (!is_floating(tensor.dtype())) return;
+  dispatch(FloatTypes{}, tensor.dtype(), [&]<typename T>() {
+    int found = 0;
+    for (const T value : tensor.values<T>()) found |= int{is_nan(value)};
+    if (found != 0) unsupported("TensorFlow does not define this op's result for NaN");
+  });
+}
+
 Tensor lowest_of(DType dtype) { return finite_bound(dtype, false); }
 Tensor highest_of(DType dtype) { return finite_bound(dtype, true); }
 

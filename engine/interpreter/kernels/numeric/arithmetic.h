@@ -25,6 +25,8 @@ Tensor widened(const Tensor& tensor);
 Tensor narrowed(const Tensor& result, DType dtype);
 /// Rounds a float32 intermediate result as a kernel that computes in `dtype` would.
 Tensor rounded_as(const Tensor& tensor, DType dtype);
+/// For kernels whose answer to NaN is an accident of how TensorFlow was compiled. Throws Unsupported.
+void refuse_nan(const Tensor& tensor);
 /// Scalars of the type: its least and greatest finite values.
 Tensor lowest_of(DType dtype);
 Tensor highest_of(DType dtype);

@@ -9,18 +9,17 @@ namespace graft {
 std::vector<Kernel> numeric_kernels() {
   std::vector<Kernel> kernels;
   for (const auto family : {
-           numeric::unary_kernels,
-           numeric::binary_kernels,
-           numeric::comparison_kernels,
-           numeric::selection_kernels,
-           numeric::cast_kernels,
-           numeric::reduction_kernels,
-           numeric::softmax_kernels,
-           numeric::matmul_kernels,
-           numeric::einsum_kernels,
-           numeric::convolution_kernels,
-           numeric::pooling_kernels,
-           numeric::normalization_kernels,
+           numeric::unary_kernels,        numeric::binary_kernels,
+           numeric::comparison_kernels,   numeric::selection_kernels,
+           numeric::cast_kernels,         numeric::reduction_kernels,
+           numeric::softmax_kernels,      numeric::matmul_kernels,
+           numeric::einsum_kernels,       numeric::convolution_kernels,
+           numeric::pooling_kernels,      numeric::normalization_kernels,
+           numeric::special_kernels,      numeric::fake_quantization_kernels,
+           numeric::quantization_kernels, numeric::suppression_kernels,
+           numeric::resize_kernels,       numeric::segment_kernels,
+           numeric::counting_kernels,     numeric::ranking_kernels,
+           numeric::scan_kernels,         numeric::fused_kernels,
        }) {
     for (Kernel& kernel : family()) kernels.push_back(std::move(kernel));
   }

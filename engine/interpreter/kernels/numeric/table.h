@@ -18,5 +18,15 @@ std::vector<Kernel> einsum_kernels();
 std::vector<Kernel> convolution_kernels();
 std::vector<Kernel> pooling_kernels();
 std::vector<Kernel> normalization_kernels();
+std::vector<Kernel> special_kernels();
+std::vector<Kernel> fake_quantization_kernels();
+std::vector<Kernel> quantization_kernels();
+std::vector<Kernel> suppression_kernels();
+std::vector<Kernel> resize_kernels();
+std::vector<Kernel> segment_kernels();
+std::vector<Kernel> counting_kernels();
+std::vector<Kernel> ranking_kernels();
+std::vector<Kernel> scan_kernels();
+std::vector<Kernel> fused_kernels();
 
 }  // namespace graft::numeric

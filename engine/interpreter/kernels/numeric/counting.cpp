@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "engine/interpreter/kernels/numeric/elementwise.h"
+#include "engine/interpreter/kernels/numeric/segment.h"
+#include "engine/interpreter/kernels/numeric/table.h"
+#include "engine/tensor/convert.h"
+
+namespace graft::numeric {
+namespace {
+
+/// Counts the values into `dims`, whose last axis is the bins; value i goes to row `rows[i]`. Values beyond
+/// the last bin are left out. The weights are the node's last input, and empty when each value counts once.
+Tensors count_into_bins(const KernelCall& call, const Tensor& values, const std::vector<int64_t>& rows,
+                        const Dims& dims) {
+  const Tensor& weights = call.inputs.back();
+  const AttrValue* binary_output = call.node.find_attr("binary_output");
+  const bool binary = binary_output != nullptr && binary_output->boolean();
+  if (weights.size() > 0) expect_dims(weights, values.dims(), "the weights");
+  const Tensor one = widened(identity_of(Reduction::product, weights.dtype()));
+  Tensor totals = Tensor::zeros(one.dtype(), {element_count(dims), 1});
+  std::vector<int64_t> bins = to_integers(values);
+  for (size_t i = 0; i < bins.size(); ++i) {
+    if (bins[i] < 0) fail("the values to count must not be negative");
+    if (dims.size() == 2 && (rows[i] < 0 || rows[i] >= dims[0]))
+      fail("row {} is outside [0, {})", rows[i], dims[0]);
+    bins[i] = bins[i] >= dims.back() ? -1 : bins[i] + (dims.size() == 2 ? rows[i] * dims[1] : 0);
+  }
+  const Dims column{values.size(), 1};
+  const Tensor amounts =
+      weights.size() == 0 || binary ? filled(column, one) : widened(weights).reshaped(column);
+  reduce_segments(binary ? Reduction::greatest : Reduction::sum, amounts, {}, bins, totals);
+  return {narrowed(totals, weights.dtype()).reshaped(dims)};
+}
+
+int64_t bin_count(const KernelCall& call) {
+  const int64_t size = integer_scalar(call.input(call.inputs.size() - 2), "the size");
+  if (size < 0) fail("the size must not be negative");
+  return size;
+}
+
+int64_t known_bin_count(const ShapeCall& call) { return known_dim(call.input(call.inputs.size() - 2)); }
+
+Tensors count_all(const KernelCall& call) {
+  return count_into_bins(call, call.input(0), {}, {bin_count(call)});
+}
+
+Tensors count_dense(const KernelCall& call) {
+  const Tensor& values = call.input(0);
+  if (values.rank() < 2) return count_all(call);
+  expect_rank(values, 2, "the input");
+  std::vector<int64_t> rows(values.size());
+  for (int64_t i = 0; i < values.size(); ++i) rows[i] = i / values.dim(1);
+  return count_into_bins(call, values, rows, {values.dim(0), bin_count(call)});
+}
+
+Facts dense_count_shape(const ShapeCall& call) {
+  const Shape& values = call.shape(0);
+  if (!values.has_rank()) return {};
+  return shaped(values.rank() < 2 ? Dims{known_bin_count(call)} : Dims{values.dim(0), known_bin_count(call)});
+}
+
+Tensors count_sparse(const KernelCall& call) {
+  const Tensor& values = call.input(1);
+  const Dims shape = to_integers(call.input(2));
+  expect_rank(values, 1, "the values");
+  expect_dims(call.input(0), {values.size(), std::ssize(shape)}, "the indices");
+  if (shape.empty()) fail("dense_shape must not be empty");
+  if (shape.size() == 1) return count_into_bins(call, values, {}, {bin_count(call)});
+  const Tensor rows = strided_copy(call.input(0), values.dims(), {std::ssize(shape)});
+  return count_into_bins(call, values, to_integers(rows), {shape[0], bin_count(call)});
+}
+
+Facts sparse_count_shape(const ShapeCall& call) {
+  const int64_t rank = dims_at_rank(call.shape(2), 1)[0];
+  if (rank == unknown_dim) return {};
+  return shaped(rank == 1 ? Dims{known_bin_count(call)}
+                          : Dims{known_dim(call.input(2)), known_bin_count(call)});
+}
+
+Tensors count_ragged(const KernelCall& call) {
+  const std::vector<int64_t> splits = to_integers(call.input(0));
+  const Tensor& values = call.input(1);
+  if (splits.empty() || splits.front() != 0 || splits.back() != values.size() ||
+      !std::ranges::is_sorted(splits)) {
+    fail("the splits must rise from 0 to the number of values");
+  }
+  std::vector<int64_t> rows;
+  for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) rows.resize(splits[row + 1], row);
+  return count_into_bins(call, values, rows, {std::ssize(splits) - 1, bin_count(call)});
+}
+
+}  // namespace
+
+std::vector<Kernel> counting_kernels() {
+  return {
+      {"Bincount", count_all, [](const ShapeCall& call) { return shaped({known_bin_count(call)}); }},
+      {"DenseBincount", count_dense, dense_count_shape},
+      {"SparseBincount", count_sparse, sparse_count_shape},
+      {"RaggedBincount", count_ragged,
+       [](const ShapeCall& call) { return shaped({unknown_dim, known_bin_count(call)}); }},
+  };
+}
+
+}  // namespace graft::numeric
