@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/analysis/effects.h"
+#include "engine/analysis/shapes.h"
+#include "engine/base/error.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/nesting.h"
+#include "engine/freeze/step.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+struct PlannedCut {
+  std::string tensor;
+  Port port;
+  DType dtype;
+  Shape shape;
+  NodeId placeholder = no_node;
+};
+
+/// Whether a signature that does not feed the tensor has to compute it.
+bool is_computed_elsewhere(const Freezing& work, const std::string& tensor) {
+  return std::ranges::any_of(work.entries, [&](const Entry& entry) {
+    if (std::ranges::count(entry.inputs, tensor, &Terminal::tensor) > 0) return false;
+    std::vector<NodeId> outputs;
+    std::vector<NodeId> inputs;
+    for (const Terminal& output : entry.outputs) outputs.push_back(work.node_of(output.tensor));
+    for (const Terminal& input : entry.inputs) inputs.push_back(work.node_of(input.tensor));
+    return static_cast<bool>(ancestors(work.model.graph, outputs, inputs)[work.node_of(tensor)]);
+  });
+}
+
+bool needs_cutting(const Freezing& work, const Terminal& input) {
+  const Node& node = work.model.graph.node(work.node_of(input.tensor));
+  if (input.cut) return !node.is("Placeholder") || input.cut->dtype || input.cut->shape;
+  return !is_placeholder(*node.op) && !is_computed_elsewhere(work, input.tensor);
+}
+
+void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& nesting) {
+  if (nesting.in_loop_or_branch(cut.port.node)) {
+    throw Error(fmt::format("cannot cut at '{}': it lies inside a {}, where no Placeholder can", cut.tensor,
+                            nesting.in_loop(cut.port.node) ? "loop" : "branch"),
+                "cut before it begins or after it ends");
+  }
+  if (cut.dtype == DType::resource) {
+    throw Error(fmt::format("cannot cut at '{}': it is a handle, which cannot be fed", cut.tensor),
+                "cut at the node that reads it");
+  }
+  for (const Use use : graph.uses(cut.port.node)) {
+    const Node& consumer = graph.node(use.node);
+    // An initializer's Assign is no obstacle: it goes, unless something needs it.
+    if (graph.source(use) == cut.port && consumer.op->name.starts_with("Ref"))
+      fail("cannot cut at '{}': '{}' needs it to be a variable", cut.tensor, consumer.name);
+  }
+}
+
+PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Terminal& input, ShapeInference& shapes) {
+  const Graph& graph = work.model.graph;
+  const Port port = graph.tensor_named(input.tensor);
+  PlannedCut planned{input.tensor, port, without_reference(graph.dtype(port)), shapes.shape(port)};
+  if (!input.key.empty() && !input.component) {
+    const SignatureTensor& declared = work.model.signatures.at(entry.signature).inputs.at(input.key);
+    planned.shape = planned.shape.merge(declared.shape).value_or(planned.shape);
+    if (planned.dtype == DType::invalid) planned.dtype = declared.dtype;
+  }
+  const Cut asked = input.cut.value_or(Cut{});
+  const std::string label = label_of(input);
+  if (asked.dtype && planned.dtype != DType::invalid && asked.dtype != planned.dtype) {
+    fail("the input '{}' cannot be {}: that tensor is {}", label, to_string(*asked.dtype),
+         to_string(planned.dtype));
+  }
+  if (asked.shape && !asked.shape->is_compatible_with(planned.shape)) {
+    fail("the input '{}' cannot have the shape {}: that tensor's is {}", label, to_string(*asked.shape),
+         to_string(planned.shape));
+  }
+  planned.dtype = asked.dtype.value_or(planned.dtype);
+  planned.shape = planned.shape.merge(asked.shape.value_or(Shape())).value();
+  if (planned.dtype == DType::invalid) {
+    throw Error(fmt::format("the type of the input '{}' is unknown", label),
+                fmt::format("give it, as in --inputs {}=float32", label));
+  }
+  return planned;
+}
+
+std::vector<PlannedCut> plan_cuts(const Freezing& work) {
+  std::vector<PlannedCut> cuts;
+  std::unordered_set<std::string> seen;
+  std::optional<ShapeInference> shapes;
+  std::optional<Nesting> nesting;
+  for (const Entry& entry : work.entries) {
+    for (const Terminal& input : entry.inputs) {
+      if (!needs_cutting(work, input) || !seen.insert(input.tensor).second) continue;
+      if (!shapes) shapes.emplace(work.model);
+      if (!nesting) nesting.emplace(work.model.graph);
+      cuts.push_back(plan_cut(work, entry, input, *shapes));
+      check_can_be_fed(work.model.graph, cuts.back(), *nesting);
+    }
+  }
+  return cuts;
+}
+
+void retarget(Freezing& work, const std::string& from, const std::string& to) {
+  for (Entry& entry : work.entries) {
+    for (auto* side : {&entry.inputs, &entry.outputs}) {
+      for (Terminal& terminal : *side) {
+        if (terminal.tensor == from) terminal.tensor = to;
+      }
+    }
+  }
+}
+
+Node placeholder_for(const Graph& graph, const PlannedCut& cut, std::string name) {
+  Node node = make_placeholder(std::move(name), cut.dtype, cut.shape);
+  node.device = graph.node(cut.port.node).device;
+  return node;
+}
+
+/// Where nothing else of the node is of use, it becomes the Placeholder itself.
+bool cut_in_place(Freezing& work, const PlannedCut& cut) {
+  Graph& graph = work.model.graph;
+  const NodeId id = cut.port.node;
+  const Node& node = graph.node(id);
+  if (node.is("Placeholder") && placeholder_shape(node, work.model.producer) == cut.shape) return true;
+  if (output_count(node) != 1) return false;
+  work.model.variables.erase(node.name);
+  graph.update(id, placeholder_for(graph, cut, node.name));
+  graph.set_inputs(id, {});
+  for (const NodeId control : ids_of(graph.control_inputs(id))) graph.remove_control(control, id);
+  return true;
+}
+
+void cut_beside(Freezing& work, PlannedCut& cut) {
+  Graph& graph = work.model.graph;
+  const NodeId source = cut.port.node;
+  const std::string name = graph.unique_name(fmt::format("{}_{}", graph.name(source), cut.port.index));
+  cut.placeholder = graph.add(placeholder_for(graph, cut, name));
+  graph.redirect(cut.port, {cut.placeholder});
+  retarget(work, cut.tensor, name);
+  if (graph.node(source).op->effect == Effect::write) return;
+  for (const NodeId consumer : ids_of(graph.control_consumers(source))) {
+    graph.remove_control(source, consumer);
+    graph.add_control(cut.placeholder, consumer);
+  }
+}
+
+/// A Placeholder for a first output takes its node's name, unless the other outputs keep that node.
+void name_placeholder(Freezing& work, const PlannedCut& cut) {
+  Graph& graph = work.model.graph;
+  const std::string present = graph.name(cut.placeholder);
+  if (cut.port.index == 0 && !graph.find(cut.tensor)) {
+    graph.rename(cut.placeholder, cut.tensor);
+    retarget(work, present, cut.tensor);
+  } else {
+    work.notes.push_back(fmt::format("the input '{}:{}' is the Placeholder '{}'",
+                                     parse_tensor_name(cut.tensor).node, cut.port.index, present));
+  }
+}
+
+}  // namespace
+
+void cut_inputs(Freezing& work) {
+  std::vector<PlannedCut> cuts = plan_cuts(work);
+  if (cuts.empty()) return;
+  Graph& graph = work.model.graph;
+  Step step(work.journal, StepKind::cut, graph);
+  const std::vector<bool> needed_before = ancestors(graph, all_roots(work));
+  for (PlannedCut& cut : cuts) {
+    if (!cut_in_place(work, cut)) cut_beside(work, cut);
+  }
+  const std::vector<bool> needed = ancestors(graph, all_roots(work));
+  std::vector<NodeId> cut_off;
+  for (NodeId id = 0; id < needed_before.size(); ++id) {
+    if (needed_before[id] && !needed[id]) cut_off.push_back(id);
+  }
+  const std::vector<bool> goes = descendants(graph, cut_off);
+  for (NodeId id = 0; id < goes.size(); ++id) {
+    if (goes[id]) graph.remove(id);
+  }
+  for (const PlannedCut& cut : cuts) {
+    if (cut.placeholder != no_node) name_placeholder(work, cut);
+  }
+  step.commit();
+}
+
+void untie_reads(Freezing& work) {
+  Graph& graph = work.model.graph;
+  const std::vector<bool> serves = ancestors(graph, serving_roots(work));
+  Effects effects(work.model.functions);
+  std::vector<NodeId> reads;
+  for (const NodeId id : graph.nodes()) {
+    if (!serves[id]) continue;
+    const Effect effect = effects.of(graph, id);
+    const bool takes_handle =
+        std::ranges::any_of(graph.inputs(id), [&](Port input) { return graph.dtype(input) == DType::resource; });
+    if (graph.node(id).op->flow != Flow::none || (effect == Effect::write && takes_handle)) return;
+    if (effect == Effect::read && takes_handle) reads.push_back(id);
+  }
+  Step step(work.journal, StepKind::cut, graph);
+  for (const NodeId read : reads) {
+    for (const NodeId consumer : ids_of(graph.control_consumers(read))) graph.remove_control(read, consumer);
+  }
+  step.commit();
+}
+
+}  // namespace graft

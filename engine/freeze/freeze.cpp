@@ -1,0 +1,102 @@
+#include "engine/freeze/freeze.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/base/text.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/inlining.h"
+#include "engine/freeze/prune.h"
+
+namespace graft {
+namespace {
+
+void inline_all_calls(Freezing& work) {
+  const std::vector<std::string> names = mentioned_nodes(work);
+  const std::unordered_set<std::string> mentioned(names.begin(), names.end());
+  const auto is_kept = keep_matcher(work.options);
+  inline_calls(work.model, [&](const std::string& name) { return mentioned.contains(name) || is_kept(name); }, work.journal);
+}
+
+/// A name that the graph lacks may be that of a node inside a call.
+bool inline_to_find_names(Freezing& work) {
+  if (work.model.functions.empty()) return false;
+  const auto is_there = [&](const std::string& name) { return work.model.graph.find(name).has_value(); };
+  if (std::ranges::all_of(mentioned_nodes(work), is_there)) return false;
+  inline_all_calls(work);
+  check_names(work);
+  if (!work.options.inputs.empty()) untie_reads(work);
+  return true;
+}
+
+/// The savers and the other signatures are often the larger part of what there is to inline.
+void inline_needed_calls(Freezing& work) {
+  if (work.model.functions.empty()) return;
+  const Graph& graph = work.model.graph;
+  std::vector<NodeId> roots = all_roots(work);
+  const auto is_kept = keep_matcher(work.options);
+  for (const NodeId id : graph.nodes()) {
+    if (is_kept(graph.name(id))) roots.push_back(id);
+  }
+  prune_graph(work.model, roots, work.journal);
+  inline_all_calls(work);
+}
+
+void keep_as_reference(Freezing& work) {
+  work.reference = std::make_shared<Model>(work.model);
+  work.reference->saver.reset();
+}
+
+void note_initializers(Freezing& work) {
+  const std::vector<std::string>& names = work.model.boundary.initializers;
+  if (names.empty() || work.options.for_saved_model) return;
+  work.notes.push_back(fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
+}
+
+}  // namespace
+
+Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
+  Freezing work{loaded, options, journal};
+  share_saved_values(loaded);
+  choose_entries(work);
+  const bool inlined = inline_to_find_names(work);
+  check_names(work);
+  adopt_initializers(work);
+  if (options.keep_reference) keep_as_reference(work);
+
+  if (!inlined) inline_needed_calls(work);
+  choose_kept_nodes(work);
+  loaded.saver.reset();
+  cut_inputs(work);
+  settle_inputs(work);
+  prune_function_bodies(loaded, journal);
+  prune_graph(loaded, all_roots(work), journal);
+
+  const int64_t firings_when_pruned = journal.firing_count();
+  trim_initializers(work);
+  freeze_variables(work);
+  complete_initializers(work);
+  name_after_signatures(work);
+  if (journal.firing_count() != firings_when_pruned) prune_graph(loaded, all_roots(work), journal);
+  drop_stale_references(loaded, journal);
+  rename_as_asked(work);
+
+  note_initializers(work);
+  std::vector<EntryPoint> entry_points = publish_entries(work);
+  return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes)};
+}
+
+void finish(Model& model, const FreezeOptions& options, Journal& journal) {
+  prune_function_bodies(model, journal);
+  // An asset is of use only to the nodes that read it.
+  const std::vector<Asset> assets = std::exchange(model.assets, {});
+  const std::vector<NodeId> roots = model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all;
+  model.assets = assets;
+  prune_graph(model, roots, journal);
+  drop_stale_references(model, journal);
+  if (options.for_saved_model && !model.saver) add_saver(model, journal);
+}
+
+}  // namespace graft

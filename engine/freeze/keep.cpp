@@ -1,0 +1,67 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/freeze/freezing.h"
+#include "engine/graph/traversal.h"
+
+namespace graft {
+namespace {
+
+using KeepPatterns = std::vector<std::shared_ptr<const RE2>>;
+
+KeepPatterns compile_keep_patterns(const FreezeOptions& options) {
+  KeepPatterns patterns;
+  for (const std::string& text : options.keep) {
+    patterns.push_back(std::make_shared<const RE2>(text, RE2::Quiet));
+    if (!patterns.back()->ok()) fail("--keep '{}' is no regular expression: {}", text, patterns.back()->error());
+  }
+  return patterns;
+}
+
+/// Such a name is given later, and stays anyway.
+bool matches_signature_key(const Freezing& work, const RE2& pattern) {
+  const auto matches = [&](const Terminal& terminal) { return RE2::PartialMatch(label_of(terminal), pattern); };
+  return std::ranges::any_of(work.entries, [&](const Entry& entry) {
+    return std::ranges::any_of(entry.inputs, matches) || std::ranges::any_of(entry.outputs, matches);
+  });
+}
+
+[[noreturn]] void fail_to_match(const Graph& graph, const RE2& pattern) {
+  std::vector<std::string> names;
+  for (const NodeId id : graph.nodes()) names.push_back(graph.name(id));
+  throw Error(fmt::format("--keep '{}' matches no node", pattern.pattern()),
+              did_you_mean(pattern.pattern(), names, 3));
+}
+
+}  // namespace
+
+std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& options) {
+  return [patterns = compile_keep_patterns(options)](const std::string& name) {
+    return std::ranges::any_of(patterns, [&](const auto& pattern) { return RE2::PartialMatch(name, *pattern); });
+  };
+}
+
+void choose_kept_nodes(Freezing& work) {
+  if (work.options.keep.empty()) return;
+  const Graph& graph = work.model.graph;
+  std::vector<NodeId> roots = inference_sinks(work.model);
+  for (const NodeId id : all_roots(work)) roots.push_back(id);
+  const std::vector<bool> infers = ancestors(graph, roots);
+  std::vector<bool> kept(graph.id_limit());
+  for (const auto& pattern : compile_keep_patterns(work.options)) {
+    std::vector<NodeId> matches = graph.nodes();
+    std::erase_if(matches, [&](NodeId id) { return !RE2::PartialMatch(graph.name(id), *pattern); });
+    if (matches.empty() && !matches_signature_key(work, *pattern)) fail_to_match(graph, *pattern);
+    // A layer's name is also in those of its gradients, its optimizer slots and its initializer.
+    const bool some_infer = std::ranges::any_of(matches, [&](NodeId id) { return infers[id]; });
+    for (const NodeId id : matches) kept[id] = kept[id] || infers[id] || !some_infer;
+  }
+  for (const NodeId id : graph.nodes()) {
+    if (kept[id]) work.model.boundary.kept.push_back(graph.name(id));
+  }
+}
+
+}  // namespace graft

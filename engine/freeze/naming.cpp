@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <cctype>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/base/error.h"
+#include "engine/freeze/call_graph.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/references.h"
+#include "engine/freeze/step.h"
+
+namespace graft {
+namespace {
+
+/// Old name to new name.
+using Renames = std::unordered_map<std::string, std::string>;
+
+/// After nodes were renamed, in the same step.
+void follow_renames(Freezing& work, const Renames& renames) {
+  if (renames.empty()) return;
+  const NewName new_name = [&](const std::string& name) {
+    const auto found = renames.find(name);
+    return std::optional(found == renames.end() ? name : found->second);
+  };
+  follow_colocations(work.model.graph, new_name);
+  follow_references(work.model, new_name);
+  for (Entry& entry : work.entries) {
+    for (Terminal& input : entry.inputs) input.tensor = follow_tensor(input.tensor, new_name);
+    for (Terminal& output : entry.outputs) output.tensor = follow_tensor(output.tensor, new_name);
+  }
+}
+
+/// Whether `name` is `wanted_N`.
+bool is_substitute(std::string_view name, const std::string& wanted) {
+  if (!name.starts_with(wanted + "_") || name.size() == wanted.size() + 1) return false;
+  return std::ranges::all_of(name.substr(wanted.size() + 1), [](unsigned char c) { return std::isdigit(c) != 0; });
+}
+
+/// Renames the inputs, and gives each output an Identity, which the rules may merge with its producer.
+class SignatureNamer {
+ public:
+  explicit SignatureNamer(Freezing& work) : work_(work), graph_(work.model.graph) {
+    for (const std::string& name : work.model.boundary.kept) settled_.insert(work.node_of(name));
+    for (Entry& entry : work.entries) {
+      for (Terminal& input : entry.inputs) add_claim(entry, input, true);
+      for (Terminal& output : entry.outputs) add_claim(entry, output, false);
+    }
+  }
+
+  void run() {
+    // A name may become free as its node takes another; substitutes come last, so that they steal none.
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (Claim& claim : claims_) progress = (!claim.granted && grant_exactly(claim)) || progress;
+    }
+    for (Claim& claim : claims_) {
+      if (!claim.granted) grant_substitute(claim);
+    }
+    follow_renames(work_, renames_);
+    for (const Claim& claim : claims_) {
+      claim.terminal->tensor = graph_.name(claim.port);
+      report(claim);
+    }
+  }
+
+ private:
+  struct Claim {
+    const Entry* entry;
+    Terminal* terminal;
+    bool is_input;
+    Port port;
+    std::string wanted;
+    bool granted = false;
+  };
+
+  void add_claim(const Entry& entry, Terminal& terminal, bool is_input) {
+    const Port port{work_.node_of(terminal.tensor), parse_tensor_name(terminal.tensor).port};
+    if (terminal.key.empty()) settled_.insert(port.node);
+    if (terminal.key.empty() || output_count(graph_.node(port.node)) == 0) return;
+    claims_.push_back({&entry, &terminal, is_input, port, legal_node_name(label_of(terminal))});
+    // So is a key that was made from a tensor's name, such as "split:1".
+    claims_.back().granted = terminal.tensor == claims_.back().wanted || terminal.tensor == terminal.key;
+    if (claims_.back().granted) settled_.insert(port.node);
+  }
+
+  bool grant_exactly(Claim& claim) {
+    if (!graph_.find(claim.wanted)) return give(claim, claim.wanted);
+    const auto shared = identities_.find({claim.port, claim.wanted});
+    if (!claim.is_input && shared != identities_.end()) claim.port = {shared->second};
+    return claim.granted = graph_.name(claim.port) == claim.wanted;
+  }
+
+  void grant_substitute(Claim& claim) {
+    if (grant_exactly(claim)) return;
+    if (is_substitute(graph_.name(claim.port), claim.wanted)) {
+      settled_.insert(claim.port.node);
+      return;
+    }
+    give(claim, free_name(claim.wanted, [&](const std::string& name) { return graph_.find(name).has_value(); }));
+  }
+
+  bool give(Claim& claim, const std::string& name) {
+    const NodeId id = claim.port.node;
+    if (claim.is_input) {
+      if (output_count(graph_.node(id)) == 1 && settled_.insert(id).second) {
+        renames_[graph_.name(id)] = name;
+        graph_.rename(id, name);
+      }
+    } else if (const DType dtype = dtype_of_output(claim); dtype != DType::invalid) {
+      const NodeId identity = graph_.add(make_identity(name, dtype), {past_fetched_call(claim.port)});
+      identities_[{claim.port, claim.wanted}] = identity;
+      claim.port = {identity};
+    }
+    return claim.granted = true;
+  }
+
+  DType dtype_of_output(const Claim& claim) const {
+    const DType dtype = graph_.dtype(claim.port);
+    if (dtype != DType::invalid || claim.terminal->component) return dtype;
+    return work_.model.signatures.at(claim.entry->signature).outputs.at(claim.terminal->key).dtype;
+  }
+
+  /// The IdentityN that stands for an inlined call would make each output wait for all the others.
+  Port past_fetched_call(Port port) const {
+    if (!graph_.node(port.node).is("IdentityN") || settled_.contains(port.node)) return port;
+    const Port result = graph_.input(port.node, port.index);
+    const bool was_call = graph_.name(result.node).starts_with("Func/" + graph_.name(port.node) + "/output/");
+    return was_call ? result : port;
+  }
+
+  void report(const Claim& claim) {
+    const std::string label = label_of(*claim.terminal);
+    if (claim.terminal->tensor == label) return;
+    const std::string signature = work_.entries.size() > 1 ? fmt::format(" of '{}'", claim.entry->signature) : "";
+    const char* cause = label != claim.wanted         ? "its key is not a legal node name"
+                        : graph_.find(claim.wanted) ? "its own name is taken"
+                                                      : "that node has to keep its name";
+    work_.notes.push_back(fmt::format("the {} '{}'{} is named '{}', because {}", claim.is_input ? "input" : "output",
+                                      label, signature, claim.terminal->tensor, cause));
+  }
+
+  Freezing& work_;
+  Graph& graph_;
+  std::vector<Claim> claims_;
+  /// The nodes whose names are final.
+  std::unordered_set<NodeId> settled_;
+  std::map<std::pair<Port, std::string>, NodeId> identities_;
+  Renames renames_;
+};
+
+Renames checked_renames(const Freezing& work) {
+  const Graph& graph = work.model.graph;
+  Renames renames;
+  std::unordered_set<std::string> new_names;
+  for (const auto& [from, to] : work.options.renames) {
+    const std::string what = fmt::format("cannot rename '{}' to '{}'", from, to);
+    const TensorName source = parse_tensor_name(from);
+    try {
+      graph.node_named(source.port == 0 ? source.node : from);
+    } catch (const Error& error) {
+      throw error.within(what);
+    }
+    if (!is_legal_node_name(to))
+      throw Error(what + ": that is not a legal node name", fmt::format("'{}' would be", legal_node_name(to)));
+    if (!renames.emplace(source.node, to).second) fail("{}: it is renamed twice", what);
+    if (!new_names.insert(to).second) fail("{}: another node is given that name", what);
+  }
+  for (const auto& [from, to] : work.options.renames) {
+    if (graph.find(to) && !renames.contains(to)) fail("cannot rename '{}' to '{}': that name is taken", from, to);
+  }
+  return renames;
+}
+
+}  // namespace
+
+void name_after_signatures(Freezing& work) {
+  if (work.entries.front().signature.empty()) return;
+  Step step(work.journal, StepKind::name, work.model.graph);
+  SignatureNamer(work).run();
+  step.commit();
+}
+
+void rename_as_asked(Freezing& work) {
+  const Renames renames = checked_renames(work);
+  Graph& graph = work.model.graph;
+  Step step(work.journal, StepKind::rename, graph);
+  // By way of names that no node can have, so that two nodes may swap theirs.
+  std::vector<std::pair<NodeId, std::string>> moves;
+  for (const auto& [from, to] : renames) {
+    if (from == to) continue;
+    moves.emplace_back(graph.node_named(from), to);
+    graph.rename(moves.back().first, " " + from);
+  }
+  for (auto& [id, to] : moves) graph.rename(id, std::move(to));
+  follow_renames(work, renames);
+  step.commit();
+}
+
+}  // namespace graft

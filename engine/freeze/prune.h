@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "engine/graph/journal.h"
+#include "engine/graph/model.h"
+
+namespace graft {
+
+/// Removes from the main graph what the roots do not need, and from the library what nothing calls.
+void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal);
+
+/// Removes from each function what neither its results nor its side effects need.
+void prune_function_bodies(Model& model, Journal& journal);
+
+/// Forgets the colocations, assets, checkpoint entries and members of collections whose nodes are gone.
+void drop_stale_references(Model& model, Journal& journal);
+
+}  // namespace graft

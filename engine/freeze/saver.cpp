@@ -1,0 +1,153 @@
+#include <google/protobuf/unknown_field_set.h>
+
+#include <set>
+
+#include "engine/freeze/call_graph.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/handles.h"
+#include "engine/freeze/step.h"
+
+namespace graft {
+namespace {
+
+using google::protobuf::UnknownFieldSet;
+
+std::string serialized(const UnknownFieldSet& fields) {
+  std::string bytes;
+  fields.SerializeToString(&bytes);
+  return bytes;
+}
+
+/// Python makes a variable object of each VariableDef in the collection `variables`.
+std::string variable_def(const std::string& handle, const std::string& initializer, const std::string& snapshot,
+                         bool is_resource) {
+  enum Field { variable_name = 1, initializer_name = 2, snapshot_name = 3, is_resource_field = 5, trainable = 7 };
+  UnknownFieldSet fields;
+  fields.AddLengthDelimited(variable_name, handle + ":0");
+  fields.AddLengthDelimited(initializer_name, initializer);
+  fields.AddLengthDelimited(snapshot_name, snapshot + ":0");
+  if (is_resource) fields.AddVarint(is_resource_field, 1);
+  fields.AddVarint(trainable, 1);
+  return serialized(fields);
+}
+
+Collection bytes_collection(const std::vector<std::string>& values) {
+  enum Field { value_field = 1, bytes_list = 2 };
+  UnknownFieldSet list;
+  for (const std::string& value : values) list.AddLengthDelimited(value_field, value);
+  UnknownFieldSet collection;
+  collection.AddLengthDelimited(bytes_list, serialized(list));
+  return {{}, serialized(collection)};
+}
+
+/// Keeps one entry for the nodes that are one variable or table.
+template <typename Saved>
+void drop_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
+  std::set<std::string> seen;
+  std::erase_if(saved, [&](const auto& entry) {
+    const std::string identity = shared_identity(graph.node(graph.node_named(entry.first)));
+    return !identity.empty() && !seen.insert(identity).second;
+  });
+}
+
+/// Builds what `tf.train.Saver` would: one RestoreV2 and one SaveV2 for all tensors.
+class SaverBuilder {
+ public:
+  explicit SaverBuilder(Model& model) : model_(model), graph_(model.graph) {}
+
+  void build() {
+    for (const auto& [name, saved] : model_.variables) ++key_uses_[saved.key];
+    for (auto& [name, saved] : model_.variables) list(saved, name, dtype_attr(name, "dtype"));
+    for (auto& [name, saved] : model_.tables) {
+      list(saved.keys, name + "-keys", dtype_attr(name, "key_dtype"));
+      list(saved.values, name + "-values", dtype_attr(name, "value_dtype"));
+    }
+    const NodeId fallback = add_strings("filename", Tensor::scalar<std::string>("model"));
+    const NodeId filename = add("Const", "PlaceholderWithDefault", {{"dtype", DType::string}, {"shape", Shape::scalar()}}, {{fallback}});
+    const Dims count{std::ssize(keys_)};
+    saved_ = {{filename}, {add_strings("tensor_names", Tensor::of(count, keys_))},
+              {add_strings("shape_and_slices", Tensor::zeros(DType::string, count))}};
+    restored_.node = add("RestoreV2", "RestoreV2", {{"dtypes", AttrValue::list_of(dtypes_)}}, saved_);
+    for (const auto& [name, saved] : model_.variables) connect_variable(graph_.node_named(name));
+    for (const auto& [name, saved] : model_.tables) connect_table(graph_.node_named(name));
+
+    const NodeId restore = add("restore_all", "NoOp", {}, {});
+    for (const NodeId assignment : assignments_) graph_.add_control(assignment, restore);
+    const NodeId save = add("SaveV2", "SaveV2", {{"dtypes", AttrValue::list_of(dtypes_)}}, saved_);
+    const NodeId done = add("control_dependency", "Identity", {{"T", DType::string}}, {{filename}});
+    graph_.add_control(save, done);
+    model_.saver = {graph_.name(filename) + ":0", graph_.name(done) + ":0", graph_.name(restore)};
+    if (!variable_defs_.empty()) model_.collections["variables"] = bytes_collection(variable_defs_);
+  }
+
+ private:
+  DType dtype_attr(const std::string& node, std::string_view attr) const {
+    return without_reference(graph_.node(graph_.node_named(node)).attr(attr).dtype());
+  }
+
+  /// The parts of a partitioned variable had one key, and are now tensors of their own.
+  void list(SavedTensor& saved, const std::string& fallback, DType dtype) {
+    const bool keeps_key = !saved.key.empty() && key_uses_[saved.key] <= 1;
+    saved.key = free_name(keeps_key ? saved.key : fallback, [&](const std::string& key) { return taken_.contains(key); });
+    taken_.insert(saved.key);
+    keys_.push_back(saved.key);
+    dtypes_.push_back(dtype);
+  }
+
+  NodeId add(const std::string& name, std::string_view op, Attrs attrs, const std::vector<Port>& inputs) {
+    return graph_.add(make_node(graph_.unique_name("save/" + name), op, std::move(attrs)), inputs);
+  }
+
+  NodeId add_strings(const std::string& name, const Tensor& value) {
+    return graph_.add(make_const(graph_.unique_name("save/" + name), value));
+  }
+
+  Port next_restored() { return {restored_.node, restored_.index++}; }
+
+  void connect_variable(NodeId variable) {
+    const bool is_resource = graph_.node(variable).is("VarHandleOp");
+    const Attrs type{{is_resource ? "dtype" : "T", dtypes_[restored_.index]}};
+    Attrs assign_attrs = type;
+    if (!is_resource) assign_attrs.set("validate_shape", false);
+    const NodeId read = add("read", is_resource ? "ReadVariableOp" : "Identity", type, {{variable}});
+    const NodeId assign = add("Assign", is_resource ? "AssignVariableOp" : "Assign", assign_attrs, {{variable}, next_restored()});
+    saved_.push_back({read});
+    assignments_.push_back(assign);
+    variable_defs_.push_back(variable_def(graph_.name(variable), graph_.name(assign), graph_.name(read), is_resource));
+  }
+
+  void connect_table(NodeId table) {
+    const std::string version = graph_.dtype({table}) == DType::resource ? "V2" : "";
+    const DType keys = dtypes_[restored_.index];
+    const DType values = dtypes_[restored_.index + 1];
+    const NodeId contents = add("export", "LookupTableExport" + version, {{"Tkeys", keys}, {"Tvalues", values}}, {{table}});
+    saved_.insert(saved_.end(), {{contents, 0}, {contents, 1}});
+    assignments_.push_back(add("import", "LookupTableImport" + version, {{"Tin", keys}, {"Tout", values}},
+                               {{table}, next_restored(), next_restored()}));
+  }
+
+  Model& model_;
+  Graph& graph_;
+  std::map<std::string, int> key_uses_;
+  std::set<std::string> taken_;
+  std::vector<std::string> keys_;
+  std::vector<DType> dtypes_;
+  /// The inputs of the SaveV2, and the next output of the RestoreV2.
+  std::vector<Port> saved_;
+  Port restored_;
+  std::vector<NodeId> assignments_;
+  std::vector<std::string> variable_defs_;
+};
+
+}  // namespace
+
+void add_saver(Model& model, Journal& journal) {
+  if (model.variables.empty() && model.tables.empty()) return;
+  drop_namesakes(model.graph, model.variables);
+  drop_namesakes(model.graph, model.tables);
+  Step step(journal, StepKind::saver, model.graph);
+  SaverBuilder(model).build();
+  step.commit();
+}
+
+}  // namespace graft

@@ -1,0 +1,243 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/base/error.h"
+#include "engine/base/limits.h"
+#include "engine/base/text.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/retype.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+DType variable_dtype(const Node& variable) { return without_reference(variable.attr("dtype").dtype()); }
+
+double declared_bytes(const Node& variable) {
+  const Shape& shape = variable.attr("shape").shape();
+  if (!shape.is_fully_known()) return 0;
+  return static_cast<double>(element_count(shape.dims())) *
+         static_cast<double>(element_size(variable_dtype(variable)));
+}
+
+/// Decides which variables become constants, and refuses those that can neither do so nor stay.
+class VariableJudge {
+ public:
+  explicit VariableJudge(Freezing& work)
+      : work_(work),
+        graph_(work.model.graph),
+        serves_(ancestors(graph_, serving_roots(work))),
+        initializes_(ancestors(graph_, initializer_roots(work))) {}
+
+  bool may_freeze(const HandleGroup& group) {
+    const Access* writer = first_writer(group);
+    const Node& first = graph_.node(group.holders.front());
+    const bool freezes = work_.options.freeze_variables && writer == nullptr &&
+                         std::ranges::all_of(group.holders, [&](NodeId id) {
+                           const Node& node = graph_.node(id);
+                           return is_saved(id) && variable_dtype(node) == variable_dtype(first);
+                         });
+    if (freezes) return true;
+    for (const NodeId id : group.holders) {
+      if (is_variable(*graph_.node(id).op)) check_can_stay(id, group, writer);
+    }
+    return false;
+  }
+
+  void report() {
+    if (!problems_.empty()) {
+      constexpr size_t most = 5;
+      if (problems_.size() > most) {
+        problems_[most] = {fmt::format("and so on for {}", counted(std::ssize(problems_) - most, "more variable"))};
+        problems_.resize(most + 1);
+      }
+      throw Error(std::move(problems_));
+    }
+    for (std::string& note : served_notes_) work_.notes.push_back(std::move(note));
+    if (!initialized_.empty())
+      work_.notes.push_back(fmt::format("not frozen, because an initializer sets them: {}", list_some(initialized_)));
+  }
+
+ private:
+  bool is_saved(NodeId id) const { return work_.model.variables.contains(graph_.name(id)); }
+
+  /// One that the outputs run, if there is one.
+  const Access* first_writer(const HandleGroup& group) const {
+    const Access* writer = nullptr;
+    for (const Access& access : group.accesses) {
+      if (access.kind == Access::Kind::read) continue;
+      if (serves_[access.node]) return &access;
+      if (writer == nullptr) writer = &access;
+    }
+    return writer;
+  }
+
+  bool is_initialized(const HandleGroup& group) const {
+    return std::ranges::any_of(group.accesses, [&](const Access& access) {
+      return initializes_[access.node] && (access.kind == Access::Kind::overwrite || access.kind == Access::Kind::escape);
+    });
+  }
+
+  /// Scratch space: every run sets the variable before it uses it.
+  bool is_set_before_use(const HandleGroup& group) const {
+    std::vector<NodeId> setters;
+    for (const Access& access : group.accesses) {
+      if (access.kind == Access::Kind::overwrite) setters.push_back(access.node);
+    }
+    if (setters.empty()) return false;
+    const std::vector<bool> after = descendants(graph_, setters);
+    return std::ranges::all_of(group.accesses, [&](const Access& access) { return after[access.node]; });
+  }
+
+  void check_can_stay(NodeId id, const HandleGroup& group, const Access* writer) {
+    const std::string& name = graph_.name(id);
+    const bool carried = is_saved(id) && work_.options.for_saved_model;
+    const bool overwritten = is_saved(id) ? is_overwritten_first(group) : is_initialized(group);
+    if (!carried && !overwritten && (is_saved(id) || !is_set_before_use(group))) {
+      problems_.push_back(is_saved(id) ? cannot_carry(name, writer) : has_no_value(name, writer));
+    } else if (writer != nullptr && work_.options.freeze_variables) {
+      if (serves_[writer->node] && served_notes_.size() < most_notes) {
+        served_notes_.push_back(fmt::format("'{}' stays a variable: {}", name, what_it_does(*writer)));
+      } else if (!serves_[writer->node] && !holds_asset_path(*writer)) {
+        initialized_.push_back(name);
+      }
+    }
+  }
+
+  bool is_overwritten_first(const HandleGroup& group) const {
+    return std::ranges::any_of(group.accesses, [&](const Access& access) {
+      return initializes_[access.node] && access.kind == Access::Kind::overwrite;
+    });
+  }
+
+  bool holds_asset_path(const Access& writer) const {
+    if (graph_.inputs(writer.node).size() < 2) return false;
+    const std::string& source = graph_.name(graph_.input(writer.node, 1).node);
+    return std::ranges::any_of(work_.model.assets, [&](const Asset& asset) {
+      return parse_tensor_name(asset.tensor).node == source;
+    });
+  }
+
+  static std::string what_it_does(const Access& writer) {
+    return describe_actor(writer) + (writer.kind == Access::Kind::escape ? " may write it" : " writes it");
+  }
+
+  Diagnostic cannot_carry(const std::string& name, const Access* writer) const {
+    const std::string hint = "write a SavedModel, which carries variables with their values: -o DIRECTORY";
+    if (!work_.options.freeze_variables)
+      return {fmt::format("with --no-freeze, a GraphDef would lose the value of the variable '{}'", name), {}, hint};
+    const std::string cause = writer != nullptr ? what_it_does(*writer) : "it shares a tensor with other state";
+    return {fmt::format("cannot freeze the variable '{}': {}", name, cause), {}, hint};
+  }
+
+  Diagnostic has_no_value(const std::string& name, const Access* writer) const {
+    const bool has_checkpoint = work_.model.kind != Model::Kind::graph_def || !work_.model.variables.empty();
+    std::string message = has_checkpoint ? fmt::format("the variable '{}' is missing from the checkpoint", name)
+                                         : fmt::format("the variable '{}' has no value", name);
+    if (writer != nullptr) message += ", and " + what_it_does(*writer);
+    return {message, {}, "give a checkpoint that holds it with --checkpoint, or its initializer with --init"};
+  }
+
+  static constexpr size_t most_notes = 8;
+  Freezing& work_;
+  const Graph& graph_;
+  std::vector<bool> serves_;
+  std::vector<bool> initializes_;
+  std::vector<Diagnostic> problems_;
+  std::vector<std::string> served_notes_;
+  std::vector<std::string> initialized_;
+};
+
+void check_frozen_size(const Graph& graph, const std::vector<NodeId>& variables) {
+  double bytes = 0;
+  std::unordered_set<std::string> counted_once;
+  for (const NodeId id : variables) {
+    const std::string identity = shared_identity(graph.node(id));
+    if (identity.empty() || counted_once.insert(identity).second)
+      bytes += declared_bytes(graph.node(id));
+  }
+  for (const NodeId id : graph.nodes()) {
+    const Constant* constant = constant_of(graph.node(id));
+    if (constant != nullptr && !constant->is_opaque()) bytes += static_cast<double>(constant->stored().byte_size());
+  }
+  if (bytes < limits::message_bytes) return;
+  throw Error(fmt::format("the frozen model would hold {} of constants, and a graph must stay under 2 GiB",
+                          byte_count(static_cast<int64_t>(std::min(bytes, 9e18)))),
+              "keep the variables as variables: --no-freeze -o DIRECTORY");
+}
+
+Tensor read_variable(const Node& variable, const SavedTensor& saved) {
+  Tensor value;
+  try {
+    value = saved.read();
+  } catch (const Error& error) {
+    throw error.within(fmt::format("the variable '{}'", variable.name));
+  }
+  // A reference variable takes whatever shape is restored into it.
+  const Shape shape = variable.is("VarHandleOp") ? variable.attr("shape").shape() : Shape();
+  if (value.dtype() != variable_dtype(variable) || !shape.is_compatible_with(value.dims())) {
+    fail("the variable '{}' is {}, but the checkpoint's '{}' is {}", variable.name,
+         describe_type(variable_dtype(variable), variable.attr("shape").shape()), saved.key, describe_type(value));
+  }
+  return value;
+}
+
+std::map<NodeId, Tensor> read_variables(Freezing& work, const std::vector<NodeId>& variables) {
+  std::map<NodeId, Tensor> values;
+  for (const NodeId id : variables) {
+    const Node& node = work.model.graph.node(id);
+    const Tensor& value = values[id] = read_variable(node, work.model.variables.at(node.name));
+    work.model.variables.erase(node.name);
+    // Both sides of the comparison then share one tensor, whose checksum is verified once.
+    if (work.reference) work.reference->variables.at(node.name).read = [value] { return value; };
+  }
+  return values;
+}
+
+template <typename Saved>
+void share_among_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
+  std::map<std::string, Saved> by_identity;
+  for (const auto& [name, value] : saved) {
+    if (const std::optional<NodeId> id = graph.find(name)) by_identity.emplace(shared_identity(graph.node(*id)), value);
+  }
+  by_identity.erase("");
+  if (by_identity.empty()) return;
+  for (const NodeId id : graph.nodes()) {
+    if (!holds_state(graph.node(id))) continue;
+    const auto shared = by_identity.find(shared_identity(graph.node(id)));
+    if (shared != by_identity.end()) saved.emplace(graph.name(id), shared->second);
+  }
+}
+
+}  // namespace
+
+void share_saved_values(Model& model) {
+  share_among_namesakes(model.graph, model.variables);
+  share_among_namesakes(model.graph, model.tables);
+}
+
+void freeze_variables(Freezing& work) {
+  const Graph& graph = work.model.graph;
+  const auto is_variable_node = [&](NodeId id) { return holds_state(graph.node(id)) && is_variable(*graph.node(id).op); };
+  if (std::ranges::none_of(graph.nodes(), is_variable_node)) return;
+  const ModelHandles handles(work.model);
+  VariableJudge judge(work);
+  std::vector<NodeId> variables;
+  for (const HandleGroup& group : handles.main.groups) {
+    if (std::ranges::any_of(group.holders, is_variable_node) && judge.may_freeze(group))
+      variables.insert(variables.end(), group.holders.begin(), group.holders.end());
+  }
+  judge.report();
+  if (variables.empty()) return;
+  check_frozen_size(graph, variables);
+  const std::map<NodeId, Tensor> values = read_variables(work, variables);
+  ValueTypes types;
+  for (const auto& [id, value] : values) {
+    ValueType& type = types.try_emplace(*handles.main.find({id}), ValueType{value.dtype(), value.dims()}).first->second;
+    type.shape = type.shape.relax(value.dims());
+  }
+  replace_handles(work.model, handles, types, values, work.journal);
+}
+
+}  // namespace graft
