@@ -2,11 +2,11 @@
 #include <unordered_set>
 
 #include "engine/base/error.h"
-#include "engine/base/limits.h"
 #include "engine/base/text.h"
 #include "engine/freeze/freezing.h"
 #include "engine/freeze/retype.h"
 #include "engine/graph/traversal.h"
+#include "engine/io/limits.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
