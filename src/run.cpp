@@ -39,8 +39,9 @@ ExitCode run_and_report(const RunFlags& flags) {
   if (flags.out != "-" && (flags.json || prints_values || !quiet())) {
     print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
   }
-  const bool shapes_hold = !report.shape_check || report.shape_check->contradictions.empty();
-  return report.is_complete() && shapes_hold ? ExitCode::done : ExitCode::answer_is_no;
+  const std::vector<std::string> problems = run_problems(report);
+  for (const std::string& problem : problems) print_diagnostic({problem});
+  return problems.empty() ? ExitCode::done : ExitCode::answer_is_no;
 }
 
 Command run_command() {

@@ -42,20 +42,31 @@ Json output_json(const RunReport::Output& output, bool with_values) {
 
 std::string output_text(const Fetched& fetched, bool with_values) {
   constexpr int64_t most_shown = 100;
-  if (!fetched.problem.empty()) return fmt::format("{}: {}", outcome_word(fetched.outcome), fetched.problem);
   if (!fetched.value.valid()) return "done";
   return describe_type(fetched.value) + (with_values ? " = " + format_values(fetched.value, most_shown) : "");
 }
 
 }  // namespace
 
+std::vector<std::string> run_problems(const RunReport& report) {
+  std::vector<std::string> problems;
+  for (const auto& [name, fetched] : report.outputs) {
+    if (!fetched.problem.empty())
+      problems.push_back(fmt::format("no value for '{}': {}", name, fetched.problem));
+  }
+  if (!report.shape_check) return problems;
+  for (const std::string& contradiction : report.shape_check->contradictions)
+    problems.push_back(contradiction);
+  return problems;
+}
+
 std::string run_text(const RunReport& report, bool with_values) {
   std::string text;
   for (const auto& [name, fetched] : report.outputs) {
+    if (!fetched.problem.empty()) continue;
     text += printable(fmt::format("{}: {}", name, output_text(fetched, with_values))) + "\n";
   }
   if (const auto& check = report.shape_check) {
-    for (const std::string& contradiction : check->contradictions) text += printable(contradiction) + "\n";
     text += fmt::format("Checked {} against shape inference: {} of known rank, {} of known shape, {}.\n",
                         counted(check->tensors, "tensor"), with_separators(check->ranked),
                         with_separators(check->fully_known),

@@ -1,6 +1,6 @@
 #include "engine/running/run.h"
 
-#include <algorithm>
+#include <functional>
 #include <set>
 
 #include "engine/base/error.h"
@@ -79,10 +79,6 @@ RunReport run_model(Model model, const RunRequest& request) {
   }
   if (request.check_shapes) report.shape_check = checker.result();
   return report;
-}
-
-bool RunReport::is_complete() const {
-  return std::ranges::all_of(outputs, [](const Output& output) { return output.fetched.problem.empty(); });
 }
 
 void RunReport::require_complete() const {

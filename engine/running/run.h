@@ -44,7 +44,6 @@ struct RunReport {
   std::vector<Output> outputs{};
   std::optional<ShapeCheck> shape_check{};
 
-  bool is_complete() const;
   /// Fails, with each different problem once, unless every output was computed.
   void require_complete() const;
 };
@@ -53,7 +52,9 @@ RunReport run_model(Model model, const RunRequest& request);
 
 /// Writes the outputs that were computed.
 void save_outputs(const RunReport& report, const std::filesystem::path& path);
-/// A line for each output. A long tensor is cut short in the text, and whole in JSON.
+/// A sentence for each output that is missing, and for each contradiction.
+std::vector<std::string> run_problems(const RunReport& report);
+/// A line for each computed output. A long tensor is cut short in the text, and whole in JSON.
 std::string run_text(const RunReport& report, bool with_values);
 std::string run_json(const RunReport& report, bool with_values);
 
