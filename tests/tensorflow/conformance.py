@@ -80,12 +80,13 @@ def _brief(array):
 
 def run_in_tensorflow(case):
     """The outputs as arrays, or the error."""
-    arguments = {}
+    arguments = []
     for argument, given in zip(case.signature.input_arg, case.inputs, strict=True):
         tensors = [tf.constant(x, _dtype(x)) for x in (given if _is_list(argument) else [given])]
-        arguments[argument.name] = tensors if _is_list(argument) else tensors[0]
+        arguments.append(tensors if _is_list(argument) else tensors[0])
     try:
-        outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op)(**arguments, **case.attrs))
+        # By position, because Python renames some inputs: reduction_indices is axis there.
+        outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op).__wrapped__(*arguments, **case.attrs))
     except tf.errors.OpError as error:
         return error
     return [_array(output.numpy()) for output in outputs]
