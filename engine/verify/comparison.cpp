@@ -29,12 +29,6 @@ Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
   return comparison;
 }
 
-/// The smallest normal number: TensorFlow flushes anything below it to zero, where the processor can.
-double smallest_normal(DType dtype) {
-  if (dtype == DType::float16) return 0x1p-14;
-  return dtype == DType::float64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
-}
-
 struct Magnitudes {
   double peak = 0;
   double typical = 0;
@@ -71,7 +65,8 @@ double robust_scale(const std::vector<double>& values, double root_mean_square) 
   return std::min(root_mean_square, most_above_median * *middle);
 }
 
-Comparison compare_floats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance, DType coarsest) {
+Comparison compare_floats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance,
+                          DType coarsest) {
   const std::vector<double> wanted = to_doubles(expected);
   const Magnitudes magnitudes = magnitudes_of(wanted);
   Comparison comparison{.has_substance = magnitudes.finite > 0, .scale = magnitudes.typical};
@@ -93,8 +88,12 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
     if (std::isfinite(a) && std::isfinite(b)) {
       comparison.max_error = std::max(comparison.max_error, std::abs(a - b));
       excess = std::abs(a - b) - floor - (relative + tolerance.rtol) * std::abs(a);
+    } else if (std::isfinite(a)) {
+      comparison.overflows = true;
+    } else if (tolerance.rounds && (std::isinf(a) || std::isinf(b))) {
+      continue;
     } else {
-      (std::isfinite(a) ? comparison.candidate_not_finite : comparison.reference_not_finite) = true;
+      comparison.replaces_nan = true;
     }
     if (excess > worst) {
       worst = excess;
@@ -117,11 +116,18 @@ double precision_of(DType dtype) {
   }
 }
 
+double smallest_normal(DType dtype) {
+  if (dtype == DType::float16) return 0x1p-14;
+  return dtype == DType::float64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
+}
+
 Comparison compare_tensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance,
                            DType coarsest) {
   if (expected.dtype() != actual.dtype() || expected.dims() != actual.dims()) {
-    return {.difference = Difference{.output = {}, .expected = describe_type(expected), .actual = describe_type(actual)},
-            .is_exact = false};
+    return {
+        .difference =
+            Difference{.output = {}, .expected = describe_type(expected), .actual = describe_type(actual)},
+        .is_exact = false};
   }
   return is_floating(expected.dtype()) ? compare_floats(expected, actual, tolerance, coarsest)
                                        : compare_exactly(expected, actual);

@@ -31,6 +31,8 @@ struct Tolerance {
 
 /// The distance from 1 to the next value; 0 for a type that is not a float.
 double precision_of(DType dtype);
+/// TensorFlow flushes anything below this to zero, where the processor can.
+double smallest_normal(DType dtype);
 
 struct Comparison {
   /// Without its `output` and `trial`.
@@ -41,9 +43,9 @@ struct Comparison {
   bool is_exact = true;
   /// Whether an element is finite in the reference, so that agreeing means something.
   bool has_substance = false;
-  /// Whether a difference lies in NaN or an infinity on the reference's side only, or on the other's.
-  bool reference_not_finite = false;
-  bool candidate_not_finite = false;
+  /// Whether a finite element of the reference became NaN or infinite, and whether the reverse happened.
+  bool overflows = false;
+  bool replaces_nan = false;
   /// The root mean square of the reference's finite elements.
   double scale = 0;
 };

@@ -53,13 +53,21 @@ Attrs effective_attrs(const Node& node) {
   return attrs;
 }
 
+uint64_t hash_of_operation(const Node& node) {
+  uint64_t hash = hash_bytes(node.op->name);
+  for (const auto& [name, value] : effective_attrs(node))
+    hash = hash_combine(hash_bytes(name, hash), value.hash());
+  return hash;
+}
+
 Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = evaluate(node, inputs);
   if (bytes_ > most_cached_bytes || !is_worth_caching(inputs)) return outputs;
   for (const Tensor& output : outputs) {
     if (!output.shares_storage_with(inputs[0])) bytes_ += output.byte_size();
   }
-  entries_.insert({sampled_key(node, inputs), {node.op, effective_attrs(node), {inputs.begin(), inputs.end()}, outputs}});
+  entries_.insert(
+      {sampled_key(node, inputs), {node.op, effective_attrs(node), {inputs.begin(), inputs.end()}, outputs}});
   return outputs;
 }
 

@@ -29,5 +29,7 @@ class ResultCache {
 
 /// The attributes that bear on what the node computes: defaults filled in, annotations left out.
 Attrs effective_attrs(const Node& node);
+/// Of the op and those attributes.
+uint64_t hash_of_operation(const Node& node);
 
 }  // namespace graft

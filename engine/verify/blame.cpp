@@ -1,0 +1,163 @@
+#include "engine/verify/blame.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/text.h"
+#include "engine/graph/traversal.h"
+#include "engine/language/graph_notation.h"
+#include "engine/tensor/convert.h"
+#include "engine/verify/resizing.h"
+
+namespace graft {
+namespace {
+
+/// Takes the fault's new difference if its sides still part, and in the same manner.
+bool confirm(FiringFault& fault) {
+  const ModelPair pair{fault.sides.before, fault.sides.after, {&fault.sides.entry, 1}};
+  const ModelCall call{0, fault.inputs};
+  const std::optional<Difference> difference = difference_after(pair, {&call, 1}, fault.tolerance, 0);
+  if (!difference || difference->element.has_value() != fault.difference.element.has_value()) return false;
+  fault.difference = *difference;
+  return true;
+}
+
+Model with_shapes_of_inputs(const FiringFault& fault) {
+  Model model = fault.sides.before;
+  for (size_t i = 0; i < fault.inputs.size(); ++i) {
+    const NodeId id = model.graph.node_named(fault.sides.entry.inputs[i].reference);
+    const Tensor& value = fault.inputs[i];
+    if (fault.sides.inputs[i].value.valid()) {
+      model.graph.update(id, make_const(model.graph.name(id), value));
+    } else if (value.valid()) {
+      model.graph.update(id, make_placeholder(model.graph.name(id), value.dtype(), value.dims()));
+    }
+  }
+  return model;
+}
+
+void shrink_dimensions(FiringFault& fault) {
+  for (const int64_t from : sizes_in(with_shapes_of_inputs(fault))) {
+    for (const int64_t to : {1, 2, 3, 8}) {
+      if (to >= from) break;
+      FiringFault smaller = fault;
+      smaller.sides.before = resized(fault.sides.before, from, to);
+      smaller.sides.after = resized(fault.sides.after, from, to);
+      for (Tensor& input : smaller.inputs) input = resized(input, from, to);
+      if (!confirm(smaller)) continue;
+      fault = std::move(smaller);
+      break;
+    }
+  }
+}
+
+std::string statement_for_test(const Graph& graph, NodeId id) {
+  constexpr int64_t most_written_values = 256;
+  const Constant* constant = constant_of(graph.node(id));
+  if (constant != nullptr && constant->size() > most_written_values && constant->dtype() == DType::float32) {
+    return fmt::format("{} = random({})", name_notation(graph.name(id)), to_string(Shape(constant->dims())));
+  }
+  Node node = graph.node(id);
+  for (const auto& [name, value] : graph.node(id).attrs) {
+    if (name == "_output_shapes" || name == "_class") node.attrs.erase(name);
+  }
+  std::vector<std::string> inputs;
+  for (const Port input : graph.inputs(id)) {
+    inputs.push_back(name_notation(graph.name(input.node)) +
+                     (input.index > 0 ? fmt::format(":{}", input.index) : ""));
+  }
+  std::vector<std::string> controls;
+  for (const NodeId control : graph.control_inputs(id))
+    controls.push_back(name_notation(graph.name(control)));
+  return fmt::format("{} = {}", name_notation(node.name),
+                     call_notation(node, inputs, controls, {.most_values = all_values}));
+}
+
+}  // namespace
+
+Tensor simplified(Tensor tensor, const std::function<bool(const Tensor&)>& still_fails) {
+  constexpr int64_t most_elements = 32;
+  if (!is_floating(tensor.dtype()) || tensor.size() > most_elements) return tensor;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    std::vector<double> values = to_doubles(tensor);
+    const double value = values[i];
+    const double magnitude = std::copysign(std::pow(10, std::round(std::log10(std::abs(value)))), value);
+    for (const double plainer :
+         {0.0, 1.0, -1.0, 2.0, std::round(value), magnitude, std::round(value * 8) / 8}) {
+      if (plainer == value) break;
+      values[i] = plainer;
+      const Tensor changed = cast(Tensor::of(tensor.dims(), values), tensor.dtype());
+      if (!still_fails(changed)) continue;
+      tensor = changed;
+      break;
+    }
+  }
+  return tensor;
+}
+
+FiringFault minimized(FiringFault fault) {
+  shrink_dimensions(fault);
+  for (Tensor& input : fault.inputs) {
+    input = simplified(input, [&](const Tensor& plainer) {
+      input = plainer;
+      return confirm(fault);
+    });
+  }
+  return fault;
+}
+
+std::string describe_inputs(const FiringFault& fault) {
+  constexpr int64_t most_values = 16;
+  std::vector<std::string> inputs;
+  for (size_t i = 0; i < fault.inputs.size(); ++i) {
+    if (!fault.inputs[i].valid()) continue;
+    inputs.push_back(fmt::format("{} = {}", fault.sides.entry.inputs[i].label,
+                                 format_values(fault.inputs[i], most_values)));
+  }
+  return join(inputs, ", ");
+}
+
+std::string test_notation(const Model& given, const std::string& comment) {
+  std::string text = comment.empty() ? "" : fmt::format("# {}\n", printable(comment));
+  text += "- given: |\n";
+  const std::vector<NodeId> order = topological_order(given.graph);
+  std::string last;
+  for (const NodeId id : order) {
+    if (given.graph.node(id).is("Placeholder"))
+      text += fmt::format("    {}\n", statement_for_test(given.graph, id));
+  }
+  for (const NodeId id : order) {
+    if (given.graph.node(id).is("Placeholder")) continue;
+    text += fmt::format("    {}\n", statement_for_test(given.graph, id));
+    last = given.graph.name(id);
+  }
+  if (given.boundary.outputs != std::vector{last}) {
+    std::vector<std::string> outputs;
+    for (const std::string& output : given.boundary.outputs) outputs.push_back(quoted_text(output));
+    text += fmt::format("  outputs: [{}]\n", join(outputs, ", "));
+  }
+  return text + "  expect: unchanged\n";
+}
+
+Culprit blame(const Firing& firing, int64_t index, const FiringFault* fault) {
+  Culprit culprit{index, firing.rewriter->id, firing.rewriter->source, firing.function};
+  if (const Evidence* evidence = firing.evidence.get()) {
+    for (const Excerpt::Entry& entry : evidence->before.nodes) {
+      if (!entry.node->is("Const")) culprit.nodes.push_back(entry.node->name);
+    }
+    culprit.before = excerpt_notation(evidence->before, *evidence);
+    culprit.after = excerpt_notation(evidence->after, *evidence);
+  }
+  if (culprit.nodes.empty()) culprit.nodes = firing.removed.empty() ? firing.changed : firing.removed;
+  if (fault == nullptr) return culprit;
+  const FiringFault small = minimized(*fault);
+  culprit.difference = small.difference;
+  const std::string inputs = describe_inputs(small);
+  culprit.reproducer =
+      test_notation(with_shapes_of_inputs(small), inputs.empty() ? "" : "Wrong for " + inputs);
+  return culprit;
+}
+
+}  // namespace graft

@@ -1,0 +1,217 @@
+#include "engine/verify/firing_check.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/base/error.h"
+#include "engine/base/hash.h"
+#include "engine/verify/op_kinds.h"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view no_fitting_inputs = "no generated input suits the nodes it replaced";
+
+/// The last is left out unless an exact rule is tried thoroughly: any regrouping overflows somewhere.
+constexpr std::array firing_styles{Style::mixed,    Style::ties,  Style::wide, Style::landmarks, Style::tame,
+                                   Style::negative, Style::large, Style::tiny, Style::extreme};
+
+std::vector<InputSpec> specs_of(const FiringSides& sides) {
+  DomainFinder finder(sides.before);
+  std::vector<InputSpec> specs;
+  for (size_t i = 0; i < sides.inputs.size(); ++i) {
+    const Evidence::Input& input = sides.inputs[i];
+    InputSpec spec{sides.entry.inputs[i].label, input.dtype, input.shape};
+    spec.domain = finder.domain_of(sides.before.graph.tensor_named(sides.entry.inputs[i].reference));
+    spec.value = input.value;
+    if (input.elements) spec.elements = *input.elements;
+    specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
+/// Such a value is tied to the shapes of other tensors, in ways that the firing does not show.
+bool is_open_structure(const InputSpec& spec) {
+  return spec.domain.role == Domain::Role::structure && is_integer(spec.dtype) && !spec.value.valid();
+}
+
+bool needs_real_run(const InputSpec& spec) {
+  return is_open_structure(spec) || spec.dtype == DType::invalid ||
+         (!spec.shape.has_rank() && !spec.value.valid());
+}
+
+/// Large inputs with all but one axis cut down, keeping the remainder that strides and padding depend on.
+/// Nothing if there is no large input. A negative axis counts from the end.
+std::optional<std::vector<InputSpec>> shrunk(std::vector<InputSpec> specs, int kept_axis) {
+  constexpr int64_t large = 8192;
+  constexpr int64_t base = 8;
+  constexpr int64_t period = 4;
+  bool has_large = false;
+  for (InputSpec& spec : specs) {
+    if (spec.shape.rank() < 2 || spec.value.valid()) continue;
+    Dims dims = spec.shape.dims();
+    double elements = 1;
+    for (const int64_t dim : dims) elements *= static_cast<double>(std::max<int64_t>(dim, 1));
+    for (int axis = 0; axis < std::ssize(dims); ++axis) {
+      const bool is_kept = axis == kept_axis || axis == std::ssize(dims) + kept_axis;
+      if (!is_kept && dims[axis] >= base + period) dims[axis] = base + dims[axis] % period;
+    }
+    has_large = has_large || (elements > large && dims != spec.shape.dims());
+    spec.shape = dims;
+  }
+  return has_large ? std::optional(std::move(specs)) : std::nullopt;
+}
+
+Rounding loosest_rounding(const FiringSides& sides) {
+  Rounding loosest = sides.before.functions.empty() ? Rounding::none : Rounding::summation;
+  for (const Graph* graph : {&sides.before.graph, &sides.after.graph}) {
+    for (const NodeId id : graph->nodes()) loosest = std::max(loosest, rounding_of(*graph->node(id).op));
+  }
+  return loosest;
+}
+
+/// The size of the results on ordinary inputs. An approximation need not be close, relatively, where the
+/// function all but vanishes.
+double ordinary_peak(const FiringSides& sides, std::span<const InputSpec> specs) {
+  constexpr int64_t enough_values = 64;
+  Session session(sides.before);
+  Dice dice(0);
+  double peak = 0;
+  for (int64_t values = 0; values < enough_values; ++values) {
+    const Feeds feeds =
+        feeds_for(sides.entry, draw_inputs(specs, {}, dice), sides.before, &Counterpart::reference);
+    for (const Fetched& result : session.try_run(feeds, sides.before.boundary.outputs)) {
+      if (!result.value.valid()) continue;
+      peak = std::max(peak, peak_of(result.value));
+      values += result.value.size();
+    }
+  }
+  return peak;
+}
+
+std::string obstacle_in(const std::vector<OutputTally>& tallies, bool has_free_inputs) {
+  const bool any_agreed = std::ranges::any_of(tallies, &OutputTally::agreed);
+  for (const OutputTally& tally : tallies) {
+    if (tally.agreed) continue;
+    if (tally.obstacle == OutputResult::Kind::failed) return std::string(no_fitting_inputs);
+    if (tally.obstacle == OutputResult::Kind::unstable) return "rounding alone changes its result too much";
+    if (tally.obstacle == OutputResult::Kind::unsupported)
+      return "the interpreter cannot run it on these types or sizes";
+    if (has_free_inputs && !any_agreed) return "its result was always empty, NaN or saturated";
+  }
+  return {};
+}
+
+}  // namespace
+
+FiringResult FiringChecker::check(const Firing& firing) {
+  if (!firing.evidence) return {"it left no evidence"};
+  if (is_same_computation(*firing.evidence)) return {};
+  if (firing.rewriter->numerics == Numerics::changes)
+    return {.obstacle = "its rule changes the meaning on purpose", .is_exact = false};
+  try {
+    const FiringSides sides = isolate(*firing.evidence, library_);
+    const uint64_t key = hash_bytes(firing.rewriter->id, hash_of(sides));
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+    bool is_general = true;
+    FiringResult result = check_sides(firing, sides, is_general);
+    if (is_general && !result.fault) known_[key] = result;
+    return result;
+  } catch (const Unsupported& error) {
+    return {error.what()};
+  }
+}
+
+FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides& sides, bool& is_general) {
+  std::vector<InputSpec> specs = specs_of(sides);
+  const Rewriter& rule = *firing.rewriter;
+  if (std::ranges::none_of(specs, needs_real_run)) {
+    FiringResult result = try_shrunk_first(rule, sides, specs);
+    if (result.obstacle != no_fitting_inputs) return result;
+  }
+  is_general = !apply_observations(firing, sides, specs);
+  FiringResult result = try_shrunk_first(rule, sides, specs);
+  if (result.fault && std::ranges::any_of(specs, is_open_structure))
+    return {"it depends on a shape that only a run gives"};
+  return result;
+}
+
+bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& sides,
+                                       std::vector<InputSpec>& specs) {
+  if (observations_ == nullptr) return false;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    const Observations::Seen* seen = observations_->find(firing.function, sides.inputs[i].port);
+    if (seen == nullptr || !specs[i].shape.is_compatible_with(seen->dims)) continue;
+    specs[i].shape = seen->dims;
+    if (specs[i].dtype == DType::invalid) specs[i].dtype = seen->dtype;
+    if (is_open_structure(specs[i])) specs[i].value = seen->value;
+  }
+  return true;
+}
+
+FiringResult FiringChecker::try_shrunk_first(const Rewriter& rule, const FiringSides& sides,
+                                             const std::vector<InputSpec>& specs) const {
+  if (const std::string obstacle = obstacle_to_drawing(specs); !obstacle.empty()) return {obstacle};
+  // Channels come last or second. The rule may rely on the true sizes, so only those can convict it.
+  for (const int kept_axis : {-1, 1}) {
+    const std::optional<std::vector<InputSpec>> smaller = shrunk(specs, kept_axis);
+    if (!smaller) continue;
+    FiringResult result = try_on(rule, sides, *smaller);
+    if (result.fault) break;
+    if (result.obstacle.empty()) return result;
+  }
+  return try_on(rule, sides, specs);
+}
+
+FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& sides,
+                                   const std::vector<InputSpec>& specs) const {
+  const bool has_free_inputs =
+      std::ranges::any_of(specs, [](const InputSpec& spec) { return !spec.value.valid(); });
+  const bool with_extremes = options_.thorough && rule.numerics == Numerics::exact;
+  TrialOptions trials{
+      .tolerance = tolerance_for(rule, sides, specs),
+      .seed = options_.seed,
+      .styles = std::span(firing_styles).first(firing_styles.size() - (with_extremes ? 0 : 1)),
+      .least = 1,
+      .most = 1};
+  if (has_free_inputs) {
+    // Where a tensor has few elements, it takes many trials to meet every case.
+    const auto is_tiny = [](const InputSpec& spec) {
+      return !spec.shape.is_fully_known() ? spec.shape.rank() < 2 : element_count(spec.shape.dims()) < 8;
+    };
+    trials.least = options_.thorough ? 2 * static_cast<int>(firing_styles.size()) : 2;
+    trials.most = std::ranges::any_of(specs, is_tiny) ? 27 : std::max(trials.least, 8);
+    trials.work = 500'000;
+    trials.most_extra = 4;
+  }
+  const ModelPair pair{sides.before, sides.after, {&sides.entry, 1}};
+  const TrialReport report = run_trials(pair, {{specs}}, trials);
+  if (!report.difference)
+    return {.obstacle = obstacle_in(report.outputs[0], has_free_inputs), .is_exact = report.is_exact};
+  FiringFault fault{sides, report.calls.back().inputs, *report.difference, trials.tolerance};
+  fault.is_only_rounding =
+      rule.numerics == Numerics::exact &&
+      !difference_after(pair, report.calls, Tolerance::of_rounded_firing(), options_.seed);
+  return {.fault = std::make_shared<const FiringFault>(std::move(fault)), .is_exact = false};
+}
+
+Tolerance FiringChecker::tolerance_for(const Rewriter& rule, const FiringSides& sides,
+                                       std::span<const InputSpec> specs) const {
+  Tolerance tolerance = Tolerance::of_rounded_firing();
+  if (rule.numerics == Numerics::approximate) {
+    tolerance.of_peak = rule.tolerance;
+    tolerance.least_peak = ordinary_peak(sides, specs);
+  } else if (rule.numerics == Numerics::exact) {
+    // What TensorFlow itself leaves open cannot be held against a rule.
+    const Rounding loosest = loosest_rounding(sides);
+    tolerance = loosest == Rounding::summation   ? Tolerance{.units = 16, .short_units = 1}
+                : loosest == Rounding::last_bits ? Tolerance{.units = 2, .short_units = 1}
+                                                 : Tolerance{};
+  }
+  // A user's tolerance is meant for the outputs, so it may loosen this check but not tighten it.
+  tolerance.rtol = options_.rtol.value_or(0);
+  tolerance.atol = options_.atol.value_or(0);
+  return tolerance;
+}
+
+}  // namespace graft

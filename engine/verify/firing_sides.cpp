@@ -1,0 +1,242 @@
+#include "engine/verify/firing_sides.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/base/error.h"
+#include "engine/base/hash.h"
+#include "engine/interpreter/session.h"
+#include "engine/ops/traits.h"
+#include "engine/verify/result_cache.h"
+
+namespace graft {
+namespace {
+
+using EntriesById = std::unordered_map<NodeId, const Excerpt::Entry*>;
+using NodeHashes = std::unordered_map<NodeId, uint64_t>;
+
+/// Numbers the tensors of both sides, so that equal computations get equal numbers.
+class Numbering {
+ public:
+  explicit Numbering(const Evidence& evidence) {
+    number(evidence.before, before_);
+    number(evidence.after, after_);
+  }
+
+  uint64_t before(Port port) const { return of(port, before_); }
+  uint64_t after(Port port) const { return of(port, after_); }
+
+ private:
+  struct Side {
+    NodeHashes nodes;
+    std::unordered_map<Port, uint64_t> forwarded;
+  };
+
+  /// The new side may go on reading a node that only the old side lists.
+  uint64_t of(Port port, const Side& side) const {
+    for (const Side* known : {&side, &before_}) {
+      if (const auto found = known->forwarded.find(port); found != known->forwarded.end())
+        return found->second;
+      if (const auto found = known->nodes.find(port.node); found != known->nodes.end()) {
+        return hash_combine(found->second, port.index);
+      }
+    }
+    return hash_combine(hash_combine(1, port.node), port.index);
+  }
+
+  void number(const Excerpt& excerpt, Side& side) {
+    for (const Excerpt::Entry& entry : excerpt.nodes) {
+      const Node& node = *entry.node;
+      std::vector<uint64_t> inputs;
+      inputs.reserve(entry.inputs.size());
+      for (const Port input : entry.inputs) inputs.push_back(of(input, side));
+      if (node.op->forwards_inputs) {
+        for (int port = 0; port < std::ssize(inputs); ++port) side.forwarded[{entry.id, port}] = inputs[port];
+        continue;
+      }
+      const bool commutes = node.op->commutative && inputs.size() == 2 &&
+                            input_dtype(node, 0) != DType::string &&
+                            input_dtype(node, 0) == input_dtype(node, 1);
+      if (commutes) std::ranges::sort(inputs);
+      uint64_t hash = hash_of_operation(node);
+      for (const uint64_t input : inputs) hash = hash_combine(hash, input);
+      // Two draws or reads are alike only if they are one node, be it renamed or rebuilt.
+      if (node.op->effect != Effect::none)
+        hash = hash_bytes(first_names_.emplace(entry.id, node.name).first->second, hash);
+      side.nodes[entry.id] = hash;
+    }
+  }
+
+  Side before_;
+  Side after_;
+  std::unordered_map<NodeId, std::string> first_names_;
+};
+
+EntriesById entries_by_id(const Excerpt& excerpt) {
+  EntriesById entries;
+  for (const Excerpt::Entry& entry : excerpt.nodes) entries[entry.id] = &entry;
+  return entries;
+}
+
+class Isolation {
+ public:
+  Isolation(const Evidence& evidence, const FunctionLibrary& library)
+      : evidence_(evidence),
+        library_(library),
+        numbering_(evidence),
+        old_entries_(entries_by_id(evidence.before)),
+        new_entries_(entries_by_id(evidence.after)) {
+    for (const Evidence::Input& input : evidence.inputs) declared_[input.port] = &input;
+  }
+
+  FiringSides build() && {
+    Copies old_copies;
+    Copies new_copies;
+    for (size_t i = 0; i < evidence_.before.results.size(); ++i) {
+      const Port was = evidence_.before.results[i];
+      const Port is = evidence_.after.results[i];
+      if (numbering_.before(was) == numbering_.after(is)) continue;
+      const std::string before = sides_.before.graph.name(copy(was, false, old_copies));
+      const std::string after = sides_.after.graph.name(copy(is, true, new_copies));
+      sides_.entry.outputs.push_back({before, after, before});
+      sides_.before.boundary.outputs.push_back(before);
+      sides_.after.boundary.outputs.push_back(after);
+    }
+    return std::move(sides_);
+  }
+
+ private:
+  using Copies = std::unordered_map<const Excerpt::Entry*, NodeId>;
+
+  const Excerpt::Entry* entry_for(NodeId id, bool is_new) const {
+    if (const auto found = new_entries_.find(id); is_new && found != new_entries_.end()) return found->second;
+    const auto found = old_entries_.find(id);
+    return found != old_entries_.end() ? found->second : nullptr;
+  }
+
+  bool runs_alone(const Node& node) const {
+    if (!called_functions(node, library_).empty() || is_random(*node.op)) return true;
+    if (node.op->flow != Flow::none) return node.op->flow == Flow::switch_;
+    return can_run(*node.op) && (node.op->effect == Effect::none || node.op->effect == Effect::write);
+  }
+
+  /// An excerpt is as deep as its rule is long, which bounds the recursion.
+  Port copy(Port port, bool is_new, Copies& copies, DType wanted = DType::invalid) {
+    const Excerpt::Entry* entry = entry_for(port.node, is_new);
+    if (entry == nullptr || !runs_alone(*entry->node)) return input_for(port, entry, is_new, wanted);
+    if (const auto found = copies.find(entry); found != copies.end()) return {found->second, port.index};
+    std::vector<Port> inputs;
+    for (int slot = 0; slot < std::ssize(entry->inputs); ++slot) {
+      inputs.push_back(copy(entry->inputs[slot], is_new, copies, input_dtype(*entry->node, slot)));
+    }
+    Model& model = is_new ? sides_.after : sides_.before;
+    Node node = *entry->node;
+    node.name = model.graph.unique_name(node.name);
+    copy_functions(node, model.functions);
+    return {copies[entry] = model.graph.add(std::move(node), inputs), port.index};
+  }
+
+  /// A node that cannot run is an input as long as the firing leaves it alone.
+  Port input_for(Port port, const Excerpt::Entry* entry, bool is_new, DType wanted) {
+    const uint64_t number = is_new ? numbering_.after(port) : numbering_.before(port);
+    auto known = input_by_number_.find(number);
+    if (known == input_by_number_.end()) {
+      known = input_by_number_.emplace(number, sides_.inputs.size()).first;
+      add_input(entry == nullptr ? *declared_.at(port) : kept_result(port, *entry, is_new, wanted));
+    }
+    const Counterpart& names = sides_.entry.inputs[known->second];
+    return is_new ? sides_.after.graph.tensor_named(names.result)
+                  : sides_.before.graph.tensor_named(names.reference);
+  }
+
+  Evidence::Input kept_result(Port port, const Excerpt::Entry& entry, bool is_new, DType wanted) const {
+    const Node& node = *entry.node;
+    const auto is_read = [&](const Excerpt::Entry& reader) {
+      return std::ranges::count(reader.inputs, port) > 0;
+    };
+    const bool stays = new_entries_.contains(port.node) ||
+                       std::ranges::count(evidence_.after.results, port) > 0 ||
+                       std::ranges::any_of(evidence_.after.nodes, is_read);
+    if (!stays || !old_entries_.contains(port.node) || numbering_.before(port) != numbering_.after(port)) {
+      if (node.op->flow != Flow::none) unsupported("{} depends on the control flow around it", node.op->name);
+      if (!can_run(*node.op)) unsupported("the interpreter lacks op {}", node.op->name);
+      unsupported("{} {} depends on state or on a feed", is_new ? "the new" : "the replaced", node.op->name);
+    }
+    const DType dtype = output_dtype(node, port.index);
+    return {port, to_string(TensorName{node.name, port.index}), dtype != DType::invalid ? dtype : wanted,
+            node.is("Placeholder") ? node.attr("shape").shape() : Shape()};
+  }
+
+  void add_input(Evidence::Input input) {
+    input.dtype = without_reference(input.dtype);
+    Counterpart names{.reference = {}, .result = {}, .label = legal_node_name(input.name)};
+    for (const auto& [model, name] :
+         {std::pair(&sides_.before, &names.reference), {&sides_.after, &names.result}}) {
+      *name = model->graph.unique_name(names.label);
+      model->graph.add(make_placeholder(*name, input.dtype, Shape()));
+      model->boundary.inputs.push_back(*name);
+    }
+    sides_.entry.inputs.push_back(std::move(names));
+    sides_.inputs.push_back(std::move(input));
+  }
+
+  void copy_functions(const Node& node, FunctionLibrary& copies) const {
+    std::vector<std::string> pending = called_functions(node, library_);
+    while (!pending.empty()) {
+      const auto function = library_.find(pending.back());
+      pending.pop_back();
+      if (function == library_.end() || !copies.insert(*function).second) continue;
+      const Graph& body = function->second.body;
+      for (const NodeId id : body.nodes()) {
+        for (std::string& name : called_functions(body.node(id), library_))
+          pending.push_back(std::move(name));
+      }
+    }
+  }
+
+  const Evidence& evidence_;
+  const FunctionLibrary& library_;
+  Numbering numbering_;
+  EntriesById old_entries_;
+  EntriesById new_entries_;
+  std::unordered_map<Port, const Evidence::Input*> declared_;
+  std::unordered_map<uint64_t, size_t> input_by_number_;
+  FiringSides sides_;
+};
+
+uint64_t hash_of_side(const Model& model, uint64_t hash) {
+  const auto add_port = [&](Port port) { hash = hash_combine(hash_combine(hash, port.node), port.index); };
+  for (const NodeId id : model.graph.nodes()) {
+    hash = hash_combine(hash, hash_of_operation(model.graph.node(id)));
+    if (is_random(*model.graph.node(id).op)) hash = hash_bytes(model.graph.name(id), hash);
+    for (const Port input : model.graph.inputs(id)) add_port(input);
+  }
+  for (const std::string& output : model.boundary.outputs) add_port(model.graph.tensor_named(output));
+  return hash;
+}
+
+}  // namespace
+
+bool is_same_computation(const Evidence& evidence) {
+  const Numbering numbering(evidence);
+  return std::ranges::equal(evidence.before.results, evidence.after.results,
+                            [&](Port was, Port is) { return numbering.before(was) == numbering.after(is); });
+}
+
+FiringSides isolate(const Evidence& evidence, const FunctionLibrary& library) {
+  return Isolation(evidence, library).build();
+}
+
+uint64_t hash_of(const FiringSides& sides) {
+  uint64_t hash = hash_of_side(sides.after, hash_of_side(sides.before, 0));
+  for (const Evidence::Input& input : sides.inputs) {
+    hash = hash_combine(hash, AttrValue(input.shape).hash());
+    if (input.value.valid()) hash = hash_combine(hash, hash_of(input.value));
+    if (!input.elements) continue;
+    for (const std::optional<int64_t>& element : *input.elements)
+      hash = hash_combine(hash, element.value_or(INT64_MIN));
+  }
+  return hash;
+}
+
+}  // namespace graft
