@@ -166,6 +166,14 @@ Tensor take_rows(const Tensor& from, const Dims& rows) {
   return result;
 }
 
+void place_rows(const Tensor& rows, const Dims& positions, Tensor& target) {
+  if (positions.empty()) return;
+  const int64_t width = rows.size() / std::ssize(positions);
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    if (positions[i] >= 0) copy_elements(rows, i * width, target, positions[i] * width, width);
+  }
+}
+
 Tensor copy_of(const Tensor& tensor) {
   Tensor result = Tensor::uninitialized(tensor.dtype(), tensor.dims());
   copy_elements(tensor, 0, result, 0, tensor.size());

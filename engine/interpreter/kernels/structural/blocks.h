@@ -28,6 +28,8 @@ void copy_rows(const Tensor& from, int64_t from_start, std::span<const int64_t> 
                Tensor& to, int64_t to_start);
 /// The given slices along the first axis.
 Tensor take_rows(const Tensor& from, const Dims& rows);
+/// Cuts `rows` into one row for each position, and writes it to that row of `target`, unless negative.
+void place_rows(const Tensor& rows, const Dims& positions, Tensor& target);
 
 Tensor copy_of(const Tensor& tensor);
 /// `value` holds one element.

@@ -117,15 +117,16 @@ namespace graft {
 std::vector<Kernel> structural_kernels() {
   std::vector<Kernel> all;
   for (const auto family : {
-           structural::measuring_kernels,
-           structural::reshaping_kernels,
-           structural::filling_kernels,
-           structural::joining_kernels,
-           structural::slicing_kernels,
-           structural::rearranging_kernels,
-           structural::padding_kernels,
-           structural::gathering_kernels,
-           structural::spatial_kernels,
+           structural::measuring_kernels,      structural::reshaping_kernels,
+           structural::filling_kernels,        structural::joining_kernels,
+           structural::slicing_kernels,        structural::rearranging_kernels,
+           structural::padding_kernels,        structural::gathering_kernels,
+           structural::spatial_kernels,        structural::scattering_kernels,
+           structural::searching_kernels,      structural::diagonal_kernels,
+           structural::sparse_kernels,         structural::ragged_kernels,
+           structural::hashing_kernels,        structural::text_editing_kernels,
+           structural::text_splitting_kernels, structural::text_conversion_kernels,
+           structural::example_kernels,
        }) {
     for (Kernel& kernel : family()) all.push_back(std::move(kernel));
   }

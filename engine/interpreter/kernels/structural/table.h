@@ -39,5 +39,15 @@ Kernels rearranging_kernels();
 Kernels padding_kernels();
 Kernels gathering_kernels();
 Kernels spatial_kernels();
+Kernels scattering_kernels();
+Kernels searching_kernels();
+Kernels diagonal_kernels();
+Kernels sparse_kernels();
+Kernels ragged_kernels();
+Kernels hashing_kernels();
+Kernels text_editing_kernels();
+Kernels text_splitting_kernels();
+Kernels text_conversion_kernels();
+Kernels example_kernels();
 
 }  // namespace graft::structural
