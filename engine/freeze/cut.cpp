@@ -5,6 +5,7 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/freeze/freezing.h"
+#include "engine/freeze/handles.h"
 #include "engine/freeze/nesting.h"
 #include "engine/freeze/step.h"
 #include "engine/graph/traversal.h"
@@ -52,7 +53,7 @@ void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& 
   for (const Use use : graph.uses(cut.port.node)) {
     const Node& consumer = graph.node(use.node);
     // An initializer's Assign is no obstacle: it goes, unless something needs it.
-    if (graph.source(use) == cut.port && consumer.op->name.starts_with("Ref"))
+    if (graph.source(use) == cut.port && forwards_reference(consumer))
       fail("cannot cut at '{}': '{}' needs it to be a variable", cut.tensor, consumer.name);
   }
 }
@@ -193,8 +194,8 @@ void untie_reads(Freezing& work) {
   for (const NodeId id : graph.nodes()) {
     if (!serves[id]) continue;
     const Effect effect = effects.of(graph, id);
-    const bool takes_handle =
-        std::ranges::any_of(graph.inputs(id), [&](Port input) { return graph.dtype(input) == DType::resource; });
+    const bool takes_handle = std::ranges::any_of(
+        graph.inputs(id), [&](Port input) { return graph.dtype(input) == DType::resource; });
     if (graph.node(id).op->flow != Flow::none || (effect == Effect::write && takes_handle)) return;
     if (effect == Effect::read && takes_handle) reads.push_back(id);
   }

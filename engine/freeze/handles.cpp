@@ -17,11 +17,11 @@ Access::Kind access_kind(const Node& node, size_t slot) {
   const Op& op = *node.op;
   if (op.origin != Op::Origin::builtin) return Access::Kind::escape;
   if (op.effect == Effect::read) return Access::Kind::read;
-  const bool sets = node.is("Assign") || node.is("AssignVariableOp") || op.name.starts_with("InitializeTable") ||
-                    op.name.starts_with("LookupTableImport");
+  const bool sets = node.is("Assign") || node.is("AssignVariableOp") ||
+                    op.name.starts_with("InitializeTable") || op.name.starts_with("LookupTableImport");
   if (sets && slot == 0) return Access::Kind::overwrite;
-  const bool is_declared = slot < op.inputs.size() &&
-                           (op.inputs[slot].type == DType::resource || op.inputs[slot].is_reference);
+  const bool is_declared =
+      slot < op.inputs.size() && (op.inputs[slot].type == DType::resource || op.inputs[slot].is_reference);
   return is_declared ? Access::Kind::update : Access::Kind::escape;
 }
 
@@ -32,7 +32,8 @@ bool passes_handles_on(const Node& node) {
 /// Unites the ports that a handle flows through, with the functions' own flows as their summaries.
 class HandleTracer {
  public:
-  HandleTracer(const Graph& graph, const FunctionLibrary& library, const std::map<std::string, HandleFlow>& callees)
+  HandleTracer(const Graph& graph, const FunctionLibrary& library,
+               const std::map<std::string, HandleFlow>& callees)
       : graph_(graph), library_(library), callees_(callees) {}
 
   HandleFlow trace(const std::map<std::string, Access>& declared_in_functions) {
@@ -83,7 +84,8 @@ class HandleTracer {
   bool may_be_handle(Port port) const {
     const auto function = library_.find(graph_.node(port.node).op->name);
     if (function == library_.end() || port.index >= std::ssize(function->second.results)) return false;
-    return input_dtype(function->second.body.node(function->second.results[port.index]), 0) == DType::resource;
+    return input_dtype(function->second.body.node(function->second.results[port.index]), 0) ==
+           DType::resource;
   }
 
   void pass_on(NodeId id, size_t slot) {
@@ -123,10 +125,12 @@ class HandleTracer {
     std::set<Access::Kind> kinds;
     for (const Access& access : group.accesses) {
       if (kinds.insert(access.kind).second)
-        note(port, {access.kind, call, access.actor, access.function.empty() ? function.name : access.function});
+        note(port,
+             {access.kind, call, access.actor, access.function.empty() ? function.name : access.function});
     }
     if (!group.holders.empty())
-      note(port, {Access::Kind::escape, call, function.body.shared_node(group.holders.front()), function.name});
+      note(port,
+           {Access::Kind::escape, call, function.body.shared_node(group.holders.front()), function.name});
   }
 
   size_t member(Port port) {
@@ -138,7 +142,8 @@ class HandleTracer {
     const bool is_followed = holds_state(producer) || passes_handles_on(producer) || producer.is("_Arg") ||
                              producer.is("FakeParam") || !bindings_of(graph_, port.node, library_).empty();
     if (!is_followed)
-      accesses_.emplace_back(place->second, Access{Access::Kind::escape, port.node, graph_.shared_node(port.node)});
+      accesses_.emplace_back(place->second,
+                             Access{Access::Kind::escape, port.node, graph_.shared_node(port.node)});
     return place->second;
   }
 
@@ -167,7 +172,8 @@ class HandleTracer {
     }
     for (auto& [port, index] : flow_.group_of) index = numbers[index];
     for (const NodeId id : holders_) flow_.groups[flow_.group_of.at({id})].holders.push_back(id);
-    for (auto& [index, access] : accesses_) flow_.groups[numbers[index]].accesses.push_back(std::move(access));
+    for (auto& [index, access] : accesses_)
+      flow_.groups[numbers[index]].accesses.push_back(std::move(access));
     return std::move(flow_);
   }
 
@@ -188,6 +194,10 @@ bool holds_state(const Node& node) {
   return node.op->effect == Effect::source && (is_variable(*node.op) || is_table(*node.op));
 }
 
+bool forwards_reference(const Node& node) {
+  return node.is("RefIdentity") || (node.op->flow != Flow::none && node.op->name.starts_with("Ref"));
+}
+
 std::string shared_identity(const Node& node) {
   constexpr std::string_view anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
   const auto text = [&](std::string_view attr) {
@@ -200,7 +210,9 @@ std::string shared_identity(const Node& node) {
                                              : !node.is("VarHandleOp");
   if (name.empty() && falls_back) name = node.name;
   if (name == anonymous || (name.empty() && !node.is("VarHandleOp"))) return {};
-  const std::string_view kind = is_table(*node.op) ? "table" : node.is("VarHandleOp") ? "resource" : "reference";
+  const std::string_view kind = is_table(*node.op)       ? "table"
+                                : node.is("VarHandleOp") ? "resource"
+                                                         : "reference";
   return fmt::format("{}\n{}\n{}", kind, text("container"), name);
 }
 
@@ -208,17 +220,20 @@ std::vector<NodeId> saver_nodes(const Model& model) {
   std::vector<NodeId> ids = model.graph.nodes();
   std::erase_if(ids, [&](NodeId id) {
     const Op& op = *model.graph.node(id).op;
-    return op.origin != Op::Origin::builtin || !(op.name.starts_with("Save") || op.name.starts_with("Restore"));
+    return op.origin != Op::Origin::builtin ||
+           !(op.name.starts_with("Save") || op.name.starts_with("Restore"));
   });
   if (!model.saver) return ids;
-  for (const std::string& tensor : {model.saver->filename_tensor, model.saver->save_tensor, model.saver->restore_op}) {
+  for (const std::string& tensor :
+       {model.saver->filename_tensor, model.saver->save_tensor, model.saver->restore_op}) {
     if (const auto id = model.graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
   }
   return ids;
 }
 
 std::string describe_actor(const Access& access) {
-  const std::string place = access.function.empty() ? "" : fmt::format(" in the function '{}'", access.function);
+  const std::string place =
+      access.function.empty() ? "" : fmt::format(" in the function '{}'", access.function);
   return fmt::format("'{}' ({}){}", access.actor->name, access.actor->op->name, place);
 }
 
@@ -253,7 +268,8 @@ ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph
     const HandleFlow& flow = functions[name] = HandleTracer(body, model.functions, functions).trace({});
     for (const HandleGroup& group : flow.groups) {
       for (const NodeId id : group.holders)
-        declared.emplace(shared_identity(body.node(id)), Access{Access::Kind::escape, id, body.shared_node(id), name});
+        declared.emplace(shared_identity(body.node(id)),
+                         Access{Access::Kind::escape, id, body.shared_node(id), name});
     }
   }
   declared.erase("");

@@ -4,7 +4,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/freeze/freezing.h"
-#include "engine/freeze/retype.h"
+#include "engine/freeze/specialize.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/limits.h"
 #include "engine/ops/traits.h"
@@ -49,14 +49,16 @@ class VariableJudge {
     if (!problems_.empty()) {
       constexpr size_t most = 5;
       if (problems_.size() > most) {
-        problems_[most] = {fmt::format("and so on for {}", counted(std::ssize(problems_) - most, "more variable"))};
+        problems_[most] = {
+            fmt::format("and so on for {}", counted(std::ssize(problems_) - most, "more variable"))};
         problems_.resize(most + 1);
       }
       throw Error(std::move(problems_));
     }
     for (std::string& note : served_notes_) work_.notes.push_back(std::move(note));
     if (!initialized_.empty())
-      work_.notes.push_back(fmt::format("not frozen, because an initializer sets them: {}", list_some(initialized_)));
+      work_.notes.push_back(
+          fmt::format("not frozen, because an initializer sets them: {}", list_some(initialized_)));
   }
 
  private:
@@ -75,7 +77,8 @@ class VariableJudge {
 
   bool is_initialized(const HandleGroup& group) const {
     return std::ranges::any_of(group.accesses, [&](const Access& access) {
-      return initializes_[access.node] && (access.kind == Access::Kind::overwrite || access.kind == Access::Kind::escape);
+      return initializes_[access.node] &&
+             (access.kind == Access::Kind::overwrite || access.kind == Access::Kind::escape);
     });
   }
 
@@ -126,15 +129,19 @@ class VariableJudge {
   Diagnostic cannot_carry(const std::string& name, const Access* writer) const {
     const std::string hint = "write a SavedModel, which carries variables with their values: -o DIRECTORY";
     if (!work_.options.freeze_variables)
-      return {fmt::format("with --no-freeze, a GraphDef would lose the value of the variable '{}'", name), {}, hint};
-    const std::string cause = writer != nullptr ? what_it_does(*writer) : "it shares a tensor with other state";
+      return {fmt::format("with --no-freeze, a GraphDef would lose the value of the variable '{}'", name),
+              {},
+              hint};
+    const std::string cause =
+        writer != nullptr ? what_it_does(*writer) : "it shares a tensor with other state";
     return {fmt::format("cannot freeze the variable '{}': {}", name, cause), {}, hint};
   }
 
   Diagnostic has_no_value(const std::string& name, const Access* writer) const {
     const bool has_checkpoint = work_.model.kind != Model::Kind::graph_def || !work_.model.variables.empty();
-    std::string message = has_checkpoint ? fmt::format("the variable '{}' is missing from the checkpoint", name)
-                                         : fmt::format("the variable '{}' has no value", name);
+    std::string message = has_checkpoint
+                              ? fmt::format("the variable '{}' is missing from the checkpoint", name)
+                              : fmt::format("the variable '{}' has no value", name);
     if (writer != nullptr) message += ", and " + what_it_does(*writer);
     return {message, {}, "give a checkpoint that holds it with --checkpoint, or its initializer with --init"};
   }
@@ -154,12 +161,12 @@ void check_frozen_size(const Graph& graph, const std::vector<NodeId>& variables)
   std::unordered_set<std::string> counted_once;
   for (const NodeId id : variables) {
     const std::string identity = shared_identity(graph.node(id));
-    if (identity.empty() || counted_once.insert(identity).second)
-      bytes += declared_bytes(graph.node(id));
+    if (identity.empty() || counted_once.insert(identity).second) bytes += declared_bytes(graph.node(id));
   }
   for (const NodeId id : graph.nodes()) {
     const Constant* constant = constant_of(graph.node(id));
-    if (constant != nullptr && !constant->is_opaque()) bytes += static_cast<double>(constant->stored().byte_size());
+    if (constant != nullptr && !constant->is_opaque())
+      bytes += static_cast<double>(constant->stored().byte_size());
   }
   if (bytes < limits::message_bytes) return;
   throw Error(fmt::format("the frozen model would hold {} of constants, and a graph must stay under 2 GiB",
@@ -178,7 +185,8 @@ Tensor read_variable(const Node& variable, const SavedTensor& saved) {
   const Shape shape = variable.is("VarHandleOp") ? variable.attr("shape").shape() : Shape();
   if (value.dtype() != variable_dtype(variable) || !shape.is_compatible_with(value.dims())) {
     fail("the variable '{}' is {}, but the checkpoint's '{}' is {}", variable.name,
-         describe_type(variable_dtype(variable), variable.attr("shape").shape()), saved.key, describe_type(value));
+         describe_type(variable_dtype(variable), variable.attr("shape").shape()), saved.key,
+         describe_type(value));
   }
   return value;
 }
@@ -199,7 +207,8 @@ template <typename Saved>
 void share_among_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
   std::map<std::string, Saved> by_identity;
   for (const auto& [name, value] : saved) {
-    if (const std::optional<NodeId> id = graph.find(name)) by_identity.emplace(shared_identity(graph.node(*id)), value);
+    if (const std::optional<NodeId> id = graph.find(name))
+      by_identity.emplace(shared_identity(graph.node(*id)), value);
   }
   by_identity.erase("");
   if (by_identity.empty()) return;
@@ -219,7 +228,9 @@ void share_saved_values(Model& model) {
 
 void freeze_variables(Freezing& work) {
   const Graph& graph = work.model.graph;
-  const auto is_variable_node = [&](NodeId id) { return holds_state(graph.node(id)) && is_variable(*graph.node(id).op); };
+  const auto is_variable_node = [&](NodeId id) {
+    return holds_state(graph.node(id)) && is_variable(*graph.node(id).op);
+  };
   if (std::ranges::none_of(graph.nodes(), is_variable_node)) return;
   const ModelHandles handles(work.model);
   VariableJudge judge(work);
@@ -234,7 +245,8 @@ void freeze_variables(Freezing& work) {
   const std::map<NodeId, Tensor> values = read_variables(work, variables);
   ValueTypes types;
   for (const auto& [id, value] : values) {
-    ValueType& type = types.try_emplace(*handles.main.find({id}), ValueType{value.dtype(), value.dims()}).first->second;
+    ValueType& type =
+        types.try_emplace(*handles.main.find({id}), ValueType{value.dtype(), value.dims()}).first->second;
     type.shape = type.shape.relax(value.dims());
   }
   replace_handles(work.model, handles, types, values, work.journal);
