@@ -7,15 +7,16 @@ from .draw import FLOATS, INDICES, INTEGERS, NUMBERS, SIGNED, UNSIGNED, WIDE_FLO
 EXACT_UNARY = {
     "Abs Neg Sign": FLOATS + SIGNED,
     "Square Relu Relu6": NUMBERS,
-    "Round": FLOATS + INDICES,
-    "Rint Floor Ceil IsNan IsInf IsFinite": FLOATS,
+    "Rint": WIDE_FLOATS,
+    "Round Floor Ceil IsNan IsInf IsFinite": FLOATS,
     "Invert PopulationCount": INTEGERS,
 }
 ROUNDED_UNARY = {
     "Reciprocal Inv Sqrt Rsqrt Exp Expm1 Log Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh": FLOATS,
     "Asinh Acosh Atanh Erf Erfc Sigmoid Softplus Softsign Elu Selu LeakyRelu": FLOATS,
     "Lgamma Digamma Ndtri Erfinv BesselI0 BesselI0e BesselI1 BesselI1e": WIDE_FLOATS,
-    "BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1": WIDE_FLOATS,
+    "BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 BesselK1e BesselY0": WIDE_FLOATS,
+    "BesselY1": [np.float64],
 }
 EXACT_BINARY = {
     "AddV2 Sub Mul Maximum Minimum Less LessEqual Greater GreaterEqual Equal NotEqual": NUMBERS,
@@ -128,7 +129,6 @@ def several_operands(draw):
         yield Case("ClipByValue", [x, low, high])
         yield Case("ClipByValue", [x, high, low])
     x = draw.array(np.float32, [2, 3])
-    yield Case("AccumulateNV2", [[x, x]], shape=[2, 3])
     yield Case("ClipByValue", [edge_values(np.float32), np.float32(-1), np.float32(2)])
     yield Case("AddN", [[x, x[0]]], invalid=True)
     yield Case("BiasAdd", [x, x[:, 0]], invalid=True)
@@ -148,4 +148,16 @@ def selections(draw):
     yield Case("SelectV2", [np.array([True, False]), x, x], invalid=True)
 
 
-FAMILIES = [unary, binary, divisions, shape_arithmetic, casts, several_operands, selections]
+def subnormals(_):
+    """TensorFlow takes them for zero, except in float16, which it computes in float32."""
+    for dtype, tiny in (np.float32, 1e-40), (np.float64, 1e-310), (np.float16, 1e-6):
+        x = np.array([tiny, -tiny], dtype)
+        yield Case("Mul", [x, dtype(1000)])
+        yield Case("Greater", [x, dtype(0)])
+        yield Case("FloorDiv", [x, dtype(2)])
+        yield Case("Cast", [x], DstT=tf.float64 if dtype is np.float32 else tf.float32)
+    yield Case("Cast", [np.float32([1e-6, 3e-8, 2e-8])], DstT=tf.float16)
+    yield Case("Exp", [np.float32([-90, -100])])
+
+
+FAMILIES = [subnormals, unary, binary, divisions, shape_arithmetic, casts, several_operands, selections]

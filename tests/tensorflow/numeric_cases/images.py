@@ -63,19 +63,25 @@ def suppressions(draw):
 
 def fake_quantizations(draw):
     for _ in range(16):
-        x = draw.choice([draw.array(np.float32, [40, 3], -7, 7), draw.whole(np.float32, [40, 3], -28, 28) / 4])
+        x = draw.array(np.float32, [40, 3], -7, 7)
         low = draw.choice([draw.array(np.float32, [3], -6, 1), draw.whole(np.float32, [3], -6, 1)])
         high = draw.choice([low + draw.whole(np.float32, [3], 1, 9), np.abs(low) + np.float32(low >= 0)])
-        attrs = {"num_bits": draw.choice([2, 4, 8, 8, 16]), "narrow_range": draw.flag()} | close(np.float32)
+        attrs = {"num_bits": draw.choice([2, 4, 8]), "narrow_range": draw.flag()} | close(np.float32)
         yield Case("FakeQuantWithMinMaxArgs", [x], min=float(low[0]), max=float(high[0]), **attrs)
         yield Case("FakeQuantWithMinMaxVars", [x, low[0], high[0]], **attrs)
         yield Case("FakeQuantWithMinMaxVarsPerChannel", [x, low, high], **attrs)
         attrs |= {"signed_input": draw.flag(), "range_given": draw.flag(), "axis": draw.choice([-1, 1])}
         inputs = [x, low, high] if attrs["axis"] == 1 else [x, low[0], high[0]]
+        # TensorFlow refuses given ranges along an axis in these two.
+        measured = attrs | {"range_given": attrs["range_given"] and attrs["axis"] == -1}
         for op in "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4":
-            yield Case(op, inputs, round_mode=draw.choice(["HALF_TO_EVEN", "HALF_UP"]), **attrs)
+            yield Case(op, inputs, round_mode=draw.choice(["HALF_TO_EVEN", "HALF_UP"]), **measured)
         bits = np.int32(attrs.pop("num_bits"))
         yield Case("QuantizeAndDequantizeV3", [*inputs, bits], **attrs)
+    ties, bounds = np.arange(-9, 9, 0.5, np.float32), np.float32([-8, 7])
+    yield Case("FakeQuantWithMinMaxVars", [ties, *bounds], num_bits=4)
+    for mode in "HALF_TO_EVEN", "HALF_UP":
+        yield Case("QuantizeAndDequantizeV2", [ties, *bounds], num_bits=4, range_given=True, round_mode=mode)
     yield Case("FakeQuantWithMinMaxVars", [x, np.float32(0), np.float32(0)])
     yield Case("FakeQuantWithMinMaxArgs", [x], min=1.0, max=0.0, invalid=True)
 

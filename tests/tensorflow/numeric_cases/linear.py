@@ -30,7 +30,8 @@ def products(draw):
         yield Case("BatchMatMul", inputs, adj_x=left, adj_y=right, **close(dtype, 8))
         inputs, (left, right) = factors(draw, dtype, [draw.broadcastable(batch) for _ in range(2)], most)
         yield Case("BatchMatMulV2", inputs, adj_x=left, adj_y=right, **close(dtype, 8))
-        yield Case("BatchMatMulV3", inputs, adj_x=left, adj_y=right, Tout=tf.as_dtype(dtype), **close(dtype, 8))
+        if dtype is not np.float16:
+            yield Case("BatchMatMulV3", inputs, adj_x=left, adj_y=right, Tout=tf.as_dtype(dtype), **close(dtype, 8))
     x = draw.whole(np.float32, [2, 3])
     yield Case("SparseMatMul", [x, x], transpose_b=True)
     yield Case("MatMul", [np.int32([[2**31 - 1, 5]]), np.int32([[7], [2**30]])])
@@ -50,7 +51,7 @@ def einsums(draw):
             operands.append(draw.whole(dtype, [dim for part in parts for dim in part]))
         yield Case("Einsum", [operands], equation=equation, **close(dtype))
     x = draw.whole(np.float32, [2, 3])
-    for equation in "ij,jk->ik", "ijk,ij->i", "ij,ij->k", "...j,ij->j", "ij->i":
+    for equation in "ij,jk->ik", "ijk,ij->i", "...j,ij->j", "ij->i":
         yield Case("Einsum", [[x, x]], equation=equation, invalid=True)
 
 

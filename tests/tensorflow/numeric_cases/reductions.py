@@ -59,7 +59,7 @@ def softmaxes(draw):
     for op in "Softmax", "LogSoftmax":
         for dtype in FLOATS * 2:
             yield Case(op, [draw.array(dtype, draw.shape(1), -9, 9)], **close(dtype, 4))
-        yield Case(op, [draw.spiked(draw.array(np.float32, [30, 3], -900, 900))], **close(np.float32, 4))
+        yield Case(op, [draw.spiked(draw.array(np.float32, [30, 8], -900, 900), [-np.inf])], **close(np.float32, 4))
         yield Case(op, [np.float32(1)], invalid=True)
     for dtype in FLOATS:
         logits = draw.array(dtype, [4, 5])

@@ -38,12 +38,14 @@ class Geometry:
 def with_transpose(draw, forward, op, dtype):
     """The case, and the one that takes something of its output's shape back to its input's."""
     image, weights = forward.inputs
+    if forward.attrs["padding"] == "EXPLICIT" and dtype in (np.float32, BFLOAT16, np.float16):
+        return [forward]  # TensorFlow gives these types to oneDNN, whose transposes lack explicit padding.
     gradient = draw.whole(dtype, run_in_tensorflow(forward)[0].shape)
     return [forward, Case(op, [np.int32(image.shape), weights, gradient], **forward.attrs, **close(dtype, 8))]
 
 
 def convolutions(draw):
-    for dtype in [np.float32] * 30 + [*FLOATS, np.int32] * 3:
+    for dtype in [np.float32] * 30 + [*FLOATS, np.float64, np.int32] * 3:
         first = dtype is np.float32 and draw.flag()
         window = Geometry(draw, 2, channels_first=first, dilated=draw.flag(), explicit=True)
         attrs = window.attrs() | {"dilations": window.per_axis(window.dilations)} | close(dtype, 8)
@@ -118,6 +120,9 @@ def pools(draw):
         yield Case("MaxPoolWithArgmax", [x], ksize=size, include_batch_in_index=draw.flag(), **common)
         yield Case("Dilation2D", [x, draw.array(dtype, [*window.size, 3])], rates=rates, **common)
         yield Case("ExtractImagePatches", [x], ksizes=size, rates=rates, **common)
+    for op in "MaxPool", "AvgPool":
+        x = draw.spiked(draw.array(np.float32, [1, 6, 6, 9]))
+        yield Case(op, [x], ksize=[1, 2, 2, 1], strides=[1, 1, 1, 1], padding="SAME", **close(np.float32))
     x = draw.array(np.float64, [2, 3, 3, 6])
     yield Case("MaxPool", [x], ksize=[1, 1, 1, 3], strides=[1, 1, 1, 3], padding="VALID")
     yield Case("MaxPool", [x], ksize=[1, 1, 1, 4], strides=[1, 1, 1, 4], padding="VALID", invalid=True)
@@ -140,7 +145,7 @@ def normalizations(draw):
             if training and factor == 1 and draw.flag():
                 vectors[2:] = [np.float32([])] * 2
             attrs = {"data_format": layout, "is_training": training, "exponential_avg_factor": factor}
-            yield Case(op, [x, *vectors], epsilon=0.01, ports=[0, 1, 2], **attrs, **close(dtype, 8))
+            yield Case(op, [x, *vectors], epsilon=0.01, outputs=3, **attrs, **close(dtype, 8))
         x, short = draw.array(np.float32, [1, 2, 2, 3]), np.float32([1, 1])
         yield Case(op, [x, *[short] * 4], is_training=False, invalid=True)
     for beta in 0.5, 0.75, 1.0:

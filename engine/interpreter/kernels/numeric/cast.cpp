@@ -20,6 +20,7 @@ int significand_bits(DType dtype) {
 /// Clears the bits that the narrower type lacks, so that the cast rounds towards zero.
 Tensor truncated_for(const Tensor& x, DType target) {
   if (x.dtype() != DType::float32 && x.dtype() != DType::float64) return x;
+  if (x.dtype() == DType::float64 && target == DType::bfloat16) return x;  // TensorFlow rounds regardless.
   const int lost = significand_bits(x.dtype()) - significand_bits(target);
   if (lost <= 0) return x;
   return dispatch(FloatTypes{}, x.dtype(), [&]<typename T>() {

@@ -13,7 +13,7 @@ namespace {
 /// Rounds to evenly spaced levels, which are moved so that one of them is exactly zero.
 class NudgedLevels {
  public:
-  NudgedLevels(const KernelCall& call, Interval range) {
+  NudgedLevels(const KernelCall& call, Interval range) : divides_(call.node.is("FakeQuantWithMinMaxVars")) {
     const int64_t bits = call.attr("num_bits").integer();
     if (bits < 2 || bits > 16) fail("num_bits must be from 2 to 16");
     if (range.low == 0 && range.high == 0) return;
@@ -29,10 +29,15 @@ class NudgedLevels {
   }
 
   float operator()(float x) const {
-    return std::floor((range_.clamp(x) - range_.low) * steps_per_unit_ - steps_to_zero_ + 0.5F) * step_;
+    if (step_ == 0) return 0;
+const float above_low = range_.clamp(x) - range_.low;
+const float steps = divides_ ? above_low / step_ : above_low * steps_per_unit_;
+return std::floor(steps - steps_to_zero_ + 0.5F) * step_;
   }
 
  private:
+  /// The ops differ in this, and it decides ties.
+  bool divides_;
   Interval range_{0, 0};
   float step_ = 0;
   float steps_per_unit_ = 0;

@@ -54,7 +54,7 @@ void fold_windows(const Window& window, const Tensor& image, Tensor& out, Combin
   }
 }
 
-/// As in TensorFlow, the search starts from the least finite value rather than from minus infinity.
+/// As in TensorFlow, the search starts from the least finite value rather than from minus infinity. It passes over NaN.
 Tensor lowest_everywhere(const KernelCall& call, const Tensor& image, const Dims& dims) {
   return filled(dims, cast(lowest_of(call.attr("T").dtype()), image.dtype()));
 }
@@ -65,12 +65,13 @@ Tensors max_pool_with(const KernelCall& call, const Pool& pool) {
   const Dims dims = pool.output_dims(call.node, image.dims());
   Tensor out;
   if (pool.across_channels()) {
+    refuse_nan(image);
     out = reduce(Reduction::greatest, image.reshaped(joined(dims, {pool.size.back()})), joined(dims, {1}));
   } else {
     out = lowest_everywhere(call, image, dims);
     dispatch(Types<float, double, int64_t>{}, image.dtype(), [&]<typename T>() {
       fold_windows<T>(pool.window(call.node, image.dims()), image, out,
-                      [](T best, T value, int64_t) { return larger(best, value); });
+                      [](T best, T value, int64_t) { return std::max(best, value); });
     });
   }
   return {from_channels_last(call.node, narrowed(out.reshaped(dims), call.input(0).dtype()))};

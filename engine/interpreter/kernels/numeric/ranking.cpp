@@ -34,12 +34,13 @@ void find_greatest(std::span<const int64_t> keys, int64_t k, bool sorted, std::v
   if (!takes_all) {
     std::make_heap(found.begin(), found.end(), before);
     std::pop_heap(found.begin(), found.end(), before);
+    found.pop_back();
     for (int64_t next = k + 1; next < std::ssize(keys); ++next) {
       if (!before(next, found.front())) continue;
-      found.back() = next;
       std::pop_heap(found.begin(), found.end(), before);
+      found.back() = next;
+      std::push_heap(found.begin(), found.end(), before);
     }
-    found.pop_back();
   }
   if (sorted || takes_all) std::sort(found.begin(), found.end(), before);
 }

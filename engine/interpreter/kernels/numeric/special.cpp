@@ -11,6 +11,8 @@ namespace {
 
 namespace eigen = Eigen::numext;
 
+double normal_quantile(double p) { return p >= 0 && p <= 1 ? eigen::ndtri(p) : std::nan(""); }
+
 /// Special functions are computed in double, whatever the node's type.
 Kernel special(const char* op, double (*function)(double)) {
   const auto compute = [function](const KernelCall& call) -> Tensors {
@@ -33,8 +35,8 @@ std::vector<Kernel> special_kernels() {
   return {
       special("Lgamma", [](double x) { return eigen::lgamma(x); }),
       special("Digamma", [](double x) { return eigen::digamma(x); }),
-      special("Ndtri", [](double x) { return eigen::ndtri(x); }),
-      special("Erfinv", [](double x) { return eigen::ndtri((x + 1) / 2) / std::numbers::sqrt2; }),
+      special("Ndtri", normal_quantile),
+      special("Erfinv", [](double x) { return normal_quantile((x + 1) / 2) / std::numbers::sqrt2; }),
       special("BesselI0", [](double x) { return eigen::bessel_i0(x); }),
       special("BesselI0e", [](double x) { return eigen::bessel_i0e(x); }),
       special("BesselI1", [](double x) { return eigen::bessel_i1(x); }),

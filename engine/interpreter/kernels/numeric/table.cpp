@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/interpreter/kernels/families.h"
+#include "engine/interpreter/kernels/numeric/subnormals.h"
 
 namespace graft {
 
@@ -21,7 +22,10 @@ std::vector<Kernel> numeric_kernels() {
            numeric::counting_kernels,     numeric::ranking_kernels,
            numeric::scan_kernels,         numeric::fused_kernels,
        }) {
-    for (Kernel& kernel : family()) kernels.push_back(std::move(kernel));
+    for (Kernel& kernel : family()) {
+kernel.compute = numeric::without_subnormals(std::move(kernel.compute));
+kernels.push_back(std::move(kernel));
+}
   }
   return kernels;
 }

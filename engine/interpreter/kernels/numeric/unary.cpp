@@ -16,10 +16,7 @@ constexpr auto absolute = []<typename T>(T x) {
 
 constexpr auto sign_of = []<typename T>(T x) { return is_nan(x) ? x : is_negative(x) ? T(-1) : T(x > 0); };
 
-constexpr auto round_to_even = []<typename T>(T x) {
-  if constexpr (std::is_floating_point_v<T>) return std::rint(x);
-  return x;
-};
+constexpr auto round_to_even = [](auto x) { return std::rint(x); };
 
 constexpr auto reciprocal = [](auto x) { return 1 / x; };
 
@@ -59,8 +56,9 @@ std::vector<Kernel> unary_kernels() {
       unary<WideTypes>("Neg", negated),
       unary<WideTypes>("Sign", sign_of),
       unary<WideTypes>("Square", [](auto x) { return times(x, x); }),
-      unary<WideTypes>("Round", round_to_even),
-      unary<WideTypes>("Rint", round_to_even),
+      // TensorFlow's Round turns every integer into 0, which no model can mean; so only floats.
+unary<FloatTypes>("Round", round_to_even),
+      unary<FloatTypes>("Rint", round_to_even),
       unary<FloatTypes>("Floor", [](auto x) { return std::floor(x); }),
       unary<FloatTypes>("Ceil", [](auto x) { return std::ceil(x); }),
       unary<FloatTypes>("Reciprocal", reciprocal),
