@@ -2,21 +2,78 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/validate.h"
+#include "engine/io/checkpoint_files.h"
 #include "engine/io/graph_def.h"
-#include "engine/io/model_file.h"
+#include "engine/io/meta_graph.h"
+#include "engine/io/saved_state.h"
+#include "engine/io/text_proto.h"
+#include "engine/ops/op_proto.h"
 
 namespace graft {
+namespace {
 
-Model load_model(const std::filesystem::path& path, const LoadOptions& options) {
-  const ModelFile file = open_model_file(path);
+namespace fs = std::filesystem;
+
+Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
   try {
-    if (file.kind != Model::Kind::graph_def) unsupported("only a GraphDef can be read");
-    Model model = read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions);
+    Model model = file.kind == Model::Kind::graph_def
+                      ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
+                      : read_meta_graph(file, choose_meta_graph(file, options.tags), options.unused_functions);
     validate(model);
     model.files = {file.path};
     return model;
   } catch (const Error& error) {
     throw error.within(display_name(file.path));
+  }
+}
+
+void attach_default_checkpoint(Model& model, const fs::path& graph_file) {
+  if (graph_file == "-") return attach_checkpoint(model, {}, "the model came from standard input");
+  const bool is_saved_model = model.kind == Model::Kind::saved_model;
+  const fs::path expected =
+      is_saved_model ? graph_file.parent_path() / "variables" / "variables" : fs::path(graph_file).replace_extension();
+  fs::path found = is_saved_model ? fs::path() : checkpoint_beside(graph_file);
+  if (is_saved_model && checkpoint_exists(expected)) found = expected;
+  attach_checkpoint(model, found, fmt::format("{}.index is missing", expected.string()));
+}
+
+}  // namespace
+
+Model load_model(const fs::path& path, const LoadOptions& options) {
+  for (const fs::path& op_defs : options.op_defs) load_op_defs(op_defs);
+  const ModelFile file = open_model_file(path);
+  Model model = read_valid_model(file, options);
+  if (!options.checkpoint.empty()) {
+    attach_checkpoint(model, find_checkpoint(options.checkpoint), "");
+  } else if (model.kind != Model::Kind::graph_def) {
+    attach_default_checkpoint(model, file.path);
+  }
+  return model;
+}
+
+std::vector<MetaGraphOutline> list_meta_graphs(const fs::path& path) {
+  const ModelFile file = open_model_file(path);
+  try {
+    std::vector<MetaGraphOutline> outlines;
+    for (const WireField& meta_graph : meta_graphs_of(file)) outlines.push_back(outline_meta_graph(meta_graph));
+    return outlines;
+  } catch (const Error& error) {
+    throw error.within(display_name(file.path));
+  }
+}
+
+void load_op_defs(const fs::path& path) {
+  const FileContent content = read_repeatably(path);
+  try {
+    pb::OpList list;
+    WireField{binary_from_text(decode_text(content.bytes), list)}.parse_into(list);
+    if (list.op().empty()) fail("it defines no op");
+    for (const pb::OpDef& op : list.op()) {
+      if (op.name().empty()) fail("an op has no name");
+      teach_op(from_proto(op));
+    }
+  } catch (const Error& error) {
+    throw error.within(display_name(path));
   }
 }
 

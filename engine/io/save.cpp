@@ -1,19 +1,32 @@
 #include "engine/io/save.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <set>
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/io/assets.h"
+#include "engine/io/atomic_directory.h"
+#include "engine/io/checkpoint_files.h"
 #include "engine/io/graph_def.h"
-#include "engine/io/model_file.h"
+#include "engine/io/meta_graph.h"
+#include "engine/io/saved_state.h"
 #include "engine/io/text_proto.h"
+#include "proto/saved_model.pb.h"
 
 namespace graft {
 namespace {
 
 namespace fs = std::filesystem;
+
+using ContentMaker = std::function<void(const ByteSink&)>;
+using FileSink = std::function<void(const fs::path& name, const ContentMaker&)>;
 
 void emit_graph(const Model& model, Format format, const ByteSink& sink) {
   if (format == Format::binary_graph) {
@@ -21,6 +34,77 @@ void emit_graph(const Model& model, Format format, const ByteSink& sink) {
   } else {
     const std::string binary = encode_graph_def(model).flattened();
     print_graph_def(binary, sink);
+  }
+}
+
+/// In the order that `source_digest` reads them.
+void emit_saved_model(const Model& model, const FileSink& add_file) {
+  const std::vector<CheckpointItem> items = checkpoint_items(model);
+  const std::map<fs::path, fs::path> assets = asset_files(model, false);
+  pb::SavedModel version;
+  version.set_saved_model_schema_version(1);
+  WireWriter saved_model;
+  saved_model.append(version.SerializeAsString());
+  saved_model.add(pb::SavedModel::kMetaGraphsFieldNumber, encode_meta_graph(model));
+  check_message_size(saved_model.size());
+  add_file("saved_model.pb", [&](const ByteSink& sink) { saved_model.emit(sink); });
+  if (model.saver) {
+    const fs::path prefix = "variables/variables";
+    std::string index;
+    add_file(shard_path(prefix, 0, 1), [&](const ByteSink& sink) { index = write_checkpoint(items, sink); });
+    add_file(with_suffix(prefix, ".index"), [&](const ByteSink& sink) { sink(index); });
+  }
+  for (const auto& asset : assets) {
+    add_file(asset.first, [&](const ByteSink& sink) { sink(read_file(asset.second).bytes); });
+  }
+}
+
+void write_whole_file(const fs::path& path, const ContentMaker& make) {
+  AtomicFile file(path);
+  make([&](std::string_view bytes) { file.write(bytes); });
+  file.commit();
+}
+
+/// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model.
+void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
+  static const std::set<fs::path> model_parts{"saved_model.pb", "saved_model.pbtxt", "fingerprint.pb",
+                                              "keras_metadata.pb", "variables", "assets", "debug"};
+  if (!fs::exists(directory)) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    const fs::path name = entry.path().filename();
+    if (model_parts.contains(name)) continue;
+    fs::copy(entry.path(), draft / name,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+  }
+}
+
+void write_saved_model(const Model& model, const fs::path& path) {
+  try {
+    AtomicDirectory directory(path);
+    emit_saved_model(model, [&](const fs::path& name, const ContentMaker& make) {
+      fs::create_directories((directory.draft() / name).parent_path());
+      write_whole_file(directory.draft() / name, make);
+    });
+    keep_foreign_entries(path, directory.draft());
+    directory.commit();
+  } catch (const fs::filesystem_error& error) {
+    fail("cannot write {}: {}", path.string(), error.code().message());
+  }
+}
+
+void check_directory_destination(const fs::path& path) {
+  std::error_code ignored;
+  if (path == "-") {
+    throw Error("a SavedModel is a directory, and cannot go to standard output", "use --format pb or pbtxt");
+  }
+  if (!fs::exists(path, ignored)) return;
+  if (!fs::is_directory(path, ignored)) {
+    throw Error(fmt::format("{} is a file, but a SavedModel is a directory", path.string()),
+                "for a GraphDef, end the name in .pb or .pbtxt, or use --format");
+  }
+  if (!fs::is_empty(path, ignored) && saved_model_file_in(path).empty()) {
+    throw Error(fmt::format("{} is a directory but not a SavedModel, so graft will not replace it", path.string()),
+                "name a new directory");
   }
 }
 
@@ -40,22 +124,43 @@ Format format_of(const fs::path& path) {
   return ending == ".pbtxt" || path == "-" ? Format::text_graph : Format::saved_model;
 }
 
+void check_destination(const fs::path& path, Format format) {
+  if (path.empty()) fail("the output's path is empty");
+  if (format == Format::saved_model) return check_directory_destination(path);
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) fail("cannot write {}: it is a directory", path.string());
+  const bool is_stream = path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+  if (is_stream) return;
+  if (path.filename() == "saved_model.pb" && fs::exists(path.parent_path() / "variables", ignored)) {
+    throw Error(fmt::format("{} is part of a SavedModel, which a bare graph there would break", path.string()),
+                "to replace the SavedModel, name its directory");
+  }
+  if (::access(path.has_parent_path() ? path.parent_path().c_str() : ".", W_OK) != 0) {
+    fail("cannot write {}: {}", path.string(), std::strerror(errno));
+  }
+}
+
 void save_model(const Model& model, const fs::path& path, Format format) {
-  if (format == Format::saved_model) unsupported("only a GraphDef can be written");
-  AtomicFile file(path);
-  emit_graph(model, format, [&](std::string_view bytes) { file.write(bytes); });
-  file.commit();
+  check_destination(path, format);
+  if (format == Format::saved_model) return write_saved_model(model, path);
+  write_whole_file(path, [&](const ByteSink& sink) { emit_graph(model, format, sink); });
 }
 
 std::string saved_digest(const Model& model, Format format) {
   Sha256 digest;
-  emit_graph(model, format, [&](std::string_view bytes) { digest.update(bytes); });
+  const ByteSink sink = [&](std::string_view bytes) { digest.update(bytes); };
+  if (format == Format::saved_model) {
+    emit_saved_model(model, [&](const fs::path& /*name*/, const ContentMaker& make) { make(sink); });
+  } else {
+    emit_graph(model, format, sink);
+  }
   return digest.hex();
 }
 
 std::string source_digest(const Model& model) {
   Sha256 digest;
   for (const fs::path& path : model.files) digest.update(read_repeatably(path).bytes);
+  for (const auto& [name, path] : asset_files(model, true)) digest.update(read_file(path).bytes);
   return digest.hex();
 }
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace graft {
+
+/// A directory that is filled under another name, and takes the place of `path` on `commit` or never.
+class AtomicDirectory {
+ public:
+  explicit AtomicDirectory(const std::filesystem::path& path);
+  ~AtomicDirectory();
+  AtomicDirectory(const AtomicDirectory&) = delete;
+  AtomicDirectory& operator=(const AtomicDirectory&) = delete;
+
+  const std::filesystem::path& draft() const { return draft_; }
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path draft_;
+};
+
+}  // namespace graft

@@ -1,0 +1,41 @@
+#include "engine/io/event_log.h"
+
+#include "engine/base/atomic_file.h"
+#include "engine/base/error.h"
+#include "engine/io/checksum.h"
+#include "engine/io/graph_def.h"
+#include "proto/saved_model.pb.h"
+
+namespace graft {
+namespace {
+
+void write_record(AtomicFile& file, const WireWriter& event) {
+  const std::string length = fixed_bytes<uint64_t>(event.size());
+  file.write(length + fixed_bytes(masked_crc(length)));
+  Crc32c crc;
+  event.emit([&](std::string_view bytes) {
+    crc.update(bytes);
+    file.write(bytes);
+  });
+  file.write(fixed_bytes(crc.masked()));
+}
+
+}  // namespace
+
+void write_event_log(const Model& model, const std::filesystem::path& directory) {
+  if (directory == "-") fail("a log directory cannot go to standard output");
+  WireWriter version;
+  version.add(pb::Event::kFileVersionFieldNumber, "brain.Event:2");
+  WireWriter graph;
+  graph.add(pb::Event::kGraphDefFieldNumber, encode_graph_def(model));
+  std::error_code problem;
+  std::filesystem::create_directories(directory, problem);
+  if (problem) fail("cannot write {}: {}", directory.string(), problem.message());
+  // The name has no time or host in it, so that the same model gives the same files.
+  AtomicFile file(directory / "events.out.tfevents.0000000000.graft");
+  write_record(file, version);
+  write_record(file, graph);
+  file.commit();
+}
+
+}  // namespace graft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/io/load.h"
+#include "engine/io/model_file.h"
+#include "engine/io/wire.h"
+
+namespace graft {
+
+/// The MetaGraphDefs of a file, not yet parsed; none for a GraphDef.
+std::vector<WireField> meta_graphs_of(const ModelFile& file);
+/// Fails, listing the tag sets there are, unless one fits.
+WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags);
+
+MetaGraphOutline outline_meta_graph(const WireField& meta_graph);
+WireField graph_def_of(const WireField& meta_graph);
+
+/// All but the checkpoint, and not yet validated.
+Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions);
+
+/// Refers to nothing that is not in the graph.
+WireWriter encode_meta_graph(const Model& model);
+
+}  // namespace graft
