@@ -14,7 +14,8 @@ void check_link_target(const fs::path& graph_file, const fs::path& path) {
   const fs::path target = fs::weakly_canonical(fs::absolute(path), problem);
   if (problem) fail("cannot read {}: {}", path.string(), problem.message());
   const fs::path file = fs::absolute(graph_file);
-  for (const fs::path& root : {fs::weakly_canonical(file.parent_path()), fs::weakly_canonical(file).parent_path()}) {
+  for (const fs::path& root :
+       {fs::weakly_canonical(file.parent_path()), fs::weakly_canonical(file).parent_path()}) {
     if (stays_inside(target.lexically_relative(root))) return;
   }
   throw Error(fmt::format("the asset {} is a link that leads outside the model's directory", path.string()),
@@ -51,8 +52,8 @@ std::map<fs::path, fs::path> asset_files(const Model& model, bool skip_missing) 
     check_asset_name(asset.filename);
     if (!model.graph.find(parse_tensor_name(asset.tensor).node)) continue;
     if (!skip_missing && !fs::exists(asset.path)) fail("the asset {} is missing", asset.path.string());
-    add_files_under(asset.path, fs::path("assets") / asset.filename, model.files.empty() ? asset.path : model.files[0],
-                    files);
+    add_files_under(asset.path, fs::path("assets") / asset.filename,
+                    model.files.empty() ? asset.path : model.files[0], files);
   }
   if (model.kind == Model::Kind::saved_model && !model.files.empty() && model.files[0] != "-") {
     // TensorFlow Serving keeps its warm-up requests there.

@@ -40,7 +40,8 @@ class Checkpoint {
 
   pb::BundleEntry entry_of(std::string_view key) const;
   Piece read_piece(const pb::BundleEntry& entry, DType dtype, Slice box) const;
-  std::vector<Piece> read_pieces(const std::string& key, const pb::BundleEntry& entry, const Slice& wanted) const;
+  std::vector<Piece> read_pieces(const std::string& key, const pb::BundleEntry& entry,
+                                 const Slice& wanted) const;
   Tensor assemble(DType dtype, const Slice& wanted, const std::vector<Piece>& pieces) const;
 
   std::filesystem::path prefix_;

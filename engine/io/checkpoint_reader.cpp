@@ -78,7 +78,8 @@ int shard_count_of(const SortedTable& index) {
 
 FileContent open_shard(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) fail("the checkpoint's shard {} is missing", path.string());
+  if (!std::filesystem::is_regular_file(path, ignored))
+    fail("the checkpoint's shard {} is missing", path.string());
   FileContent content = read_file(path);
   try {
     refuse_lfs_pointer(content.bytes);
@@ -149,8 +150,8 @@ Checkpoint::Piece Checkpoint::read_piece(const pb::BundleEntry& entry, DType dty
   const FileContent& shard = shards_[entry.shard_id()];
   const std::string file = files_[entry.shard_id()].filename();
   if (entry.offset() < 0 || entry.size() < 0 || entry.size() > std::ssize(shard.bytes) - entry.offset()) {
-    fail("{} is truncated: it has {} bytes, and this tensor takes {} from byte {} on", file, shard.bytes.size(),
-         entry.size(), entry.offset());
+    fail("{} is truncated: it has {} bytes, and this tensor takes {} from byte {} on", file,
+         shard.bytes.size(), entry.size(), entry.offset());
   }
   Piece piece{std::move(box), {shard.owner, shard.bytes.substr(entry.offset(), entry.size())}, {}};
   Crc32c crc;
@@ -194,7 +195,8 @@ Tensor Checkpoint::assemble(DType dtype, const Slice& wanted, const std::vector<
   const FileContent& first = pieces[0].content;
   if (pieces[0].box == wanted) {
     if (dtype == DType::string) return pieces[0].strings;
-    const bool is_aligned = reinterpret_cast<uintptr_t>(first.bytes.data()) % std::min(width, sizeof(double)) == 0;
+    const bool is_aligned =
+        reinterpret_cast<uintptr_t>(first.bytes.data()) % std::min(width, sizeof(double)) == 0;
     if (is_aligned) return Tensor::view(dtype, wanted.lengths, first.owner, first.bytes);
   }
   const size_t size = element_count(wanted.lengths) * width;
@@ -205,7 +207,8 @@ Tensor Checkpoint::assemble(DType dtype, const Slice& wanted, const std::vector<
   for (const Piece& piece : pieces) {
     for_each_shared_run(piece.box, wanted, [&](int64_t from, int64_t to, int64_t count) {
       if (dtype == DType::string) return copy_elements(piece.strings, from, tensor, to, count);
-      std::memcpy(tensor.mutable_bytes() + to * width, piece.content.bytes.data() + from * width, count * width);
+      std::memcpy(tensor.mutable_bytes() + to * width, piece.content.bytes.data() + from * width,
+                  count * width);
     });
   }
   return tensor;

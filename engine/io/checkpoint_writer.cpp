@@ -39,7 +39,8 @@ class ShardWriter {
     std::string lengths;
     for (const std::string& text : tensor.values<std::string>()) {
       append_varint(lengths, text.size());
-      crc.update(text.size() > UINT32_MAX ? fixed_bytes<uint64_t>(text.size()) : fixed_bytes<uint32_t>(text.size()));
+      crc.update(text.size() > UINT32_MAX ? fixed_bytes<uint64_t>(text.size())
+                                          : fixed_bytes<uint32_t>(text.size()));
     }
     const std::string lengths_crc = fixed_bytes(crc.masked());
     crc.update(lengths_crc);

@@ -15,17 +15,19 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> losses_as_graph(const Model& model) {
   std::vector<std::string> parts;
-  if (!model.variables.empty()) parts.push_back("the values of " + counted(std::ssize(model.variables), "variable"));
+  if (!model.variables.empty())
+    parts.push_back("the values of " + counted(std::ssize(model.variables), "variable"));
   if (!model.tables.empty()) parts.push_back("the content of " + counted(std::ssize(model.tables), "table"));
   if (!model.signatures.empty()) parts.push_back(counted(std::ssize(model.signatures), "signature"));
   if (!model.assets.empty()) parts.push_back(counted(std::ssize(model.assets), "asset"));
   if (!model.collections.empty()) parts.push_back(counted(std::ssize(model.collections), "collection"));
   if (parts.empty()) return {};
-  return {fmt::format("a GraphDef leaves out {}; 'graft rewrite' makes one that stands alone", join(parts, ", "))};
+  return {fmt::format("a GraphDef leaves out {}; 'graft rewrite' makes one that stands alone",
+                      join(parts, ", "))};
 }
 
-std::vector<std::string> convert_to_graph(const fs::path& from, const LoadOptions& options, const fs::path& to,
-                                          Format format) {
+std::vector<std::string> convert_to_graph(const fs::path& from, const LoadOptions& options,
+                                          const fs::path& to, Format format) {
   std::vector<std::string> losses = losses_as_graph(load_model(from, options));
   const ModelFile file = open_model_file(from);
   const std::string_view binary = file.kind == Model::Kind::graph_def
@@ -56,19 +58,23 @@ void infer_boundary(Model& model) {
   }
 }
 
-std::vector<std::string> convert_to_saved_model(const fs::path& from, LoadOptions options, const fs::path& to) {
+std::vector<std::string> convert_to_saved_model(const fs::path& from, LoadOptions options,
+                                                const fs::path& to) {
   options.unused_functions = true;
   Model model = load_model(from, options);
   std::vector<std::string> losses;
   if (model.kind != Model::Kind::graph_def) {
     const ModelFile file = open_model_file(from);
     const int64_t others = std::ssize(meta_graphs_of(file)) - 1;
-    const bool has_objects = choose_meta_graph(file, options.tags).find(pb::MetaGraphDef::kObjectGraphDefFieldNumber).has_value();
+    const bool has_objects =
+        choose_meta_graph(file, options.tags).find(pb::MetaGraphDef::kObjectGraphDefFieldNumber).has_value();
     if (others > 0) losses.push_back("the result leaves out " + counted(others, "other meta graph"));
-    if (has_objects) losses.emplace_back("the result has the signatures, but not the Python objects behind them");
+    if (has_objects)
+      losses.emplace_back("the result has the signatures, but not the Python objects behind them");
     std::error_code ignored;
     if (!losses.empty() && fs::equivalent(fs::absolute(file.path).parent_path(), to, ignored)) {
-      throw Error("converting in place would lose part of the model: " + join(losses, "; "), "name a new directory");
+      throw Error("converting in place would lose part of the model: " + join(losses, "; "),
+                  "name a new directory");
     }
   }
   if (model.signatures.empty() && !model.saver) infer_boundary(model);

@@ -38,7 +38,8 @@ std::string dot_edges_into(const Graph& graph, NodeId id, const std::vector<bool
   std::string text;
   const auto add_edge = [&](NodeId from, std::string_view style) {
     if (!shown[from]) return;
-    text += fmt::format("  \"{}\" -> \"{}\"{};\n", dot_text(graph.name(from)), dot_text(graph.name(id)), style);
+    text +=
+        fmt::format("  \"{}\" -> \"{}\"{};\n", dot_text(graph.name(from)), dot_text(graph.name(id)), style);
   };
   for (const Port input : graph.inputs(id)) {
     add_edge(input.node, input.index == 0 ? "" : fmt::format(" [label=\":{}\"]", input.index));

@@ -16,9 +16,10 @@ namespace fs = std::filesystem;
 
 Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
   try {
-    Model model = file.kind == Model::Kind::graph_def
-                      ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
-                      : read_meta_graph(file, choose_meta_graph(file, options.tags), options.unused_functions);
+    Model model =
+        file.kind == Model::Kind::graph_def
+            ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
+            : read_meta_graph(file, choose_meta_graph(file, options.tags), options.unused_functions);
     validate(model);
     model.files = {file.path};
     return model;
@@ -30,8 +31,8 @@ Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
 void attach_default_checkpoint(Model& model, const fs::path& graph_file) {
   if (graph_file == "-") return attach_checkpoint(model, {}, "the model came from standard input");
   const bool is_saved_model = model.kind == Model::Kind::saved_model;
-  const fs::path expected =
-      is_saved_model ? graph_file.parent_path() / "variables" / "variables" : fs::path(graph_file).replace_extension();
+  const fs::path expected = is_saved_model ? graph_file.parent_path() / "variables" / "variables"
+                                           : fs::path(graph_file).replace_extension();
   fs::path found = is_saved_model ? fs::path() : checkpoint_beside(graph_file);
   if (is_saved_model && checkpoint_exists(expected)) found = expected;
   attach_checkpoint(model, found, fmt::format("{}.index is missing", expected.string()));
@@ -49,17 +50,6 @@ Model load_model(const fs::path& path, const LoadOptions& options) {
     attach_default_checkpoint(model, file.path);
   }
   return model;
-}
-
-std::vector<MetaGraphOutline> list_meta_graphs(const fs::path& path) {
-  const ModelFile file = open_model_file(path);
-  try {
-    std::vector<MetaGraphOutline> outlines;
-    for (const WireField& meta_graph : meta_graphs_of(file)) outlines.push_back(outline_meta_graph(meta_graph));
-    return outlines;
-  } catch (const Error& error) {
-    throw error.within(display_name(file.path));
-  }
 }
 
 void load_op_defs(const fs::path& path) {

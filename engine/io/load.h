@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,15 +22,6 @@ struct LoadOptions {
 
 /// Reads and validates a SavedModel, a MetaGraph or a GraphDef. The content decides the format.
 Model load_model(const std::filesystem::path& path, const LoadOptions& options = {});
-
-struct MetaGraphOutline {
-  std::vector<std::string> tags;
-  /// As stored, so with `__saved_model_init_op`, which `load_model` turns into an initializer.
-  std::map<std::string, Signature> signatures;
-};
-
-/// Every meta graph in the file, without reading graphs or checkpoints. A GraphDef has none.
-std::vector<MetaGraphOutline> list_meta_graphs(const std::filesystem::path& path);
 
 /// Teaches graft the signatures in a text OpList.
 void load_op_defs(const std::filesystem::path& path);

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/io/load.h"
 #include "engine/io/model_file.h"
 #include "engine/io/wire.h"
 
@@ -16,7 +15,6 @@ std::vector<WireField> meta_graphs_of(const ModelFile& file);
 /// Fails, listing the tag sets there are, unless one fits.
 WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags);
 
-MetaGraphOutline outline_meta_graph(const WireField& meta_graph);
 WireField graph_def_of(const WireField& meta_graph);
 
 /// All but the checkpoint, and not yet validated.

@@ -49,7 +49,8 @@ void teach_listed_ops(const WireField& meta_graph) {
   const WireField info = meta_graph.find(pb::MetaGraphDef::kMetaInfoDefFieldNumber).value_or(WireField());
   const WireField list = info.find(pb::MetaInfoDef::kStrippedOpListFieldNumber).value_or(WireField());
   for (const WireField& field : WireFields(list)) {
-    const auto name = field.is(pb::OpList::kOpFieldNumber) ? field.find(pb::OpDef::kNameFieldNumber) : std::nullopt;
+    const auto name =
+        field.is(pb::OpList::kOpFieldNumber) ? field.find(pb::OpDef::kNameFieldNumber) : std::nullopt;
     if (!name || find_op(name->bytes) != nullptr) continue;
     pb::OpDef op;
     field.parse_into(op);
@@ -78,7 +79,8 @@ std::vector<pb::AssetFileDef> asset_defs_of(const pb::MetaGraphDef& proto) {
 
 /// In the order that TensorFlow's loaders look.
 std::vector<std::string> initializers_of(const Model& model) {
-  if (const auto found = model.signatures.find(std::string(init_op_signature)); found != model.signatures.end()) {
+  if (const auto found = model.signatures.find(std::string(init_op_signature));
+      found != model.signatures.end()) {
     const auto output = found->second.outputs.find(found->first);
     if (output != found->second.outputs.end()) return {output->second.tensor};
   }
@@ -128,10 +130,6 @@ WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vect
               "choose with --tags");
 }
 
-MetaGraphOutline outline_meta_graph(const WireField& meta_graph) {
-  return {tags_of(meta_graph), signatures_of(parse_small_fields(meta_graph))};
-}
-
 WireField graph_def_of(const WireField& meta_graph) {
   std::optional<WireField> graph_def;
   for (const WireField& field : WireFields(meta_graph)) {
@@ -153,7 +151,8 @@ Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool u
   add_collections(proto, model);
   add_initializers(model);
   for (const pb::AssetFileDef& asset : asset_defs_of(proto)) {
-    model.assets.push_back({asset.tensor_info().name(), asset.filename(), find_asset(file.path, asset.filename())});
+    model.assets.push_back(
+        {asset.tensor_info().name(), asset.filename(), find_asset(file.path, asset.filename())});
   }
   if (const pb::SaverDef& saver = proto.saver_def(); !saver.restore_op_name().empty()) {
     model.saver = {saver.filename_tensor_name(), saver.save_tensor_name(), saver.restore_op_name()};

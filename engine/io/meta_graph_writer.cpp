@@ -24,13 +24,22 @@ bool still_describes_variable(const Graph& graph, const std::string& encoded) {
          is_there(variable.snapshot_name()) && is_there(variable.initial_value_name());
 }
 
-/// Empty when nothing true is left. TensorFlow's Python looks up every name in these, and fails on a stale one.
-pb::CollectionDef current_collection(const Graph& graph, const std::string& key, const Collection& collection) {
-  static const std::set<std::string_view> of_variables{
-      "variables",   "trainable_variables",   "local_variables",  "model_variables",         "global_step",
-      "metric_variables", "trainable_resource_variables", "moving_average_variables"};
-  static const std::set<std::string_view> only_for_training{"cond_context", "while_context", "queue_runners", "savers"};
-  static const std::set<std::string_view> written_afresh{"saved_model_main_op", "legacy_init_op", "saved_model_assets"};
+/// Empty when nothing true is left. TensorFlow's Python looks up every name in these, and fails on a stale
+/// one.
+pb::CollectionDef current_collection(const Graph& graph, const std::string& key,
+                                     const Collection& collection) {
+  static const std::set<std::string_view> of_variables{"variables",
+                                                       "trainable_variables",
+                                                       "local_variables",
+                                                       "model_variables",
+                                                       "global_step",
+                                                       "metric_variables",
+                                                       "trainable_resource_variables",
+                                                       "moving_average_variables"};
+  static const std::set<std::string_view> only_for_training{"cond_context", "while_context", "queue_runners",
+                                                            "savers"};
+  static const std::set<std::string_view> written_afresh{"saved_model_main_op", "legacy_init_op",
+                                                         "saved_model_assets"};
   pb::CollectionDef proto;
   if (only_for_training.contains(key) || written_afresh.contains(key)) return proto;
   WireField{collection.carried_fields}.parse_into(proto);
@@ -62,7 +71,8 @@ void add_main_op(const Model& model, pb::MetaGraphDef& proto, WireWriter& graph_
     pb::NodeDef group;
     group.set_name(name);
     group.set_op("NoOp");
-    for (const std::string& initializer : initializers) group.add_input("^" + parse_tensor_name(initializer).node);
+    for (const std::string& initializer : initializers)
+      group.add_input("^" + parse_tensor_name(initializer).node);
     graph_def.add(pb::GraphDef::kNodeFieldNumber, group);
   }
   pb::CollectionDef collection;
@@ -83,12 +93,14 @@ Signature boundary_signature(const Model& model) {
     }
     return tensors;
   };
-  return {describe(model.boundary.inputs), describe(model.boundary.outputs), "tensorflow/serving/predict", ""};
+  return {describe(model.boundary.inputs), describe(model.boundary.outputs), "tensorflow/serving/predict",
+          ""};
 }
 
 void add_signatures(const Model& model, pb::MetaGraphDef& proto) {
   std::map<std::string, Signature> signatures = model.signatures;
-  if (signatures.empty() && !model.boundary.outputs.empty()) signatures["serving_default"] = boundary_signature(model);
+  if (signatures.empty() && !model.boundary.outputs.empty())
+    signatures["serving_default"] = boundary_signature(model);
   for (const auto& [key, signature] : signatures) {
     pb::SignatureEntry& entry = *proto.add_signature_def();
     entry.set_key(key);

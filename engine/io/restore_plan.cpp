@@ -125,7 +125,8 @@ class RestoreWalk {
          .is_cast = value.is_cast,
          .is_reshaped = value.is_reshaped,
          .may_change_shape = writer.is("Assign") && !writer.attr("validate_shape").boolean(),
-         .computed_by = value.restored ? "" : fmt::format("'{}' ({})", value.origin->name, value.origin->op->name)});
+         .computed_by =
+             value.restored ? "" : fmt::format("'{}' ({})", value.origin->name, value.origin->op->name)});
   }
 
   const FunctionLibrary& library_;

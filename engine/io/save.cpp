@@ -67,8 +67,9 @@ void write_whole_file(const fs::path& path, const ContentMaker& make) {
 
 /// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model.
 void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
-  static const std::set<fs::path> model_parts{"saved_model.pb", "saved_model.pbtxt", "fingerprint.pb",
-                                              "keras_metadata.pb", "variables", "assets", "debug"};
+  static const std::set<fs::path> model_parts{
+      "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets",
+      "debug"};
   if (!fs::exists(directory)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
     const fs::path name = entry.path().filename();
@@ -103,8 +104,9 @@ void check_directory_destination(const fs::path& path) {
                 "for a GraphDef, end the name in .pb or .pbtxt, or use --format");
   }
   if (!fs::is_empty(path, ignored) && saved_model_file_in(path).empty()) {
-    throw Error(fmt::format("{} is a directory but not a SavedModel, so graft will not replace it", path.string()),
-                "name a new directory");
+    throw Error(
+        fmt::format("{} is a directory but not a SavedModel, so graft will not replace it", path.string()),
+        "name a new directory");
   }
 }
 
@@ -132,8 +134,9 @@ void check_destination(const fs::path& path, Format format) {
   const bool is_stream = path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
   if (is_stream) return;
   if (path.filename() == "saved_model.pb" && fs::exists(path.parent_path() / "variables", ignored)) {
-    throw Error(fmt::format("{} is part of a SavedModel, which a bare graph there would break", path.string()),
-                "to replace the SavedModel, name its directory");
+    throw Error(
+        fmt::format("{} is part of a SavedModel, which a bare graph there would break", path.string()),
+        "to replace the SavedModel, name its directory");
   }
   if (::access(path.has_parent_path() ? path.parent_path().c_str() : ".", W_OK) != 0) {
     fail("cannot write {}: {}", path.string(), std::strerror(errno));

@@ -47,7 +47,8 @@ SavedTensor saved_tensor(const ValueSource& source, const std::shared_ptr<const 
                          const Restoration& restoration) {
   const RestoredTensor& stored = restoration.source;
   std::string key = stored.key.empty() ? target->name : stored.key;
-  if (!stored.slice_spec.empty()) key += fmt::format("[{}]", stored.slice_spec.substr(stored.slice_spec.rfind(' ') + 1));
+  if (!stored.slice_spec.empty())
+    key += fmt::format("[{}]", stored.slice_spec.substr(stored.slice_spec.rfind(' ') + 1));
   return {key, [source, target, restoration] {
             try {
               return read_restored(source, *target, restoration);
@@ -111,7 +112,8 @@ void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const 
     if (source.checkpoint) restorations = restorations_by_name(model.graph, *source.checkpoint);
   }
   for (const Restoration& restoration : restorations) {
-    const std::shared_ptr<const Node>& target = model.graph.shared_node(model.graph.node_named(restoration.node));
+    const std::shared_ptr<const Node>& target =
+        model.graph.shared_node(model.graph.node_named(restoration.node));
     const SavedTensor value = saved_tensor(source, target, restoration);
     switch (restoration.part) {
       case Restoration::Part::table_keys: model.tables[target->name].keys = value; break;
@@ -139,15 +141,17 @@ std::vector<CheckpointItem> checkpoint_items(const Model& model) {
     if (!restoration.computed_by.empty()) continue;
     const RestoredTensor& stored = restoration.source;
     keys.insert(stored.key);
-    items.push_back({stored.key, stored.slice_spec,
-                     [read = value_for(model, restoration).read, dtype = stored.dtype] { return cast(read(), dtype); }});
+    items.push_back(
+        {stored.key, stored.slice_spec,
+         [read = value_for(model, restoration).read, dtype = stored.dtype] { return cast(read(), dtype); }});
   }
   for (const RestoredTensor& stored : plan.reads) {
     if (keys.contains(stored.key)) continue;
     // Such as TensorFlow 2's description of its objects, which is read and then ignored.
     if (stored.dtype != DType::string) {
-      throw Error(fmt::format("the restore op reads '{}' for something other than a variable or a table", stored.key),
-                  "'graft rewrite --no-freeze' keeps only what the outputs need");
+      throw Error(
+          fmt::format("the restore op reads '{}' for something other than a variable or a table", stored.key),
+          "'graft rewrite --no-freeze' keeps only what the outputs need");
     }
     items.push_back({stored.key, "", [] { return Tensor::scalar<std::string>(""); }});
   }

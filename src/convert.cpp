@@ -1,0 +1,90 @@
+#include <memory>
+
+#include "engine/base/atomic_file.h"
+#include "engine/freeze/inlining.h"
+#include "engine/freeze/prune.h"
+#include "engine/io/conversion.h"
+#include "engine/io/dot.h"
+#include "engine/io/event_log.h"
+#include "src/command.h"
+#include "src/load_flags.h"
+#include "src/terminal.h"
+
+namespace graft::cli {
+namespace {
+
+struct ConvertFlags {
+  std::filesystem::path model;
+  std::filesystem::path out;
+  std::string format;
+  std::string around;
+  int64_t depth = 2;
+  bool keep_calls = false;
+  LoadFlags load;
+};
+
+Model load_for_viewing(const ConvertFlags& flags) {
+  Model model = load_model(flags.model, flags.load.options());
+  if (flags.keep_calls) return model;
+  Journal journal(Journal::Detail::counts);
+  inline_calls(
+      model, [&](const std::string& call) { return call == parse_tensor_name(flags.around).node; }, journal);
+  prune_graph(model, model.graph.nodes(), journal);
+  return model;
+}
+
+void write_dot(const ConvertFlags& flags) {
+  if (flags.depth < 0) fail("--depth must not be negative");
+  check_destination(flags.out, Format::text_graph);
+  const Graph graph = load_for_viewing(flags).graph;
+  write_file(flags.out,
+             flags.around.empty()
+                 ? to_dot(graph)
+                 : to_dot(graph, graph.node_named(parse_tensor_name(flags.around).node), flags.depth));
+}
+
+ExitCode run_convert(const ConvertFlags& flags) {
+  const bool named_as_dot = flags.out.extension() == ".dot" || flags.out.extension() == ".gv";
+  const bool is_dot = flags.format == "dot" || (flags.format.empty() && named_as_dot);
+  if (!is_dot && !flags.around.empty()) fail("--around needs --format dot");
+  if (is_dot) {
+    write_dot(flags);
+  } else if (flags.format == "tensorboard") {
+    write_event_log(load_for_viewing(flags), flags.out);
+  } else {
+    const Format format = flags.format.empty() ? format_of(flags.out) : parse_format(flags.format);
+    for (std::string& loss : convert_model(flags.model, flags.load.options(), flags.out, format)) {
+      print_warning(std::move(loss));
+    }
+  }
+  return ExitCode::done;
+}
+
+Command describe_convert() {
+  const auto flags = std::make_shared<ConvertFlags>();
+  Command command{
+      .name = "convert",
+      .summary = "Change a model's file format and nothing else, or draw its graph",
+      .example = "graft convert graph.pb -o graph.pbtxt",
+      .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
+                     {"-o,--out", &flags->out, "Ends in .pb, .pbtxt or .dot; or else a SavedModel directory",
+                      "PATH", true},
+                     {"--format",
+                      &flags->format,
+                      "Overrides the ending of --out",
+                      "FORMAT",
+                      false,
+                      {"pb", "pbtxt", "saved_model", "tensorboard", "dot"}},
+                     {"--around", &flags->around, "For dot: only this node and its neighbours", "NODE"},
+                     {"--depth", &flags->depth, "How many edges --around reaches (default: 2)", "N"},
+                     {"--keep-calls", &flags->keep_calls,
+                      "For tensorboard and dot: do not inline function calls"}},
+      .run = [flags] { return run_convert(*flags); }};
+  flags->load.add_to(command);
+  return command;
+}
+
+const Registration convert_registration(describe_convert);
+
+}  // namespace
+}  // namespace graft::cli
