@@ -17,6 +17,8 @@ class Effects {
   Effect of_function(const std::string& name);
   /// Whether the node's outputs follow from its inputs alone, so that it may be folded or merged.
   bool is_pure(const Graph& graph, NodeId id);
+  /// After function bodies changed.
+  void forget() { of_functions_.clear(); }
 
  private:
   const FunctionLibrary& library_;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+/// Why the engine would not let a rule fire where it matched. Thrown while a firing is under way, which
+/// undoes the firing whole.
+struct Refusal {
+  enum class Reason {
+    pinned,
+    side_effect,
+    control_flow,
+    cycle,
+    stateful,
+    shared,
+    dtype,
+    shape,
+    in_use,
+    edge_growth,
+    unknown_value,
+    not_evaluated,
+    invalid_node,
+  };
+
+  Reason reason;
+  /// A sentence that names the nodes.
+  std::string message;
+};
+
+/// As the audit counts them: "pinned", "side-effect".
+std::string_view to_string(Refusal::Reason reason);
+
+template <typename... Args>
+[[noreturn]] void refuse(Refusal::Reason reason, fmt::format_string<Args...> format, Args&&... args) {
+  throw Refusal{reason, fmt::vformat(format, fmt::make_format_args(args...))};
+}
+
+}  // namespace graft

@@ -1,0 +1,113 @@
+#include "engine/rewrite/workspace.h"
+
+#include <numeric>
+
+#include "engine/graph/traversal.h"
+#include "engine/rewrite/references.h"
+
+namespace graft {
+
+Workspace::Workspace(Model& model, Effects& effects, Function* function)
+    : model_(model),
+      effects_(effects),
+      function_(function),
+      graph_(function != nullptr ? function->body : model.graph) {
+  if (function == nullptr) pin_names();
+}
+
+void Workspace::pin_names() {
+  const PinnedNodes pinned = pinned_nodes(model_);
+  for (const NodeId id : pinned.all) pins_[graph_.name(id)];
+  for (const NodeId id : pinned.fed) {
+    Pin& fed = pins_[graph_.name(id)];
+    fed.is_fed = true;
+    fed.ports.resize(output_count(graph_.node(id)).value_or(1));
+    std::iota(fed.ports.begin(), fed.ports.end(), 0);
+  }
+  const auto pin_port = [&](const std::string& tensor) {
+    const TensorName name = parse_tensor_name(tensor);
+    const std::optional<NodeId> id = graph_.find(name.node);
+    if (id && output_count(graph_.node(*id)) != 0) pins_[name.node].ports.push_back(name.port);
+  };
+  for (const std::string& output : model_.boundary.outputs) pin_port(output);
+  for (const auto& [key, signature] : model_.signatures) {
+    for (const auto& [label, output] : signature.outputs) {
+      pin_port(output.tensor);
+      for (const std::string& component : output.components) pin_port(component);
+    }
+  }
+}
+
+const Workspace::Pin* Workspace::pin(NodeId id) const {
+  const auto found = pins_.find(graph_.name(id));
+  return found == pins_.end() ? nullptr : &found->second;
+}
+
+bool Workspace::is_fed(NodeId id) const {
+  const Pin* found = pin(id);
+  return found != nullptr && found->is_fed;
+}
+
+std::optional<NodeId> Workspace::constant_node(Port port) const {
+  // Without a bound, asking at every node of a long chain would take quadratic time.
+  constexpr int most_identities = 16;
+  static const Op* const identity = find_op("Identity");
+  NodeId id = port.node;
+  for (int hops = 0; graph_.node(id).op == identity; ++hops) {
+    if (hops == most_identities || is_fed(id)) return std::nullopt;
+    id = graph_.input(id, 0).node;
+  }
+  if (constant_of(graph_.node(id)) == nullptr || is_fed(id)) return std::nullopt;
+  return id;
+}
+
+const Constant* Workspace::constant(Port port) const {
+  const std::optional<NodeId> id = constant_node(port);
+  return id ? constant_of(graph_.node(*id)) : nullptr;
+}
+
+Positions& Workspace::positions() {
+  return positions_ ? *positions_ : positions_.emplace(graph_, topological_order(graph_));
+}
+
+Prerequisites& Workspace::prerequisites() {
+  return prerequisites_ ? *prerequisites_ : prerequisites_.emplace(graph_, effects_, topological_order(graph_));
+}
+
+ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplace(model_, function_); }
+
+Twins& Workspace::twins() { return twins_ ? *twins_ : twins_.emplace(*this); }
+
+bool Workspace::has_colocation() {
+  if (!colocation_) {
+    colocation_.emplace();
+    for (const NodeId id : graph_.nodes()) {
+      for (const std::string& name : colocation_names(graph_.node(id))) (*colocation_)[name].push_back(id);
+    }
+  }
+  return !colocation_->empty();
+}
+
+std::vector<NodeId>& Workspace::colocated_with(const std::string& name) {
+  has_colocation();
+  return (*colocation_)[name];
+}
+
+std::vector<NodeId> Workspace::start_afresh() {
+  std::vector<NodeId> order = topological_order(graph_);
+  positions_.emplace(graph_, order);
+  prerequisites_.emplace(graph_, effects_, order);
+  shapes_.reset();
+  twins_.reset();
+  return order;
+}
+
+void Workspace::forget_shape(NodeId id) {
+  if (shapes_) shapes_->forget(id);
+}
+
+void Workspace::end_pass() {
+  if (std::exchange(prerequisites_are_stale_, false)) prerequisites_.reset();
+}
+
+}  // namespace graft

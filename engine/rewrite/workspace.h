@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/analysis/prerequisites.h"
+#include "engine/analysis/shapes.h"
+#include "engine/rewrite/positions.h"
+#include "engine/rewrite/twins.h"
+
+namespace graft {
+
+/// One graph under rewriting, the main one or a function's body, with what is known about it. Each analysis
+/// is made when it is first needed.
+class Workspace {
+ public:
+  /// What the model's users may do with a node, by its name.
+  struct Pin {
+    bool is_fed = false;
+    /// The outputs that they may fetch or feed.
+    std::vector<int> ports;
+  };
+
+  Workspace(Model& model, Effects& effects, Function* function = nullptr);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  Model& model() { return model_; }
+  Graph& graph() { return graph_; }
+  /// Empty for the main graph.
+  std::string function_name() const { return function_ != nullptr ? function_->name : ""; }
+
+  /// Null for a node that rules may remove or rename.
+  const Pin* pin(NodeId id) const;
+  bool is_fed(NodeId id) const;
+  /// A function's argument, result or control sink, which no pattern matches.
+  bool is_interface(NodeId id) const { return function_ != nullptr && function_->is_interface(id); }
+  Effect effect(NodeId id) { return effects_.of(graph_, id); }
+  bool is_pure(NodeId id) { return !is_interface(id) && effects_.is_pure(graph_, id); }
+
+  /// The Const behind a tensor, looking through Identities. A node that may be fed is no constant.
+  std::optional<NodeId> constant_node(Port port) const;
+  const Constant* constant(Port port) const;
+
+  Positions& positions();
+  Prerequisites& prerequisites();
+  ShapeInference& shapes();
+  Twins& twins();
+  /// The nodes whose `_class` attribute may name this one.
+  std::vector<NodeId>& colocated_with(const std::string& name);
+  bool has_colocation();
+
+  /// Drops all analyses, which rewrites may have left more cautious than need be. Gives the nodes in
+  /// topological order.
+  std::vector<NodeId> start_afresh();
+  void forget_shape(NodeId id);
+  void forget_shapes() { shapes_.reset(); }
+  void forget_prerequisites() { prerequisites_.reset(); }
+  void forget_colocation() { colocation_.reset(); }
+  /// For new effects or control flow, which do not endanger the other matches of the same rule.
+  void forget_prerequisites_after_pass() { prerequisites_are_stale_ = true; }
+  void end_pass();
+
+  /// Sums up the `rename` actions so far, so that renames that undo each other cancel.
+  uint64_t rename_digest = 0;
+
+ private:
+  void pin_names();
+
+  Model& model_;
+  Effects& effects_;
+  Function* function_;
+  Graph& graph_;
+  std::unordered_map<std::string, Pin> pins_;
+  std::optional<Positions> positions_;
+  std::optional<Prerequisites> prerequisites_;
+  std::optional<ShapeInference> shapes_;
+  std::optional<Twins> twins_;
+  std::optional<std::unordered_map<std::string, std::vector<NodeId>>> colocation_;
+  bool prerequisites_are_stale_ = false;
+};
+
+}  // namespace graft
