@@ -30,9 +30,14 @@ uint64_t computation_hash(const Graph& graph, NodeId id) {
   const bool commutes = graph.node(id).op->commutative;
   for (const Port input : graph.inputs(id)) {
     const uint64_t edge = hash_combine(hash_combine(1, input.node), input.index);
-    (commutes ? unordered : hash) += commutes ? edge : hash_combine(hash, edge);
+    if (commutes) {
+      unordered += edge;
+    } else {
+      hash = hash_combine(hash, edge);
+    }
   }
-  for (const NodeId control : graph.control_inputs(id)) unordered += hash_combine(hash_combine(2, control), 0);
+  for (const NodeId control : graph.control_inputs(id))
+    unordered += hash_combine(hash_combine(2, control), 0);
   return hash_combine(hash, unordered);
 }
 
@@ -60,7 +65,8 @@ bool are_twins(const Graph& graph, NodeId a, NodeId b) {
       (ignores_input_order(graph, a) &&
        std::equal(reads.rbegin(), reads.rend(), other_reads.begin(), other_reads.end(), same_port));
   return same_inputs && graph.control_inputs(a).size() == graph.control_inputs(b).size() &&
-         std::ranges::all_of(graph.control_inputs(a), [&](NodeId from) { return graph.has_control(from, b); }) &&
+         std::ranges::all_of(graph.control_inputs(a),
+                             [&](NodeId from) { return graph.has_control(from, b); }) &&
          has_attrs_of(first, second) && has_attrs_of(second, first);
 }
 
@@ -75,7 +81,8 @@ std::optional<NodeId> Twins::find(NodeId id) {
   NodeId& earliest = earliest_.try_emplace(computation_hash(graph, id), id).first->second;
   if (earliest == id) return std::nullopt;
   const Positions& positions = workspace_.positions();
-  if (graph.contains(earliest) && positions.key(earliest) < positions.key(id) && are_twins(graph, earliest, id)) {
+  if (graph.contains(earliest) && positions.key(earliest) < positions.key(id) &&
+      are_twins(graph, earliest, id)) {
     return earliest;
   }
   earliest = id;

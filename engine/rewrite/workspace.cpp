@@ -71,7 +71,8 @@ Positions& Workspace::positions() {
 }
 
 Prerequisites& Workspace::prerequisites() {
-  return prerequisites_ ? *prerequisites_ : prerequisites_.emplace(graph_, effects_, topological_order(graph_));
+  return prerequisites_ ? *prerequisites_
+                        : prerequisites_.emplace(graph_, effects_, topological_order(graph_));
 }
 
 ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplace(model_, function_); }
@@ -100,6 +101,19 @@ std::vector<NodeId> Workspace::start_afresh() {
   shapes_.reset();
   twins_.reset();
   return order;
+}
+
+void Workspace::prepare_for_edit() {
+  positions();
+  prerequisites();
+  has_colocation();
+}
+
+void Workspace::forget_structure() {
+  positions_.reset();
+  prerequisites_.reset();
+  shapes_.reset();
+  colocation_.reset();
 }
 
 void Workspace::forget_shape(NodeId id) {

@@ -56,10 +56,10 @@ class Workspace {
   /// Drops all analyses, which rewrites may have left more cautious than need be. Gives the nodes in
   /// topological order.
   std::vector<NodeId> start_afresh();
+  void prepare_for_edit();
   void forget_shape(NodeId id);
   void forget_shapes() { shapes_.reset(); }
-  void forget_prerequisites() { prerequisites_.reset(); }
-  void forget_colocation() { colocation_.reset(); }
+  void forget_structure();
   /// For new effects or control flow, which do not endanger the other matches of the same rule.
   void forget_prerequisites_after_pass() { prerequisites_are_stale_ = true; }
   void end_pass();

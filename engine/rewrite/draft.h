@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/rewrite/matcher.h"
+
+namespace graft {
+
+/// A firing under way. A rule's statements add nodes to the graph and say here what those are to replace;
+/// nothing reads them until the guarantees have been checked.
+class Draft {
+ public:
+  /// A node whose outputs are replaced. With none, it is only bypassed.
+  struct Target {
+    NodeId node;
+    /// By port; `Port{}` for an output that is not replaced.
+    std::vector<Port> tensors{};
+    /// The node stays, under its name.
+    bool is_insertion = false;
+  };
+
+  Draft(Workspace& workspace, const Rule& rule, const Match& match);
+
+  /// Named after the root and its role there, and on the root's device.
+  NodeId add(Node node, std::span<const Port> inputs, std::string_view role);
+  /// The value as a tensor of the graph. A bare number takes the type `like`.
+  Port to_port(const Value& value, DType like, std::string_view role);
+  /// `target = value`, or `target:port = value`.
+  void assign(const Value& target, std::optional<int> port, const Value& value);
+  Target& target(NodeId id);
+  /// Gives a node that stays other attributes or another device.
+  void edit(NodeId id, Node node);
+  /// Before an action changes or removes the node, so that it can be shown as it was.
+  void remember(NodeId id);
+
+  const std::string& root_device() const { return root_->device; }
+  bool is_new(NodeId id) const { return id >= first_new_; }
+  std::vector<NodeId> new_nodes() const;
+  bool is_matched(NodeId id) const;
+  /// Whether the pattern asked for this node by its op, which lets the rule remove one that is not pure.
+  bool is_named(NodeId id) const;
+  bool changes_meaning() const { return rule.rewriter->numerics == Numerics::changes; }
+
+  Workspace& workspace;
+  Graph& graph;
+  const Rule& rule;
+  const Match& match;
+  std::vector<Target> targets;
+  std::vector<Excerpt::Entry> remembered;
+  /// Nodes that stay but compute something else, with the shapes that their outputs had.
+  std::vector<std::pair<NodeId, std::vector<Shape>>> edited;
+  /// Nodes that may have lost their last consumer.
+  std::vector<NodeId> released;
+  /// Old name and new name.
+  std::vector<std::pair<std::string, std::string>> renamed;
+  /// Whether some tensor now has another type or shape, as only `numerics: changes` allows.
+  bool is_reshaped = false;
+  /// Whether an action changed so much that what was known about the graph must be found out again.
+  bool is_restructured = false;
+
+ private:
+  void begin_changing_result(NodeId id);
+  void replace_constant(Port constant, Port replacement);
+
+  NodeId first_new_;
+  std::shared_ptr<const Node> root_;
+};
+
+Excerpt::Entry entry_of(const Graph& graph, NodeId id);
+
+}  // namespace graft

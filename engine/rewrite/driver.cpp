@@ -1,0 +1,168 @@
+#include "engine/rewrite/driver.h"
+
+#include <chrono>
+#include <unordered_set>
+
+#include "engine/base/text.h"
+#include "engine/rewrite/fire.h"
+#include "engine/rewrite/watchdog.h"
+#include "engine/rewrite/worklist.h"
+
+namespace graft {
+namespace {
+
+std::deque<Workspace> workspaces_of(Model& model, Effects& effects) {
+  std::deque<Workspace> workspaces;
+  workspaces.emplace_back(model, effects);
+  for (auto& [name, function] : model.functions) workspaces.emplace_back(model, effects, &function);
+  return workspaces;
+}
+
+/// A round is full, and then tries every rule everywhere on fresh analyses, or it only revisits what has
+/// changed. Only a full round can show that the graph is stable.
+class Driver {
+ public:
+  Driver(Model& model, const RuleSet& rules, Journal& journal, const DriverOptions& options)
+      : rules_(rules.rules),
+        journal_(journal),
+        options_(options),
+        effects_(model.functions),
+        workspaces_(workspaces_of(model, effects_)),
+        watchdog_(rules, workspaces_),
+        spent_(workspaces_.size() * rules_.size()) {
+    for (Workspace& workspace : workspaces_) worklists_.emplace_back(workspace, rules_.size());
+    for (const Rule& rule : rules_) journal.tally(rule.rewriter);
+  }
+
+  Stop run() {
+    if (options_.firing_limit == 0) return {.reason = Stop::Reason::firing_limit};
+    for (bool is_full = true; !stop_;) {
+      const int64_t before = firings_;
+      run_round(is_full);
+      if (stop_) break;
+      if (firings_ > before) {
+        stop_ = watchdog_.note_round();
+      } else if (is_full) {
+        stop_ = check_counts();
+      }
+      is_full = firings_ == before || has_changed_widely();
+    }
+    stop_->rounds = round_;
+    return *stop_;
+  }
+
+ private:
+  void run_round(bool is_full) {
+    ++round_;
+    if (is_full) {
+      effects_.forget();
+      for (Worklist& worklist : worklists_) worklist.start_full_round();
+    }
+    for (size_t rule = 0; rule < rules_.size() && !stop_; ++rule) {
+      const auto start = std::chrono::steady_clock::now();
+      refusals_.clear();
+      for (size_t graph = 0; graph < workspaces_.size() && !stop_; ++graph) run_pass(rule, graph, is_full);
+      if (is_full) journal_.tally(rules_[rule].rewriter).refusals = refusals_;
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      if (options_.on_pass) options_.on_pass(rules_[rule], round_, taken.count());
+    }
+  }
+
+  void run_pass(size_t rule_index, size_t graph_index, bool is_full) {
+    const Rule& rule = rules_[rule_index];
+    const std::unordered_set<NodeId>& spent = spent_[graph_index * rules_.size() + rule_index];
+    std::optional<Refusal::Reason> refused;
+    Matcher matcher(workspaces_[graph_index], rule, [&](const Match& match) {
+      try {
+        return try_firing(rule_index, graph_index, match, refused);
+      } catch (const Refusal& refusal) {
+        refused = refusal.reason;
+        return false;
+      }
+    });
+    const Worklist::Visit visit = [&](NodeId root) {
+      if (rule.once && spent.contains(root)) return true;
+      refused.reset();
+      if (!matcher.match_at(root) && refused) ++refusals_[std::string(to_string(*refused))];
+      return !stop_;
+    };
+    Worklist& worklist = worklists_[graph_index];
+    is_full ? worklist.visit_all(rule, rule_index, visit) : worklist.visit_changed(rule, rule_index, visit);
+    workspaces_[graph_index].end_pass();
+  }
+
+  bool try_firing(size_t rule_index, size_t graph_index, const Match& match,
+                  std::optional<Refusal::Reason>& refused) {
+    const Rule& rule = rules_[rule_index];
+    Workspace& workspace = workspaces_[graph_index];
+    if (unmet_condition(workspace, rule, match) != nullptr) return false;
+    auto outcome = fire(workspace, rule, match, {journal_.keeps_firings(), options_.record_origins});
+    if (const Refusal* refusal = std::get_if<Refusal>(&outcome)) {
+      refused = refusal->reason;
+      return false;
+    }
+    auto& [changes, firing] = std::get<Fired>(outcome);
+    if (changes.empty()) return false;
+    if (rule.once) {
+      std::unordered_set<NodeId>& spent = spent_[graph_index * rules_.size() + rule_index];
+      spent.insert(match.root());
+      spent.insert(changes.added.begin(), changes.added.end());
+    }
+    firing.round = round_;
+    firing.function = workspace.function_name();
+    journal_.record(std::move(firing), workspace.graph(), changes);
+    worklists_[graph_index].note(changes);
+    stop_ = watchdog_.note_firing(rule_index, changes);
+    if (++firings_ == options_.firing_limit) stop_ = Stop{.reason = Stop::Reason::firing_limit};
+    return true;
+  }
+
+  /// Whether revisiting the changes would cost about as much as a full round.
+  bool has_changed_widely() {
+    size_t changed = 0;
+    size_t nodes = 0;
+    for (const Worklist& worklist : worklists_) changed += worklist.changed_count();
+    for (Workspace& workspace : workspaces_) nodes += workspace.graph().size();
+    return changed * 4 >= nodes;
+  }
+
+  Stop check_counts() {
+    Stop stop;
+    std::vector<std::string> sentences;
+    for (const Rule& rule : rules_) {
+      const int64_t firings = journal_.tally(rule.rewriter).firings;
+      const bool too_few = firings < rule.min_firings;
+      if (!too_few && firings <= rule.max_firings.value_or(firings)) continue;
+      stop.reason = Stop::Reason::unmet_count;
+      stop.rules.push_back(rule.rewriter->id);
+      sentences.push_back(fmt::format("{} ({}) fired {}, but its 'fires' asks for at {} {}",
+                                      rule.rewriter->id, rule.rewriter->source, counted(firings, "time"),
+                                      too_few ? "least" : "most",
+                                      too_few ? rule.min_firings : *rule.max_firings));
+    }
+    stop.message = join(sentences, "; ");
+    return stop;
+  }
+
+  const std::vector<Rule>& rules_;
+  Journal& journal_;
+  const DriverOptions& options_;
+  Effects effects_;
+  std::deque<Workspace> workspaces_;
+  std::deque<Worklist> worklists_;
+  Watchdog watchdog_;
+  /// For each graph and each rule with `once`, the nodes at which it may no longer fire.
+  std::vector<std::unordered_set<NodeId>> spent_;
+  std::map<std::string, int64_t> refusals_;
+  std::optional<Stop> stop_;
+  int round_ = 0;
+  int64_t firings_ = 0;
+};
+
+}  // namespace
+
+Stop apply_until_stable(Model& model, const RuleSet& rules, Journal& journal, const DriverOptions& options) {
+  return Driver(model, rules, journal, options).run();
+}
+
+}  // namespace graft

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/language/rule.h"
+#include "engine/rewrite/workspace.h"
+
+namespace graft {
+
+/// Chooses the nodes of one graph at which a rule is worth trying.
+class Worklist {
+ public:
+  /// Tries the rule at one node. Gives false to end the pass.
+  using Visit = std::function<bool(NodeId)>;
+
+  Worklist(Workspace& workspace, size_t rule_count) : workspace_(workspace), cursors_(rule_count) {}
+
+  /// Indexes the graph anew, for passes that visit every node with a fitting op.
+  void start_full_round();
+  void visit_all(const Rule& rule, size_t rule_index, const Visit& visit);
+  /// Visits only the nodes near enough to a change since the rule's last pass.
+  void visit_changed(const Rule& rule, size_t rule_index, const Visit& visit);
+  void note(const Changes& changes);
+  /// How many nodes have changed since the last full round began.
+  size_t changed_count() const { return changed_.size(); }
+
+ private:
+  void index_node(NodeId id);
+  void catch_up();
+  /// False when the graph lacks an op, or an edge between two ops, that the pattern needs.
+  bool may_match(const Pattern& pattern) const;
+  bool may_feed(const Pattern& pattern, const NodePattern& consumer,
+                const std::vector<InputPattern>& inputs) const;
+
+  Workspace& workspace_;
+  /// These may list nodes that are gone or have another op by now.
+  std::vector<NodeId> all_;
+  std::unordered_map<const Op*, std::vector<NodeId>> by_op_;
+  /// For each op, the ops that feed one of its nodes.
+  std::unordered_map<const Op*, std::vector<const Op*>> producers_;
+  std::vector<NodeId> changed_;
+  size_t indexed_ = 0;
+  std::vector<NodeId> added_;
+  /// For each rule, how much of `changed_` it has seen.
+  std::vector<size_t> cursors_;
+};
+
+}  // namespace graft
