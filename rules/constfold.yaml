@@ -6,7 +6,6 @@ params:
 rules:
   - id: fold-constants
     description: A pure node with constant inputs has constant outputs.
-    numerics: rounding
     match: n = _(const _xs...)
     where:
       - n.op != 'Const' and pure(n)
