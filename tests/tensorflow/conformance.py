@@ -25,12 +25,13 @@ class Case:
 
     Attributes that follow from the inputs, such as T and N, are filled in. `invalid` says that TensorFlow
     refuses the case, and graft must too; None leaves that to TensorFlow. Values must be equal unless `rtol`
-    or `atol` is given. `ports` picks the outputs whose values are defined.
+    or `atol` is given. `ports` picks the outputs whose values are defined; with `outputs`, only that
+    many are looked at, for an op whose later outputs differ in shape from one build to another.
     """
 
-    def __init__(self, op, inputs, *, invalid=False, rtol=0.0, atol=0.0, ports=None, **attrs):
+    def __init__(self, op, inputs, *, invalid=False, rtol=0.0, atol=0.0, ports=None, outputs=None, **attrs):
         self.op, self.attrs, self.invalid, self.ports = op, attrs, invalid, ports
-        self.rtol, self.atol = rtol, atol
+        self.rtol, self.atol, self.outputs = rtol, atol, outputs
         self.signature = op_def_registry.get(op)
         self.inputs = [
             [_array(item) for item in given] if _is_list(argument) else _array(given)
@@ -89,7 +90,7 @@ def run_in_tensorflow(case):
         outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op).__wrapped__(*arguments, **case.attrs))
     except tf.errors.OpError as error:
         return error
-    return [_array(output.numpy()) for output in outputs]
+    return [_array(output.numpy()) for output in outputs[: case.outputs]]
 
 
 class _Graph:
