@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 from conformance import judge, report
 from numeric_cases.draw import Draw
-from tensorflow.python.framework import op_def_library
+from tensorflow.python.framework import op_def_library, op_def_registry
 
 CASES = numeric_cases.all_cases()
 
@@ -29,7 +29,9 @@ def graph():
 
 
 def node(op, **arguments):
-    return op_def_library.apply_op(op, **arguments)
+    """Also for ops that Python has no function for. Attributes left out take their defaults."""
+    defaults = {attr.name: None for attr in op_def_registry.get(op).attr if attr.HasField("default_value")}
+    return op_def_library.apply_op(op, name="n", **defaults | arguments)
 
 
 def assert_same_results(tensors, graft, folder, tolerance=0.0):
@@ -88,12 +90,9 @@ def test_ops_of_old_graphs(graph, graft, tmp_path):
         norm.attr["T"].type = tf.float32.as_datatype_enum
         norm.attr["variance_epsilon"].f = 0.01
         norm.attr["scale_after_normalization"].b = scales
-    top = old.node.add(name="top", op="TopK", input=[x.op.name])
-    top.attr["T"].type = tf.float32.as_datatype_enum
-    top.attr["k"].i = 2
-    old.versions.producer = 6
+    old.versions.producer = 8
     with tf.Graph().as_default():
-        names = ["normFalse:0", "normTrue:0", "top:0", "top:1"]
+        names = ["normFalse:0", "normTrue:0"]
         tensors = tf.import_graph_def(old, return_elements=names, name="")
         tensors.append(node("AccumulateNV2", inputs=tensors[:2], shape=x.shape))
     assert_same_results(tensors, graft, tmp_path, 1e-5)
@@ -110,9 +109,9 @@ def test_quantization(mode, graph, graft, tmp_path):
         attrs = {"mode": mode, "axis": axis, "narrow_range": draw.flag()}
         rounding = draw.choice(["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"][: 1 + (mode == "SCALED")])
         x = draw.array(np.float32, [5, 3, 4], -5, 5)
-        codes, *range_used = node("QuantizeV2", input=x, T=dtype, round_mode=rounding, **bounds, **attrs)
+        codes, *range_used = tf.raw_ops.QuantizeV2(input=x, T=dtype, round_mode=rounding, **bounds, **attrs)
         tensors += [tf.bitcast(codes, storage), *range_used]
         tensors.append(
-            node("Dequantize", input=codes, min_range=range_used[0], max_range=range_used[1], **attrs)
+            tf.raw_ops.Dequantize(input=codes, min_range=range_used[0], max_range=range_used[1], **attrs)
         )
     assert_same_results(tensors, graft, tmp_path, 2e-6)

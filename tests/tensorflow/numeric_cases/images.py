@@ -17,7 +17,10 @@ def resizes(draw):
         for dtype in PIXELS * 2:
             mode = draw.choice(modes[:2] if op == "ResizeArea" else modes)
             size = np.int32(draw.integers(1, 20, 2))
-            yield Case(op, [image(draw, dtype), size], **mode, **close(np.float32, 4))
+            x = image(draw, dtype)
+            if op == "ResizeArea" and 1 in x.shape[1:3]:
+                mode = {}
+            yield Case(op, [x, size], **mode, **close(np.float32, 4))
         yield Case(op, [image(draw, np.float32), np.int32([0, 2])], invalid=True)
     for kernel in KERNELS * 4:
         x, size = image(draw, draw.choice(PIXELS)), np.int32(draw.integers(1, 20, 2))
@@ -31,8 +34,15 @@ def resizes(draw):
 def crops(draw):
     for dtype in PIXELS:
         count = draw.integer(0, 6)
-        boxes = draw.choice([draw.array(np.float32, [count, 4], -0.2, 1.2), draw.whole(np.float32, [count, 4], 0, 1)])
-        inputs = [image(draw, dtype), boxes, draw.array(np.int32, [count], 0, 1), np.int32(draw.integers(1, 7, 2))]
+        boxes = draw.choice(
+            [draw.array(np.float32, [count, 4], -0.2, 1.2), draw.whole(np.float32, [count, 4], 0, 1)]
+        )
+        inputs = [
+            image(draw, dtype),
+            boxes,
+            draw.array(np.int32, [count], 0, 1),
+            np.int32(draw.integers(1, 7, 2)),
+        ]
         attrs = {"method": draw.choice(["bilinear", "nearest"]), "extrapolation_value": 9.0}
         yield Case("CropAndResize", inputs, **attrs, **close(np.float32, 4))
     outside = [image(draw, np.float32), np.float32([[0, 0, 1, 1]]), np.int32([2]), np.int32([2, 2])]
@@ -52,13 +62,21 @@ def suppressions(draw):
         yield Case("NonMaxSuppressionV4", inputs, pad_to_max_output_size=draw.flag())
         soft = [draw.array(np.float32, [count, 4]), draw.array(np.float32, [count], 0, 1), *inputs[2:]]
         sigma = np.float32(draw.choice([0, 0.3]))
-        yield Case("NonMaxSuppressionV5", [*soft, sigma], pad_to_max_output_size=draw.flag(), **close(np.float32))
-        yield Case("NonMaxSuppressionWithOverlaps", [draw.whole(np.float32, [count, count], 0, 3) / 4, *inputs[1:]])
+        yield Case(
+            "NonMaxSuppressionV5", [*soft, sigma], pad_to_max_output_size=draw.flag(), **close(np.float32)
+        )
+        yield Case(
+            "NonMaxSuppressionWithOverlaps", [draw.whole(np.float32, [count, count], 0, 3) / 4, *inputs[1:]]
+        )
         boxes = draw.array(np.float32, [2, count, draw.choice([1, 3]), 4], -0.2, 1.2)
         sizes = [np.int32(draw.integer(1, 5)), np.int32(draw.integer(1, 12))]
         combined = [boxes, draw.array(np.float32, [2, count, 3], 0, 1), *sizes, *thresholds]
         yield Case("CombinedNonMaxSuppression", combined, pad_per_class=draw.flag(), clip_boxes=draw.flag())
-    yield Case("NonMaxSuppressionV2", [np.zeros([2, 4], np.float32), np.float32([1]), most, thresholds[0]], invalid=True)
+    yield Case(
+        "NonMaxSuppressionV2",
+        [np.zeros([2, 4], np.float32), np.float32([1]), most, thresholds[0]],
+        invalid=True,
+    )
 
 
 def fake_quantizations(draw):

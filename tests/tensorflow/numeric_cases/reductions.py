@@ -15,7 +15,11 @@ def reductions(draw):
     types |= {"All": [np.bool_] * 6, "Any": [np.bool_] * 6, "EuclideanNorm": WIDE_FLOATS + INDICES}
     for op, dtypes in types.items():
         for dtype in dtypes * 2:
-            x = draw.array(dtype, draw.shape()) if dtype in WIDE_FLOATS else draw.whole(dtype, draw.shape(0, 3), -1, 2)
+            x = (
+                draw.array(dtype, draw.shape())
+                if dtype in WIDE_FLOATS
+                else draw.whole(dtype, draw.shape(0, 3), -1, 2)
+            )
             yield Case(op, [x, some_axes(draw, x.ndim)], keep_dims=draw.flag(), **close(dtype, 8))
         for dtype in dtypes:
             yield Case(op, [draw.array(dtype, [2, 0]), np.int32(1)])
@@ -59,7 +63,9 @@ def softmaxes(draw):
     for op in "Softmax", "LogSoftmax":
         for dtype in FLOATS * 2:
             yield Case(op, [draw.array(dtype, draw.shape(1), -9, 9)], **close(dtype, 4))
-        yield Case(op, [draw.spiked(draw.array(np.float32, [30, 8], -900, 900), [-np.inf])], **close(np.float32, 4))
+        yield Case(
+            op, [draw.spiked(draw.array(np.float32, [30, 8], -900, 900), [-np.inf])], **close(np.float32, 4)
+        )
         yield Case(op, [np.float32(1)], invalid=True)
     for dtype in FLOATS:
         logits = draw.array(dtype, [4, 5])
@@ -76,9 +82,6 @@ def rankings(draw):
         n = np.int32(draw.integer(0, x.shape[-1] - 1))
         yield Case("TopKV2", [x, n + np.int32(draw.flag())], sorted=draw.flag())
         yield Case("NthElement", [x, n], reverse=draw.flag())
-        row = np.sort(draw.whole(np.int32, [2, draw.integer(0, 6)], 0, 5)).astype(dtype)
-        op = draw.choice(["LowerBound", "UpperBound"])
-        yield Case(op, [row, draw.whole(dtype, [2, 5], 0, 6)], out_type=draw.choice([tf.int32, tf.int64]))
     yield Case("TopKV2", [edge_values(np.float32)[1:], np.int64(9)], index_type=tf.int64)
     yield Case("TopKV2", [edge_values(np.uint64), np.int32(4)])
     yield Case("TopKV2", [np.float32([1, 2]), np.int32(3)], invalid=True)
@@ -128,7 +131,9 @@ def segments(draw):
     yield Case("SegmentSum", [data, np.int32([0])], invalid=True)
     yield Case("UnsortedSegmentSum", [data, np.int32([0, 2]), np.int32(2)], invalid=True)
     yield Case("SparseSegmentSum", [data, np.int32([2]), np.int32([0])], invalid=True)
-    yield Case("SparseSegmentSumWithNumSegments", [data, np.int32([0]), np.int32([2]), np.int32(2)], invalid=True)
+    yield Case(
+        "SparseSegmentSumWithNumSegments", [data, np.int32([0]), np.int32([2]), np.int32(2)], invalid=True
+    )
 
 
 FAMILIES = [reductions, extremes, scans, softmaxes, rankings, counts, segments]

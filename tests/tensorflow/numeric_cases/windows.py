@@ -40,6 +40,8 @@ def with_transpose(draw, forward, op, dtype):
     image, weights = forward.inputs
     if forward.attrs["padding"] == "EXPLICIT" and dtype in (np.float32, BFLOAT16, np.float16):
         return [forward]  # TensorFlow gives these types to oneDNN, whose transposes lack explicit padding.
+    if max(forward.attrs.get("dilations", [1])) > 1 and dtype is not np.float32:
+        return [forward]  # And only oneDNN's transposes dilate.
     gradient = draw.whole(dtype, run_in_tensorflow(forward)[0].shape)
     return [forward, Case(op, [np.int32(image.shape), weights, gradient], **forward.attrs, **close(dtype, 8))]
 
@@ -63,6 +65,8 @@ def convolutions(draw):
             yield Case("Conv2D", grouped, **attrs)
     for dtype in [np.float32] * 8 + WIDE_FLOATS * 2:
         window = Geometry(draw, 3, channels_first=dtype is np.float32 and draw.flag())
+        if dtype is np.float64:
+            window.strides = [min(stride, 2) for stride in window.strides]
         inputs = [draw.whole(dtype, window.image(2)), draw.whole(dtype, [*window.size, 2, 3])]
         yield from with_transpose(
             draw, Case("Conv3D", inputs, **window.attrs()), "Conv3DBackpropInputV2", dtype
@@ -119,7 +123,6 @@ def pools(draw):
         common = {"strides": strides, **window.padding}
         yield Case("MaxPoolWithArgmax", [x], ksize=size, include_batch_in_index=draw.flag(), **common)
         yield Case("Dilation2D", [x, draw.array(dtype, [*window.size, 3])], rates=rates, **common)
-        yield Case("ExtractImagePatches", [x], ksizes=size, rates=rates, **common)
     for op in "MaxPool", "AvgPool":
         x = draw.spiked(draw.array(np.float32, [1, 6, 6, 9]))
         yield Case(op, [x], ksize=[1, 2, 2, 1], strides=[1, 1, 1, 1], padding="SAME", **close(np.float32))

@@ -103,10 +103,21 @@ void spread_to_patches(const PatchProduct& plan, const T* gradient, const T* fil
   }
 }
 
+/// TensorFlow's float64 Conv3D pads by a negative amount where a SAME window skips part of the input.
+void refuse_negative_padding(const KernelCall& call) {
+  if (call.input(0).dtype() != DType::float64 || call.attr("padding").text() != "SAME") return;
+  const Dims strides = spatial_attr(call.node, "strides", 5);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (strides[axis] > call.input(1).dim(axis) + 1)
+      unsupported("in float64, a stride may exceed the window only by 1");
+  }
+}
+
 template <int rank>
 Tensors convolution(const KernelCall& call) {
   expect_rank(call.input(0), rank, "the input");
   expect_rank(call.input(1), rank, "the filter");
+  if (rank == 5) refuse_negative_padding(call);
   const DType dtype = product_type(call.input(0).dtype());
   const Tensor image = cast(to_channels_last(call.node, call.input(0)), dtype);
   const Tensor filter = cast(call.input(1), dtype);

@@ -54,7 +54,8 @@ void fold_windows(const Window& window, const Tensor& image, Tensor& out, Combin
   }
 }
 
-/// As in TensorFlow, the search starts from the least finite value rather than from minus infinity. It passes over NaN.
+/// As in TensorFlow, the search starts from the least finite value rather than from minus infinity. It passes
+/// over NaN.
 Tensor lowest_everywhere(const KernelCall& call, const Tensor& image, const Dims& dims) {
   return filled(dims, cast(lowest_of(call.attr("T").dtype()), image.dtype()));
 }
@@ -178,33 +179,6 @@ Facts dilation_shape(const ShapeCall& call) {
       dilation_window(call.node, image, dims_at_rank(call.shape(1), 3)).output_dims(image[0], image[3]));
 }
 
-Window patch_window(const Node& node, const Dims& image) {
-  return {node, spatial_part(image), spatial_attr(node, "ksizes", 4), spatial_attr(node, "strides", 4),
-          spatial_attr(node, "rates", 4)};
-}
-
-Tensors extract_patches(const KernelCall& call) {
-  const Tensor& image = call.input(0);
-  expect_rank(image, 4, "the images");
-  const Window window = patch_window(call.node, image.dims());
-  const int64_t channels = image.dim(3);
-  const int64_t patch = element_count({window.taps(), channels});
-  Tensor out = Tensor::zeros(image.dtype(), window.output_dims(image.dim(0), patch));
-  for (int64_t pixel = 0; pixel * patch < out.size(); ++pixel) {
-    window.for_each_tap(pixel, [&](int64_t tap, int64_t source) {
-      copy_elements(image, source * channels, out, pixel * patch + tap * channels, channels);
-    });
-  }
-  return {out};
-}
-
-Facts patches_shape(const ShapeCall& call) {
-  const Dims image = dims_at_rank(call.shape(0), 4);
-  const Window window = patch_window(call.node, image);
-  return shaped(
-      window.output_dims(image[0], image[3] < 0 ? unknown_dim : element_count({window.taps(), image[3]})));
-}
-
 }  // namespace
 
 std::vector<Kernel> pooling_kernels() {
@@ -216,7 +190,6 @@ std::vector<Kernel> pooling_kernels() {
       {"AvgPool", average_pool<4>, pool_shape<4>},
       {"AvgPool3D", average_pool<5>, pool_shape<5>},
       {"Dilation2D", morphological_dilation, dilation_shape},
-      {"ExtractImagePatches", extract_patches, patches_shape, Kernel::ShortFloats::untouched},
   };
 }
 

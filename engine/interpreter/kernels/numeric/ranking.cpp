@@ -66,7 +66,7 @@ Tensors greatest_of_rows(const Tensor& x, int64_t k, bool sorted) {
   return {values, indices};
 }
 
-/// The older forms of these ops have k as an attribute, the newer as their last input.
+/// InTopK has k as an attribute, the other ops as their last input.
 int64_t k_of(const KernelCall& call) {
   return call.node.op->find_attr("k") != nullptr ? call.attr("k").integer()
                                                  : integer_scalar(call.inputs.back(), "k");
@@ -79,8 +79,8 @@ Tensors top_k(const KernelCall& call) {
 
 Facts top_k_shapes(const ShapeCall& call) {
   if (call.shape(0).rank() < 1) return {};
-  const int64_t k = call.node.is("TopK") ? call.attr("k").integer() : known_dim(call.input(1));
-  return Facts(2, {.shape = with_last_dim(call.shape(0).dims(), std::max(k, unknown_dim))});
+  const int64_t k = known_dim(call.input(1));
+  return Facts(2, {.shape = with_last_dim(call.shape(0).dims(), k)});
 }
 
 Tensors nth_element_of_rows(const KernelCall& call) {
@@ -127,33 +127,6 @@ Tensors in_top_k(const KernelCall& call) {
 
 Facts like_second_input(const ShapeCall& call) { return shaped(call.shape(1)); }
 
-/// A binary search by hand, since the standard ones are undefined on a row that is not sorted.
-int64_t sorted_position(std::span<const int64_t> sorted, int64_t key, bool after_equals) {
-  int64_t first = 0;
-  for (int64_t count = std::ssize(sorted); count > 0;) {
-    const int64_t half = count / 2;
-    const bool passes = after_equals ? sorted[first + half] <= key : sorted[first + half] < key;
-    first += passes ? half + 1 : 0;
-    count = passes ? count - half - 1 : half;
-  }
-  return first;
-}
-
-Tensors search_sorted(const KernelCall& call) {
-  expect_rank(call.input(0), 2, "sorted_inputs");
-  expect_rank(call.input(1), 2, "the values");
-  const Tensor sorted = order_keys(call.input(0));
-  const Tensor keys = order_keys(call.input(1));
-  expect_dims(call.input(1), {sorted.dim(0), keys.dim(1)}, "the values");
-  const bool after_equals = call.node.is("UpperBound");
-  Tensor result = Tensor::uninitialized(DType::int64, keys.dims());
-  for (int64_t i = 0; i < keys.size(); ++i) {
-    const auto row = sorted.values<int64_t>().subspan(i / keys.dim(1) * sorted.dim(1), sorted.dim(1));
-    result.mutable_values<int64_t>()[i] = sorted_position(row, keys.values<int64_t>()[i], after_equals);
-  }
-  return {cast(result, call.attr("out_type").dtype())};
-}
-
 /// Integers are compared as floats, as the boundaries are. NaN lands in the last bucket.
 Tensors bucketize(const KernelCall& call) {
   std::vector<double> boundaries;
@@ -170,13 +143,10 @@ Tensors bucketize(const KernelCall& call) {
 
 std::vector<Kernel> ranking_kernels() {
   return {
-      {"TopK", top_k, top_k_shapes},
       {"TopKV2", top_k, top_k_shapes},
       {"NthElement", nth_element_of_rows, nth_element_shape},
       {"InTopK", in_top_k, like_second_input},
       {"InTopKV2", in_top_k, like_second_input},
-      {"LowerBound", search_sorted, like_second_input},
-      {"UpperBound", search_sorted, like_second_input},
       {"Bucketize", bucketize, like_first_input},
   };
 }

@@ -107,6 +107,7 @@ Taps bicubic_taps(const ResizedAxis& axis, int64_t pixel) {
 }
 
 Taps area_taps(const ResizedAxis& axis, int64_t pixel) {
+  if (axis.scale() == 0) unsupported("with its corners aligned, a single pixel has no area to resize");
   const float begin = axis.position(pixel);
   const float end = axis.position(pixel + 1);
   Taps taps;
