@@ -97,6 +97,11 @@ Tensor simplified(Tensor tensor, const std::function<bool(const Tensor&)>& still
   return tensor;
 }
 
+std::string rounding_hint(const std::string& rule) {
+  return fmt::format("{} claims to be exact; if it may round differently, give it 'numerics: rounding'",
+                     rule);
+}
+
 FiringFault minimized(FiringFault fault) {
   shrink_dimensions(fault);
   for (Tensor& input : fault.inputs) {

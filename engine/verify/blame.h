@@ -9,6 +9,9 @@ namespace graft {
 /// reproducer.
 Culprit blame(const Firing& firing, int64_t index, const FiringFault* fault);
 
+/// For a rule whose fault `is_only_rounding`.
+std::string rounding_hint(const std::string& rule);
+
 /// The same fault with dimensions and input values as small and plain as will still show it.
 FiringFault minimized(FiringFault fault);
 

@@ -120,28 +120,52 @@ class Isolation {
     return can_run(*node.op) && (node.op->effect == Effect::none || node.op->effect == Effect::write);
   }
 
-  /// An excerpt is as deep as its rule is long, which bounds the recursion.
-  Port copy(Port port, bool is_new, Copies& copies, DType wanted = DType::invalid) {
+  /// Null for a tensor that is to be fed.
+  const Excerpt::Entry* computed_entry(Port port, bool is_new) const {
     const Excerpt::Entry* entry = entry_for(port.node, is_new);
-    if (entry == nullptr || !runs_alone(*entry->node)) return input_for(port, entry, is_new, wanted);
-    if (const auto found = copies.find(entry); found != copies.end()) return {found->second, port.index};
-    std::vector<Port> inputs;
-    for (int slot = 0; slot < std::ssize(entry->inputs); ++slot) {
-      inputs.push_back(copy(entry->inputs[slot], is_new, copies, input_dtype(*entry->node, slot)));
-    }
+    return entry != nullptr && runs_alone(*entry->node) ? entry : nullptr;
+  }
+
+  /// Copies what computes the tensor into one side, and gives its place there.
+  Port copy(Port result, bool is_new, Copies& copies) {
+    const auto copy_of = [&](Port port, DType wanted) -> Port {
+      const Excerpt::Entry* entry = computed_entry(port, is_new);
+      return entry != nullptr ? Port{copies.at(entry), port.index} : input_for(port, is_new, wanted);
+    };
     Model& model = is_new ? sides_.after : sides_.before;
-    Node node = *entry->node;
-    node.name = model.graph.unique_name(node.name);
-    copy_functions(node, model.functions);
-    return {copies[entry] = model.graph.add(std::move(node), inputs), port.index};
+    std::vector<std::pair<const Excerpt::Entry*, size_t>> path;
+    const auto reach = [&](Port port) {
+      const Excerpt::Entry* entry = computed_entry(port, is_new);
+      if (entry != nullptr && !copies.contains(entry)) path.emplace_back(entry, 0);
+    };
+    for (reach(result); !path.empty();) {
+      const Excerpt::Entry& entry = *path.back().first;
+      if (path.back().second < entry.inputs.size()) {
+        reach(entry.inputs[path.back().second++]);
+        continue;
+      }
+      path.pop_back();
+      Node node = *entry.node;
+      std::vector<Port> inputs;
+      inputs.reserve(entry.inputs.size());
+      for (const Port input : entry.inputs) {
+        inputs.push_back(copy_of(input, input_dtype(node, static_cast<int>(inputs.size()))));
+      }
+      node.name = model.graph.unique_name(node.name);
+      copy_functions(node, model.functions);
+      copies[&entry] = model.graph.add(std::move(node), inputs);
+    }
+    return copy_of(result, DType::invalid);
   }
 
   /// A node that cannot run is an input as long as the firing leaves it alone.
-  Port input_for(Port port, const Excerpt::Entry* entry, bool is_new, DType wanted) {
+  Port input_for(Port port, bool is_new, DType wanted) {
+    const Excerpt::Entry* entry = entry_for(port.node, is_new);
     const uint64_t number = is_new ? numbering_.after(port) : numbering_.before(port);
     auto known = input_by_number_.find(number);
     if (known == input_by_number_.end()) {
       known = input_by_number_.emplace(number, sides_.inputs.size()).first;
+      if (entry == nullptr && !declared_.contains(port)) unsupported("its evidence is incomplete");
       add_input(entry == nullptr ? *declared_.at(port) : kept_result(port, *entry, is_new, wanted));
     }
     const Counterpart& names = sides_.entry.inputs[known->second];

@@ -71,11 +71,7 @@ class Scrutiny {
 
   void convict(size_t number, const FiringFault* fault) {
     culprit_ = blame(rule_firing(number), static_cast<int64_t>(rule_firings_[number]), fault);
-    if (fault != nullptr && fault->is_only_rounding) {
-      remarks_.push_back(
-          fmt::format("{} claims to be exact; if it may round differently, give it 'numerics: rounding'",
-                      culprit_->rule));
-    }
+    if (fault != nullptr && fault->is_only_rounding) remarks_.push_back(rounding_hint(culprit_->rule));
   }
 
   Tolerance model_tolerance() const {

@@ -1,0 +1,192 @@
+#include "engine/verify/compare_models.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/base/hash.h"
+#include "engine/base/text.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+#include "engine/verify/model_matching.h"
+#include "engine/verify/model_trials.h"
+
+namespace graft {
+namespace {
+
+/// Of the main graph, in the order they run; without those that the other model has under the same name.
+std::vector<std::string> unshared_random_ops(const Model& model, const Model& other) {
+  std::vector<std::string> names;
+  for (const NodeId id : topological_order(model.graph)) {
+    const Node& node = model.graph.node(id);
+    const std::optional<NodeId> twin = other.graph.find(node.name);
+    if (is_random(*node.op) && !(twin && other.graph.node(*twin).op == node.op)) names.push_back(node.name);
+  }
+  return names;
+}
+
+/// What the nodes that both models name alike gave in the last of the calls.
+std::unordered_map<std::string, Tensors> shared_results(const ModelPair& pair,
+                                                        std::string Counterpart::* side,
+                                                        std::span<const ModelCall> calls, uint64_t seed) {
+  const bool is_reference = side == &Counterpart::reference;
+  const Model& model = is_reference ? pair.reference : pair.candidate;
+  const Model& other = is_reference ? pair.candidate : pair.reference;
+  std::unordered_map<std::string, Tensors> results;
+  SessionOptions options{.seed = seed};
+  options.limits = trial_limits();
+  if (!is_reference) options.random_names = pair.random_names;
+  options.observer = [&](const std::string& function, NodeId id, std::span<const Tensor> outputs) {
+    if (!function.empty() || !other.graph.find(model.graph.name(id))) return;
+    results.try_emplace(model.graph.name(id), outputs.begin(), outputs.end());
+  };
+  Session session(model, options);
+  for (const ModelCall& call : calls) {
+    results.clear();
+    const EntryPoint& entry = pair.entry_points[call.entry];
+    session.try_run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side));
+  }
+  return results;
+}
+
+/// Goes back from the output that differs, as far as tensors that agree. Of those passed on the way, the
+/// first to be computed is where the models part; a name that merely means something else in each is not
+/// passed.
+std::optional<Difference> find_divergence(const ModelPair& pair, const TrialReport& report,
+                                          const Tolerance& tolerance, uint64_t seed) {
+  const Graph& graph = pair.reference.graph;
+  const auto expected = shared_results(pair, &Counterpart::reference, report.calls, seed);
+  const auto actual = shared_results(pair, &Counterpart::result, report.calls, seed);
+  const EntryPoint& entry = pair.entry_points[report.calls.back().entry];
+  const std::string& output =
+      std::ranges::find(entry.outputs, report.difference->output, &Counterpart::label)->reference;
+  const TensorName start = parse_tensor_name(output);
+  std::vector<Port> pending{{graph.node_named(start.node), start.port}};
+  std::unordered_set<Port> seen;
+  std::unordered_map<NodeId, Difference> differing;
+  while (!pending.empty()) {
+    const Port port = pending.back();
+    pending.pop_back();
+    if (!seen.insert(port).second) continue;
+    const auto value_in = [&](const auto& results) {
+      const auto found = results.find(graph.name(port.node));
+      return found != results.end() && port.index < std::ssize(found->second) ? found->second[port.index]
+                                                                              : Tensor();
+    };
+    const Tensor a = value_in(expected);
+    const Tensor b = value_in(actual);
+    if (a.valid() && b.valid() && !a.object() && !b.object()) {
+      std::optional<Difference> difference = compare_tensors(a, b, tolerance).difference;
+      if (!difference) continue;
+      difference->output = graph.name(port);
+      difference->trial = report.difference->trial;
+      differing.emplace(port.node, *difference);
+    }
+    for (const Port input : graph.inputs(port.node)) pending.push_back(input);
+  }
+  for (const NodeId id : topological_order(graph)) {
+    if (const auto found = differing.find(id); found != differing.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+/// What an input of an idle node is, in terms that do not depend on names.
+uint64_t outline_of_input(const Graph& graph, Port port) {
+  while (graph.node(port.node).op->forwards_inputs || graph.node(port.node).op->flow == Flow::switch_) {
+    port = graph.input(port.node, graph.node(port.node).op->forwards_inputs ? port.index : 0);
+  }
+  const Node& node = graph.node(port.node);
+  return node.is("Placeholder") ? hash_bytes(node.name) : hash_combine(hash_of_operation(node), port.index);
+}
+
+/// Idle nodes that the other model has no idle twin for: no trial says whether the models agree there.
+std::vector<std::string> unmatched_idle_nodes(const ModelPair& pair, const TrialReport& report) {
+  std::map<uint64_t, std::pair<int64_t, std::string>> balance;
+  const auto add = [&](const Model& model, const Coverage& coverage, int weight) {
+    for (const NodePlace& place : idle_nodes(model, coverage)) {
+      const Graph& graph = place.function != nullptr ? place.function->body : model.graph;
+      const Node& node = graph.node(place.id);
+      // A constant counts through its readers, unless it is all that a branch gives.
+      const auto gives_result = [&](Use use) {
+        return graph.node(use.node).op->flow == Flow::merge || graph.node(use.node).is("_Retval") ||
+               graph.node(use.node).op->forwards_inputs;
+      };
+      if (node.is("Const") && std::ranges::none_of(graph.uses(place.id), gives_result)) continue;
+      uint64_t outline = hash_of_operation(node);
+      for (const Port input : graph.inputs(place.id))
+        outline = hash_combine(outline, outline_of_input(graph, input));
+      balance.try_emplace(outline, 0, node.name).first->second.first += weight;
+    }
+  };
+  add(pair.reference, report.reference_coverage, 1);
+  add(pair.candidate, report.candidate_coverage, -1);
+  std::vector<std::string> names;
+  for (const auto& [outline, entry] : balance) {
+    if (entry.first != 0) names.push_back(entry.second);
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+/// An output that inputs should move, but that never moved, agrees whatever lies before it.
+void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verdict& verdict) {
+  const Graph& graph = pair.reference.graph;
+  std::vector<std::string> unmoved;
+  for (size_t index = 0; index < pair.entry_points.size() && report.trials > 1; ++index) {
+    const EntryPoint& entry = pair.entry_points[index];
+    std::vector<NodeId> inputs;
+    for (const Counterpart& input : entry.inputs) inputs.push_back(graph.tensor_named(input.reference).node);
+    const std::vector<bool> is_fed = descendants(graph, inputs);
+    const std::vector<OutputTally>& tallies = report.outputs[index];
+    const bool any_moved = std::ranges::any_of(tallies, &OutputTally::varied);
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      // Beside scores that move, a shape, a class or a list of labels may well stay put.
+      const bool may_stay = any_moved && !is_floating(tallies[i].first_witness.dtype());
+      if (!tallies[i].agreed || tallies[i].varied || may_stay) continue;
+      if (is_fed[graph.node_named(parse_tensor_name(entry.outputs[i].reference).node)])
+        unmoved.push_back(entry.outputs[i].label);
+    }
+  }
+  if (!unmoved.empty())
+    note_gap(verdict,
+             fmt::format("{} agreed, but had the same value whatever the inputs", list_some(unmoved, 4)));
+}
+
+}  // namespace
+
+Verdict compare_models(Model a, Model b, const MatchOptions& match, const VerifyOptions& options) {
+  const MatchedModels matched = match_models(std::move(a), std::move(b), match);
+  ModelPair pair{matched.a, matched.b, matched.entry_points};
+  const std::vector<std::string> random_in_a = unshared_random_ops(matched.a, matched.b);
+  const std::vector<std::string> random_in_b = unshared_random_ops(matched.b, matched.a);
+  for (size_t i = 0; i < std::min(random_in_a.size(), random_in_b.size()); ++i)
+    pair.random_names[random_in_b[i]] = random_in_a[i];
+
+  const Tolerance tolerance = chosen_tolerance(options, Tolerance::of_rounded_model());
+  const TrialReport report = run_model_trials(
+      pair, plan_inputs(matched.a, matched.entry_points, &Counterpart::reference, options.feeds), tolerance,
+      options);
+  Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
+  if (report.difference) {
+    verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
+    if (!pair.random_names.empty()) {
+      verdict.reasons.emplace_back(
+          "random ops with different names were paired by their order, and may not draw alike");
+    }
+  } else if (verdict.status == Verdict::Status::equivalent) {
+    note_unmoved_outputs(pair, report, verdict);
+    if (const std::vector<std::string> idle = unmatched_idle_nodes(pair, report); !idle.empty()) {
+      note_gap(verdict,
+               fmt::format("the models differ on a branch that no trial took, at {}; take it with --feeds",
+                           list_some(idle, 4)));
+    }
+  }
+  for (const std::string& gap : matched.gaps) note_gap(verdict, gap);
+  verdict.reasons.insert(verdict.reasons.end(), matched.notes.begin(), matched.notes.end());
+  return verdict;
+}
+
+}  // namespace graft

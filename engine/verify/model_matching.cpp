@@ -1,0 +1,233 @@
+#include "engine/verify/model_matching.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+using NamePairs = std::vector<std::pair<std::string, std::string>>;
+
+NamePairs name_pairs(const std::vector<std::string>& written) {
+  NamePairs pairs;
+  for (const std::string& text : written) {
+    const size_t equals = text.find('=');
+    pairs.emplace_back(text.substr(0, equals), equals == std::string::npos ? text : text.substr(equals + 1));
+  }
+  return pairs;
+}
+
+bool has_node(const Model& model, const std::string& tensor) {
+  return model.graph.find(parse_tensor_name(tensor).node).has_value();
+}
+
+bool has_signatures(const Model& model) {
+  return std::ranges::any_of(model.signatures,
+                             [](const auto& named) { return !named.first.starts_with("__saved_model_"); });
+}
+
+/// The names that another tool may have given the same tensor, likeliest first.
+std::vector<std::string> spellings_of(const Counterpart& end) {
+  return {end.label, legal_node_name(end.label), end.result, end.reference};
+}
+
+/// Where the other model has a Placeholder and this one computes a tensor of that name, it was cut there.
+void add_implied_cuts(const Model& model, const Model& other, FreezeOptions& options) {
+  for (const NodeId id : other.graph.nodes()) {
+    const std::string& name = other.graph.name(id);
+    const std::optional<NodeId> own = model.graph.find(name);
+    if (!other.graph.node(id).is("Placeholder") || !own || is_placeholder(*model.graph.node(*own).op))
+      continue;
+    const bool is_key = std::ranges::any_of(
+        model.signatures, [&](const auto& named) { return named.second.inputs.contains(name); });
+    if (!is_key && std::ranges::count(options.inputs, name, &Cut::tensor) == 0)
+      options.inputs.push_back({name});
+  }
+}
+
+FreezeOptions options_for(const Model& model, const Model& other, bool is_a, const MatchOptions& match) {
+  FreezeOptions options{.freeze_variables = false, .for_saved_model = true, .keep_reference = false};
+  if (has_signatures(model) || !has_signatures(other)) options.signature = match.signature;
+  if (options.signature.empty() && !has_signatures(other) && model.signatures.contains("serving_default")) {
+    options.signature = "serving_default";
+  }
+  for (const auto& [in_a, in_b] : name_pairs(match.outputs)) options.outputs.push_back(is_a ? in_a : in_b);
+  for (const auto& [in_a, in_b] : name_pairs(match.inputs)) options.inputs.push_back({is_a ? in_a : in_b});
+  add_implied_cuts(model, other, options);
+  for (const std::string& name : match.initializers) {
+    if (has_node(model, name) || !has_node(other, name)) options.initializers.push_back(name);
+  }
+  // A GraphDef does not say which of its nodes are initializers.
+  for (const std::string& name : other.boundary.initializers) {
+    if (model.kind == Model::Kind::graph_def && has_node(model, name)) options.initializers.push_back(name);
+  }
+  return options;
+}
+
+Frozen prepared(Model model, const FreezeOptions& options, std::string_view which) {
+  Journal journal(Journal::Detail::counts);
+  try {
+    return freeze(std::move(model), options, journal);
+  } catch (const Error& error) {
+    throw error.within(which);
+  }
+}
+
+/// The nodes of a bare graph that stand for the entry point's outputs, by label.
+NamePairs find_outputs(const EntryPoint& entry, const Model& bare, std::vector<std::string>& notes) {
+  NamePairs found;
+  for (const Counterpart& output : entry.outputs) {
+    const std::vector<std::string> spellings = spellings_of(output);
+    const auto name =
+        std::ranges::find_if(spellings, [&](const std::string& each) { return has_node(bare, each); });
+    if (name != spellings.end()) found.emplace_back(output.label, *name);
+  }
+  if (!found.empty() || entry.signature.empty()) return found;
+  // TensorFlow's own converter numbers the outputs in the order of their keys.
+  for (size_t i = 0; i < entry.outputs.size(); ++i) {
+    found.emplace_back(entry.outputs[i].label, i == 0 ? "Identity" : fmt::format("Identity_{}", i));
+    if (!has_node(bare, found.back().second)) return {};
+  }
+  notes.emplace_back(
+      "took Identity, Identity_1 and so on for the signature's outputs, in the order of their keys");
+  return found;
+}
+
+std::string labels_of(const std::vector<Counterpart>& ends) {
+  std::vector<std::string> labels;
+  labels.reserve(ends.size());
+  for (const Counterpart& end : ends) labels.push_back(end.label);
+  return list_some(labels);
+}
+
+struct Pairing {
+  std::vector<Counterpart> pairs;
+  std::vector<Counterpart> only_in_a;
+  std::vector<Counterpart> only_in_b;
+};
+
+Pairing pair_ends(const std::vector<Counterpart>& in_a, const std::vector<Counterpart>& in_b,
+                  const NamePairs& stated, std::vector<std::string>& notes) {
+  const auto is_named = [](const Counterpart& end, const std::string& name) {
+    return std::ranges::any_of(spellings_of(end),
+                               [&](const std::string& own) { return own == name || own + ":0" == name; });
+  };
+  const std::function<bool(const Counterpart&, const Counterpart&)> tests[] = {
+      [&](const Counterpart& a, const Counterpart& b) {
+        return std::ranges::any_of(
+            stated, [&](const auto& pair) { return is_named(a, pair.first) && is_named(b, pair.second); });
+      },
+      [](const Counterpart& a, const Counterpart& b) { return a.label == b.label; },
+      [&](const Counterpart& a, const Counterpart& b) {
+        return is_named(a, b.label) || is_named(b, a.label);
+      }};
+  Pairing pairing{{}, in_a, in_b};
+  const auto take = [&](const auto& belongs) {
+    std::erase_if(pairing.only_in_a, [&](const Counterpart& a) {
+      const auto b =
+          std::ranges::find_if(pairing.only_in_b, [&](const Counterpart& each) { return belongs(a, each); });
+      if (b == pairing.only_in_b.end()) return false;
+      pairing.pairs.push_back({a.result, b->result, a.label});
+      pairing.only_in_b.erase(b);
+      return true;
+    });
+  };
+  for (const auto& test : tests) take(test);
+  if (in_a.size() == 1 && in_b.size() == 1 && pairing.pairs.empty()) {
+    notes.push_back(fmt::format("took '{}' in B for '{}' in A", in_b[0].label, in_a[0].label));
+    take([](const Counterpart&, const Counterpart&) { return true; });
+  }
+  return pairing;
+}
+
+void pair_entry(const EntryPoint& a, const EntryPoint& b, const NamePairs& outputs, const NamePairs& inputs,
+                MatchedModels& matched) {
+  const Pairing results = pair_ends(a.outputs, b.outputs, outputs, matched.notes);
+  if (results.pairs.empty()) {
+    throw Error(fmt::format("the models have no output in common: A has {}, and B has {}",
+                            labels_of(a.outputs), labels_of(b.outputs)),
+                "pair them with --outputs NAME_IN_A=NAME_IN_B");
+  }
+  if (!results.only_in_a.empty())
+    matched.gaps.push_back(labels_of(results.only_in_a) + " not checked: not in B");
+  if (!results.only_in_b.empty())
+    matched.gaps.push_back(labels_of(results.only_in_b) + " not checked: not in A");
+  Pairing feeds = pair_ends(a.inputs, b.inputs, inputs, matched.notes);
+  std::erase_if(feeds.only_in_b, [&](const Counterpart& input) {
+    return matched.b.graph.node(matched.b.graph.tensor_named(input.result).node).is("PlaceholderWithDefault");
+  });
+  if (!feeds.only_in_b.empty()) {
+    throw Error(fmt::format("B takes inputs that A lacks: {}", labels_of(feeds.only_in_b)),
+                "pair them, or cut A there, with --inputs NAME_IN_A=NAME_IN_B");
+  }
+  for (const Counterpart& input : feeds.only_in_a) {
+    const bool has_default =
+        matched.a.graph.node(matched.a.graph.tensor_named(input.result).node).is("PlaceholderWithDefault");
+    if (has_default) {
+      matched.notes.push_back(
+          fmt::format("left '{}' at its default, since B has no such input", input.label));
+    } else {
+      feeds.pairs.push_back({input.result, "", input.label});
+    }
+  }
+  matched.entry_points.push_back({a.signature, feeds.pairs, results.pairs});
+}
+
+void pair_entries(const Frozen& a, const Frozen& b, const NamePairs& outputs, const NamePairs& inputs,
+                  MatchedModels& matched) {
+  if (a.entry_points.size() == 1 && b.entry_points.size() == 1) {
+    return pair_entry(a.entry_points[0], b.entry_points[0], outputs, inputs, matched);
+  }
+  for (const EntryPoint& entry : a.entry_points) {
+    const auto other = std::ranges::find(b.entry_points, entry.signature, &EntryPoint::signature);
+    if (other != b.entry_points.end()) {
+      pair_entry(entry, *other, outputs, inputs, matched);
+    } else {
+      matched.gaps.push_back(fmt::format("signature {} not checked: not in B", entry.signature));
+    }
+  }
+  for (const EntryPoint& entry : b.entry_points) {
+    if (std::ranges::count(a.entry_points, entry.signature, &EntryPoint::signature) > 0 ||
+        entry.signature.empty())
+      continue;
+    matched.gaps.push_back(fmt::format("signature {} not checked: not in A", entry.signature));
+  }
+  if (matched.entry_points.empty())
+    throw Error("the models have no signature in common", "choose one with --signature");
+}
+
+}  // namespace
+
+MatchedModels match_models(Model a, Model b, const MatchOptions& options) {
+  FreezeOptions of_a = options_for(a, b, true, options);
+  FreezeOptions of_b = options_for(b, a, false, options);
+  // The side that says what its outputs are goes first, and a bare graph is searched for them.
+  const bool a_leads = has_signatures(a) || !has_signatures(b);
+  Model& follower = a_leads ? b : a;
+  FreezeOptions& following = a_leads ? of_b : of_a;
+  Frozen first = prepared(std::move(a_leads ? a : b), a_leads ? of_a : of_b, a_leads ? "A" : "B");
+  std::vector<std::string> notes;
+  NamePairs outputs = name_pairs(options.outputs);
+  if (outputs.empty() && !has_signatures(follower)) {
+    for (const auto& [label, name] : find_outputs(first.entry_points[0], follower, notes)) {
+      following.outputs.push_back(name);
+      outputs.emplace_back(a_leads ? label : name, a_leads ? name : label);
+    }
+  }
+  for (const std::string& name : first.model.boundary.initializers) {
+    if (follower.kind == Model::Kind::graph_def && has_node(follower, name))
+      following.initializers.push_back(name);
+  }
+  Frozen second = prepared(std::move(follower), following, a_leads ? "B" : "A");
+  Frozen& frozen_a = a_leads ? first : second;
+  Frozen& frozen_b = a_leads ? second : first;
+  MatchedModels matched{
+      .a = std::move(frozen_a.model), .b = std::move(frozen_b.model), .notes = std::move(notes)};
+  pair_entries(frozen_a, frozen_b, outputs, name_pairs(options.inputs), matched);
+  return matched;
+}
+
+}  // namespace graft

@@ -1,0 +1,78 @@
+#include <memory>
+
+#include "engine/audit/audit.h"
+#include "engine/base/text.h"
+#include "engine/verify/compare_models.h"
+#include "src/command.h"
+#include "src/load_flags.h"
+#include "src/terminal.h"
+#include "src/verify_flags.h"
+
+namespace graft::cli {
+namespace {
+
+struct CompareFlags {
+  std::filesystem::path a;
+  std::filesystem::path b;
+  MatchOptions match;
+  LoadFlags load;
+  VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}};
+  bool json = false;
+};
+
+std::vector<std::string> comma_separated_names(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string& name : split(list, ',')) names.emplace_back(trimmed(name));
+  }
+  return names;
+}
+
+ExitCode run_verify(const CompareFlags& flags) {
+  const VerifyOptions options = flags.verify.options();
+  MatchOptions match = flags.match;
+  match.outputs = comma_separated_names(match.outputs);
+  match.inputs = comma_separated_names(match.inputs);
+  Model a = load_model(flags.a, flags.load.options());
+  LoadOptions load_b = flags.load.options();
+  load_b.checkpoint.clear();
+  load_b.tags.reset();
+  const Verdict verdict = compare_models(std::move(a), load_model(flags.b, load_b), match, options);
+  print_result(flags.json ? verdict_json(verdict) : render(verdict));
+  if (verdict.status == Verdict::Status::different) return ExitCode::answer_is_no;
+  const bool falls_short =
+      verdict.status != Verdict::Status::equivalent && options.mode == VerifyOptions::Mode::require;
+  return falls_short ? ExitCode::not_fully_checked : ExitCode::done;
+}
+
+Command describe_verify() {
+  const auto flags = std::make_shared<CompareFlags>();
+  Command command{
+      .name = "verify",
+      .summary = "Check that two models compute the same; exit 1 if they do not, 3 if it cannot be told",
+      .example = "graft verify saved_model/ optimized.pb",
+      .parameters = {{"A", &flags->a, "The reference, to which --tags and --checkpoint apply", "", true},
+                     {"B", &flags->b, "The model to hold against it", "", true},
+                     {"--signature", &flags->match.signature,
+                      "The signature to compare (default: all that both have)", "NAME"},
+                     {"--outputs", &flags->match.outputs,
+                      "What to compare; NAME_IN_A=NAME_IN_B where the names differ", "A,B"},
+                     {"--inputs", &flags->match.inputs,
+                      "Tensors to feed; NAME_IN_A=NAME_IN_B where the names differ", "A,B"},
+                     {"--init", &flags->match.initializers, "A node to run first; repeatable", "NODE"},
+                     {.names = "--verify",
+                      .target = &flags->verify.mode,
+                      .help = "With 'auto', exit 0 also when the check is incomplete (default: require)",
+                      .value_name = "MODE",
+                      .choices = {"auto", "require"}},
+                     {"--json", &flags->json, "Print JSON"}},
+      .run = [flags] { return run_verify(*flags); }};
+  flags->verify.add_to(command);
+  flags->load.add_to(command);
+  return command;
+}
+
+const Registration verify_registration(describe_verify);
+
+}  // namespace
+}  // namespace graft::cli
