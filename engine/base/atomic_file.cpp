@@ -11,7 +11,8 @@
 
 namespace graft {
 
-AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& known_as)
+    : path_(std::move(path)), known_as_(known_as.empty() ? path_ : known_as) {
   namespace fs = std::filesystem;
   if (path_ == "-") {
     stream_ = stdout;
@@ -47,7 +48,9 @@ void AtomicFile::commit() {
   draft_.clear();
 }
 
-void AtomicFile::fail_writing() const { fail("cannot write {}: {}", path_.string(), std::strerror(errno)); }
+void AtomicFile::fail_writing() const {
+  fail("cannot write {}: {}", known_as_.string(), std::strerror(errno));
+}
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   AtomicFile file(path);

@@ -10,7 +10,8 @@ namespace graft {
 /// streams, such as pipes and devices, are written directly.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path path);
+  /// Errors call the file `known_as`, if that is given.
+  explicit AtomicFile(std::filesystem::path path, const std::filesystem::path& known_as = {});
   ~AtomicFile();
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
@@ -22,6 +23,7 @@ class AtomicFile {
   [[noreturn]] void fail_writing() const;
 
   std::filesystem::path path_;
+  std::filesystem::path known_as_;
   std::filesystem::path draft_;
   std::FILE* stream_ = nullptr;
 };

@@ -59,17 +59,10 @@ void emit_saved_model(const Model& model, const FileSink& add_file) {
   }
 }
 
-void write_whole_file(const fs::path& path, const ContentMaker& make) {
-  AtomicFile file(path);
-  make([&](std::string_view bytes) { file.write(bytes); });
-  file.commit();
-}
-
 /// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model.
 void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
-  static const std::set<fs::path> model_parts{
-      "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets",
-      "debug"};
+  static const std::set<fs::path> model_parts{"saved_model.pb",    "saved_model.pbtxt", "fingerprint.pb",
+                                              "keras_metadata.pb", "variables",         "assets"};
   if (!fs::exists(directory)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
     const fs::path name = entry.path().filename();
@@ -84,7 +77,9 @@ void write_saved_model(const Model& model, const fs::path& path) {
     AtomicDirectory directory(path);
     emit_saved_model(model, [&](const fs::path& name, const ContentMaker& make) {
       fs::create_directories((directory.draft() / name).parent_path());
-      write_whole_file(directory.draft() / name, make);
+      AtomicFile file(directory.draft() / name, path / name);
+      make([&](std::string_view bytes) { file.write(bytes); });
+      file.commit();
     });
     keep_foreign_entries(path, directory.draft());
     directory.commit();
@@ -146,7 +141,9 @@ void check_destination(const fs::path& path, Format format) {
 void save_model(const Model& model, const fs::path& path, Format format) {
   check_destination(path, format);
   if (format == Format::saved_model) return write_saved_model(model, path);
-  write_whole_file(path, [&](const ByteSink& sink) { emit_graph(model, format, sink); });
+  AtomicFile file(path);
+  emit_graph(model, format, [&](std::string_view bytes) { file.write(bytes); });
+  file.commit();
 }
 
 std::string saved_digest(const Model& model, Format format) {
