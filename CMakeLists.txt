@@ -43,7 +43,7 @@ target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOUR
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_link_libraries(graft_engine
   PUBLIC fmt::fmt
-  PRIVATE protobuf::libprotobuf OpenSSL::Crypto PkgConfig::graft_libraries Threads::Threads ${GRAFT_DNNL}
+  PRIVATE protobuf::libprotobuf OpenSSL::Crypto PkgConfig::graft_libraries Threads::Threads ${CMAKE_DL_LIBS}
           ${GRAFT_FARMHASH} "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>")
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)

@@ -47,9 +47,12 @@ not change, and records what it did. It needs neither TensorFlow nor Python.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# oneDNN is loaded on first use, so dpkg-shlibdeps cannot see it. Its package is named for its major version.
+file(REAL_PATH "${GRAFT_DNNL}" dnnl_file)
+string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "libdnnl\\1" CPACK_DEBIAN_PACKAGE_DEPENDS "${dnnl_file}")
 # Packs can be imported from git repositories.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 # For programs that link the library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, pkg-config, libprotobuf-dev, libfmt-dev, libssl-dev, libre2-dev, \
-libyaml-cpp-dev, libxxhash-dev, libzip-dev, libsnappy-dev, libisal-dev, libdnnl-dev, libfarmhash-dev")
+libyaml-cpp-dev, libxxhash-dev, libzip-dev, libsnappy-dev, libisal-dev, libfarmhash-dev")
 include(CPack)

@@ -3,9 +3,11 @@
 #include <limits>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/analysis/shapes.h"
 #include "engine/graph/traversal.h"
+#include "engine/inspect/likely_ends.h"
 #include "engine/inspect/records.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
@@ -24,46 +26,54 @@ void for_each_stored_node(const Model& model, const Visit& visit) {
   }
 }
 
-/// By id: what a loader runs by itself, to initialize, save or restore.
-std::vector<bool> housekeeping_nodes(const Model& model) {
-  std::vector<std::string> names = model.boundary.initializers;
-  if (model.saver) names.insert(names.end(), {model.saver->save_tensor, model.saver->restore_op});
-  std::vector<NodeId> roots;
-  for (const std::string& name : names) {
-    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(name).node)) roots.push_back(*id);
+Json end_records(const Graph& graph, ShapeInference& shapes, const std::vector<NodeId>& ends) {
+  Json records = Json::array();
+  for (const NodeId id : ends) {
+    records.push_back(tensor_record(graph.name(id), graph.dtype({id, 0}), shapes.shape({id, 0})));
+    records.back()["op"] = graph.node(id).op->name;
   }
-  return ancestors(model.graph, roots);
+  return records;
 }
 
-/// A node that nothing reads, and that is there for its value.
-bool is_likely_output(const Graph& graph, NodeId id) {
-  const Node& node = graph.node(id);
-  if (graph.has_consumers(id) || graph.inputs(id).empty() || output_count(node) == 0) return false;
-  if (node.is("VarIsInitializedOp") || node.is("IsVariableInitialized") || node.op->flow == Flow::switch_)
-    return false;
-  if (is_reference(output_dtype(node, 0))) return false;
-  // Variables are made with a read beside them, and branches with a pivot, used or not.
-  const Op& source = *graph.node(graph.input(id, 0).node).op;
-  const bool only_reads = node.is("Identity") || node.is("ReadVariableOp");
-  return !(only_reads && (is_variable(source) || source.flow == Flow::switch_));
-}
-
-void add_likely_ends(const Model& model, Json& record) {
-  Json inputs = Json::array();
-  Json outputs = Json::array();
-  if (model.signatures.empty()) {
-    ShapeInference shapes(model);
-    const std::vector<bool> is_housekeeping = housekeeping_nodes(model);
-    for (const NodeId id : model.graph.nodes()) {
-      const Node& node = model.graph.node(id);
-      if (is_housekeeping[id] || !(is_placeholder(*node.op) || is_likely_output(model.graph, id))) continue;
-      Json end = tensor_record(node.name, model.graph.dtype({id, 0}), shapes.shape({id, 0}));
-      end["op"] = node.op->name;
-      (is_placeholder(*node.op) ? inputs : outputs).push_back(std::move(end));
+/// What the outputs and the initializers depend on; with no output known, everything. An export also holds an
+/// optimizer's state, handles that nothing restores, and the ops that save.
+std::vector<NodeId> needed_nodes(const Model& model, std::vector<NodeId> roots) {
+  const auto add_root = [&](const std::string& tensor) {
+    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node))
+      roots.push_back(*id);
+  };
+  for (const auto& [name, signature] : model.signatures) {
+    for (const auto& [key, output] : signature.outputs) {
+      add_root(output.tensor);
+      std::ranges::for_each(output.components, add_root);
     }
   }
-  record["likely_inputs"] = std::move(inputs);
-  record["likely_outputs"] = std::move(outputs);
+  std::vector<NodeId> nodes = model.graph.nodes();
+  if (roots.empty()) return nodes;
+  std::ranges::for_each(model.boundary.initializers, add_root);
+  const std::vector<bool> is_needed = ancestors(model.graph, roots);
+  std::erase_if(nodes, [&](NodeId id) { return !is_needed[id]; });
+  return nodes;
+}
+
+/// Of these nodes, and of all that they call.
+std::unordered_set<const Op*> ops_run_by(const Model& model, const std::vector<NodeId>& nodes) {
+  std::unordered_set<const Op*> ops;
+  std::set<std::string> called;
+  std::vector<const Node*> pending;
+  pending.reserve(nodes.size());
+  for (const NodeId id : nodes) pending.push_back(&model.graph.node(id));
+  while (!pending.empty()) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    ops.insert(node.op);
+    for (const std::string& name : called_functions(node, model.functions)) {
+      if (!model.functions.contains(name) || !called.insert(name).second) continue;
+      const Graph& body = model.functions.at(name).body;
+      for (const NodeId id : body.nodes()) pending.push_back(&body.node(id));
+    }
+  }
+  return ops;
 }
 
 /// A few bytes of a model can declare more elements than an integer holds, so the sums saturate.
@@ -86,32 +96,11 @@ struct TensorTotals {
   Json record() const { return {{"tensors", tensors}, {"elements", elements}, {"bytes", bytes}}; }
 };
 
-/// Those that the signatures' outputs depend on, or all when there is no signature: an export also holds
-/// an optimizer's state, and handles that nothing restores.
-std::vector<NodeId> variables_in_use(const Model& model) {
-  std::vector<NodeId> roots;
-  const auto add_root = [&](const std::string& tensor) {
-    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node))
-      roots.push_back(*id);
-  };
-  for (const auto& [name, signature] : model.signatures) {
-    for (const auto& [key, output] : signature.outputs) {
-      add_root(output.tensor);
-      std::ranges::for_each(output.components, add_root);
-    }
-  }
-  const std::vector<bool> is_used = ancestors(model.graph, roots);
-  std::vector<NodeId> variables = model.graph.nodes();
-  std::erase_if(variables, [&](NodeId id) {
-    return !is_variable(*model.graph.node(id).op) || !(roots.empty() || is_used[id]);
-  });
-  return variables;
-}
-
-Json variable_totals(const Model& model) {
+Json variable_totals(const Model& model, const std::vector<NodeId>& needed) {
   TensorTotals totals;
-  for (const NodeId id : variables_in_use(model)) {
+  for (const NodeId id : needed) {
     const Node& node = model.graph.node(id);
+    if (!is_variable(*node.op)) continue;
     const Shape& shape = node.attr("shape").shape();
     double elements = shape.is_fully_known() ? 1 : 0;
     for (int axis = 0; axis < shape.rank(); ++axis)
@@ -131,7 +120,7 @@ Json constant_totals(const Model& model) {
 }
 
 /// The most frequent first.
-Json op_records(const Model& model) {
+Json op_records(const Model& model, const std::unordered_set<const Op*>& needed) {
   std::unordered_map<const Op*, std::array<int64_t, 2>> by_op;
   for_each_stored_node(
       model, [&](const Node& node, bool is_in_function) { ++by_op[node.op][is_in_function ? 1 : 0]; });
@@ -143,6 +132,7 @@ Json op_records(const Model& model) {
     records.push_back({{"op", name},
                        {"in_graph", by_op[&op][0]},
                        {"in_functions", by_op[&op][1]},
+                       {"needed", needed.contains(&op)},
                        {"runs", can_run(op) || model.functions.contains(name)}});
   }
   return records;
@@ -184,12 +174,16 @@ Json overview_record(const Model& model, const TagSets& tag_sets) {
   Json record = {{"format_version", 1},        {"kind", kinds[static_cast<size_t>(model.kind)]},
                  {"producer", model.producer}, {"tag_sets", tag_sets},
                  {"tags", model.tags},         {"signatures", signature_records(model.signatures)}};
-  add_likely_ends(model, record);
+  ShapeInference shapes(model);
+  const LikelyEnds ends = model.signatures.empty() ? likely_ends(model, shapes) : LikelyEnds();
+  const std::vector<NodeId> needed = needed_nodes(model, ends.outputs);
+  record["likely_inputs"] = end_records(model.graph, shapes, ends.inputs);
+  record["likely_outputs"] = end_records(model.graph, shapes, ends.outputs);
   record["initializers"] = model.boundary.initializers;
   record["nodes"] = model.graph.size();
   record["functions"] = function_records(model);
-  record["ops"] = op_records(model);
-  record["variables"] = variable_totals(model);
+  record["ops"] = op_records(model, ops_run_by(model, needed));
+  record["variables"] = variable_totals(model, needed);
   record["constants"] = constant_totals(model);
   record["devices"] = device_counts(model);
   record["collections"] = collection_records(model);

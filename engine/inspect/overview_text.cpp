@@ -88,13 +88,17 @@ std::string likely_ends_text(const Json& ends) {
          fmt::format("  and {} more (see --json)\n", with_separators(std::ssize(ends) - std::ssize(rows)));
 }
 
+std::string op_remark(const Json& op) {
+  if (op["runs"]) return "";
+  return op["needed"] ? "the interpreter lacks it" : "the interpreter lacks it, but no output needs it";
+}
+
 std::string op_table(const Json& record) {
   const bool has_functions = !record["functions"].empty();
   const auto cell = [](int64_t count) { return count == 0 ? "" : with_separators(count); };
   TextRows rows = {{"Op", has_functions ? "In the graph" : "Nodes", has_functions ? "In functions" : ""}};
   for (const Json& op : record["ops"])
-    rows.push_back({op["op"], cell(op["in_graph"]), cell(op["in_functions"]),
-                    op["runs"] ? "" : "the interpreter lacks it"});
+    rows.push_back({op["op"], cell(op["in_graph"]), cell(op["in_functions"]), op_remark(op)});
   return "\n" + format_columns(rows, "", "lrr");
 }
 

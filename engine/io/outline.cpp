@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/io/model_file.h"
+#include "engine/io/signature_def.h"
 #include "engine/io/wire.h"
 #include "engine/tensor/tensor_proto.h"
 #include "proto/saved_model.pb.h"
@@ -70,15 +71,14 @@ std::vector<std::string> outlined_tags(const WireField& meta_graph) {
   return tags;
 }
 
+/// A composite tensor states no shape. Loading takes that as unknown, but TensorFlow's tools show a scalar.
 Signature outlined_signature(const pb::SignatureDef& proto) {
-  const auto read = [](const auto& entries) {
-    std::map<std::string, SignatureTensor> tensors;
-    for (const pb::TensorInfoEntry& entry : entries)
-      tensors[entry.key()] = {entry.value().name(), static_cast<DType>(entry.value().dtype()),
-                              from_proto(entry.value().tensor_shape())};
-    return tensors;
-  };
-  return {read(proto.inputs()), read(proto.outputs()), proto.method_name(), {}};
+  Signature signature = signature_from_proto(proto);
+  for (const pb::TensorInfoEntry& input : proto.inputs())
+    signature.inputs[input.key()].shape = from_proto(input.value().tensor_shape());
+  for (const pb::TensorInfoEntry& output : proto.outputs())
+    signature.outputs[output.key()].shape = from_proto(output.value().tensor_shape());
+  return signature;
 }
 
 MetaGraphOutline outline_meta_graph(const WireField& meta_graph) {

@@ -38,6 +38,21 @@ TEST_CASE("the overview of a bare graph has its likely ends, sizes, devices and 
   CHECK(text == Has{"Mystery          1  the interpreter lacks it"});
 }
 
+TEST_CASE("the likely outputs of a graph for training are its loss and what that is reduced from") {
+  const Model model = model_of(R"(
+x = Placeholder(dtype=float32, shape=[?])
+w = VariableV2(dtype=float32, shape=[])
+moment = VariableV2(dtype=float32, shape=[])
+prediction = Mul(x, w)
+loss = Sum(prediction, 0)
+`gradients/unused` = Shape(prediction)
+`gradients/w` = Sum(x, 0)
+update = ApplyMomentum(w, moment, 0.1, `gradients/w`, 0.9))");
+  const std::string text = describe_model(model, {}, Rendering::text);
+  CHECK(text == Has{"Likely outputs\n  prediction  Mul  float32[?]\n  loss        Sum  float32[]\n\n"});
+  CHECK(text == Has{"1, with 1 parameter in"});
+}
+
 TEST_CASE("the overview reads no variable, and leaves out those that no signature needs") {
   Model model = model_of(R"(
 w = VarHandleOp(dtype=float32, shape=[1000, 3])

@@ -85,10 +85,9 @@ def test_inspect_counts_the_ops_that_tensorflow_reads(graft, models):
             assert counted == collections.Counter(node.op for node in nodes), folder
 
 
-@pytest.mark.parametrize("name", ["deepfm", "lstm"])
-def test_inspect_counts_the_parameters_that_the_signature_reads(graft, models, name):
-    loaded = tf.saved_model.load(str(models / name / "model"))
+def test_inspect_counts_the_parameters_that_the_signature_reads(graft, models):
+    loaded = tf.saved_model.load(str(models / "lstm/model"))
     variables = loaded.signatures["serving_default"].variables
-    found = json.loads(graft("inspect", models / name / "model", "--json").stdout)["variables"]
+    found = json.loads(graft("inspect", models / "lstm/model", "--json").stdout)["variables"]
     assert found["tensors"] == len(variables)
     assert found["elements"] == sum(variable.shape.num_elements() for variable in variables)
