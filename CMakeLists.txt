@@ -13,6 +13,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Folded constants must be the same bits on every machine, so no fused multiply-add behind our back.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${GRAFT_WERROR}>:-Werror>)
+# Nothing reads errno or the floating-point flags; told so, GCC vectorizes more loops, with the same results.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fno-math-errno;-fno-trapping-math>")
 
 # Clang reports the deprecations inside libstdc++ 12's own stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

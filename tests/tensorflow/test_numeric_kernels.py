@@ -31,6 +31,7 @@ def graph():
 def node(op, **arguments):
     """Also for ops that Python has no function for. Attributes left out take their defaults."""
     defaults = {attr.name: None for attr in op_def_registry.get(op).attr if attr.HasField("default_value")}
+    defaults.pop("num_host_args", None)  # It follows from the inputs.
     return op_def_library.apply_op(op, name="n", **defaults | arguments)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from conformance import Case
 
-from .draw import FLOATS, close
+from .draw import close
 
 PIXELS = [np.float32] * 8 + [np.float64, np.float16, np.uint8, np.int32]
 KERNELS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
