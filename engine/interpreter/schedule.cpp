@@ -41,7 +41,7 @@ class Scheduler {
   void assign_frame(uint32_t index) {
     PlanStep& step = plan_.steps[index];
     for (const Slot slot : plan_.all_reads(step)) {
-      if (producer_[slot] < index) step.frame = frame_of(slot);
+      if (producer_[slot] < index) step.frame = std::max(step.frame, frame_of(slot));
     }
     if (step.kind == Kind::enter) {
       const auto key = std::pair(step.frame, plan_.node(step).attr("frame_name").text());

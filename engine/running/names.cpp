@@ -2,8 +2,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freeze.h"
-#include "engine/ops/traits.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/inlining.h"
 
 namespace graft {
 namespace {
@@ -33,15 +33,11 @@ std::map<std::string, std::string> tensors_by_key(const std::map<std::string, Si
   return tensors;
 }
 
-/// A node that nothing reads, and that computes something without changing anything.
-bool is_result(const Model& model, NodeId id) {
-  const Node& node = model.graph.node(id);
-  const bool may_call = only_calls_functions(*node.op) || node.op->origin != Op::Origin::builtin;
-  return !model.graph.has_consumers(id) && !model.graph.inputs(id).empty() && output_count(node) != 0 &&
-         (node.op->effect != Effect::write || may_call) && node.op->flow != Flow::switch_;
-}
-
 }  // namespace
+
+std::string node_in(std::string_view name) {
+  return parse_tensor_name(name.starts_with('^') ? name.substr(1) : name).node;
+}
 
 RunNames::RunNames(Model& model, const std::string& signature) : model_(model) {
   const Signature* chosen = signature_to_run(model, signature);
@@ -54,7 +50,12 @@ RunNames::RunNames(Model& model, const std::string& signature) : model_(model) {
 std::string RunNames::resolve(const std::string& name, const Keys& keys) {
   const auto keyed = keys.find(name);
   if (keyed != keys.end()) return keyed->second;
-  const std::string node = parse_tensor_name(name.starts_with('^') ? name.substr(1) : name).node;
+  const std::string node = node_in(name);
+  if (!model_.graph.find(node) && !is_inlined_) {
+    Journal unread(Journal::Detail::counts);
+    inline_calls(model_, [](const std::string& /*call*/) { return true; }, unread);
+    is_inlined_ = true;
+  }
   if (!model_.graph.find(node)) {
     std::vector<std::string> known;
     for (const auto& [key, tensor] : keys) known.push_back(key);
@@ -72,9 +73,9 @@ std::vector<std::string> RunNames::default_outputs() const {
   if (has_signature_) return names;
   if (!model_.signatures.empty())
     throw Error("the model has no default signature", signature_choices(model_));
-  for (const NodeId id : model_.graph.nodes()) {
-    if (!is_result(model_, id)) continue;
+  for (const NodeId id : inference_sinks(model_)) {
     const Node& node = model_.graph.node(id);
+    if (node.is("Placeholder")) continue;
     const int count = node.op->flow == Flow::merge ? 1 : output_count(node).value_or(1);
     for (int port = 0; port < count; ++port) names.push_back(model_.graph.name({id, port}));
   }

@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// Of "node", "node:port" or "^node".
+std::string node_in(std::string_view name);
+
 /// Turns the names that users know into tensors of the main graph, inlining calls to reach into them.
 class RunNames {
  public:
@@ -26,10 +29,10 @@ class RunNames {
   using Keys = std::map<std::string, std::string>;
 
   std::string resolve(const std::string& name, const Keys& keys);
-  bool inline_call_around(const std::string& node);
 
   Model& model_;
   bool has_signature_ = false;
+  bool is_inlined_ = false;
   Keys inputs_;
   Keys outputs_;
 };

@@ -1,9 +1,12 @@
 #include "engine/running/run.h"
 
+#include <algorithm>
 #include <functional>
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/graph/traversal.h"
 #include "engine/running/feeds.h"
 #include "engine/running/names.h"
 #include "engine/running/shape_check.h"
@@ -49,6 +52,27 @@ void name_inputs_by_key(const RunNames& names, std::string& problem) {
   problem.replace(lead.size(), length, names.label_of_input(problem.substr(lead.size(), length)));
 }
 
+std::vector<std::string> unfed_inputs(const Model& model, const RunNames& names,
+                                      const std::vector<std::string>& fetches) {
+  const auto nodes_of = [&](const std::vector<std::string>& tensors) {
+    std::vector<NodeId> ids;
+    ids.reserve(tensors.size());
+    for (const std::string& name : tensors) ids.push_back(model.graph.node_named(node_in(name)));
+    return ids;
+  };
+  const std::vector<NodeId> fed = nodes_of(model.boundary.inputs);
+  std::vector<bool> needed = ancestors(model.graph, nodes_of(fetches), fed);
+  for (const NodeId id : fed) needed[id] = false;
+  std::vector<std::string> unfed;
+  for (const NodeId id : model.graph.nodes()) {
+    const Node& node = model.graph.node(id);
+    if (!needed[id] || !node.is("Placeholder")) continue;
+    const std::string type = describe_type(model.graph.dtype({id}), placeholder_shape(node, model.producer));
+    unfed.push_back(fmt::format("'{}' ({})", names.label_of_input(node.name), type));
+  }
+  return unfed;
+}
+
 }  // namespace
 
 RunReport run_model(Model model, const RunRequest& request) {
@@ -77,6 +101,10 @@ RunReport run_model(Model model, const RunRequest& request) {
     }
     report.outputs.push_back({wanted[i], std::move(fetched[i])});
   }
+  if (!std::ranges::all_of(report.outputs,
+                           [](const auto& output) { return output.fetched.problem.empty(); })) {
+    report.missing_feeds = unfed_inputs(model, names, fetches);
+  }
   if (request.check_shapes) report.shape_check = checker.result();
   return report;
 }
@@ -87,7 +115,11 @@ void RunReport::require_complete() const {
   for (const Output& output : outputs) {
     if (seen.insert(output.fetched.problem).second) problems.push_back({output.fetched.problem});
   }
-  if (!problems.empty()) throw Error(std::move(problems));
+  if (problems.empty()) return;
+  constexpr size_t most_listed = 50;
+  if (!missing_feeds.empty())
+    problems.back().hint = "use --feed or --feeds for " + list_some(missing_feeds, most_listed);
+  throw Error(std::move(problems));
 }
 
 void save_outputs(const RunReport& report, const std::filesystem::path& path) {

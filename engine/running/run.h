@@ -42,6 +42,8 @@ struct RunReport {
   };
 
   std::vector<Output> outputs{};
+  /// The Placeholders that the outputs depend on and that got no value, each as "'x' (float32[?, 3])".
+  std::vector<std::string> missing_feeds{};
   std::optional<ShapeCheck> shape_check{};
 
   /// Fails, with each different problem once, unless every output was computed.
