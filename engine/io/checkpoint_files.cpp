@@ -80,9 +80,11 @@ fs::path latest_checkpoint_in(const fs::path& directory) {
 
 fs::path find_checkpoint(const fs::path& path) {
   std::error_code ignored;
-  fs::path prefix = path.extension() == ".meta" ? fs::path(path).replace_extension() : checkpoint_prefix_of(path);
+  fs::path prefix =
+      path.extension() == ".meta" ? fs::path(path).replace_extension() : checkpoint_prefix_of(path);
   if (checkpoint_exists(prefix)) return prefix;
-  if (!fs::is_directory(path, ignored)) fail("there is no checkpoint {0}: {0}.index is missing", prefix.string());
+  if (!fs::is_directory(path, ignored))
+    fail("there is no checkpoint {0}: {0}.index is missing", prefix.string());
   for (const fs::path& directory : {path, path / "variables"}) {
     if (fs::path found = only_checkpoint_in(directory); !found.empty()) return found;
   }
@@ -94,11 +96,9 @@ fs::path find_checkpoint(const fs::path& path) {
 fs::path checkpoint_beside(const fs::path& meta_graph) {
   fs::path prefix = fs::path(meta_graph).replace_extension();
   if (checkpoint_exists(prefix)) return prefix;
-  // One graph often serves all steps: model.meta for model-1000. Any other checkpoint would be a guess.
-  const fs::path latest = only_checkpoint_in(directory_of(meta_graph));
-  const std::string name = latest.filename();
-  const std::string stem = prefix.filename();
-  return name.starts_with(stem + "-") || name.starts_with(stem + ".") ? latest : fs::path();
+  // One graph often serves all steps. But for a graph that names its step, no other step's values will do.
+  static const RE2 step(R"(-\d+$)");
+  return RE2::PartialMatch(prefix.string(), step) ? fs::path() : only_checkpoint_in(directory_of(meta_graph));
 }
 
 bool checkpoint_exists(const fs::path& prefix) {

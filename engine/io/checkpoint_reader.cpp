@@ -160,7 +160,7 @@ Checkpoint::Piece Checkpoint::read_piece(const pb::BundleEntry& entry, DType dty
   } else {
     crc.update(piece.content.bytes);
   }
-  if (crc.masked() != entry.crc32c() && (dtype == DType::string || element_size(dtype) > 0)) {
+  if (!checksums_match(crc.masked(), entry.crc32c()) && (dtype == DType::string || element_size(dtype) > 0)) {
     fail("bad checksum: {} is damaged in the {} from byte {} on", file, counted(entry.size(), "byte"),
          entry.offset());
   }

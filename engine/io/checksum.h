@@ -19,6 +19,15 @@ class Crc32c {
 
 inline uint32_t masked_crc(std::string_view bytes) { return Crc32c().update(bytes).masked(); }
 
+/// A fuzzer cannot forge checksums, so in its builds they all match.
+inline bool checksums_match([[maybe_unused]] uint32_t computed, [[maybe_unused]] uint32_t stored) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  return true;
+#else
+  return computed == stored;
+#endif
+}
+
 /// Little-endian, like the machines that graft runs on.
 template <typename Integer>
 std::string fixed_bytes(Integer value) {

@@ -49,7 +49,7 @@ class TableDecoder {
     const uint64_t size = take_number(handle);
     const size_t end = file_.size() - block_trailer_size;
     if (offset > end || size > end - offset) fail("the index is damaged: a block lies outside the file");
-    if (masked_crc(file_.substr(offset, size + 1)) != fixed32_at(file_, offset + size + 1)) {
+    if (!checksums_match(masked_crc(file_.substr(offset, size + 1)), fixed32_at(file_, offset + size + 1))) {
       fail("bad checksum: the index is damaged in the block at byte {}", offset);
     }
     const std::string_view stored = file_.substr(offset, size);

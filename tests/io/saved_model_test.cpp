@@ -51,6 +51,17 @@ TEST_CASE("tags choose a meta graph as a set") {
   CHECK(fixture_model("two_meta_graphs/model", {.tags = {{"gpu", "eval"}}}).graph.find("add"));
 }
 
+TEST_CASE("a meta graph takes the directory's checkpoint, but never that of another step") {
+  const Scratch scratch;
+  std::filesystem::copy(source_path("tests/data/models/checkpoint"), scratch.path());
+  const auto read_bias = [&](std::string_view name) {
+    return error_of(
+        [&] { load_model(scratch.write(name, scratch.read("model.meta"))).variables.at("bias").read(); });
+  };
+  CHECK(read_bias("graph.meta") == "no error");
+  CHECK(read_bias("model-7.meta") == Has{"model-7.index is missing"});
+}
+
 TEST_CASE("a bare graph takes its values from --checkpoint") {
   const Scratch scratch;
   const LoadOptions options{.checkpoint = source_path("tests/data/models/checkpoint")};
