@@ -14,7 +14,7 @@ void exercise(std::string_view input) {
   } else if (input[0] == 'c') {
     parse_search("n = Add(x, const y)", {text}, vocabulary());
   } else {
-    graph_notation(parse_model(Snippet("input", text), {.lenient = input[0] == 'l'}).graph);
+    graph_notation(parse_model(Snippet(text, "input"), {.lenient = input[0] == 'l'}).graph);
   }
 }
 

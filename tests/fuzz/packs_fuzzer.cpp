@@ -1,9 +1,16 @@
+#include <cstdlib>
+
 #include "engine/language/rule_set.h"
 #include "engine/rewrite/driver.h"
 #include "tests/fuzz/harness.h"
 
 namespace graft::fuzzing {
 
-void exercise(std::string_view input) { parse_rules(std::string(input), vocabulary()); }
+void exercise(std::string_view input) {
+  // A made-up import must reach no host and leave nothing behind.
+  ::setenv("GIT_ALLOW_PROTOCOL", "none", 1);
+  ::setenv("XDG_CACHE_HOME", scratch_path("cache").c_str(), 1);
+  parse_rules(std::string(input), vocabulary());
+}
 
 }  // namespace graft::fuzzing
