@@ -29,7 +29,7 @@ fs::path v1_checkpoint_file(const fs::path& prefix) {
 }
 
 fs::path only_checkpoint_in(const fs::path& directory) {
-  const fs::path latest = latest_checkpoint_in(directory);
+  fs::path latest = latest_checkpoint_in(directory);
   if (!latest.empty() && checkpoint_exists(latest)) return latest;
   const std::vector<std::string> indexes = files_ending_in(directory, ".index");
   return indexes.size() == 1 ? checkpoint_prefix_of(directory / indexes[0]) : fs::path();
