@@ -18,7 +18,9 @@ struct PlannedCut {
   std::string tensor;
   Port port;
   DType dtype;
+  /// What was inferred, and what the user asked for instead.
   Shape shape;
+  std::optional<Shape> asked_shape{};
   NodeId placeholder = no_node;
 };
 
@@ -78,7 +80,7 @@ PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Terminal& in
          to_string(planned.shape));
   }
   planned.dtype = asked.dtype.value_or(planned.dtype);
-  planned.shape = planned.shape.merge(asked.shape.value_or(Shape())).value();
+  planned.asked_shape = asked.shape;
   if (planned.dtype == DType::invalid) {
     throw Error(fmt::format("the type of the input '{}' is unknown", label),
                 fmt::format("give it, as in --inputs {}=float32", label));
@@ -124,7 +126,7 @@ bool cut_in_place(Freezing& work, const PlannedCut& cut) {
   Graph& graph = work.model.graph;
   const NodeId id = cut.port.node;
   const Node& node = graph.node(id);
-  if (node.is("Placeholder") && placeholder_shape(node, work.model.producer) == cut.shape) return true;
+  if (node.is("Placeholder")) return true;
   if (output_count(node) != 1) return false;
   work.model.variables.erase(node.name);
   graph.update(id, placeholder_for(graph, cut, node.name));
@@ -182,6 +184,15 @@ void cut_inputs(Freezing& work) {
   }
   for (const PlannedCut& cut : cuts) {
     if (cut.placeholder != no_node) name_placeholder(work, cut);
+  }
+  for (const PlannedCut& cut : cuts) {
+    if (!cut.asked_shape) continue;
+    reshape_input(work.model, cut.placeholder == no_node ? cut.port.node : cut.placeholder, *cut.asked_shape);
+    // The reference has to accept whatever the result does.
+    if (work.reference && work.reference->graph.contains(cut.port.node) &&
+        work.reference->graph.node(cut.port.node).is("Placeholder")) {
+      work.reference->graph.set_attr(cut.port.node, "shape", *cut.asked_shape);
+    }
   }
   step.commit();
 }

@@ -71,7 +71,9 @@ std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& option
 
 /// cut.cpp: turns the inputs into Placeholders.
 void cut_inputs(Freezing& work);
-/// Removes the control edges that make results wait for reads of state that nothing writes.
+/// reshape_input.cpp: gives a Placeholder another shape. Fails if a node that follows cannot take it.
+void reshape_input(Model& model, NodeId placeholder, const Shape& shape);
+/// cut.cpp: removes the control edges that make results wait for reads of state that nothing writes.
 void untie_reads(Freezing& work);
 
 /// variables.cpp: gives all nodes of one variable or table what the checkpoint holds for any of them.

@@ -29,7 +29,9 @@ bool is_asked_for(const Freezing& work, const std::string& initializer) {
 std::vector<bool> needs_a_feed(const Model& model) {
   std::vector<NodeId> roots = model.graph.nodes();
   std::erase_if(roots, [&](NodeId id) {
-    const auto names_it = [&](const Asset& asset) { return parse_tensor_name(asset.tensor).node == model.graph.name(id); };
+    const auto names_it = [&](const Asset& asset) {
+      return parse_tensor_name(asset.tensor).node == model.graph.name(id);
+    };
     return !model.graph.node(id).is("Placeholder") || std::ranges::any_of(model.assets, names_it);
   });
   for (const NodeId id : saver_nodes(model)) roots.push_back(id);
@@ -40,8 +42,8 @@ std::vector<bool> needs_a_feed(const Model& model) {
 std::vector<NodeId> missing_fillers(const Freezing& work, const HandleFlow& flow) {
   const Model& model = work.model;
   // Anywhere else, a variable's initial value would silently stand in for its trained one.
-  const bool keeps_all_sinks = model.kind == Model::Kind::graph_def && model.variables.empty() &&
-                               work.options.outputs.empty();
+  const bool keeps_all_sinks =
+      model.kind == Model::Kind::graph_def && model.variables.empty() && work.options.outputs.empty();
   const std::vector<bool> runs = ancestors(model.graph, all_roots(work));
   const std::vector<bool> unfit = needs_a_feed(model);
   std::vector<NodeId> fillers;
@@ -63,7 +65,8 @@ std::vector<NodeId> missing_fillers(const Freezing& work, const HandleFlow& flow
 }
 
 /// The NoOp that runs just such fillers, as `init_all_tables` does, if the graph has one.
-std::optional<NodeId> group_of_fillers(const Model& model, const HandleFlow& flow, const std::vector<NodeId>& fillers) {
+std::optional<NodeId> group_of_fillers(const Model& model, const HandleFlow& flow,
+                                       const std::vector<NodeId>& fillers) {
   const Graph& graph = model.graph;
   std::vector<NodeId> spoilers;
   for (const HandleGroup& group : flow.groups) {
@@ -71,14 +74,16 @@ std::optional<NodeId> group_of_fillers(const Model& model, const HandleFlow& flo
       return model.variables.contains(graph.name(id)) || model.tables.contains(graph.name(id));
     });
     for (const Access& access : group.accesses) {
-      if (access.kind == Access::Kind::update || (is_saved && access.kind != Access::Kind::read)) spoilers.push_back(access.node);
+      if (access.kind == Access::Kind::update || (is_saved && access.kind != Access::Kind::read))
+        spoilers.push_back(access.node);
     }
   }
   const std::vector<bool> spoiled = descendants(graph, spoilers);
   const std::vector<bool> unfit = needs_a_feed(model);
   const std::vector<bool> after = descendants(graph, std::span(fillers).first(1));
   for (const NodeId id : graph.nodes()) {
-    if (!after[id] || spoiled[id] || unfit[id] || graph.has_consumers(id) || !graph.node(id).is("NoOp")) continue;
+    if (!after[id] || spoiled[id] || unfit[id] || graph.has_consumers(id) || !graph.node(id).is("NoOp"))
+      continue;
     const std::vector<bool> before = ancestors(graph, std::vector{id});
     if (std::ranges::all_of(fillers, [&](NodeId filler) { return before[filler]; })) return id;
   }
@@ -91,7 +96,8 @@ void drop_idle_initializers(Freezing& work) {
   std::erase_if(work.model.boundary.initializers, [&](const std::string& name) {
     if (is_asked_for(work, name)) return false;
     const std::vector<bool> runs = ancestors(graph, std::vector{work.node_of(name)});
-    return std::ranges::none_of(graph.nodes(), [&](NodeId id) { return runs[id] && effects.of(graph, id) == Effect::write; });
+    return std::ranges::none_of(
+        graph.nodes(), [&](NodeId id) { return runs[id] && effects.of(graph, id) == Effect::write; });
   });
 }
 
@@ -148,7 +154,8 @@ std::optional<NodeId> add_table_imports(Model& model) {
   Graph& graph = model.graph;
   std::vector<NodeId> imports;
   for (const auto& [name, saved] : std::exchange(model.tables, {})) {
-    if (const std::optional<NodeId> table = graph.find(name)) imports.push_back(add_table_import(graph, *table, saved));
+    if (const std::optional<NodeId> table = graph.find(name))
+      imports.push_back(add_table_import(graph, *table, saved));
   }
   if (imports.empty()) return std::nullopt;
   const NodeId all = graph.add(make_node(graph.unique_name("restore_tables"), "NoOp"));
@@ -178,10 +185,11 @@ void embed_asset_paths(Freezing& work) {
     paths.push_back(std::filesystem::absolute(asset.path).lexically_normal());
     Node path = make_const(graph.name(*id), Tensor::scalar(paths.back()));
     path.device = graph.node(*id).device;
-    graph.update(*id, std::move(path));
+    if (path.attrs != graph.node(*id).attrs) graph.update(*id, std::move(path));
   }
   if (paths.empty()) return;
-  work.notes.push_back(fmt::format("the result reads {}; a SavedModel would carry its own copy", list_some(paths)));
+  work.notes.push_back(
+      fmt::format("the result reads {}; a SavedModel would carry its own copy", list_some(paths)));
 }
 
 }  // namespace
@@ -211,7 +219,8 @@ void trim_initializers(Freezing& work) {
     Step step(work.journal, StepKind::prune, graph);
     for (const NodeId writer : writers) {
       for (const NodeId consumer : ids_of(graph.control_consumers(writer))) {
-        for (const NodeId control : ids_of(graph.control_inputs(writer))) graph.add_control(control, consumer);
+        for (const NodeId control : ids_of(graph.control_inputs(writer)))
+          graph.add_control(control, consumer);
       }
       graph.remove(writer);
     }
@@ -227,7 +236,8 @@ void complete_initializers(Freezing& work) {
   std::vector<NodeId> initializers = initializer_roots(work);
   Step step(work.journal, StepKind::initialize, model.graph);
   if (options.freeze_variables || !options.for_saved_model) {
-    if (const std::optional<NodeId> imports = add_table_imports(model)) initializers.insert(initializers.begin(), *imports);
+    if (const std::optional<NodeId> imports = add_table_imports(model))
+      initializers.insert(initializers.begin(), *imports);
   }
   // Whoever names a GraphDef's initializers means to run them, one by one, under those names.
   const bool as_asked = !options.for_saved_model && initializers.size() == options.initializers.size();

@@ -12,7 +12,8 @@ Model two_signatures(const std::string& first_name) {
 
 TEST_CASE("a GraphDef gets the default signature, and a SavedModel all") {
   CHECK(graph(checked_freeze(two_signatures("serving_default")).model) == graph("y = Identity(Neg(x))"));
-  CHECK(graph(checked_freeze(two_signatures("serving_default"), {.signature = "other"}).model) == graph("y = Identity(Abs(x))"));
+  CHECK(graph(checked_freeze(two_signatures("serving_default"), {.signature = "other"}).model) ==
+        graph("y = Identity(Abs(x))"));
   const Frozen all = checked_freeze(two_signatures("serving_default"), {.for_saved_model = true});
   CHECK(all.model.signatures.at("serving_default").outputs.at("y").tensor == "y:0");
   CHECK(all.model.signatures.at("other").inputs.at("x").tensor == "x_1:0");
@@ -20,7 +21,8 @@ TEST_CASE("a GraphDef gets the default signature, and a SavedModel all") {
 }
 
 TEST_CASE("a wrong or missing choice lists what there is") {
-  CHECK(freeze_error(two_signatures("first"), {.signature = "third"}) == Has{"its signatures are first, other"});
+  CHECK(freeze_error(two_signatures("first"), {.signature = "third"}) ==
+        Has{"its signatures are first, other"});
   CHECK(freeze_error(two_signatures("first")) == Has{"choose one with --signature"});
   const Model model = model_of("logits = Neg(x)");
   CHECK(freeze_error(model, {.outputs = {"logit"}}) == Has{"did you mean 'logits'"});
@@ -36,14 +38,16 @@ TEST_CASE("a key that is taken or illegal gets a reported substitute") {
   const Frozen frozen = checked_freeze(model);
   CHECK(frozen.model.boundary.inputs == Names{"my_input"});
   CHECK(frozen.model.boundary.outputs == Names{"score_2", "score_1"});
-  CHECK(notes_of(frozen) == Has{"the input 'my input' is named 'my_input', because its key is not a legal node name"});
+  CHECK(notes_of(frozen) ==
+        Has{"the input 'my input' is named 'my_input', because its key is not a legal node name"});
   CHECK(notes_of(frozen) == Has{"the output 'score' is named 'score_2', because its own name is taken"});
   CHECK(result_of(frozen, {{"my input", floats({2})}}) == std::vector<double>{2});
 }
 
 TEST_CASE("two keys may share a tensor, and an output may be an input") {
   Model model = model_of("out = Neg(p)");
-  sign(model, "serving_default", {{"x", "p:0"}}, {{"a", "out:0"}, {"b", "out:0"}, {"echo", "p:0"}, {"x", "p:0"}});
+  sign(model, "serving_default", {{"x", "p:0"}},
+       {{"a", "out:0"}, {"b", "out:0"}, {"echo", "p:0"}, {"x", "p:0"}});
   CHECK(graph(checked_freeze(model).model) ==
         graph("n = Neg(x); a = Identity(n); b = Identity(n); echo = Identity(x)", {"a", "b", "echo", "x"}));
 }
@@ -52,7 +56,8 @@ TEST_CASE("the parts of a sparse tensor are named after its key") {
   Model model = model_of("y = p + q");
   sign(model, "serving_default", {}, {{"y", "y:0"}});
   model.signatures["serving_default"].inputs["ids"].components = {"p:0", "q:0"};
-  CHECK(checked_freeze(model).model.signatures.at("serving_default").inputs.at("ids").components == Names{"ids/0:0", "ids/1:0"});
+  CHECK(checked_freeze(model).model.signatures.at("serving_default").inputs.at("ids").components ==
+        Names{"ids/0:0", "ids/1:0"});
 }
 
 TEST_CASE("outputs may be given by their keys, and inputs that they do not need go") {
@@ -72,7 +77,9 @@ TEST_CASE("a signature's input is cut off only if no other signature computes it
 }
 
 TEST_CASE("a bare graph becomes a SavedModel with a signature of its own") {
-  const Model model = checked_freeze(model_of("x = Placeholder(dtype=float32, shape=[?, 2]); y = Neg(x)"), {.for_saved_model = true}).model;
+  const Model model = checked_freeze(model_of("x = Placeholder(dtype=float32, shape=[?, 2]); y = Neg(x)"),
+                                     {.for_saved_model = true})
+                          .model;
   const SignatureTensor& output = model.signatures.at("serving_default").outputs.at("y");
   CHECK(output.tensor == "y:0");
   CHECK(output.shape == Shape{unknown_dim, 2});
@@ -98,18 +105,24 @@ TEST_CASE("the sinks of a training graph leave out what trains, saves and initia
 }
 
 TEST_CASE("a kept node stays though no output needs it") {
-  CHECK(checked_freeze(model_of("aux = Abs(x); y = Neg(x)"), {.outputs = {"y"}, .keep = {"^aux$"}}).model.graph.find("aux"));
+  CHECK(checked_freeze(model_of("aux = Abs(x); y = Neg(x)"), {.outputs = {"y"}, .keep = {"^aux$"}})
+            .model.graph.find("aux"));
 }
 
 TEST_CASE("a rename reaches every reference, and two nodes may swap names") {
-  Model model = model_of("v = VariableV2(dtype=float32, shape=[1]); a = Neg(v, _class=['loc:@v']); b = Abs(a)");
+  Model model =
+      model_of("v = VariableV2(dtype=float32, shape=[1]); a = Neg(v, _class=['loc:@v']); b = Abs(a)");
   store(model, "v", floats({2}));
   sign(model, "serving_default", {}, {{"b", "b:0"}});
   model.collections["watched"].nodes = {"a:0", "gone:0"};
   Journal journal;
-  const Frozen frozen = freeze(model, {.renames = {{"a", "b"}, {"b", "a"}, {"v", "w"}}, .freeze_variables = false, .for_saved_model = true}, journal);
+  const Frozen frozen = freeze(
+      model,
+      {.renames = {{"a", "b"}, {"b", "a"}, {"v", "w"}}, .freeze_variables = false, .for_saved_model = true},
+      journal);
   const Model& result = frozen.model;
-  CHECK(result.graph.node(result.graph.node_named("b")).attr("_class") == AttrValue(AttrValue::List{"loc:@w"}));
+  CHECK(result.graph.node(result.graph.node_named("b")).attr("_class") ==
+        AttrValue(AttrValue::List{"loc:@w"}));
   CHECK(result.signatures.at("serving_default").outputs.at("b").tensor == "a:0");
   CHECK(result.collections.at("watched").nodes == Names{"b:0"});
   CHECK(result_of(frozen, {}) == std::vector<double>{2});
@@ -120,7 +133,8 @@ TEST_CASE("a rename reaches every reference, and two nodes may swap names") {
 }
 
 TEST_CASE("a colocation with a pruned node is dropped") {
-  CHECK(graph(checked_freeze(model_of("gone = Abs(x); y = Neg(x, _class=['loc:@gone'])"), {.outputs = {"y"}}).model) == graph("y = Neg(x)"));
+  CHECK(graph(checked_freeze(model_of("gone = Abs(x); y = Neg(x, _class=['loc:@gone'])"), {.outputs = {"y"}})
+                  .model) == graph("y = Neg(x)"));
 }
 
 TEST_CASE("a journal that only counts gives the same numbers") {
@@ -130,7 +144,8 @@ TEST_CASE("a journal that only counts gives the same numbers") {
   freeze(model, {}, full);
   CHECK_FALSE(freeze(model, {.keep_reference = false}, counts).reference);
   REQUIRE(counts.tallies().size() == full.tallies().size());
-  for (size_t i = 0; i < full.tallies().size(); ++i) CHECK(counts.tallies()[i].nodes_removed == full.tallies()[i].nodes_removed);
+  for (size_t i = 0; i < full.tallies().size(); ++i)
+    CHECK(counts.tallies()[i].nodes_removed == full.tallies()[i].nodes_removed);
 }
 
 }  // namespace

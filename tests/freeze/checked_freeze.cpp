@@ -37,7 +37,7 @@ void check_is_fixed_point(const Model& result, FreezeOptions options) {
 }
 
 Tensor run_first_output(const Model& model, const EntryPoint& entry, const Feeds& feeds,
-                        std::string Counterpart::*name) {
+                        std::string Counterpart::* name) {
   Feeds named;
   for (const Counterpart& input : entry.inputs) named[input.*name] = feeds.at(input.label);
   return Session(model).run(named, {entry.outputs.front().*name}).front();
@@ -52,7 +52,8 @@ void define(Model& model, const std::string& name, const std::string& body, cons
   function.control_sink = graph.add(Function::named(name).body.node(0));
   for (const NodeId id : graph.nodes()) {
     if (!graph.node(id).is("Placeholder")) continue;
-    graph.update(id, make_node(graph.name(id), "_Arg", {{"T", graph.dtype({id})}, {"index", std::ssize(function.arguments)}}));
+    graph.update(id, make_node(graph.name(id), "_Arg",
+                               {{"T", graph.dtype({id})}, {"index", std::ssize(function.arguments)}}));
     function.arguments.push_back(id);
   }
   for (const std::string& result : results) {
@@ -80,8 +81,10 @@ void sign(Model& model, const std::string& name, const std::map<std::string, std
 void check_accounts_for(const Journal& journal, const Model& before, const Model& after) {
   NodeNames names = all_names(before);
   for (const Firing& firing : journal.firings()) {
-    for (const std::string& name : firing.removed) CHECK_MESSAGE(names.erase({firing.function, name}) == 1, name);
-    for (const std::string& name : firing.added) CHECK_MESSAGE(names.emplace(firing.function, name).second, name);
+    for (const std::string& name : firing.removed)
+      CHECK_MESSAGE(names.erase({firing.function, name}) == 1, name);
+    for (const std::string& name : firing.added)
+      CHECK_MESSAGE(names.emplace(firing.function, name).second, name);
   }
   CHECK(names == all_names(after));
 }

@@ -29,15 +29,18 @@ TEST_CASE("cuts are read with their types and shapes") {
 TEST_CASE("a cut has the type and shape of its tensor, for all its consumers") {
   const std::string text = split_in_two + "t = Neg(s); y = t + Abs(t, ^t)";
   CHECK(cut_at(text, "t") == graph("t = Placeholder(dtype=int32, shape=[?, 2]); y = t + Abs(t, ^t)"));
-  CHECK(cut_at(text, "t=[5,?]") == graph("t = Placeholder(dtype=int32, shape=[5, 2]); y = t + Abs(t, ^t)"));
+  CHECK(cut_at(text, "t=[5,2]") == graph("t = Placeholder(dtype=int32, shape=[5, 2]); y = t + Abs(t, ^t)"));
 }
 
 TEST_CASE("a cut at one output leaves the others") {
   const Frozen frozen = checked_freeze(model_of(split_in_two + "y = s - s:1"), {.inputs = {{"s:1"}}});
-  CHECK(graph(frozen.model) == graph(split_in_two + "s_1 = Placeholder(dtype=int32, shape=[?, 2]); y = s - s_1"));
+  CHECK(graph(frozen.model) ==
+        graph(split_in_two + "s_1 = Placeholder(dtype=int32, shape=[?, 2]); y = s - s_1"));
   CHECK(notes_of(frozen) == "the input 's:1' is the Placeholder 's_1'");
-  CHECK(cut_at(split_in_two + "y = s - s:1", "s") == graph(split_in_two + "s_0 = Placeholder(dtype=int32, shape=[?, 2]); y = s_0 - s:1"));
-  CHECK(cut_at(split_in_two + "y = Neg(s)", "s:0") == graph("s = Placeholder(dtype=int32, shape=[?, 2]); y = Neg(s)"));
+  CHECK(cut_at(split_in_two + "y = s - s:1", "s") ==
+        graph(split_in_two + "s_0 = Placeholder(dtype=int32, shape=[?, 2]); y = s_0 - s:1"));
+  CHECK(cut_at(split_in_two + "y = Neg(s)", "s:0") ==
+        graph("s = Placeholder(dtype=int32, shape=[?, 2]); y = Neg(s)"));
 }
 
 TEST_CASE("narrowing an input narrows its signature") {
@@ -46,6 +49,14 @@ TEST_CASE("narrowing an input narrows its signature") {
   const Frozen frozen = checked_freeze(model, {.inputs = parse_cuts("x=[1,2]")});
   CHECK(graph(frozen.model) == graph("x = Placeholder(dtype=float32, shape=[1, 2]); y = Neg(x)"));
   CHECK(frozen.model.signatures.at("serving_default").inputs.at("x").shape == Shape{1, 2});
+}
+
+TEST_CASE("an input can be widened, and the shapes recorded after it go") {
+  const Model model = model_of("x = Placeholder(dtype=float32, shape=[1]); y = Neg(x, _output_shapes=[[1]])");
+  const Frozen frozen = checked_freeze(model, {.inputs = parse_cuts("x=[?]")});
+  CHECK(graph(frozen.model) == graph("x = Placeholder(dtype=float32, shape=[?]); y = Neg(x)"));
+  CHECK(frozen.model.graph.node(frozen.model.graph.node_named("y")).attrs.find("_output_shapes") == nullptr);
+  CHECK(result_of(frozen, {{"x", floats({1, 2})}}) == std::vector<double>{-1, -2});
 }
 
 TEST_CASE("a cut that cannot fit is refused") {

@@ -32,7 +32,8 @@ TEST_CASE("a table keeps its initializer, though nobody named it") {
   const Frozen frozen = checked_freeze(model_of(R"(
     table = HashTableV2(key_dtype=int32, value_dtype=float32, shared_name='table')
     fill = InitializeTableV2(table, [1, 2], [0.5, 1.5])
-    init_all_tables = NoOp(^fill))" + looked_up), {.outputs = {"y"}});
+    init_all_tables = NoOp(^fill))" + looked_up),
+                                       {.outputs = {"y"}});
   CHECK(frozen.model.boundary.initializers == Names{"init_all_tables"});
   CHECK(notes_of(frozen) == Has{"run 'init_all_tables' once"});
   CHECK(result_of(frozen, two_ids) == std::vector<double>{1.5, -1});
@@ -44,7 +45,8 @@ TEST_CASE("an initializer that would also reset saved variables is not taken") {
     fill = InitializeTableV2(table, [1, 2], [0.5, 1.5])
     v = VariableV2(dtype=float32, shape=[1])
     reset = Assign(v, [0.0])
-    everything = NoOp(^fill, ^reset))" + looked_up + "; z = y * v");
+    everything = NoOp(^fill, ^reset))" +
+                         looked_up + "; z = y * v");
   store(model, "v", floats({2}));
   const Frozen frozen = checked_freeze(model);
   CHECK(frozen.model.boundary.initializers == Names{"fill"});
@@ -55,9 +57,11 @@ TEST_CASE("a mutable table gets its saved contents back before the model's own i
   Model model = model_of(R"(
     table = MutableHashTableV2(key_dtype=int32, value_dtype=float32, shared_name='table')
     insert = LookupTableInsertV2(table, [9], [9.5])
-    main = NoOp(^insert))" + looked_up);
+    main = NoOp(^insert))" +
+                         looked_up);
   model.boundary.initializers = {"main"};
-  model.tables["table"] = {{"k", [] { return Tensor::of<int32_t>({1}, {2}); }}, {"v", [] { return floats({2.5}); }}};
+  model.tables["table"] = {{"k", [] { return Tensor::of<int32_t>({1}, {2}); }},
+                           {"v", [] { return floats({2.5}); }}};
   const Frozen frozen = checked_freeze(model);
   CHECK(frozen.model.tables.empty());
   CHECK(frozen.model.boundary.initializers == Names{"init"});
@@ -69,7 +73,8 @@ TEST_CASE("a mutable table gets its saved contents back before the model's own i
 TEST_CASE("a GraphDef holds the paths of its assets, and a SavedModel is fed them") {
   const Frozen plain = checked_freeze(with_asset(), {.outputs = {"y"}});
   const Graph& result = plain.model.graph;
-  CHECK(constant_of(result.node(result.node_named("path")))->tensor().item<std::string>() == "/models/assets/words.txt");
+  CHECK(constant_of(result.node(result.node_named("path")))->tensor().item<std::string>() ==
+        "/models/assets/words.txt");
   CHECK(plain.model.boundary.inputs == Names{"words"});
   CHECK(notes_of(plain) == Has{"the result reads /models/assets/words.txt"});
   const Model saved = checked_freeze(with_asset(), {.outputs = {"y"}, .for_saved_model = true}).model;

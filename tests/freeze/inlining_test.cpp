@@ -26,9 +26,11 @@ Model call_tree(int depth, int width) {
 }
 
 TEST_CASE("a call's body takes the names that TensorFlow gives it") {
-  const Frozen frozen = checked_freeze(calling("c = PartitionedCall([x], Tout=[float32], f='scale'); y = Neg(c)"));
+  const Frozen frozen =
+      checked_freeze(calling("c = PartitionedCall([x], Tout=[float32], f='scale'); y = Neg(c)"));
   CHECK(graph(frozen.model) == graph("y = Neg(Identity(Identity(x) * 2))"));
-  for (const char* name : {"Func/c/input/_0", "c/two", "c/r", "Func/c/output/_1"}) CHECK(frozen.model.graph.find(name));
+  for (const char* name : {"Func/c/input/_0", "c/two", "c/r", "Func/c/output/_1"})
+    CHECK(frozen.model.graph.find(name));
   CHECK(frozen.model.functions.empty());
 }
 
@@ -39,8 +41,9 @@ TEST_CASE("a fetched call survives as an IdentityN") {
 }
 
 TEST_CASE("control edges around a call pass through its control nodes") {
-  const Frozen frozen = checked_freeze(
-      calling("before = Neg(x); c = PartitionedCall([x], ^before, Tout=[float32], f='scale'); y = Neg(x, ^c); z = y + c"));
+  const Frozen frozen =
+      checked_freeze(calling("before = Neg(x); c = PartitionedCall([x], ^before, Tout=[float32], f='scale'); "
+                             "y = Neg(x, ^c); z = y + c"));
   const Graph& result = frozen.model.graph;
   CHECK(waits_for(result, "c/two", "Func/c/input_control_node/_0"));
   CHECK(waits_for(result, "c/two", "before"));
@@ -63,13 +66,19 @@ TEST_CASE("a nested call in a loop stays in its frame") {
     s = Switch(m, LoopCond(Less(m, Enter(10.0, frame_name='loop', is_constant=true))))
     next = NextIteration(PartitionedCall([s:1], Tout=[float32], f='outer'))
     y = Exit(s))");
-  define(model, "outer", "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='scale')", {"r"});
+  define(model, "outer",
+         "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='scale')", {"r"});
   CHECK(result_of(checked_freeze(model), {{"x", Tensor::scalar(3.0F)}}) == std::vector<double>{12});
 }
 
 TEST_CASE("two copies of a loop get frames of their own, and colocation follows") {
-  Model model = model_of("a = PartitionedCall([x], Tout=[float32], f='f'); y = Neg(PartitionedCall([a], Tout=[float32], f='f', name='b'))");
-  define(model, "f", "i = Placeholder(dtype=float32); e = Enter(i, frame_name='loop'); r = Exit(e, _class=['loc:@e', 'loc:@gone'])", {"r"});
+  Model model = model_of(
+      "a = PartitionedCall([x], Tout=[float32], f='f'); y = Neg(PartitionedCall([a], Tout=[float32], f='f', "
+      "name='b'))");
+  define(model, "f",
+         "i = Placeholder(dtype=float32); e = Enter(i, frame_name='loop'); r = Exit(e, _class=['loc:@e', "
+         "'loc:@gone'])",
+         {"r"});
   const Graph result = checked_freeze(model).model.graph;
   CHECK(result.node(result.node_named("a/e")).attr("frame_name").text() == "a/loop");
   CHECK(result.node(result.node_named("b/e")).attr("frame_name").text() == "b/loop");
@@ -78,7 +87,8 @@ TEST_CASE("two copies of a loop get frames of their own, and colocation follows"
 
 TEST_CASE("taking a call's result sets off its side effects") {
   Model model = model_of("y = Neg(StatefulPartitionedCall([x], Tout=[float32], f='f', name='c'))");
-  define(model, "f", "a = Placeholder(dtype=float32); check = Assert(All(Greater(a, 0), 0), [a]); r = Neg(a)", {"r"}, {"check"});
+  define(model, "f", "a = Placeholder(dtype=float32); check = Assert(All(Greater(a, 0), 0), [a]); r = Neg(a)",
+         {"r"}, {"check"});
   CHECK(waits_for(checked_freeze(model).model.graph, "y", "c/check"));
 }
 
@@ -97,8 +107,10 @@ TEST_CASE("a node whose op is a function is a call") {
 }
 
 TEST_CASE("calls inside a branch are inlined there, and uncalled functions go") {
-  Model model = calling("y = If(p, [x], Tout=[float32], Tcond=bool, then_branch='outer', else_branch='outer')");
-  define(model, "outer", "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='scale')", {"r"});
+  Model model =
+      calling("y = If(p, [x], Tout=[float32], Tcond=bool, then_branch='outer', else_branch='outer')");
+  define(model, "outer",
+         "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='scale')", {"r"});
   const Frozen frozen = checked_freeze(model);
   CHECK(frozen.model.functions.size() == 1);
   CHECK(frozen.model.functions.at("outer").body.find("r/two"));
@@ -121,8 +133,10 @@ TEST_CASE("one call can be inlined by itself") {
 
 TEST_CASE("a node inside a call can be an output, an input or kept") {
   const Model model = calling("c = PartitionedCall([Abs(x)], Tout=[float32], f='scale'); y = Neg(c)");
-  CHECK(result_of(checked_freeze(model, {.outputs = {"c/r"}}), {{"x", floats({-3})}}) == std::vector<double>{6});
-  CHECK(result_of(checked_freeze(model, {.inputs = {{"c/r"}}}), {{"c/r", floats({5})}}) == std::vector<double>{-5});
+  CHECK(result_of(checked_freeze(model, {.outputs = {"c/r"}}), {{"x", floats({-3})}}) ==
+        std::vector<double>{6});
+  CHECK(result_of(checked_freeze(model, {.inputs = {{"c/r"}}}), {{"c/r", floats({5})}}) ==
+        std::vector<double>{-5});
   CHECK(checked_freeze(model, {.keep = {"/two$"}}).model.boundary.kept == Names{"c/two"});
   CHECK(freeze_error(model, {.outputs = {"c/twoo"}}) == Has{"did you mean 'c/two'"});
 }
@@ -131,7 +145,8 @@ TEST_CASE("deep calls are inlined, and explosive or recursive ones are refused a
   CHECK(count_op(checked_freeze(call_tree(300, 1)).model.graph, "Neg") == 1);
   CHECK(freeze_error(call_tree(80, 2)) == Has{"more than 4,000,000 nodes"});
   Model model = model_of("y = PartitionedCall([x], Tout=[float32], f='f')");
-  define(model, "f", "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='f')", {"r"});
+  define(model, "f", "a = Placeholder(dtype=float32); r = PartitionedCall([a], Tout=[float32], f='f')",
+         {"r"});
   CHECK(freeze_error(model) == Has{"the function 'f' is recursive"});
 }
 

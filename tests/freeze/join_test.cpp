@@ -17,8 +17,13 @@ Model joined(Model into, const Model& other, const InputMap& input_map) {
 
 /// Multiplies by a variable, in a function that stays one.
 Model scaling_by(float factor, const std::string& op) {
-  Model model = model_of("v = VarHandleOp(dtype=float32, shape=[1], shared_name='v'); y = StatefulPartitionedCall([x, v], Tout=[float32], f='f')");
-  define(model, "f", "a = Placeholder(dtype=float32); h = Placeholder(dtype=resource); r = " + op + "(a, ReadVariableOp(h, dtype=float32))", {"r"});
+  Model model = model_of(
+      "v = VarHandleOp(dtype=float32, shape=[1], shared_name='v'); y = StatefulPartitionedCall([x, v], "
+      "Tout=[float32], f='f')");
+  define(model, "f",
+         "a = Placeholder(dtype=float32); h = Placeholder(dtype=resource); r = " + op +
+             "(a, ReadVariableOp(h, dtype=float32))",
+         {"r"});
   model.functions.at("f").attrs.set("_noinline", true);
   store(model, "v", floats({factor}));
   return model;
@@ -40,7 +45,8 @@ TEST_CASE("the signature gains what stays open and loses what is mapped") {
   Model model = model_of("out = Neg(raw)");
   sign(model, "serving_default", {{"image", "raw:0"}}, {{"logits", "out:0"}});
   const Model other = model_of("out = Abs(t)");
-  CHECK(checked_freeze(joined(model, other, {{"t", "logits"}})).model.boundary.outputs == Names{"logits", "p/out"});
+  CHECK(checked_freeze(joined(model, other, {{"t", "logits"}})).model.boundary.outputs ==
+        Names{"logits", "p/out"});
   const Boundary fed = checked_freeze(joined(model, other, {{"image", "p/out"}})).model.boundary;
   CHECK(fed.inputs == Names{"p/t"});
   CHECK(fed.outputs == Names{"logits"});
@@ -52,8 +58,10 @@ TEST_CASE("a join that cannot work is refused, and leaves the model as it was") 
     Journal journal;
     return error_of([&] { import_model(model, model_of(other), "p", input_map, journal); });
   };
-  CHECK(error("t = Placeholder(dtype=int32); out = Abs(t)", {{"t", "y"}}) == Has{"cannot map 'p/t', which is int32"});
-  CHECK(error("t = Placeholder(dtype=float32, shape=[3]); out = Abs(t)", {{"t", "y"}}) == Has{"which is float32[2]"});
+  CHECK(error("t = Placeholder(dtype=int32); out = Abs(t)", {{"t", "y"}}) ==
+        Has{"cannot map 'p/t', which is int32"});
+  CHECK(error("t = Placeholder(dtype=float32, shape=[3]); out = Abs(t)", {{"t", "y"}}) ==
+        Has{"which is float32[2]"});
   CHECK(error("out = Abs(t)", {{"t", "y"}, {"x", "p/out"}}) == Has{"cycle"});
   CHECK(error("out = Abs(t)", {{"t", "yy"}}) == Has{"no node is named 'yy'"});
   CHECK(model.graph.size() == 2);

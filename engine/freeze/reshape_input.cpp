@@ -1,0 +1,66 @@
+#include "engine/analysis/shapes.h"
+#include "engine/base/error.h"
+#include "engine/freeze/freezing.h"
+#include "engine/freeze/nesting.h"
+#include "engine/graph/traversal.h"
+
+namespace graft {
+namespace {
+
+/// The nodes among `candidates` whose shape function rejects its inputs, in order, each with its complaint.
+std::vector<std::pair<NodeId, std::string>> misfits(const Model& model,
+                                                    const std::vector<NodeId>& candidates) {
+  std::vector<std::pair<NodeId, std::string>> found;
+  ShapeInference shapes(model);
+  for (const NodeId id : candidates) {
+    const Kernel* kernel = find_kernel(*model.graph.node(id).op);
+    if (kernel == nullptr || !kernel->infer_shapes) continue;
+    std::vector<const TensorFacts*> inputs;
+    for (const Port input : model.graph.inputs(id)) inputs.push_back(&shapes.facts(input));
+    try {
+      kernel->infer_shapes({model.graph.node(id), inputs});
+    } catch (const Unsupported&) {
+      continue;
+    } catch (const Error& error) {
+      found.emplace_back(id, error.diagnostics().front().message);
+    }
+  }
+  return found;
+}
+
+void forget_output_shapes(Graph& graph, const std::vector<bool>& nodes) {
+  for (const NodeId id : graph.nodes()) {
+    if (!nodes[id] || graph.node(id).attrs.find("_output_shapes") == nullptr) continue;
+    Node node = graph.node(id);
+    node.attrs.erase("_output_shapes");
+    graph.update(id, std::move(node));
+  }
+}
+
+}  // namespace
+
+void reshape_input(Model& model, NodeId placeholder, const Shape& shape) {
+  Graph& graph = model.graph;
+  const Shape before = placeholder_shape(graph.node(placeholder), model.producer);
+  if (shape == before) return;
+  const std::vector<bool> follows = descendants(graph, std::vector{placeholder});
+  const Nesting nesting(graph);
+  std::vector<NodeId> always_run = topological_order(graph);
+  std::erase_if(always_run, [&](NodeId id) { return !follows[id] || nesting.in_loop_or_branch(id); });
+
+  // A shape function may also fail because it knows too little; that is no fault of the new shape.
+  const bool only_narrows = before.merge(shape) == shape;
+  if (!only_narrows) forget_output_shapes(graph, follows);
+  graph.set_attr(placeholder, "shape", before.relax(shape));
+  std::vector<bool> failed_anyway(graph.id_limit());
+  for (const auto& [id, complaint] : misfits(model, always_run)) failed_anyway[id] = true;
+
+  graph.set_attr(placeholder, "shape", shape);
+  for (const auto& [id, complaint] : misfits(model, always_run)) {
+    if (failed_anyway[id]) continue;
+    fail("the input '{}' with the shape {} does not fit '{}' ({}): {}", graph.name(placeholder),
+         to_string(shape), graph.name(id), graph.node(id).op->name, complaint);
+  }
+}
+
+}  // namespace graft
