@@ -1,44 +1,13 @@
-#include <google/protobuf/unknown_field_set.h>
-
 #include <set>
 
 #include "engine/freeze/call_graph.h"
 #include "engine/freeze/freezing.h"
 #include "engine/freeze/handles.h"
 #include "engine/freeze/step.h"
+#include "proto/saved_model.pb.h"
 
 namespace graft {
 namespace {
-
-using google::protobuf::UnknownFieldSet;
-
-std::string serialized(const UnknownFieldSet& fields) {
-  std::string bytes;
-  fields.SerializeToString(&bytes);
-  return bytes;
-}
-
-/// Python makes a variable object of each VariableDef in the collection `variables`.
-std::string variable_def(const std::string& handle, const std::string& initializer, const std::string& snapshot,
-                         bool is_resource) {
-  enum Field { variable_name = 1, initializer_name = 2, snapshot_name = 3, is_resource_field = 5, trainable = 7 };
-  UnknownFieldSet fields;
-  fields.AddLengthDelimited(variable_name, handle + ":0");
-  fields.AddLengthDelimited(initializer_name, initializer);
-  fields.AddLengthDelimited(snapshot_name, snapshot + ":0");
-  if (is_resource) fields.AddVarint(is_resource_field, 1);
-  fields.AddVarint(trainable, 1);
-  return serialized(fields);
-}
-
-Collection bytes_collection(const std::vector<std::string>& values) {
-  enum Field { value_field = 1, bytes_list = 2 };
-  UnknownFieldSet list;
-  for (const std::string& value : values) list.AddLengthDelimited(value_field, value);
-  UnknownFieldSet collection;
-  collection.AddLengthDelimited(bytes_list, serialized(list));
-  return {{}, serialized(collection)};
-}
 
 /// Keeps one entry for the nodes that are one variable or table.
 template <typename Saved>
@@ -56,16 +25,17 @@ class SaverBuilder {
   explicit SaverBuilder(Model& model) : model_(model), graph_(model.graph) {}
 
   void build() {
-    for (const auto& [name, saved] : model_.variables) ++key_uses_[saved.key];
     for (auto& [name, saved] : model_.variables) list(saved, name, dtype_attr(name, "dtype"));
     for (auto& [name, saved] : model_.tables) {
       list(saved.keys, name + "-keys", dtype_attr(name, "key_dtype"));
       list(saved.values, name + "-values", dtype_attr(name, "value_dtype"));
     }
     const NodeId fallback = add_strings("filename", Tensor::scalar<std::string>("model"));
-    const NodeId filename = add("Const", "PlaceholderWithDefault", {{"dtype", DType::string}, {"shape", Shape::scalar()}}, {{fallback}});
+    const NodeId filename = add("Const", "PlaceholderWithDefault",
+                                {{"dtype", DType::string}, {"shape", Shape::scalar()}}, {{fallback}});
     const Dims count{std::ssize(keys_)};
-    saved_ = {{filename}, {add_strings("tensor_names", Tensor::of(count, keys_))},
+    saved_ = {{filename},
+              {add_strings("tensor_names", Tensor::of(count, keys_))},
               {add_strings("shape_and_slices", Tensor::zeros(DType::string, count))}};
     restored_.node = add("RestoreV2", "RestoreV2", {{"dtypes", AttrValue::list_of(dtypes_)}}, saved_);
     for (const auto& [name, saved] : model_.variables) connect_variable(graph_.node_named(name));
@@ -77,7 +47,7 @@ class SaverBuilder {
     const NodeId done = add("control_dependency", "Identity", {{"T", DType::string}}, {{filename}});
     graph_.add_control(save, done);
     model_.saver = {graph_.name(filename) + ":0", graph_.name(done) + ":0", graph_.name(restore)};
-    if (!variable_defs_.empty()) model_.collections["variables"] = bytes_collection(variable_defs_);
+    if (variables_.has_bytes_list()) model_.collections["variables"] = {{}, variables_.SerializeAsString()};
   }
 
  private:
@@ -85,10 +55,12 @@ class SaverBuilder {
     return without_reference(graph_.node(graph_.node_named(node)).attr(attr).dtype());
   }
 
-  /// The parts of a partitioned variable had one key, and are now tensors of their own.
+  /// The parts of a partitioned variable were slices of one tensor, "w[0,10]", and are now tensors of their
+  /// own.
   void list(SavedTensor& saved, const std::string& fallback, DType dtype) {
-    const bool keeps_key = !saved.key.empty() && key_uses_[saved.key] <= 1;
-    saved.key = free_name(keeps_key ? saved.key : fallback, [&](const std::string& key) { return taken_.contains(key); });
+    const bool keeps_key = !saved.key.empty() && !saved.key.ends_with(']');
+    saved.key = free_name(keeps_key ? saved.key : fallback,
+                          [&](const std::string& key) { return taken_.contains(key); });
     taken_.insert(saved.key);
     keys_.push_back(saved.key);
     dtypes_.push_back(dtype);
@@ -110,17 +82,24 @@ class SaverBuilder {
     Attrs assign_attrs = type;
     if (!is_resource) assign_attrs.set("validate_shape", false);
     const NodeId read = add("read", is_resource ? "ReadVariableOp" : "Identity", type, {{variable}});
-    const NodeId assign = add("Assign", is_resource ? "AssignVariableOp" : "Assign", assign_attrs, {{variable}, next_restored()});
+    const NodeId assign = add("Assign", is_resource ? "AssignVariableOp" : "Assign", assign_attrs,
+                              {{variable}, next_restored()});
     saved_.push_back({read});
     assignments_.push_back(assign);
-    variable_defs_.push_back(variable_def(graph_.name(variable), graph_.name(assign), graph_.name(read), is_resource));
+    pb::VariableDef definition;
+    definition.set_variable_name(graph_.name(variable) + ":0");
+    definition.set_initializer_name(graph_.name(assign));
+    definition.set_snapshot_name(graph_.name(read) + ":0");
+    definition.set_is_resource(is_resource);
+    variables_.mutable_bytes_list()->add_value(definition.SerializeAsString());
   }
 
   void connect_table(NodeId table) {
     const std::string version = graph_.dtype({table}) == DType::resource ? "V2" : "";
     const DType keys = dtypes_[restored_.index];
     const DType values = dtypes_[restored_.index + 1];
-    const NodeId contents = add("export", "LookupTableExport" + version, {{"Tkeys", keys}, {"Tvalues", values}}, {{table}});
+    const NodeId contents =
+        add("export", "LookupTableExport" + version, {{"Tkeys", keys}, {"Tvalues", values}}, {{table}});
     saved_.insert(saved_.end(), {{contents, 0}, {contents, 1}});
     assignments_.push_back(add("import", "LookupTableImport" + version, {{"Tin", keys}, {"Tout", values}},
                                {{table}, next_restored(), next_restored()}));
@@ -128,7 +107,7 @@ class SaverBuilder {
 
   Model& model_;
   Graph& graph_;
-  std::map<std::string, int> key_uses_;
+
   std::set<std::string> taken_;
   std::vector<std::string> keys_;
   std::vector<DType> dtypes_;
@@ -136,7 +115,8 @@ class SaverBuilder {
   std::vector<Port> saved_;
   Port restored_;
   std::vector<NodeId> assignments_;
-  std::vector<std::string> variable_defs_;
+  /// Python makes a variable object of each entry.
+  pb::CollectionDef variables_;
 };
 
 }  // namespace

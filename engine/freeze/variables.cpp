@@ -175,12 +175,7 @@ void check_frozen_size(const Graph& graph, const std::vector<NodeId>& variables)
 }
 
 Tensor read_variable(const Node& variable, const SavedTensor& saved) {
-  Tensor value;
-  try {
-    value = saved.read();
-  } catch (const Error& error) {
-    throw error.within(fmt::format("the variable '{}'", variable.name));
-  }
+  Tensor value = saved.read();
   // A reference variable takes whatever shape is restored into it.
   const Shape shape = variable.is("VarHandleOp") ? variable.attr("shape").shape() : Shape();
   if (value.dtype() != variable_dtype(variable) || !shape.is_compatible_with(value.dims())) {

@@ -162,8 +162,6 @@ TEST_CASE("a variable that the checkpoint lacks or contradicts is named") {
   Model model = holding_v(
       resource_v + "w = VariableV2(dtype=float32, shape=[2]); y = w + ReadVariableOp(v, dtype=float32)");
   CHECK(freeze_error(model) == Has{"the variable 'w' is missing from the checkpoint"});
-  model.variables["w"] = {"w", []() -> Tensor { fail("the checkpoint has no tensor 'w'"); }};
-  CHECK(freeze_error(model) == Has{"the variable 'w': the checkpoint has no tensor 'w'"});
   store(model, "w", floats({1, 2}));
   store(model, "v", floats({1, 2, 3}));
   CHECK(freeze_error(model) ==

@@ -84,6 +84,10 @@ Tensors compute_matmul(const KernelCall& call) {
 }
 
 Facts matmul_shape(const ShapeCall& call) {
+  const Shape columns{dims_at_rank(call.shape(0), 2)[call.attr("transpose_a").boolean() ? 0 : 1]};
+  const Shape rows{dims_at_rank(call.shape(1), 2)[call.attr("transpose_b").boolean() ? 1 : 0]};
+  if (!columns.is_compatible_with(rows))
+    fail("cannot multiply {} by {}", to_string(call.shape(0)), to_string(call.shape(1)));
   return shaped({dims_at_rank(call.shape(0), 2)[call.attr("transpose_a").boolean() ? 1 : 0],
                  dims_at_rank(call.shape(1), 2)[call.attr("transpose_b").boolean() ? 0 : 1]});
 }
