@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 import tf_check
 from tensorflow.python.tools import saved_model_cli as cli
-from test_formats import run_with_cpp_loader
+from test_formats import run_in_cpp_loader
 
 v1 = tf.compat.v1
 DETECTOR_OUTPUTS = ",".join(f"pred_{head}/concat_2" for head in ("lbbox", "mbbox", "sbbox"))
@@ -52,8 +52,8 @@ def test_every_loader_takes_a_saved_model(graft, models, tmp_path, name, flags):
     assert tf_check.check(models / name, out) == []
     assert (out / "variables" / "variables.index").exists() == bool(flags)
     feeds, expected = (dict(np.load(models / name / file)) for file in ("feeds.npz", "expected.npz"))
-    for got in (run_with_cpp_loader(out, feeds), run_with_cli(out, feeds, tmp_path)):
-        assert [tf_check.difference(key, got[key], want) for key, want in expected.items()] == [None] * len(
+    for got in (run_in_cpp_loader(out, feeds), run_with_cli(out, feeds, tmp_path)):
+        assert [tf_check.difference(key, got[key].reshape(want.shape), want) for key, want in expected.items()] == [None] * len(
             expected
         )
 
