@@ -2,6 +2,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/traversal.h"
 #include "engine/io/graph_def.h"
 #include "engine/io/meta_graph.h"
 #include "engine/io/signature_def.h"
@@ -61,12 +62,37 @@ void add_collection(pb::MetaGraphDef& proto, const std::string& key, const pb::C
   *entry.mutable_value() = collection;
 }
 
+/// Grouped under one node, initializers run in any order.
+void check_order_is_free(const Graph& graph, const std::vector<std::string>& initializers) {
+  std::vector<NodeId> earlier;
+  for (const std::string& name : initializers) {
+    const NodeId id = graph.node_named(parse_tensor_name(name).node);
+    const std::vector<bool> ran = ancestors(graph, earlier);
+    std::vector<NodeId> state = graph.nodes();
+    std::erase_if(state, [&](NodeId other) {
+      return !ran[other] || !(is_variable(*graph.node(other).op) || is_table(*graph.node(other).op));
+    });
+    const std::vector<bool> sees_state = descendants(graph, state);
+    const std::vector<bool> runs = ancestors(graph, std::span(&id, 1));
+    for (const NodeId other : graph.nodes()) {
+      if (!runs[other] || ran[other] || !sees_state[other] || graph.node(other).op->effect < Effect::read)
+        continue;
+      throw Error(fmt::format("the initializer '{}' uses state that an earlier one uses too, but a "
+                              "SavedModel cannot keep their order",
+                              name),
+                  "name one node that runs them in order, or write a GraphDef");
+    }
+    earlier.push_back(id);
+  }
+}
+
 /// Loaders run one node, and of the ways to name it only this collection suits them all.
 void add_main_op(const Model& model, pb::MetaGraphDef& proto, WireWriter& graph_def) {
   const std::vector<std::string>& initializers = model.boundary.initializers;
   if (initializers.empty()) return;
   std::string name = parse_tensor_name(initializers[0]).node;
   if (initializers.size() > 1) {
+    check_order_is_free(model.graph, initializers);
     for (name = "init_all"; model.graph.find(name);) name += '_';
     pb::NodeDef group;
     group.set_name(name);

@@ -107,6 +107,16 @@ TEST_CASE("several initializers become one main op") {
   CHECK(again.graph.control_inputs(again.graph.node_named(again.boundary.initializers[0])).size() == 2);
 }
 
+TEST_CASE("initializers whose order matters are not grouped") {
+  Model model = fixture_model("checkpoint");
+  const Scratch scratch;
+  model.boundary.initializers = {"kernel/Assign", "bias/Assign"};
+  CHECK(error_of([&] { save_model(model, scratch / "out", Format::saved_model); }) == "no error");
+  model.boundary.initializers = {"kernel/Assign", "Momentum"};
+  CHECK(error_of([&] { save_model(model, scratch / "out", Format::saved_model); }) ==
+        Has{"cannot keep their order"});
+}
+
 TEST_CASE("a SavedModel is replaced in place, and other files in it stay") {
   const Scratch scratch;
   const std::string directory = scratch / "model";
