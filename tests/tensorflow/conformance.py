@@ -9,6 +9,7 @@ TensorFlow runs each case by itself. For graft they all go into one graph, where
 constant, a placeholder of partly unknown shape, or a vector of which only some elements are constant.
 """
 
+import json
 import random
 import re
 from collections import defaultdict
@@ -27,6 +28,7 @@ class Case:
     refuses the case, and graft must too; None leaves that to TensorFlow. Values must be equal unless `rtol`
     or `atol` is given. `ports` picks the outputs whose values are defined; with `outputs`, only that
     many are looked at, for an op whose later outputs differ in shape from one build to another.
+    With `invalid=None`, graft may also answer that it does not support the case.
     """
 
     def __init__(self, op, inputs, *, invalid=False, rtol=0.0, atol=0.0, ports=None, outputs=None, **attrs):
@@ -100,10 +102,13 @@ class _Graph:
         self.definition = tf.compat.v1.GraphDef()
         self.definition.versions.producer = tf.version.GRAPH_DEF_VERSION
         self.feeds = {}
+        self.case = ""
         self.random = random.Random(0)
 
     def add(self, op, inputs=(), name=None, **attrs):
-        node = self.definition.node.add(name=name or f"n{len(self.definition.node)}", op=op, input=inputs)
+        node = self.definition.node.add(
+            name=name or f"{self.case}/n{len(self.definition.node)}", op=op, input=inputs
+        )
         types = {attr.name: attr.type for attr in op_def_registry.get(op).attr}
         for key, value in attrs.items():
             if types[key] == "tensor":
@@ -138,6 +143,7 @@ class _Graph:
 
     def add_case(self, name, case, expected):
         """Returns the names of the tensors to fetch."""
+        self.case = name
         self.add(case.op, [self.input(x) for x in case.flat_inputs()], name, **case.all_attrs())
         if isinstance(expected, Exception):
             return [name]
@@ -169,16 +175,17 @@ def _difference(case, expected, actual, compare_values):
     return f"{actual[place]!r}, not {expected[place]!r}, at {place} ({(~agree).sum()} of {agree.size} differ)"
 
 
-def _disagreement(case, expected, actual, complaint):
-    """`actual` has None for each output that graft did not compute."""
+def _disagreement(case, expected, actual, reports):
+    """`actual` has None for each output that graft did not compute, and `reports` says why."""
     if isinstance(expected, Exception):
         if case.invalid is False:
             return f"the case is at fault, for TensorFlow refuses it: {expected.message[-200:]}"
         return None if actual[0] is None else f"accepted, though TensorFlow says: {expected.message[-200:]}"
     if case.invalid:
         return "the case is at fault, for TensorFlow accepts it"
-    if complaint or any(output is None for output in actual):
-        return complaint or "not computed"
+    for told in reports:
+        if told["outcome"] != "computed":
+            return None if told["outcome"] == "unsupported" and case.invalid is None else told["problem"]
     for port, outputs in enumerate(zip(expected, actual, strict=True)):
         if difference := _difference(case, *outputs, case.ports is None or port in case.ports):
             return f"output {port} is {difference}"
@@ -186,22 +193,26 @@ def _disagreement(case, expected, actual, complaint):
 
 
 def _run_in_graft(graph, fetches, graft, folder):
-    """The computed tensors by name, and what graft said of each case."""
+    """The computed tensors by name, and graft's report."""
     (folder / "cases.pb").write_bytes(graph.definition.SerializeToString())
     np.savez(folder / "feeds.npz", **graph.feeds)
     # One argument may hold only 128 KiB.
     outputs = [
         x for i in range(0, len(fetches), 2000) for x in ("--outputs", ",".join(fetches[i : i + 2000]))
     ]
-    flags = ["--feeds", folder / "feeds.npz", "--keep-going", "-o", folder / "out.npz"]
+    flags = [
+        "--feeds",
+        folder / "feeds.npz",
+        "--keep-going",
+        "--check-shapes",
+        "--json",
+        "-o",
+        folder / "out.npz",
+    ]
     done = graft("run", folder / "cases.pb", *flags, *outputs, expect=None)
     assert (folder / "out.npz").exists(), f"exit {done.returncode}\n{done.stderr[-2000:]}"
-    complaints = {}
-    for line in done.stderr.splitlines():
-        if named := re.search(r"\bcase\d+", line):
-            complaints.setdefault(named.group(), line)
     with np.load(folder / "out.npz") as archive:
-        return {name.removesuffix(":0"): archive[name] for name in archive.files}, complaints
+        return {name.removesuffix(":0"): archive[name] for name in archive.files}, json.loads(done.stdout)
 
 
 def judge(cases, graft, folder):
@@ -209,11 +220,15 @@ def judge(cases, graft, folder):
     graph = _Graph()
     expected = [run_in_tensorflow(case) for case in cases]
     fetches = [graph.add_case(f"case{i}", case, expected[i]) for i, case in enumerate(cases)]
-    computed, complaints = _run_in_graft(graph, [name for names in fetches for name in names], graft, folder)
+    computed, told = _run_in_graft(graph, [name for names in fetches for name in names], graft, folder)
+    reports = {output["name"].removesuffix(":0"): output for output in told["outputs"]}
     failures = defaultdict(list)
+    for contradiction in told["shape_check"]["contradictions"]:
+        case = cases[int(re.search(r"\bcase(\d+)", contradiction).group(1))]
+        failures[case.op].append(f"{case}: {contradiction}")
     for i, case in enumerate(cases):
         actual = [computed.get(name) for name in fetches[i]]
-        if message := _disagreement(case, expected[i], actual, complaints.get(f"case{i}")):
+        if message := _disagreement(case, expected[i], actual, [reports[name] for name in fetches[i]]):
             failures[case.op].append(f"{case}: {message}")
     accepted = {case.op for case, outputs in zip(cases, expected, strict=True) if isinstance(outputs, list)}
     for op in {case.op for case in cases} - accepted:
