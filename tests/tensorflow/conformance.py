@@ -78,7 +78,8 @@ def _dtype(array):
 
 
 def _brief(array):
-    return f"{_dtype(array).name}{list(array.shape)}" + (f"={array.tolist()}" if array.size <= 12 else "")
+    values = f"={array.tolist()}" if array.size <= 12 else ""
+    return f"{_dtype(array).name}{list(array.shape)}{values if len(values) <= 100 else ''}"
 
 
 def run_in_tensorflow(case):
@@ -87,9 +88,10 @@ def run_in_tensorflow(case):
     for argument, given in zip(case.signature.input_arg, case.inputs, strict=True):
         tensors = [tf.constant(x, _dtype(x)) for x in (given if _is_list(argument) else [given])]
         arguments.append(tensors if _is_list(argument) else tensors[0])
+    attrs = {"axis" if name == "squeeze_dims" else name: value for name, value in case.attrs.items()}
     try:
         # By position, because Python renames some inputs: reduction_indices is axis there.
-        outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op).__wrapped__(*arguments, **case.attrs))
+        outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op).__wrapped__(*arguments, **attrs))
     except tf.errors.OpError as error:
         return error
     return [_array(output.numpy()) for output in outputs[: case.outputs]]

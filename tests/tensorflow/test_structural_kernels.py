@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from conformance import judge, report
+from conformance import Case, judge, report
 from structural_cases import MAKERS, Draws
 
 # Another seed gives other cases.
@@ -44,13 +44,36 @@ def spoiled(draw, case):
     return case
 
 
+# TensorFlow aborts on some spoiled cases of these ops, so their invalid cases are written out.
+FRAGILE = {
+    op for op in MAKERS if "Scatter" in op or op.startswith(("Transpose", "RaggedTensorToT", "RaggedGather"))
+}
+
+
+def invalid_cases():
+    matrix, row, splits = np.zeros([2, 3], np.float32), np.ones([1, 3], np.float32), np.int64([0, 1, 2])
+    inputs = [("Transpose", [matrix, np.int32(axes)], {}) for axes in ([0], [1, 1], [0, 2], [[0, 1]])]
+    for indices, updates in (([[2]], row), ([[-1]], row), ([[0]], matrix), ([[0, 0, 0]], row[0, :1])):
+        inputs.append(("ScatterNd", [np.int32(indices), updates, np.int32([2, 3])], {}))
+        inputs += [
+            (op, [matrix, np.int32(indices), updates], {}) for op in sorted(FRAGILE) if "TensorS" in op
+        ]
+    for shape, default in (([2, 2], row[0]), ([2, 2, 4], row[0]), ([2, 2, 3], row[0, :2])):
+        given = [np.int64(shape), matrix, default, [splits]]
+        inputs.append(("RaggedTensorToTensor", given, {"row_partition_types": ["ROW_SPLITS"]}))
+    for bounds, index in ((splits, 2), (splits, -1), (np.int64([0, 1, 3]), 0), (np.int64([0, 2, 1]), 0)):
+        inputs.append(("RaggedGather", [[bounds], matrix, np.int32([index])], {"OUTPUT_RAGGED_RANK": 1}))
+    return [Case(op, given, invalid=True, **attrs) for op, given, attrs in inputs]
+
+
 CASES = [case for op in MAKERS for case in valid_cases(op)]
 
 
 @pytest.fixture(scope="module")
 def failures(graft, tmp_path_factory):
     draw = Draws(SEED)
-    return judge(CASES + [spoiled(draw, case) for case in CASES], graft, tmp_path_factory.mktemp("kernels"))
+    doubtful = [spoiled(draw, case) for case in CASES if case.op not in FRAGILE]
+    return judge(CASES + doubtful + invalid_cases(), graft, tmp_path_factory.mktemp("kernels"))
 
 
 @pytest.mark.parametrize("op", MAKERS)

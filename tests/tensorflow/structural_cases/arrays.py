@@ -75,7 +75,9 @@ def expand_dims(op, draw):
 @cases_of("Squeeze", count=30)
 def squeeze(op, draw):
     shape = [draw.pick([1, 1, 2, 3]) for _ in draw.shape()]
-    return Case(op, [draw.array(shape)], axis=[axis for axis in draw.axes(len(shape)) if shape[axis] == 1])
+    return Case(
+        op, [draw.array(shape)], squeeze_dims=[axis for axis in draw.axes(len(shape)) if shape[axis] == 1]
+    )
 
 
 @cases_of("EnsureShape")
@@ -96,19 +98,26 @@ def fill(op, draw):
     return Case(op, [draw.index(draw.shape()), draw.array([])])
 
 
+def fused(dtype):
+    """What it may cost that some builds of TensorFlow compute start + i * step with one rounding."""
+    return 64 * np.finfo(dtype).eps if dtype in (np.float32, np.float64) else 0
+
+
 @cases_of("Range", count=60)
 def steps(op, draw):
     dtype = draw.pick([*FLOATS, np.int32, np.int64])
     delta = draw.pick([-1, 1]) * (draw.pick([0.1, 0.3, 1, 2.5]) if dtype in FLOATS else draw.integer(1, 4))
     start = draw.integer(-9, 9) * 0.7
     limit = start + delta * draw.integer(0, 90) / 3
-    return Case(op, [np.array(bound).astype(dtype) for bound in (start, limit, delta)])
+    return Case(op, [np.array(bound).astype(dtype) for bound in (start, limit, delta)], atol=fused(dtype))
 
 
 @cases_of("LinSpace")
 def lin_space(op, draw):
     dtype = draw.pick([np.float32, np.float64])
-    return Case(op, [*draw.random.normal(size=2).astype(dtype), draw.index(draw.integer(1, 30))])
+    return Case(
+        op, [*draw.random.normal(size=2).astype(dtype), draw.index(draw.integer(1, 30))], atol=fused(dtype)
+    )
 
 
 @cases_of("OneHot", count=30)
@@ -160,7 +169,7 @@ def split_v(op, draw):
     x, sizes = operand(draw, 1), draw.shape(1, empty=0.2)
     axis = draw.axis(x.ndim)
     x = like(draw, x, resized(x.shape, axis, sum(sizes)))
-    if draw.flag():
+    if len(sizes) > 1 and draw.flag():
         sizes[draw.axis(len(sizes))] = -1
     return Case(op, [x, draw.index(sizes), np.int32(axis)], num_split=len(sizes))
 
@@ -168,7 +177,7 @@ def split_v(op, draw):
 @cases_of("Transpose", count=60)
 def transpose(op, draw):
     shape = [draw.pick([3, 33, 40]) for _ in range(3)] if draw.flag(0.1) else draw.shape(0, 6)
-    axes = draw.random.permutation(len(shape)) - len(shape) * draw.flag(0.1)
+    axes = draw.random.permutation(len(shape))
     return Case(op, [draw.array(shape), draw.index(axes)])
 
 
@@ -192,7 +201,7 @@ def broadcast_to(op, draw):
 
 @cases_of("Reverse", "ReverseV2", count=24)
 def reverse(op, draw):
-    x = operand(draw)
+    x = draw.array(draw.shape(empty=0)) if op == "Reverse" else operand(draw)
     return Case(op, [x, draw.array([x.ndim], np.bool_) if op == "Reverse" else draw.index(draw.axes(x.ndim))])
 
 

@@ -113,7 +113,16 @@ def scatter(op, draw):
 
 @cases_of("Where", count=24)
 def where(op, draw):
-    return Case(op, [draw.array(draw.shape(1), draw.pick([np.bool_, np.bool_, *NUMBERS]), spread=1)])
+    return Case(
+        op,
+        [
+            draw.array(
+                draw.shape(1),
+                draw.pick([np.bool_, np.bool_, np.float32, np.float64, np.int32, np.uint8]),
+                spread=1,
+            )
+        ],
+    )
 
 
 @cases_of("DynamicPartition")

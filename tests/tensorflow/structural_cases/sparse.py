@@ -65,7 +65,8 @@ def concat(op, draw):
 
 @cases_of("SparseCross", "SparseCrossV2", "SparseCrossHashed", count=24)
 def cross(op, draw):
-    rows, types = draw.size(0), [np.int64, bytes]
+    rows, is_hashed = draw.size(0), draw.flag()
+    types = [bytes] if op == "SparseCross" and not is_hashed else [np.int64, bytes]
     columns = [sparse_tensor(draw, [rows, 4], draw.pick(types)) for _ in range(draw.integer(0, 2))]
     dense = [draw.array([rows, draw.size()], draw.pick(types)) for _ in range(draw.integer(not columns, 2))]
     inputs = [*([column[part] for column in columns] for part in range(3)), dense]
@@ -73,8 +74,9 @@ def cross(op, draw):
     if op == "SparseCrossV2":
         return Case(op, [*inputs, draw.texts([])])
     if op == "SparseCrossHashed":
-        return Case(op, [*inputs, np.int64(buckets), np.bool_(draw.flag()), draw.below(2**62, [2])])
-    is_hashed = draw.flag()
+        # TensorFlow aborts on a strong hash of dense integers.
+        is_strong = all(x.dtype == object for x in dense) and draw.flag(0.7)
+        return Case(op, [*inputs, np.int64(buckets), np.bool_(is_strong), draw.below(2**62, [2])])
     dtype = tf.int64 if is_hashed else tf.string
     settings = {"num_buckets": buckets, "hash_key": 0xDECAFCAFFE, "out_type": dtype, "internal_type": dtype}
     return Case(op, inputs, hashed_output=is_hashed, **settings)
@@ -102,7 +104,7 @@ def ragged_to_tensor(op, draw):
         kinds.append("VALUE_ROWIDS" if by_rows else "ROW_SPLITS")
     item = values.shape[1:]
     shape = [draw.pick([size, -1]) for size in (*draw.below(5, [len(nested) + 1]), *item)]
-    default = like(draw, values, item[draw.integer(0, len(item)) :])
+    default = like(draw, values, draw.pick([[], item, [draw.pick([1, size]) for size in item]]))
     inputs = [draw.index(shape if draw.flag(0.7) else -1), values, default, partitions]
     return Case(op, inputs, row_partition_types=kinds)
 

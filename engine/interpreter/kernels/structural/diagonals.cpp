@@ -40,7 +40,7 @@ Band given_band(const KernelCall& call, size_t slot) {
 }
 
 Tensor given_padding(const KernelCall& call) {
-  return call.inputs.size() > 1 ? call.inputs.back() : Tensor::zeros(call.input(0).dtype(), {});
+  return call.inputs.size() > 1 ? call.inputs.back().reshaped({}) : Tensor::zeros(call.input(0).dtype(), {});
 }
 
 /// The shape in which the band of these matrices is packed.
@@ -91,7 +91,7 @@ Tensor with_band(const Node& node, const Band& band, const Tensor& packed, Tenso
 
 Shape diag_part_rule(const ShapeCall& call) {
   expect_min_rank(call.shape(0), 2, "input");
-  if (call.inputs.size() > 2) expect_rank(call.shape(2), 0, "padding_value");
+
   const std::optional<Band> band = known_band(call, 1);
   return band && call.shape(0).has_rank() ? Shape(packed_dims(call.shape(0), *band)) : Shape();
 }
@@ -134,7 +134,7 @@ Shape matrix_diag_rule(const ShapeCall& call) {
   const bool has_sizes = call.inputs.size() > 1;
   const MaybeInteger rows = has_sizes ? known_scalar(call.input(2), "num_rows") : -1;
   const MaybeInteger columns = has_sizes ? known_scalar(call.input(3), "num_cols") : -1;
-  if (has_sizes) expect_rank(call.shape(4), 0, "padding_value");
+
   const std::optional<Band> band = known_band(call, 1);
   const Shape& packed = call.shape(0);
   if (!band || !packed.has_rank()) return {};

@@ -12,7 +12,9 @@
 namespace graft::structural {
 namespace {
 
-/// Parsed examples. Where a name comes twice, the last feature counts.
+/// Where a name comes twice the last feature counts, but a dense read passes over one that has no list.
+enum class Reading { sparse, dense };
+
 class ExampleBatch {
  public:
   explicit ExampleBatch(const Tensor& serialized)
@@ -20,17 +22,22 @@ class ExampleBatch {
     for (size_t i = 0; i < examples_.size(); ++i) {
       if (!examples_[i].ParseFromString(serialized.values<std::string>()[i]))
         fail("input {} is not a tf.Example", i);
-      for (const auto& named : examples_[i].features().feature()) features_[i][named.key()] = &named.value();
+      for (const auto& named : examples_[i].features().feature()) {
+        Found& found = features_[i][named.key()];
+        found.last = &named.value();
+        if (named.value().kind_case() != pb::Feature::KIND_NOT_SET) found.last_with_list = &named.value();
+      }
     }
   }
 
   int64_t size() const { return std::ssize(examples_); }
 
   /// Invalid when the example lacks the feature.
-  Tensor values(int64_t example, const std::string& key, DType dtype) const {
+  Tensor values(int64_t example, const std::string& key, DType dtype, Reading reading) const {
     const auto found = features_[example].find(key);
     if (found == features_[example].end()) return {};
-    Tensor values = as_tensor(*found->second);
+    Tensor values =
+        as_tensor(reading == Reading::dense ? *found->second.last_with_list : *found->second.last);
     if (values.valid() && values.dtype() != dtype) {
       fail("feature {} is {}, not {}", quoted_text(key), to_string(values.dtype()), to_string(dtype));
     }
@@ -38,6 +45,11 @@ class ExampleBatch {
   }
 
  private:
+  struct Found {
+    const pb::Feature* last = nullptr;
+    const pb::Feature* last_with_list = &pb::Feature::default_instance();
+  };
+
   template <typename T, typename List>
   static Tensor listed(const List& list) {
     return Tensor::of<T>({list.value_size()}, {list.value().begin(), list.value().end()});
@@ -50,7 +62,7 @@ class ExampleBatch {
   }
 
   std::vector<pb::Example> examples_;
-  std::vector<std::unordered_map<std::string_view, const pb::Feature*>> features_;
+  std::vector<std::unordered_map<std::string_view, Found>> features_;
 };
 
 /// One feature of all the examples.
@@ -59,11 +71,12 @@ struct FeatureRows {
   Dims splits{0};
 };
 
-FeatureRows feature_rows(const ExampleBatch& batch, const std::string& key, DType dtype) {
+FeatureRows feature_rows(const ExampleBatch& batch, const std::string& key, DType dtype,
+                         Reading reading = Reading::sparse) {
   FeatureRows rows;
   Tensors lists;
   for (int64_t i = 0; i < batch.size(); ++i) {
-    lists.push_back(batch.values(i, key, dtype));
+    lists.push_back(batch.values(i, key, dtype, reading));
     rows.splits.push_back(rows.splits.back() + lists.back().size());
   }
   rows.values = Tensor::uninitialized(dtype, {rows.splits.back()});
@@ -79,7 +92,7 @@ Tensor fixed_feature(const ExampleBatch& batch, const std::string& key, const Di
   const int64_t width = element_count(dims);
   Tensor dense = Tensor::uninitialized(fallback.dtype(), joined({batch.size()}, dims));
   for (int64_t i = 0; i < batch.size(); ++i) {
-    const Tensor own = batch.values(i, key, fallback.dtype());
+    const Tensor own = batch.values(i, key, fallback.dtype(), Reading::dense);
     if (!own.valid() && fallback.size() == 0)
       fail("example {} lacks the required feature {}", i, quoted_text(key));
     if (own.valid() && own.size() != width)
@@ -94,7 +107,7 @@ Tensor padded_feature(const ExampleBatch& batch, const std::string& key, const D
                       const Tensor& padding) {
   if (padding.size() != 1)
     fail("feature {} needs one padding value, not {}", quoted_text(key), padding.size());
-  const FeatureRows rows = feature_rows(batch, key, padding.dtype());
+  const FeatureRows rows = feature_rows(batch, key, padding.dtype(), Reading::dense);
   const int64_t width = longest_row(rows.splits);
   const auto items = [&](int64_t length) {
     return divide_dim(length, element_count(item), "a feature's length");
@@ -213,7 +226,8 @@ Tensors parse_example(const KernelCall& call) {
     const FeatureRows rows =
         feature_rows(batch, keys.ragged[i], call.attr("ragged_value_types").list()[i].dtype());
     outputs.push_back(rows.values);
-    splits.push_back(index_vector(call.attr("ragged_split_types").list()[i].dtype(), rows.splits));
+    splits.push_back(index_vector(call.attr("ragged_split_types").list()[i].dtype(),
+                                  call.input(0).rank() > 0 ? rows.splits : Dims()));
   }
   outputs.insert(outputs.end(), splits.begin(), splits.end());
   return outputs;

@@ -156,6 +156,7 @@ Tensors sparse_cross_v2(const KernelCall& call) {
 
 Tensors sparse_cross_hashed(const KernelCall& call) {
   const std::span<const Tensor> settings = call.inputs.last(3);
+  same_shape(settings[2].dims(), Dims{2}, "the shape of salt and [2]");
   const bool is_strong = settings[1].item<bool>();
   const TextHash hash_text = is_strong ? TextHash(KeyedHash(to_integers(settings[2]))) : fingerprint;
   const auto hash = [&](const CrossColumn& column, int64_t i) -> uint64_t {

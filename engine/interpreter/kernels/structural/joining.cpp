@@ -132,6 +132,7 @@ Tensors split_evenly(const KernelCall& call, const Shapes& results) {
 
 /// With -1 replaced by what the others leave of `whole`.
 Dims split_sizes(const MaybeIntegers& given, int64_t whole) {
+  if (given.size() == 1) as_dim(given[0], "the only size");
   if (std::ranges::count(given, MaybeInteger(-1)) > 1) fail("only one size may be -1");
   Dims sizes;
   int64_t taken = 0;

@@ -81,7 +81,8 @@ Tensors concat_offset(const KernelCall& call) {
     expected[axis] = dims[axis];
     if (dims != expected) fail("shapes {} and {} cannot be joined", to_string(expected), to_string(dims));
     offsets.push_back(index_vector(input.dtype(), offset));
-    offset[axis] = add_dims(offset[axis], as_dim(dims[axis], "a dimension"));
+    if (dims[axis] < 0) unsupported("a negative dimension is not supported");
+    offset[axis] = add_dims(offset[axis], dims[axis]);
   }
   return offsets;
 }

@@ -19,6 +19,7 @@ Shape transpose_rule(const ShapeCall& call) {
   for (const MaybeInteger& given : *permutation) {
     dims.push_back(unknown_dim);
     if (!given) continue;
+    if (*given < 0) unsupported("TensorFlow's builds disagree on a negative axis in perm");
     const int axis = resolve_axis(*given, std::ssize(input));
     if (taken[axis]) fail("perm names axis {} twice", axis);
     taken[axis] = true;
@@ -27,10 +28,8 @@ Shape transpose_rule(const ShapeCall& call) {
   return dims;
 }
 
-Tensor transpose(const KernelCall& call, const Dims& result) {
-  Dims permutation = to_integers(call.input(1));
-  for (int64_t& axis : permutation) axis = resolve_axis(axis, std::ssize(result));
-  return transposed(call.input(0), permutation);
+Tensor transpose(const KernelCall& call, const Dims& /*result*/) {
+  return transposed(call.input(0), to_integers(call.input(1)));
 }
 
 Shape invert_permutation_rule(const ShapeCall& call) { return with_rank(call.shape(0), 1, "x"); }
@@ -104,6 +103,7 @@ Tensor reversed(const Tensor& input, const std::vector<bool>& flips) {
 
 Tensor reverse_flagged(const KernelCall& call, const Dims& result) {
   if (result.empty()) return call.input(0);
+  if (result[0] == 0) fail("the first dimension must not be empty");
   same_shape(call.input(1).dims(), Dims{std::ssize(result)}, "the shape of dims and the input's rank");
   const std::span<const bool> flags = call.input(1).values<bool>();
   return reversed(call.input(0), {flags.begin(), flags.end()});

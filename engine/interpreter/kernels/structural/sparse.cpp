@@ -193,7 +193,8 @@ Tensors sparse_concat(const KernelCall& call, const Shapes& results) {
     copy_elements(own_values, 0, values, std::ssize(indices) / std::ssize(dense), own_values.size());
     for (const int64_t index : call.input(part).values<int64_t>()) {
       const bool is_shifted = std::ssize(indices) % std::ssize(dense) == axis;
-      indices.push_back(is_shifted ? add_dims(as_dim(index, "an index"), offset) : index);
+      if (index < 0) unsupported("a negative index is not supported");
+      indices.push_back(is_shifted ? add_dims(index, offset) : index);
     }
   }
   Tensors outputs = in_row_major_order(Tensor::of(results[0].dims(), indices), values);

@@ -80,8 +80,8 @@ T parsed_number(const std::string& text) {
     if (text.size() > longest || digits.find_first_of("xXyY(") != std::string_view::npos) {
       unsupported("reading {} as a number is not supported", quoted_text(text));
     }
-    if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
   }
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
   T value{};
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   const bool is_whole = end == digits.data() + digits.size();

@@ -137,8 +137,9 @@ Tensors string_split_v2(const KernelCall& call) {
 }
 
 Shapes ngrams_rule(const ShapeCall& call) {
-  expect_rank(call.shape(0), 1, "data");
-  return {Shape::of_rank(1), with_rank(call.shape(1), 1, "data_splits")};
+  if (call.shape(0).rank() > 1 || call.shape(1).rank() > 1)
+    unsupported("data and its splits must be vectors");
+  return {Shape::of_rank(1), call.shape(1)};
 }
 
 void append_ngrams(const Node& node, std::span<const std::string> words, int64_t width, int64_t padding,
@@ -158,7 +159,7 @@ Tensors string_ngrams(const KernelCall& call) {
   const std::span<const std::string> data = call.input(0).values<std::string>();
   const Tensor& given_splits = call.input(1);
   if (given_splits.size() == 0) return {Tensor::zeros(DType::string, {0}), given_splits};
-  const Dims splits = checked_splits(given_splits, std::ssize(data));
+  const Dims splits = checked_splits(given_splits.reshaped({given_splits.size()}), std::ssize(data));
   if (data.empty()) return {call.input(0), given_splits};
   const int64_t padding = call.attr("pad_width").integer();
   Texts ngrams;
