@@ -134,6 +134,7 @@ Shape matrix_diag_rule(const ShapeCall& call) {
   const bool has_sizes = call.inputs.size() > 1;
   const MaybeInteger rows = has_sizes ? known_scalar(call.input(2), "num_rows") : -1;
   const MaybeInteger columns = has_sizes ? known_scalar(call.input(3), "num_cols") : -1;
+  if (has_sizes) expect_rank(call.shape(4), 0, "padding_value");
 
   const std::optional<Band> band = known_band(call, 1);
   const Shape& packed = call.shape(0);

@@ -24,7 +24,12 @@ Tensor zeros_like(const KernelCall& call, const Dims& result) {
 }
 
 Tensor ones_like(const KernelCall& call, const Dims& result) {
-  return filled(result, cast(Tensor::scalar(true), call.input(0).dtype()));
+  const DType dtype = call.input(0).dtype();
+  if (dtype != DType::complex64 && dtype != DType::complex128)
+    return filled(result, cast(Tensor::scalar(true), dtype));
+  const Tensor parts =
+      cast(Tensor::of<float>({2}, {1, 0}), dtype == DType::complex64 ? DType::float32 : DType::float64);
+  return filled(result, Tensor::view(dtype, {}, nullptr, parts.bytes()));
 }
 
 /// Rounding a double after each step gives just what arithmetic in the narrower type gives.

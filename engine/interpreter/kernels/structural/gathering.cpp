@@ -78,7 +78,10 @@ Tensor gather_nd(const KernelCall& call, const Dims& result) {
   return output;
 }
 
-Shapes where_rule(const ShapeCall& call) { return {Dims{unknown_dim, call.shape(0).rank()}}; }
+Shapes where_rule(const ShapeCall& call) {
+  expect_min_rank(call.shape(0), 1, "condition");
+  return {Dims{unknown_dim, call.shape(0).rank()}};
+}
 
 Tensors where(const KernelCall& call) {
   const Tensor condition = cast(call.input(0), DType::boolean);

@@ -8,8 +8,9 @@
 namespace graft::structural {
 
 Dims checked_splits(const Tensor& splits, int64_t value_count) {
+  if (splits.rank() != 1) unsupported("row splits must be a vector, not {}", describe_type(splits));
   Dims bounds = to_integers(splits);
-  if (splits.rank() != 1 || bounds.empty() || bounds.front() != 0 || bounds.back() != value_count ||
+  if (bounds.empty() || bounds.front() != 0 || bounds.back() != value_count ||
       !std::ranges::is_sorted(bounds)) {
     fail("row splits must rise from 0 to {}, but are {}", value_count, format_values(splits, 8));
   }

@@ -159,7 +159,7 @@ Tensors string_ngrams(const KernelCall& call) {
   const std::span<const std::string> data = call.input(0).values<std::string>();
   const Tensor& given_splits = call.input(1);
   if (given_splits.size() == 0) return {Tensor::zeros(DType::string, {0}), given_splits};
-  const Dims splits = checked_splits(given_splits.reshaped({given_splits.size()}), std::ssize(data));
+  const Dims splits = checked_splits(given_splits, std::ssize(data));
   if (data.empty()) return {call.input(0), given_splits};
   const int64_t padding = call.attr("pad_width").integer();
   Texts ngrams;
