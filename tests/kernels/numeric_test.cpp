@@ -156,16 +156,16 @@ TEST_CASE("matrices multiply under transposes, batches and equations") {
 }
 
 TEST_CASE("a large product is accurate, and its bits do not depend on where the weights lie") {
-  for (const int64_t rows : {1, 70}) {
+  for (const int64_t rows : {1, 20}) {
     const Tensor x = uneven({rows, 500});
-    const Tensor weights = uneven({500, 300});
+    const Tensor weights = uneven({500, 2100});
     const Tensor product = numeric_outputs("MatMul", {x, weights})[0];
     Tensor shifted = Tensor::zeros(DType::float32, {weights.size() + 1});
     copy_elements(weights, 0, shifted, 1, weights.size());
     CHECK(identical(product, numeric_outputs("MatMul", {x, shifted.part(1, weights.dims())})[0]));
     const Tensor precise = numeric_outputs(
         "MatMul", {cast(x.part(0, {1, 500}), DType::float64), cast(weights, DType::float64)})[0];
-    CHECK(product.values<float>()[299] == doctest::Approx(precise.values<double>()[299]).epsilon(1e-4));
+    CHECK(product.values<float>()[2099] == doctest::Approx(precise.values<double>()[2099]).epsilon(1e-4));
   }
 }
 

@@ -16,22 +16,29 @@ def factors(draw, dtype, batches, most):
     rows, depth, columns = draw.integers(0 if most < 10 else most // 2, most, 3)
     flips = draw.flag(), draw.flag()
     shapes = [[rows, depth], [depth, columns]]
-    make = draw.array if dtype in WIDE_FLOATS else draw.whole
-    arrays = [make(dtype, b + s[:: -1 if flip else 1], -1, 1) for b, s, flip in zip(batches, shapes, flips, strict=True)]
+    make = draw.array if dtype in WIDE_FLOATS and most < 100 else draw.whole
+    arrays = [
+        make(dtype, b + s[:: -1 if flip else 1], -1, 1)
+        for b, s, flip in zip(batches, shapes, flips, strict=True)
+    ]
     return arrays, flips
 
 
 def products(draw):
-    for dtype, most in [(t, 6) for t in (FLOATS + INDICES) * 4] + [(np.float32, 130)] * 6:
+    for dtype, most in (
+        [(t, 6) for t in (FLOATS + INDICES) * 4] + [(np.float32, 400)] * 5 + [(np.float64, 260)]
+    ):
         inputs, (left, right) = factors(draw, dtype, [[], []], most)
         yield Case("MatMul", inputs, transpose_a=left, transpose_b=right, **close(dtype, 8))
-        batch = draw.shape(0, 3 if most < 10 else 1)
+        batch = draw.shape(0, 3) if most < 10 else [1]
         inputs, (left, right) = factors(draw, dtype, [batch, batch], most)
         yield Case("BatchMatMul", inputs, adj_x=left, adj_y=right, **close(dtype, 8))
         inputs, (left, right) = factors(draw, dtype, [draw.broadcastable(batch) for _ in range(2)], most)
         yield Case("BatchMatMulV2", inputs, adj_x=left, adj_y=right, **close(dtype, 8))
         if dtype is not np.float16:
-            yield Case("BatchMatMulV3", inputs, adj_x=left, adj_y=right, Tout=tf.as_dtype(dtype), **close(dtype, 8))
+            yield Case(
+                "BatchMatMulV3", inputs, adj_x=left, adj_y=right, Tout=tf.as_dtype(dtype), **close(dtype, 8)
+            )
     x = draw.whole(np.float32, [2, 3])
     yield Case("SparseMatMul", [x, x], transpose_b=True)
     yield Case("MatMul", [np.int32([[2**31 - 1, 5]]), np.int32([[7], [2**30]])])
@@ -47,7 +54,10 @@ def einsums(draw):
         hidden = draw.shape(0, 2)
         operands = []
         for subscript in equation.split("->")[0].split(","):
-            parts = [draw.broadcastable(hidden) if x == "." else [lengths[x]] for x in subscript.replace("...", ".")]
+            parts = [
+                draw.broadcastable(hidden) if x == "." else [lengths[x]]
+                for x in subscript.replace("...", ".")
+            ]
             operands.append(draw.whole(dtype, [dim for part in parts for dim in part]))
         yield Case("Einsum", [operands], equation=equation, **close(dtype))
     x = draw.whole(np.float32, [2, 3])

@@ -4,6 +4,7 @@
 
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/gemm.h"
+#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/strided.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/interpreter/kernels/numeric/window.h"
@@ -37,7 +38,7 @@ struct PatchProduct {
   int64_t patch_size() const { return window.taps() * group_inputs; }
   /// Enough patches to be worth a product, yet few enough to stay in the cache.
   int64_t patches_at_once(int64_t pixels) const {
-    const int64_t most = std::max<int64_t>(256, (int64_t{1} << 19) / patch_size());
+    const int64_t most = std::max<int64_t>(256, (int64_t{1} << 18) / patch_size());
     const int64_t blocks = (pixels + most - 1) / most;
     return (pixels + blocks - 1) / blocks;
   }
@@ -58,24 +59,29 @@ void gather_patches(const PatchProduct& plan, const T* image, int64_t first_pixe
   }
 }
 
+/// Computes `count` output pixels, from `first` on.
+template <typename T>
+void convolve_block(const PatchProduct& plan, const T* image, const T* filter, int64_t first, int64_t count,
+                    T* out) {
+  const bool in_place = plan.window.is_pointwise();
+  Tensor buffer = Tensor::uninitialized(dtype_of<T>, {in_place ? 0 : count, plan.patch_size()});
+  for (int64_t group = 0; group < plan.groups(); ++group) {
+    const T* group_image = image + group * plan.group_inputs;
+    if (!in_place) gather_patches(plan, group_image, first, count, buffer.mutable_values<T>().data());
+    const auto patches = in_place ? MatrixView<const T>{group_image + first * plan.channels, plan.channels}
+                                  : MatrixView<const T>{buffer.values<T>().data(), plan.patch_size()};
+    const int64_t column = group * plan.group_outputs();
+    gemm<T>({count, plan.group_outputs(), plan.patch_size()}, patches, {filter + column, plan.outputs},
+            {out + first * plan.outputs + column, plan.outputs});
+  }
+}
+
 template <typename T>
 void convolve(const PatchProduct& plan, const T* image, const T* filter, int64_t pixels, T* out) {
-  const bool in_place = plan.window.is_pointwise();
-  const int64_t block = in_place ? pixels : plan.patches_at_once(pixels);
-  Tensor buffer = Tensor::uninitialized(dtype_of<T>, {in_place ? 0 : block, plan.patch_size()});
-  for (int64_t first = 0; first < pixels; first += block) {
-    const int64_t count = std::min(block, pixels - first);
-    for (int64_t group = 0; group < plan.groups(); ++group) {
-      MatrixView<const T> patches{image + group * plan.group_inputs, plan.channels};
-      if (!in_place) {
-        gather_patches(plan, patches.data, first, count, buffer.mutable_values<T>().data());
-        patches = {buffer.values<T>().data(), plan.patch_size()};
-      }
-      const int64_t column = group * plan.group_outputs();
-      gemm<T>({count, plan.group_outputs(), plan.patch_size()}, patches, {filter + column, plan.outputs},
-              {out + first * plan.outputs + column, plan.outputs});
-    }
-  }
+  const int64_t block = plan.window.is_pointwise() ? pixels : plan.patches_at_once(pixels);
+  parallel_for((pixels + block - 1) / block, [&](int64_t index) {
+    convolve_block(plan, image, filter, index * block, std::min(block, pixels - index * block), out);
+  });
 }
 
 /// The transpose of `convolve`: adds each output pixel's share to the patch that it came from.

@@ -1,63 +1,78 @@
 #include "engine/interpreter/kernels/numeric/gemm.h"
 
-#include <dlfcn.h>
-#include <oneapi/dnnl/dnnl.h>
-
 #include <algorithm>
-#include <string>
+#include <array>
 #include <vector>
 
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
+#include "engine/interpreter/kernels/numeric/onednn.h"
+#include "engine/interpreter/kernels/numeric/parallel.h"
 
 namespace graft::numeric {
 namespace {
 
-/// Multiplications below which a plain loop beats a call into oneDNN.
-constexpr double least_library_work = 1 << 17;
+/// In multiplications. oneDNN takes 50 ms to generate its code, which small models never earn back.
+constexpr double least_library_work = 1 << 20;
+/// In multiplications: about what waking a thread costs.
+constexpr double least_tile_work = 1 << 22;
+/// Each tile reads all of its rows and columns, so narrow tiles waste time.
+constexpr int64_t least_tile_side = 96;
+constexpr int64_t most_tiles = 8;
 
-/// Loaded on first use: linking it would add 3 ms to the start of every command. Null when it is missing.
-decltype(&dnnl_sgemm) library_sgemm() {
-  static const auto function = [] {
-    const std::string name = "libdnnl.so." + std::to_string(DNNL_VERSION_MAJOR);
-    void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    return reinterpret_cast<decltype(&dnnl_sgemm)>(library != nullptr ? dlsym(library, "dnnl_sgemm")
-                                                                      : nullptr);
-  }();
-  return function;
+double work_of(ProductSize size) {
+  return static_cast<double>(size.rows * size.columns) * static_cast<double>(size.depth);
 }
 
-bool library_gemm(ProductSize size, MatrixView<const float> a, MatrixView<const float> b,
-                  MatrixView<float> out) {
-  const double work = static_cast<double>(size.rows * size.columns) * static_cast<double>(size.depth);
-  if (work < least_library_work || library_sgemm() == nullptr) return false;
-  return library_sgemm()(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', size.rows, size.columns,
-                         size.depth, 1, a.data, a.pitch, b.data, b.pitch, 0, out.data,
-                         out.pitch) == dnnl_success;
+int64_t parts_needed(int64_t total, int64_t part) { return (total + part - 1) / part; }
+
+/// Depends on the sizes alone, so that the results do not depend on the number of cores.
+ProductSize tile_of(ProductSize size) {
+  constexpr int64_t vector_width = 16;
+  for (int64_t tiles = 1; tiles < most_tiles && work_of(size) >= 2 * least_tile_work; tiles *= 2) {
+    int64_t& longer = size.rows > size.columns ? size.rows : size.columns;
+    if (longer < 2 * least_tile_side) break;
+    longer = parts_needed(longer, 2 * vector_width) * vector_width;
+  }
+  return size;
+}
+
+template <typename T>
+MatrixView<T> starting_at(MatrixView<T> matrix, int64_t row, int64_t column) {
+  matrix.data += matrix.transposed ? column * matrix.pitch + row : row * matrix.pitch + column;
+  return matrix;
+}
+
+/// Adds the products at `steps` depths to a row of sums, one after another. Several at once spare the memory.
+template <int steps, typename T>
+[[gnu::always_inline]] inline void add_products(MatrixView<const T> a_row, MatrixView<const T> b,
+                                                int64_t columns, T* __restrict sums) {
+  std::array<T, steps> factors;
+  for (int k = 0; k < steps; ++k) factors[k] = *starting_at(a_row, 0, k).data;
+  const T* factor = factors.data();
+  for (int64_t column = 0; column < columns; ++column) {
+    T sum = sums[column];
+    for (int k = 0; k < steps; ++k) sum += factor[k] * b.data[k * b.pitch + column];
+    sums[column] = sum;
+  }
 }
 
 /// Each result is summed in the order of the depth. `b` is not transposed.
 template <typename T>
-GRAFT_VECTORIZED void plain_gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b,
-                                 MatrixView<T> out) {
+GRAFT_VECTORIZED void multiply_in_order(ProductSize size, MatrixView<const T> a, MatrixView<const T> b,
+                                        MatrixView<T> out) {
   for (int64_t row = 0; row < size.rows; ++row) {
-    T* __restrict sums = out.data + row * out.pitch;
+    T* sums = out.data + row * out.pitch;
     std::fill_n(sums, size.columns, T{0});
-    for (int64_t k = 0; k < size.depth; ++k) {
-      const T factor = a.data[a.transposed ? k * a.pitch + row : row * a.pitch + k];
-      const T* terms = b.data + k * b.pitch;
-      for (int64_t column = 0; column < size.columns; ++column) sums[column] += factor * terms[column];
-    }
+    int64_t k = 0;
+    for (; k + 4 <= size.depth; k += 4)
+      add_products<4>(starting_at(a, row, k), starting_at(b, k, 0), size.columns, sums);
+    for (; k < size.depth; ++k)
+      add_products<1>(starting_at(a, row, k), starting_at(b, k, 0), size.columns, sums);
   }
 }
 
-}  // namespace
-
 template <typename T>
-void gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out) {
-  if (size.rows == 0 || size.columns == 0) return;
-  if constexpr (std::is_same_v<T, float>) {
-    if (library_gemm(size, a, b, out)) return;
-  }
+void plain_gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out) {
   std::vector<T> upright;
   if (b.transposed) {
     upright.resize(size.depth * size.columns);
@@ -68,7 +83,31 @@ void gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, Matrix
     }
     b = {upright.data(), size.columns};
   }
+  multiply_in_order(size, a, b, out);
+}
+
+template <typename T>
+void multiply_tile(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (work_of(size) >= least_library_work && onednn_gemm(size, a, b, out)) return;
+  }
   plain_gemm(size, a, b, out);
+}
+
+}  // namespace
+
+template <typename T>
+void gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out) {
+  if (size.rows == 0 || size.columns == 0) return;
+  const ProductSize tile = tile_of(size);
+  const int64_t across = parts_needed(size.columns, tile.columns);
+  parallel_for(parts_needed(size.rows, tile.rows) * across, [&](int64_t index) {
+    const int64_t row = index / across * tile.rows;
+    const int64_t column = index % across * tile.columns;
+    multiply_tile(
+        {std::min(tile.rows, size.rows - row), std::min(tile.columns, size.columns - column), size.depth},
+        starting_at(a, row, 0), starting_at(b, 0, column), starting_at(out, row, column));
+  });
 }
 
 template void gemm(ProductSize, MatrixView<const float>, MatrixView<const float>, MatrixView<float>);

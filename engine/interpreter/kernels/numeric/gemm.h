@@ -25,8 +25,8 @@ struct ProductSize {
   int64_t depth;
 };
 
-/// out = a * b. The bits depend on the values, the sizes and the machine, never on addresses or earlier
-/// calls.
+/// out = a * b. The bits depend on the values and the sizes, and for large float32 products on the kind of
+/// processor; never on addresses, on earlier calls or on the number of cores.
 template <typename T>
 void gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out);
 

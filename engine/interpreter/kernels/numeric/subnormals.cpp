@@ -1,8 +1,5 @@
 #include "engine/interpreter/kernels/numeric/subnormals.h"
 
-#include <cstdint>
-#include <utility>
-
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
@@ -29,25 +26,12 @@ uint64_t float_controls() { return 0; }
 void set_float_controls(uint64_t /*controls*/) {}
 #endif
 
-/// Threads started meanwhile, such as oneDNN's, inherit the mode.
-class FlushingScope {
- public:
-  FlushingScope() { set_float_controls(before_ | flush_bits); }
-  ~FlushingScope() { set_float_controls(before_); }
-  FlushingScope(const FlushingScope&) = delete;
-  FlushingScope& operator=(const FlushingScope&) = delete;
-
- private:
-  uint64_t before_ = float_controls();
-};
-
 }  // namespace
 
-Compute without_subnormals(Compute compute) {
-  return [compute = std::move(compute)](const KernelCall& call) {
-    const FlushingScope scope;
-    return compute(call);
-  };
+FlushSubnormals::FlushSubnormals() : controls_before_(float_controls()) {
+  set_float_controls(controls_before_ | flush_bits);
 }
+
+FlushSubnormals::~FlushSubnormals() { set_float_controls(controls_before_); }
 
 }  // namespace graft::numeric

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "engine/interpreter/kernel.h"
+#include <cstdint>
 
 namespace graft::numeric {
 
-/// The same kernel, with the processor reading and writing subnormal floats as zero while it runs.
-/// TensorFlow runs its kernels so, and it shows: there Log(Exp(-100)) is minus infinity.
-Compute without_subnormals(Compute compute);
+/// While one lives, its thread reads and writes subnormal floats as zero. TensorFlow runs its kernels so,
+/// and it shows: there Log(Exp(-100)) is minus infinity.
+class FlushSubnormals {
+ public:
+  FlushSubnormals();
+  ~FlushSubnormals();
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+
+ private:
+  uint64_t controls_before_;
+};
 
 }  // namespace graft::numeric

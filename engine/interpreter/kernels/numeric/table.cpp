@@ -23,9 +23,12 @@ std::vector<Kernel> numeric_kernels() {
            numeric::scan_kernels,         numeric::fused_kernels,
        }) {
     for (Kernel& kernel : family()) {
-kernel.compute = numeric::without_subnormals(std::move(kernel.compute));
-kernels.push_back(std::move(kernel));
-}
+      kernel.compute = [compute = std::move(kernel.compute)](const KernelCall& call) {
+        const numeric::FlushSubnormals as_in_tensorflow;
+        return compute(call);
+      };
+      kernels.push_back(std::move(kernel));
+    }
   }
   return kernels;
 }

@@ -1,0 +1,101 @@
+#include "engine/interpreter/kernels/numeric/parallel.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "engine/interpreter/kernels/numeric/subnormals.h"
+
+namespace graft::numeric {
+namespace {
+
+constexpr int most_threads = 8;
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+class Workers {
+ public:
+  Workers() {
+    try {
+      for (int i = 1; i < std::min(usable_cores(), most_threads); ++i)
+        std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error&) {
+      return;  // Callers do whatever work no thread takes.
+    }
+  }
+
+  /// False, with nothing done, if the workers have other tasks.
+  bool try_run(int64_t count, const std::function<void(int64_t)>& task) {
+    std::unique_lock lock(mutex_);
+    if (task_ != nullptr) return false;
+    task_ = &task;
+    count_ = unfinished_ = count;
+    next_ = 0;
+    posted_.notify_all();
+    run_waiting_tasks(lock);
+    finished_.wait(lock, [this] { return unfinished_ == 0; });
+    task_ = nullptr;
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    return true;
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    const FlushSubnormals as_in_every_kernel;
+    std::unique_lock lock(mutex_);
+    while (true) {
+      posted_.wait(lock, [this] { return next_ < count_; });
+      run_waiting_tasks(lock);
+      finished_.notify_one();
+    }
+  }
+
+  void run_waiting_tasks(std::unique_lock<std::mutex>& lock) {
+    while (next_ < count_) {
+      const int64_t index = next_++;
+      std::exception_ptr failure;
+      lock.unlock();
+      try {
+        (*task_)(index);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      lock.lock();
+      if (!failure_) failure_ = failure;
+      --unfinished_;
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable finished_;
+  const std::function<void(int64_t)>* task_ = nullptr;
+  int64_t count_ = 0;
+  int64_t next_ = 0;
+  int64_t unfinished_ = 0;
+  std::exception_ptr failure_;
+};
+
+/// Never destroyed, since its threads sleep until the process ends.
+Workers& workers() {
+  static auto* const shared = new Workers;
+  return *shared;
+}
+
+}  // namespace
+
+void parallel_for(int64_t count, const std::function<void(int64_t)>& task) {
+  if (count > 1 && workers().try_run(count, task)) return;
+  for (int64_t index = 0; index < count; ++index) task(index);
+}
+
+}  // namespace graft::numeric
