@@ -11,8 +11,9 @@
 namespace graft::numeric {
 namespace {
 
-/// Beyond this, float32 cannot tell one pixel's position from the next.
-constexpr int64_t longest_side = int64_t{1} << 24;
+/// Far above real use. It bounds the tables of taps, and leaves float32 some bits for positions within a
+/// pixel.
+constexpr int64_t longest_side = int64_t{1} << 20;
 
 bool has_flag(const Node& node, std::string_view name) {
   return node.op->find_attr(name) != nullptr && node.attr(name).boolean();

@@ -93,6 +93,8 @@ Window::Window(const Node& node, const Dims& input, const Dims& size, const Dims
     fail("unknown padding {}", printable(padding));
   const Dims paddings =
       padding == "EXPLICIT" ? explicit_paddings(node, spatial_rank_) : Dims(2 * spatial_rank_, 0);
+  if (Shape(size).is_fully_known() && element_count(size) > longest_extent)
+    unsupported("the window is too large");
   for (size_t i = 0; i < spatial_rank_; ++i) {
     WindowAxis& axis = axes_[axes_.size() - spatial_rank_ + i];
     axis = {input[i], size[i], strides[i], dilations[i], 0, unknown_dim};
