@@ -5,7 +5,6 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/freeze/freezing.h"
-#include "engine/freeze/handles.h"
 #include "engine/freeze/nesting.h"
 #include "engine/freeze/step.h"
 #include "engine/graph/traversal.h"
@@ -42,7 +41,8 @@ bool needs_cutting(const Freezing& work, const Terminal& input) {
   return !is_placeholder(*node.op) && !is_computed_elsewhere(work, input.tensor);
 }
 
-void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& nesting) {
+void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& nesting,
+                      const std::vector<bool>& needed) {
   if (nesting.in_loop_or_branch(cut.port.node)) {
     throw Error(fmt::format("cannot cut at '{}': it lies inside a {}, where no Placeholder can", cut.tensor,
                             nesting.in_loop(cut.port.node) ? "loop" : "branch"),
@@ -54,8 +54,7 @@ void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& 
   }
   for (const Use use : graph.uses(cut.port.node)) {
     const Node& consumer = graph.node(use.node);
-    // An initializer's Assign is no obstacle: it goes, unless something needs it.
-    if (graph.source(use) == cut.port && forwards_reference(consumer))
+    if (needed[use.node] && graph.source(use) == cut.port && is_reference(input_dtype(consumer, use.slot)))
       fail("cannot cut at '{}': '{}' needs it to be a variable", cut.tensor, consumer.name);
   }
 }
@@ -92,14 +91,13 @@ std::vector<PlannedCut> plan_cuts(const Freezing& work) {
   std::vector<PlannedCut> cuts;
   std::unordered_set<std::string> seen;
   std::optional<ShapeInference> shapes;
-  std::optional<Nesting> nesting;
+
   for (const Entry& entry : work.entries) {
     for (const Terminal& input : entry.inputs) {
       if (!needs_cutting(work, input) || !seen.insert(input.tensor).second) continue;
       if (!shapes) shapes.emplace(work.model);
-      if (!nesting) nesting.emplace(work.model.graph);
+
       cuts.push_back(plan_cut(work, entry, input, *shapes));
-      check_can_be_fed(work.model.graph, cuts.back(), *nesting);
     }
   }
   return cuts;
@@ -162,17 +160,8 @@ void name_placeholder(Freezing& work, const PlannedCut& cut) {
   }
 }
 
-}  // namespace
-
-void cut_inputs(Freezing& work) {
-  std::vector<PlannedCut> cuts = plan_cuts(work);
-  if (cuts.empty()) return;
+void remove_what_is_cut_off(Freezing& work, const std::vector<bool>& needed_before) {
   Graph& graph = work.model.graph;
-  Step step(work.journal, StepKind::cut, graph);
-  const std::vector<bool> needed_before = ancestors(graph, all_roots(work));
-  for (PlannedCut& cut : cuts) {
-    if (!cut_in_place(work, cut)) cut_beside(work, cut);
-  }
   const std::vector<bool> needed = ancestors(graph, all_roots(work));
   std::vector<NodeId> cut_off;
   for (NodeId id = 0; id < needed_before.size(); ++id) {
@@ -182,17 +171,36 @@ void cut_inputs(Freezing& work) {
   for (NodeId id = 0; id < goes.size(); ++id) {
     if (goes[id]) graph.remove(id);
   }
+}
+
+void give_asked_shape(Freezing& work, const PlannedCut& cut) {
+  const NodeId id = cut.port.node;
+  reshape_input(work.model, cut.placeholder == no_node ? id : cut.placeholder, *cut.asked_shape,
+                all_roots(work));
+  // The reference has to accept whatever the result does.
+  if (work.reference && work.reference->graph.contains(id) &&
+      work.reference->graph.node(id).is("Placeholder"))
+    set_input_shape(*work.reference, id, *cut.asked_shape);
+}
+
+}  // namespace
+
+void cut_inputs(Freezing& work) {
+  std::vector<PlannedCut> cuts = plan_cuts(work);
+  if (cuts.empty()) return;
+  Graph& graph = work.model.graph;
+  const std::vector<bool> needed_before = ancestors(graph, all_roots(work));
+  const Nesting nesting(graph);
+  for (const PlannedCut& cut : cuts) check_can_be_fed(graph, cut, nesting, needed_before);
+
+  Step step(work.journal, StepKind::cut, graph);
+  for (PlannedCut& cut : cuts) {
+    if (!cut_in_place(work, cut)) cut_beside(work, cut);
+  }
+  remove_what_is_cut_off(work, needed_before);
   for (const PlannedCut& cut : cuts) {
     if (cut.placeholder != no_node) name_placeholder(work, cut);
-  }
-  for (const PlannedCut& cut : cuts) {
-    if (!cut.asked_shape) continue;
-    reshape_input(work.model, cut.placeholder == no_node ? cut.port.node : cut.placeholder, *cut.asked_shape);
-    // The reference has to accept whatever the result does.
-    if (work.reference && work.reference->graph.contains(cut.port.node) &&
-        work.reference->graph.node(cut.port.node).is("Placeholder")) {
-      work.reference->graph.set_attr(cut.port.node, "shape", *cut.asked_shape);
-    }
+    if (cut.asked_shape) give_asked_shape(work, cut);
   }
   step.commit();
 }

@@ -99,8 +99,12 @@ std::vector<Terminal> sink_outputs(Freezing& work) {
 void check_name(const Freezing& work, const std::string& name, std::string_view role) {
   const Graph& graph = work.model.graph;
   const TensorName tensor = parse_tensor_name(name);
-  if (graph.find(tensor.node)) {
+  if (const std::optional<NodeId> id = graph.find(tensor.node)) {
     if (tensor.port > 0 || role == "input") graph.tensor_named(name);
+    if (role == "output" && graph.node(*id).is("VarHandleOp")) {
+      throw Error(fmt::format("the output '{}' is a variable's handle, which cannot be fetched", name),
+                  "name a node that reads it");
+    }
     return;
   }
   std::vector<std::string> known;

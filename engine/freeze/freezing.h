@@ -63,6 +63,8 @@ void settle_inputs(Freezing& work);
 
 /// sinks.cpp: the ends of the graph, without those that save, initialize or train it.
 std::vector<NodeId> inference_sinks(const Model& model);
+/// Those that a caller has to feed: neither defaults nor the paths of assets.
+std::vector<NodeId> fed_placeholders(const Model& model);
 
 /// keep.cpp: fills in the boundary's kept nodes.
 void choose_kept_nodes(Freezing& work);
@@ -71,10 +73,14 @@ std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& option
 
 /// cut.cpp: turns the inputs into Placeholders.
 void cut_inputs(Freezing& work);
-/// reshape_input.cpp: gives a Placeholder another shape. Fails if a node that follows cannot take it.
-void reshape_input(Model& model, NodeId placeholder, const Shape& shape);
-/// cut.cpp: removes the control edges that make results wait for reads of state that nothing writes.
+
+/// Removes the control edges that make results wait for reads of state that nothing writes.
 void untie_reads(Freezing& work);
+
+/// reshape_input.cpp: gives a Placeholder another shape, and forgets recorded shapes that may no longer hold.
+void set_input_shape(Model& model, NodeId placeholder, const Shape& shape);
+/// The same, but fails if a node that the roots need cannot take that shape.
+void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots);
 
 /// variables.cpp: gives all nodes of one variable or table what the checkpoint holds for any of them.
 void share_saved_values(Model& model);

@@ -17,9 +17,7 @@ Access::Kind access_kind(const Node& node, size_t slot) {
   const Op& op = *node.op;
   if (op.origin != Op::Origin::builtin) return Access::Kind::escape;
   if (op.effect == Effect::read) return Access::Kind::read;
-  const bool sets = node.is("Assign") || node.is("AssignVariableOp") ||
-                    op.name.starts_with("InitializeTable") || op.name.starts_with("LookupTableImport");
-  if (sets && slot == 0) return Access::Kind::overwrite;
+  if (overwrites_state(node) && slot == 0) return Access::Kind::overwrite;
   const bool is_declared =
       slot < op.inputs.size() && (op.inputs[slot].type == DType::resource || op.inputs[slot].is_reference);
   return is_declared ? Access::Kind::update : Access::Kind::escape;
@@ -192,6 +190,11 @@ class HandleTracer {
 
 bool holds_state(const Node& node) {
   return node.op->effect == Effect::source && (is_variable(*node.op) || is_table(*node.op));
+}
+
+bool overwrites_state(const Node& node) {
+  return node.is("Assign") || node.is("AssignVariableOp") || node.op->name.starts_with("InitializeTable") ||
+         node.op->name.starts_with("LookupTableImport");
 }
 
 bool forwards_reference(const Node& node) {

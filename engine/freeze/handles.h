@@ -14,6 +14,8 @@ namespace graft {
 
 /// A node that declares a variable or a table.
 bool holds_state(const Node& node);
+/// Gives a variable or a table its whole value, as an initializer does.
+bool overwrites_state(const Node& node);
 /// RefIdentity, RefSwitch and their like.
 bool forwards_reference(const Node& node);
 /// Equal for the nodes that TensorFlow takes for one variable or table; empty if the node shares with none.

@@ -27,13 +27,7 @@ bool is_asked_for(const Freezing& work, const std::string& initializer) {
 
 /// By id: what cannot run by itself, because it needs a feed or a checkpoint.
 std::vector<bool> needs_a_feed(const Model& model) {
-  std::vector<NodeId> roots = model.graph.nodes();
-  std::erase_if(roots, [&](NodeId id) {
-    const auto names_it = [&](const Asset& asset) {
-      return parse_tensor_name(asset.tensor).node == model.graph.name(id);
-    };
-    return !model.graph.node(id).is("Placeholder") || std::ranges::any_of(model.assets, names_it);
-  });
+  std::vector<NodeId> roots = fed_placeholders(model);
   for (const NodeId id : saver_nodes(model)) roots.push_back(id);
   return descendants(model.graph, roots);
 }
@@ -212,10 +206,8 @@ void adopt_initializers(Freezing& work) {
 void trim_initializers(Freezing& work) {
   Graph& graph = work.model.graph;
   if (work.options.for_saved_model || work.model.boundary.initializers.empty() || !has_state(graph)) return;
-  // A table's initializer reads the variable with its file's path, so a second pass finds that unused too.
-  for (int pass = 0; pass < 2; ++pass) {
-    const std::vector<NodeId> writers = vain_writers(work);
-    if (writers.empty()) return;
+  // A table's initializer reads the variable with its file's path, so the next pass finds that unused too.
+  for (std::vector<NodeId> writers; !(writers = vain_writers(work)).empty();) {
     Step step(work.journal, StepKind::prune, graph);
     for (const NodeId writer : writers) {
       for (const NodeId consumer : ids_of(graph.control_consumers(writer))) {

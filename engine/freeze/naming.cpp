@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 #include "engine/freeze/call_graph.h"
 #include "engine/freeze/freezing.h"
 #include "engine/freeze/references.h"
@@ -33,7 +34,8 @@ void follow_renames(Freezing& work, const Renames& renames) {
 /// Whether `name` is `wanted_N`.
 bool is_substitute(std::string_view name, const std::string& wanted) {
   if (!name.starts_with(wanted + "_") || name.size() == wanted.size() + 1) return false;
-  return std::ranges::all_of(name.substr(wanted.size() + 1), [](unsigned char c) { return std::isdigit(c) != 0; });
+  return std::ranges::all_of(name.substr(wanted.size() + 1),
+                             [](unsigned char c) { return std::isdigit(c) != 0; });
 }
 
 /// Renames the inputs, and gives each output an Identity, which the rules may merge with its producer.
@@ -61,6 +63,9 @@ class SignatureNamer {
       claim.terminal->tensor = graph_.name(claim.port);
       report(claim);
     }
+    if (substitutes_.empty()) return;
+    work_.notes.push_back("signatures keep their keys, but these nodes are named otherwise: " +
+                          list_some(substitutes_, 4));
   }
 
  private:
@@ -96,7 +101,8 @@ class SignatureNamer {
       settled_.insert(claim.port.node);
       return;
     }
-    give(claim, free_name(claim.wanted, [&](const std::string& name) { return graph_.find(name).has_value(); }));
+    give(claim,
+         free_name(claim.wanted, [&](const std::string& name) { return graph_.find(name).has_value(); }));
   }
 
   bool give(Claim& claim, const std::string& name) {
@@ -131,12 +137,18 @@ class SignatureNamer {
   void report(const Claim& claim) {
     const std::string label = label_of(*claim.terminal);
     if (claim.terminal->tensor == label) return;
-    const std::string signature = work_.entries.size() > 1 ? fmt::format(" of '{}'", claim.entry->signature) : "";
-    const char* cause = label != claim.wanted         ? "its key is not a legal node name"
+    const std::string signature =
+        work_.entries.size() > 1 ? fmt::format(" of '{}'", claim.entry->signature) : "";
+    if (work_.options.for_saved_model) {
+      substitutes_.push_back(fmt::format("'{}'{} is '{}'", label, signature, claim.terminal->tensor));
+      return;
+    }
+    const char* cause = label != claim.wanted       ? "its key is not a legal node name"
                         : graph_.find(claim.wanted) ? "its own name is taken"
-                                                      : "that node has to keep its name";
-    work_.notes.push_back(fmt::format("the {} '{}'{} is named '{}', because {}", claim.is_input ? "input" : "output",
-                                      label, signature, claim.terminal->tensor, cause));
+                                                    : "that node has to keep its name";
+    work_.notes.push_back(fmt::format("the {} '{}'{} is named '{}', because {}",
+                                      claim.is_input ? "input" : "output", label, signature,
+                                      claim.terminal->tensor, cause));
   }
 
   Freezing& work_;
@@ -146,6 +158,7 @@ class SignatureNamer {
   std::unordered_set<NodeId> settled_;
   std::map<std::pair<Port, std::string>, NodeId> identities_;
   Renames renames_;
+  std::vector<std::string> substitutes_;
 };
 
 Renames checked_renames(const Freezing& work) {
@@ -161,12 +174,14 @@ Renames checked_renames(const Freezing& work) {
       throw error.within(what);
     }
     if (!is_legal_node_name(to))
-      throw Error(what + ": that is not a legal node name", fmt::format("'{}' would be", legal_node_name(to)));
+      throw Error(what + ": that is not a legal node name",
+                  fmt::format("'{}' would be", legal_node_name(to)));
     if (!renames.emplace(source.node, to).second) fail("{}: it is renamed twice", what);
     if (!new_names.insert(to).second) fail("{}: another node is given that name", what);
   }
   for (const auto& [from, to] : work.options.renames) {
-    if (graph.find(to) && !renames.contains(to)) fail("cannot rename '{}' to '{}': that name is taken", from, to);
+    if (graph.find(to) && !renames.contains(to))
+      fail("cannot rename '{}' to '{}': that name is taken", from, to);
   }
   return renames;
 }

@@ -39,23 +39,30 @@ void forget_output_shapes(Graph& graph, const std::vector<bool>& nodes) {
 
 }  // namespace
 
-void reshape_input(Model& model, NodeId placeholder, const Shape& shape) {
+void set_input_shape(Model& model, NodeId placeholder, const Shape& shape) {
   Graph& graph = model.graph;
+  const bool only_narrows = placeholder_shape(graph.node(placeholder), model.producer).merge(shape) == shape;
+  if (!only_narrows) forget_output_shapes(graph, descendants(graph, std::vector{placeholder}));
+  graph.set_attr(placeholder, "shape", shape);
+}
+
+void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots) {
+  const Graph& graph = model.graph;
   const Shape before = placeholder_shape(graph.node(placeholder), model.producer);
   if (shape == before) return;
   const std::vector<bool> follows = descendants(graph, std::vector{placeholder});
+  const std::vector<bool> needed = ancestors(graph, roots);
   const Nesting nesting(graph);
   std::vector<NodeId> always_run = topological_order(graph);
-  std::erase_if(always_run, [&](NodeId id) { return !follows[id] || nesting.in_loop_or_branch(id); });
+  std::erase_if(always_run,
+                [&](NodeId id) { return !follows[id] || !needed[id] || nesting.in_loop_or_branch(id); });
 
   // A shape function may also fail because it knows too little; that is no fault of the new shape.
-  const bool only_narrows = before.merge(shape) == shape;
-  if (!only_narrows) forget_output_shapes(graph, follows);
-  graph.set_attr(placeholder, "shape", before.relax(shape));
+  set_input_shape(model, placeholder, before.relax(shape) == shape ? shape : before);
   std::vector<bool> failed_anyway(graph.id_limit());
   for (const auto& [id, complaint] : misfits(model, always_run)) failed_anyway[id] = true;
 
-  graph.set_attr(placeholder, "shape", shape);
+  set_input_shape(model, placeholder, shape);
   for (const auto& [id, complaint] : misfits(model, always_run)) {
     if (failed_anyway[id]) continue;
     fail("the input '{}' with the shape {} does not fit '{}' ({}): {}", graph.name(placeholder),

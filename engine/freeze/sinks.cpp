@@ -53,19 +53,29 @@ bool is_loose_end(const Graph& graph, NodeId id, const Nesting& nesting) {
           graph.dtype({id}) == DType::boolean);
 }
 
+/// By id: what follows from a write that is no initializer. Beside a checkpoint, such writes are training.
+std::vector<bool> operations_on_state(const Model& model, const std::vector<bool>& fed) {
+  std::vector<NodeId> writes = model.variables.empty() ? model.graph.nodes() : std::vector<NodeId>();
+  std::erase_if(writes, [&](NodeId id) {
+    const Node& node = model.graph.node(id);
+    const bool may_initialize = overwrites_state(node) || !called_functions(node, model.functions).empty();
+    return node.op->effect != Effect::write || (may_initialize && !fed[id]);
+  });
+  return descendants(model.graph, writes);
+}
+
 /// By id: the nodes that may be outputs of a graph with variables or tables.
 std::vector<bool> possible_outputs(const Model& model, const Nesting& nesting) {
   const Graph& graph = model.graph;
-  std::vector<NodeId> placeholders = graph.nodes();
-  std::erase_if(placeholders, [&](NodeId id) { return !graph.node(id).is("Placeholder"); });
-  const std::vector<bool> fed = descendants(graph, placeholders);
+  const std::vector<bool> fed = descendants(graph, fed_placeholders(model));
   const std::vector<bool> training = training_nodes(model);
+  const std::vector<bool> is_operation = operations_on_state(model, fed);
   std::vector<bool> possible(graph.id_limit());
   for (const NodeId id : graph.nodes()) {
     const Node& node = graph.node(id);
-    const bool assigns = node.is("Assign") && !fed[id];
-    const bool updates = !model.variables.empty() && is_reference(output_dtype(node, 0));
-    if (training[id] || assigns || updates || output_count(node) == 0 || node.is("Placeholder")) continue;
+
+    const bool acts = output_count(node) == 0 || is_reference(output_dtype(node, 0));
+    if (training[id] || node.is("Placeholder") || (acts && !is_operation[id])) continue;
     if (is_loose_end(graph, id, nesting) || only_shows_state(graph, id)) continue;
     possible[id] = graph.has_consumers(id) ? fed[id] && !nesting.in_loop_or_branch(id)
                                            : model.variables.empty() || !node.is("Const");
@@ -78,18 +88,28 @@ std::vector<bool> possible_outputs(const Model& model, const Nesting& nesting) {
 
 }  // namespace
 
+std::vector<NodeId> fed_placeholders(const Model& model) {
+  std::vector<NodeId> ids = model.graph.nodes();
+  std::erase_if(ids, [&](NodeId id) { return !model.graph.node(id).is("Placeholder"); });
+  for (const Asset& asset : model.assets)
+    std::erase(ids, model.graph.find(parse_tensor_name(asset.tensor).node).value_or(no_node));
+  return ids;
+}
+
 std::vector<NodeId> inference_sinks(const Model& model) {
   const Graph& graph = model.graph;
   const Nesting nesting(graph);
   std::vector<NodeId> sinks = graph.nodes();
   if (std::ranges::none_of(sinks, [&](NodeId id) { return holds_state(graph.node(id)); })) {
-    std::erase_if(sinks, [&](NodeId id) { return graph.has_consumers(id) || is_loose_end(graph, id, nesting); });
+    std::erase_if(sinks,
+                  [&](NodeId id) { return graph.has_consumers(id) || is_loose_end(graph, id, nesting); });
     return sinks;
   }
   const std::vector<bool> possible = possible_outputs(model, nesting);
   std::erase_if(sinks, [&](NodeId id) { return !possible[id]; });
   std::vector<NodeId> producers;
-  for (const NodeId id : sinks) for_each_predecessor(graph, id, [&](NodeId from) { producers.push_back(from); });
+  for (const NodeId id : sinks)
+    for_each_predecessor(graph, id, [&](NodeId from) { producers.push_back(from); });
   const std::vector<bool> inner = ancestors(graph, producers);
   std::erase_if(sinks, [&](NodeId id) { return inner[id]; });
   return sinks;

@@ -39,6 +39,8 @@ class VariableJudge {
                            return is_saved(id) && variable_dtype(node) == variable_dtype(first);
                          });
     if (freezes) return true;
+    // A handle that is only passed around needs no value.
+    if (group.accesses.empty() && first.is("VarHandleOp") && !is_saved(group.holders.front())) return false;
     for (const NodeId id : group.holders) {
       if (is_variable(*graph_.node(id).op)) check_can_stay(id, group, writer);
     }

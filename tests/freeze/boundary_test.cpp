@@ -104,6 +104,17 @@ TEST_CASE("the sinks of a training graph leave out what trains, saves and initia
   CHECK(result_of(frozen, {{"x", floats({4})}}) == std::vector<double>{8});
 }
 
+TEST_CASE("without a checkpoint, an operation on state is a sink like any other") {
+  const Model result = checked_freeze(model_of(R"(
+    v = VarHandleOp(dtype=float32, shape=[1], shared_name='v')
+    init = AssignVariableOp(v, [0.0])
+    bump = AssignAddVariableOp(v, [1.0])
+    y = Neg(ReadVariableOp(v, dtype=float32)))"))
+                           .model;
+  CHECK(result.boundary.outputs == Names{"bump", "y"});
+  CHECK(result.boundary.initializers == Names{"init"});
+}
+
 TEST_CASE("a kept node stays though no output needs it") {
   CHECK(checked_freeze(model_of("aux = Abs(x); y = Neg(x)"), {.outputs = {"y"}, .keep = {"^aux$"}})
             .model.graph.find("aux"));

@@ -168,6 +168,14 @@ TEST_CASE("a variable that the checkpoint lacks or contradicts is named") {
         Has{"the variable 'v' is float32[2], but the checkpoint's 'v/key' is float32[3]"});
 }
 
+TEST_CASE("a handle is neither an output nor an input") {
+  const Model model = holding_v(resource_v + "y = ReadVariableOp(v, dtype=float32)");
+  CHECK(freeze_error(model, {.outputs = {"v"}}) == Has{"name a node that reads it"});
+  CHECK(freeze_error(model, {.inputs = {{"v"}}, .outputs = {"y"}}) == Has{"cut at the node that reads it"});
+  CHECK(freeze_error(holding_v(reference_v + "y = AssignAdd(v, x)"), {.inputs = {{"v"}}, .outputs = {"y"}}) ==
+        Has{"'y' needs it to be a variable"});
+}
+
 TEST_CASE("a result that cannot fit is refused before anything is read") {
   Model model = model_of(
       "v = VarHandleOp(dtype=float32, shape=[1000000, 640], shared_name='v'); y = Neg(ReadVariableOp(v, "
