@@ -17,7 +17,9 @@ void inline_all_calls(Freezing& work) {
   const std::vector<std::string> names = mentioned_nodes(work);
   const std::unordered_set<std::string> mentioned(names.begin(), names.end());
   const auto is_kept = keep_matcher(work.options);
-  inline_calls(work.model, [&](const std::string& name) { return mentioned.contains(name) || is_kept(name); }, work.journal);
+  inline_calls(
+      work.model, [&](const std::string& name) { return mentioned.contains(name) || is_kept(name); },
+      work.journal);
 }
 
 /// A name that the graph lacks may be that of a node inside a call.
@@ -52,7 +54,8 @@ void keep_as_reference(Freezing& work) {
 void note_initializers(Freezing& work) {
   const std::vector<std::string>& names = work.model.boundary.initializers;
   if (names.empty() || work.options.for_saved_model) return;
-  work.notes.push_back(fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
+  work.notes.push_back(
+      fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
 }
 
 }  // namespace
@@ -90,11 +93,7 @@ Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
 
 void finish(Model& model, const FreezeOptions& options, Journal& journal) {
   prune_function_bodies(model, journal);
-  // An asset is of use only to the nodes that read it.
-  const std::vector<Asset> assets = std::exchange(model.assets, {});
-  const std::vector<NodeId> roots = model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all;
-  model.assets = assets;
-  prune_graph(model, roots, journal);
+  prune_graph(model, model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all, journal);
   drop_stale_references(model, journal);
   if (options.for_saved_model && !model.saver) add_saver(model, journal);
 }

@@ -30,6 +30,10 @@ std::vector<NodeId> all_roots(const Freezing& work) {
   for (const Entry& entry : work.entries) {
     for (const Terminal& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
   }
+  for (const Asset& asset : work.model.assets) {
+    const std::optional<NodeId> id = work.model.graph.find(parse_tensor_name(asset.tensor).node);
+    if (id && work.options.for_saved_model) roots.push_back(*id);
+  }
   return roots;
 }
 

@@ -49,7 +49,7 @@ std::string label_of(const Terminal& terminal);
 /// The outputs and the kept nodes.
 std::vector<NodeId> serving_roots(const Freezing& work);
 std::vector<NodeId> initializer_roots(const Freezing& work);
-/// Those two, and the inputs that stay even if nothing needs them.
+/// Those two, and what stays even if nothing needs it: the inputs, and a SavedModel's assets.
 std::vector<NodeId> all_roots(const Freezing& work);
 
 /// entries.cpp: picks the signatures, outputs, inputs and initializers, by name alone.

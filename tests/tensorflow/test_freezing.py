@@ -132,7 +132,7 @@ def stateful_rnn(folder):
     x = tf_keras.Input((3,), batch_size=2, name="x")
     y = tf_keras.layers.SimpleRNN(2, stateful=True)(tf_keras.layers.RepeatVector(2)(x))
     net = tf_keras.Model(x, y)
-    save_function(folder, lambda x: {"y": net(x)}, variables_=list(net.variables))
+    save_function(folder, lambda x: {"y": net(x)}, weights=net.weights, state=net.layers[-1].states[0])
 
 
 @listed_in(WRITING)
@@ -163,7 +163,9 @@ def saved_model_answers(folder):
 
 
 def session_answers(folder):
-    with tf.Graph().as_default(), v1.Session() as session:
+    config = v1.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.Graph().as_default(), v1.Session(config=config) as session:
         signature = v1.saved_model.load(session, ["serve"], str(folder)).signature_def["serving_default"]
         return answers(
             lambda feeds: session.run(
