@@ -163,7 +163,7 @@ def saved_model_answers(folder):
 
 
 def session_answers(folder):
-    config = v1.ConfigProto()
+    config = v1.ConfigProto()  # Grappler runs a call on a dead branch if the call ignores its arguments.
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     with tf.Graph().as_default(), v1.Session(config=config) as session:
         signature = v1.saved_model.load(session, ["serve"], str(folder)).signature_def["serving_default"]
