@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 /// Bounds on what an input may ask of graft, each far above real use.
@@ -20,5 +21,18 @@ constexpr int64_t inlined_nodes = 4'000'000;
 constexpr int64_t inlined_name_bytes = int64_t{1} << 30;
 /// The copies of one function whose callers freeze different arguments.
 constexpr int64_t function_variants = 256;
+/// One YAML file, and the memory that its aliases may expand to.
+constexpr size_t yaml_bytes = size_t{4} << 20;
+constexpr size_t yaml_alias_bytes = size_t{64} << 20;
+/// The patterns that one rule stands for once its sub-patterns are expanded, and the parts of each.
+constexpr size_t pattern_alternatives = 256;
+constexpr size_t pattern_parts = 2000;
+/// The packs that one run loads, and the length of a chain of imports.
+constexpr size_t packs = 1000;
+constexpr size_t import_depth = 64;
+/// The YAML files of one git repository.
+constexpr size_t repository_bytes = size_t{256} << 20;
+/// The problems that are reported at once.
+constexpr size_t diagnostics = 200;
 
 }  // namespace graft::limits

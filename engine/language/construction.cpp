@@ -29,6 +29,8 @@ AttrValue coerce_to_kind(AttrValue::Kind kind, const AttrValue& value) {
   using Kind = AttrValue::Kind;
   if (kind == Kind::real && value.kind() == Kind::integer) return static_cast<float>(value.integer());
   if (kind == Kind::function && value.kind() == Kind::text) return FunctionRef{value.text()};
+  if (kind == Kind::dtype && value.kind() == Kind::text && parse_dtype(value.text()))
+    return *parse_dtype(value.text());
   if (kind == Kind::shape && value.kind() == Kind::list) return Shape(value.integers());
   if (kind == Kind::shape && (value.kind() == Kind::none || value == AttrValue(unknown_dim))) return Shape();
   return value;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+/// The keys of each part of a pack and of a lock file. A test holds schemas/ to these.
+namespace graft::keys {
+
+template <typename... Keys>
+constexpr std::array<std::string_view, sizeof...(Keys)> of(Keys... names) {
+  return {names...};
+}
+
+constexpr auto pack =
+    of("format_version", "pack", "version", "description", "imports", "params", "ops", "patterns", "rules");
+/// A file in the rules/ folder of a directory pack.
+constexpr auto rule_file = of("patterns", "rules");
+constexpr auto import = of("pack", "path", "git", "rev", "revision", "version", "disable", "with");
+constexpr auto rule = of("id", "description", "match", "where", "replace", "numerics", "tolerance", "shared",
+                         "once", "fires", "tests");
+constexpr auto fires = of("min", "max");
+constexpr auto test = of("name", "description", "given", "expect", "outputs", "keep", "with");
+constexpr auto lock = of("format_version", "packs");
+constexpr auto pin = of("name", "version", "sha256", "git", "rev", "commit");
+
+}  // namespace graft::keys

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/source.h"
+
+namespace graft {
+
+struct GitOrigin {
+  /// As the import wrote them.
+  std::string url;
+  std::string revision;
+  std::string commit;
+  /// The repository's files in the cache. Imports by path cannot leave it.
+  std::filesystem::path checkout{};
+};
+
+struct PackLocation {
+  /// The pack's main file; empty for a built-in pack.
+  std::filesystem::path file{};
+  std::string builtin{};
+  std::optional<GitOrigin> git{};
+
+  /// The same for all ways to name one pack.
+  std::string key() const;
+  /// "built in", a path, or a URL with its revision.
+  std::string description() const;
+  /// For a pack that does not name itself.
+  std::string default_name() const;
+  /// The main file, then for a directory pack those in its rules/ folder, sorted.
+  std::vector<std::shared_ptr<const SourceFile>> read() const;
+};
+
+/// Sorted.
+std::vector<std::string> builtin_pack_names();
+/// The packs in the directories of GRAFT_PATH, by the names that find them there.
+std::vector<std::string> installed_pack_names();
+
+/// A built-in pack, or else one under GRAFT_PATH.
+PackLocation locate_named_pack(const std::string& name);
+/// A file, or a directory with a pack.yaml or with just one YAML file.
+PackLocation locate_pack_at(const std::filesystem::path& path);
+/// As a command line names one: built in, a path, or under GRAFT_PATH.
+PackLocation locate_pack(const std::string& argument);
+
+bool has_yaml_extension(const std::filesystem::path& path);
+
+}  // namespace graft

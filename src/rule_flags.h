@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/base/error.h"
+#include "engine/language/rule_set.h"
+#include "src/command.h"
+
+namespace graft::cli {
+
+/// The flags of every command that loads rules.
+struct RuleFlags {
+  std::vector<std::string> packs;
+  std::vector<std::string> disable;
+  std::vector<std::string> set;
+  bool locked = false;
+  std::filesystem::path lock_file;
+
+  void add_to(Command& command) {
+    command.parameters.push_back({"--rules", &packs,
+                                  "A built-in name, a file or a directory, in place of 'default'; repeatable",
+                                  "PACK"});
+    add_settings_to(command);
+  }
+
+  /// All but --rules, for a command that takes its packs as arguments.
+  void add_settings_to(Command& command) {
+    command.parameters.insert(
+        command.parameters.end(),
+        {{"--disable", &disable, "Leave out a pack, or a rule as pack/rule; repeatable", "NAME"},
+         {"--set", &set, "Set a pack's parameter; repeatable", "NAME=VALUE"},
+         {"--locked", &locked, "Refuse packs that are not as the lock file pins them"},
+         {"--lock-file", &lock_file, "The lock file (default: NAME.lock beside the first pack's file)",
+          "FILE"}});
+  }
+
+  RuleOptions options() const {
+    RuleOptions options{.disable = disable, .locked = locked, .lock_file = lock_file};
+    if (!packs.empty()) options.packs = packs;
+    for (const std::string& setting : set) {
+      const size_t equals = setting.find('=');
+      if (equals == std::string::npos) fail("--set takes NAME=VALUE, not '{}'", setting);
+      options.set[setting.substr(0, equals)] = setting.substr(equals + 1);
+    }
+    return options;
+  }
+};
+
+}  // namespace graft::cli
