@@ -112,6 +112,7 @@ class PackLoader {
       tested.imports.push_back(graph.file(edge.pack).identity.name);
     for (const auto& [name, value] : selection_.params[pack])
       tested.params.emplace_back(name, value_notation(value));
+    tested.patterns = file.subpatterns_text;
     for (const WrittenRule& written : file.rules) {
       if (is_disabled(pack, written)) continue;
       const std::optional<Rule> rule = check(pack, written, selection_.params[pack]);

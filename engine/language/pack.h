@@ -38,6 +38,8 @@ struct TestedPack {
   std::vector<std::string> imports{};
   /// Each with its value in rule notation.
   std::vector<std::pair<std::string, std::string>> params{};
+  /// The text under `patterns:`.
+  std::string patterns{};
   /// Its own, not those that it imports.
   std::vector<TestedRule> rules{};
   std::vector<Diagnostic> warnings{};

@@ -99,8 +99,11 @@ class PackReader {
   }
 
   void read_rules(Yaml document) {
-    read(document, "patterns",
-         [&](const Yaml& patterns) { read_subpatterns(patterns, pack.subpatterns, problems_); });
+    read(document, "patterns", [&](const Yaml& patterns) {
+      read_subpatterns(patterns, pack.subpatterns, problems_);
+      if (!pack.subpatterns_text.empty()) pack.subpatterns_text += "\n";
+      pack.subpatterns_text += fmt::format("  {}", patterns.span.text());
+    });
     const auto key = std::ranges::find(document.keys, "rules", &Word::text);
     if (key == document.keys.end()) return;
     Yaml& rules = document.items[key - document.keys.begin()];

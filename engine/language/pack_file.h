@@ -39,6 +39,8 @@ struct PackFile {
   Params params;
   std::vector<std::string> custom_ops;
   SubPatterns subpatterns;
+  /// As written, for showing.
+  std::string subpatterns_text;
   std::vector<WrittenRule> rules;
   /// Of its name, or else of its start.
   SourceSpan span;

@@ -154,14 +154,19 @@ class PatternChecker {
     if (syntax.kind == Kind::list) {
       term.kind = Term::Kind::list;
       for (const Syntax& item : syntax.operands) term.operands.push_back(attribute(item));
+      if (std::ranges::count(term.operands, Term::Kind::spread, &Term::kind) > 1)
+        fail_at(syntax.span, "only one '...' fits in a list");
+    } else if (syntax.kind == Kind::ellipsis || syntax.kind == Kind::spread) {
+      term = {.kind = Term::Kind::spread,
+              .operands = {syntax.operands.empty() ? term : attribute(syntax.operands[0])},
+              .span = syntax.span};
     } else if (syntax.kind != Kind::name) {
       fail_at(syntax.span, "in a pattern, an attribute is a value, a name or a list of these",
               "bind a name, and test it under 'where'");
     } else if (const std::optional<DType> dtype = parse_dtype(syntax.text.substr(0, syntax.text.find('#')))) {
       return {.literal = *dtype, .span = syntax.span};
-    } else {
-      term.slot = syntax.text == "_" ? bindings_.add({"_", Role::attribute, syntax.span})
-                                     : bind({syntax.text, syntax.span}, Role::attribute);
+    } else if (syntax.text != "_") {
+      term.slot = bind({syntax.text, syntax.span}, Role::attribute);
     }
     return term;
   }
@@ -198,11 +203,9 @@ class PatternChecker {
   }
 
   static InputPattern number(const Syntax& syntax) {
-    const bool* truth = std::get_if<bool>(&syntax.literal);
-    if (!syntax.number() && truth == nullptr)
+    if (!syntax.number())
       throw Error("only a number matches a constant", "write 'const c', and test c.value under 'where'");
-    return {.kind = InputPattern::Kind::number,
-            .number = truth != nullptr ? static_cast<double>(*truth) : *syntax.number()};
+    return {.kind = InputPattern::Kind::number, .number = *syntax.number()};
   }
 
   InputPattern list(const Syntax& syntax) {

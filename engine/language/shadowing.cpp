@@ -45,10 +45,10 @@ class Coverage {
     return covers(wide.inputs, narrow.inputs) &&
            std::ranges::all_of(wide.attrs, [&](const AttrPattern& attr) {
              const auto other = std::ranges::find(narrow.attrs, attr.name, &AttrPattern::name);
+             const Slot theirs = other != narrow.attrs.end() ? other->value.slot : no_slot;
              const bool is_free =
                  attr.value.kind == Term::Kind::name &&
-                 slots_.emplace(attr.value.slot, other != narrow.attrs.end() ? other->value.slot : no_slot)
-                     .second;
+                 (attr.value.slot == no_slot || slots_.emplace(attr.value.slot, theirs).second);
              return is_free || (other != narrow.attrs.end() && same_term(attr.value, other->value));
            });
   }
