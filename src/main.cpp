@@ -4,6 +4,7 @@
 
 #include "engine/base/text.h"
 #include "src/command.h"
+#include "src/config.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -33,7 +34,7 @@ void declare_command(CLI::App& parent, const Command& command, const Command*& c
   app.preparse_callback([&](size_t /*arguments_left*/) { chosen = &command; });
   for (const Parameter& parameter : command.parameters) {
     CLI::Option& option = *declare_parameter(app, parameter);
-    option.required(parameter.required)->type_name(parameter.value_name);
+    option.required(parameter.required && !takes_config(command))->type_name(parameter.value_name);
     // A repeatable flag takes one value each time, so that it cannot swallow the model's path.
     if (option.nonpositional()) option.allow_extra_args(false);
     if (!parameter.choices.empty()) option.check(CLI::IsMember(parameter.choices));
@@ -69,6 +70,12 @@ ExitCode run_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw Error(error.what(),
                 fmt::format("see 'graft {}--help'", chosen != nullptr ? std::string(argv[1]) + " " : ""));
+  }
+  if (takes_config(*chosen)) {
+    const CLI::App& given = *app.get_subcommand(chosen->name);
+    apply_config(*chosen, [&](const Parameter& parameter) {
+      return given.count(split(parameter.names, ',').back()) > 0;
+    });
   }
   return chosen->run();
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/language/graph_builder.h"
+#include "engine/language/statement_builder.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -27,8 +27,11 @@ class WrittenGraph {
  public:
   /// Statements from `given` count only where `own` has none of their name.
   WrittenGraph(std::vector<Assignment> own, std::vector<Assignment> given, const GraphOptions& options)
-      : statements_(std::move(own)), own_count_(statements_.size()), builder_(options, index(std::move(given))),
-        states_(statements_.size()), ports_(statements_.size()) {}
+      : statements_(std::move(own)),
+        own_count_(statements_.size()),
+        builder_(options, index(std::move(given))),
+        states_(statements_.size()),
+        ports_(statements_.size()) {}
 
   std::span<const Assignment> own() const { return std::span(statements_).first(own_count_); }
   bool is_built(size_t statement) const { return states_[statement] == State::built; }
@@ -64,7 +67,8 @@ class WrittenGraph {
     model.boundary.inputs.clear();
     for (const NodeId id : model.graph.nodes()) {
       const Node& node = model.graph.node(id);
-      if (is_placeholder(*node.op) && !node.is("PlaceholderWithDefault")) model.boundary.inputs.push_back(node.name);
+      if (is_placeholder(*node.op) && !node.is("PlaceholderWithDefault"))
+        model.boundary.inputs.push_back(node.name);
     }
     return model;
   }
@@ -78,7 +82,8 @@ class WrittenGraph {
     for (size_t i = 0; i < statements_.size(); ++i) {
       const auto declare = [&](const std::string& name, const SourceSpan& span) {
         const auto [earlier, is_new] = by_name_.emplace(name, i);
-        if (!is_new && earlier->second != i && i < own_count_) fail_at(span, fmt::format("'{}' is defined twice", name));
+        if (!is_new && earlier->second != i && i < own_count_)
+          fail_at(span, fmt::format("'{}' is defined twice", name));
         names.insert(name);
       };
       const Word& target = statements_[i].target;
@@ -106,10 +111,12 @@ class WrittenGraph {
     }
   }
 
-  void add_sources(const Syntax& syntax, bool feeds_merge, std::vector<size_t>& stack, std::vector<size_t>& postponed) {
+  void add_sources(const Syntax& syntax, bool feeds_merge, std::vector<size_t>& stack,
+                   std::vector<size_t>& postponed) {
     const auto found = syntax.kind == Syntax::Kind::name ? by_name_.find(syntax.text) : by_name_.end();
     if (found != by_name_.end()) {
-      const bool closes_loop = feeds_merge && calls_flow(statements_[found->second].value, Flow::next_iteration);
+      const bool closes_loop =
+          feeds_merge && calls_flow(statements_[found->second].value, Flow::next_iteration);
       if (!closes_loop && states_[found->second] == State::open) {
         fail_at(syntax.span, fmt::format("'{}' depends on itself", syntax.text),
                 "only a NextIteration with a statement of its own may close a loop, at a Merge");
@@ -123,7 +130,7 @@ class WrittenGraph {
   std::vector<Assignment> statements_;
   size_t own_count_;
   std::unordered_map<std::string, size_t> by_name_;
-  GraphBuilder builder_;
+  StatementBuilder builder_;
   std::vector<State> states_;
   std::vector<Port> ports_;
 };
@@ -139,7 +146,8 @@ void refuse_unused_statements(const WrittenGraph& written, const Boundary& bound
     const Assignment& statement = written.own()[i];
     const Op* op = called_op(statement.value);
     if (written.is_built(i) || (op != nullptr && is_placeholder(*op))) continue;
-    fail_at(statement.span, "no output depends on this statement", "the outputs are " + list_some(boundary.outputs));
+    fail_at(statement.span, "no output depends on this statement",
+            "the outputs are " + list_some(boundary.outputs));
   }
 }
 
@@ -162,12 +170,15 @@ Model parse_expected_model(const Snippet& expect, const Snippet& given, const Bo
     std::vector<std::string> built;
     for (const std::string& name : names) {
       const std::optional<std::string> tensor = blaming(expect.span(), [&] { return written.build(name); });
-      if (!tensor) fail_at(given.span(), fmt::format("'{}' needs a statement that names it", name), "write y = ...");
+      if (!tensor)
+        fail_at(given.span(), fmt::format("'{}' needs a statement that names it", name), "write y = ...");
       built.push_back(*tensor);
     }
     return built;
   };
-  Boundary needed{.inputs = {}, .outputs = build_all(boundary.outputs), .initializers = build_all(boundary.initializers),
+  Boundary needed{.inputs = {},
+                  .outputs = build_all(boundary.outputs),
+                  .initializers = build_all(boundary.initializers),
                   .kept = build_all(boundary.kept)};
   refuse_unused_statements(written, boundary);
   for (const Assignment& statement : written.own()) {

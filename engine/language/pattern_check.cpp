@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "engine/base/text.h"
-#include "engine/language/graph_builder.h"
 #include "engine/language/rule_scope.h"
+#include "engine/language/statement_builder.h"
 
 namespace graft {
 namespace {
@@ -48,7 +48,7 @@ class PatternChecker {
 
  private:
   using Kind = Syntax::Kind;
-  using Role = Binding::Role;
+  using Role = BoundName::Role;
 
   /// The parameter's value, if the syntax names one. Inside a sub-pattern the name has a suffix.
   const Syntax* param(const Syntax& syntax) const {
@@ -66,7 +66,7 @@ class PatternChecker {
     }
     Slot slot = bindings_.find(name.text);
     if (slot == no_slot) slot = bindings_.add({name.text, role, name.span});
-    Binding& binding = bindings_.all[slot];
+    BoundName& binding = bindings_.all[slot];
     const auto [earlier, is_first] = roles_.emplace(slot, role);
     if (earlier->second != role) {
       fail_at(name.span, fmt::format("'{}' already stands for something of another kind", name.text),
@@ -91,7 +91,7 @@ class PatternChecker {
     NodePattern& added = pattern_.nodes[index];
     added.slot = bind(target, Role::node);
     nodes_[target.text] = index;
-    Binding& binding = bindings_.all[added.slot];
+    BoundName& binding = bindings_.all[added.slot];
     binding.any_op |= added.ops.empty();
     binding.is_used |= &statement == &text_.back();
     for (const Op* op : added.ops) {

@@ -93,9 +93,9 @@ class RuleChecker {
     const auto is_action = [](const Statement& statement) { return statement.target == no_slot; };
     if (std::ranges::all_of(rule.replacement, is_action)) return;
     for (const Pattern& pattern : rule.alternatives) use_parts_of_whole_nodes(pattern);
-    for (const Binding& binding : bindings_.all) {
+    for (const BoundName& binding : bindings_.all) {
       if (binding.is_used || is_private_name(binding.name)) continue;
-      if (binding.role == Binding::Role::local) {
+      if (binding.role == BoundName::Role::local) {
         scope_.problems.error(binding.span, fmt::format("unused name '{}'", binding.name),
                               "only a name of the pattern is replaced by assigning to it");
       } else if (!binding.name.starts_with('_')) {
@@ -106,7 +106,7 @@ class RuleChecker {
   }
 
   Rule finish(Rewriter rewriter) {
-    for (const Binding& binding : bindings_.all) rule.names.push_back(binding.name);
+    for (const BoundName& binding : bindings_.all) rule.names.push_back(binding.name);
     rule.rewriter = std::make_shared<Rewriter>(std::move(rewriter));
     return std::move(rule);
   }

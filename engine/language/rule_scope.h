@@ -22,7 +22,7 @@ struct PackScope {
   Problems& problems;
 };
 
-struct Binding {
+struct BoundName {
   enum class Role { tensor, node, tensors, attribute, local };
 
   std::string name;
@@ -40,7 +40,7 @@ struct Binding {
 
 /// A rule's names; a `Slot` is a place among them.
 struct Bindings {
-  std::vector<Binding> all;
+  std::vector<BoundName> all;
   size_t alternatives = 0;
   /// False when the pattern could not be read, so that no name is known to be unbound.
   bool is_complete = true;
@@ -52,7 +52,7 @@ struct Bindings {
     return no_slot;
   }
 
-  Slot add(Binding binding) {
+  Slot add(BoundName binding) {
     all.push_back(std::move(binding));
     return static_cast<Slot>(all.size() - 1);
   }

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "engine/base/text.h"
-#include "engine/language/graph_builder.h"
 #include "engine/language/rule_scope.h"
+#include "engine/language/statement_builder.h"
 
 namespace graft {
 namespace {
@@ -92,8 +92,8 @@ class TermChecker {
     return checked;
   }
 
-  void require_everywhere(const Binding& binding, const SourceSpan& span) const {
-    if (binding.role == Binding::Role::local || binding.alternatives == bindings_.alternatives ||
+  void require_everywhere(const BoundName& binding, const SourceSpan& span) const {
+    if (binding.role == BoundName::Role::local || binding.alternatives == bindings_.alternatives ||
         !bindings_.is_complete)
       return;
     scope_.problems.error(span,
@@ -141,7 +141,7 @@ class TermChecker {
 
   Term name(const Syntax& syntax, bool as_whole) {
     if (const Slot slot = syntax.text == "_" ? no_slot : bindings_.find(syntax.text); slot != no_slot) {
-      Binding& binding = bindings_.all[slot];
+      BoundName& binding = bindings_.all[slot];
       binding.is_used = true;
       binding.is_used_whole |= as_whole && in_replacement_;
       require_everywhere(binding, syntax.span);
@@ -159,7 +159,7 @@ class TermChecker {
 
   std::string unbound_hint(const std::string& name) const {
     std::vector<std::string> own;
-    for (const Binding& binding : bindings_.all) {
+    for (const BoundName& binding : bindings_.all) {
       if (!is_private_name(binding.name) && binding.name != "_") own.push_back(binding.name);
     }
     std::vector<std::string> known = dtype_names();
@@ -192,7 +192,7 @@ class TermChecker {
   /// Empty unless the term is a node all of whose possible ops have a signature.
   std::span<const Op* const> ops_of(const Term& term) const {
     if (term.kind != Term::Kind::name || term.slot == no_slot) return {};
-    const Binding& binding = bindings_.all[term.slot];
+    const BoundName& binding = bindings_.all[term.slot];
     return !binding.any_op && std::ranges::all_of(binding.ops, &Op::has_signature)
                ? std::span(binding.ops)
                : std::span<const Op* const>();
@@ -346,15 +346,15 @@ Statement check_statement(const Assignment& statement, Bindings& bindings, const
   }
   checked.target = bindings.find(target.text);
   if (checked.target == no_slot)
-    checked.target = bindings.add({target.text, Binding::Role::local, target.span});
-  Binding& binding = bindings.all[checked.target];
+    checked.target = bindings.add({target.text, BoundName::Role::local, target.span});
+  BoundName& binding = bindings.all[checked.target];
   checker.require_everywhere(binding, target.span);
-  const bool is_local = binding.role == Binding::Role::local;
+  const bool is_local = binding.role == BoundName::Role::local;
   binding.is_used |= !is_local;
-  if (binding.role == Binding::Role::attribute || binding.role == Binding::Role::tensors) {
+  if (binding.role == BoundName::Role::attribute || binding.role == BoundName::Role::tensors) {
     scope.problems.error(target.span, fmt::format("'{}' is no tensor, so it cannot be replaced", target.text),
                          "choose a new name");
-  } else if (statement.port && binding.role != Binding::Role::node && bindings.is_complete) {
+  } else if (statement.port && binding.role != BoundName::Role::node && bindings.is_complete) {
     scope.problems.error(target.span,
                          fmt::format("'{}' is no node of the pattern, so it has no ports", target.text));
   }

@@ -161,4 +161,14 @@ std::string yaml_quoted(std::string_view text) {
   return quoted + '"';
 }
 
+std::string yaml_flow(const Yaml& value) {
+  if (value.kind != Yaml::Kind::list) {
+    return std::holds_alternative<std::string>(value.as_literal()) ? yaml_quoted(value.as_text())
+                                                                   : value.as_text();
+  }
+  std::vector<std::string> items(value.items.size());
+  std::ranges::transform(value.items, items.begin(), yaml_flow);
+  return "[" + join(items, ", ") + "]";
+}
+
 }  // namespace graft

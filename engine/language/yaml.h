@@ -56,5 +56,7 @@ void check_format_version(const Yaml& document);
 
 /// In double quotes, for writing YAML.
 std::string yaml_quoted(std::string_view text);
+/// A scalar or nested lists of them, on one line.
+std::string yaml_flow(const Yaml& value);
 
 }  // namespace graft

@@ -1,4 +1,4 @@
-#include "engine/language/graph_builder.h"
+#include "engine/language/statement_builder.h"
 
 #include <algorithm>
 
@@ -9,8 +9,9 @@ namespace graft {
 namespace {
 
 bool is_written_constant(const Syntax& syntax) {
-  return syntax.kind == Syntax::Kind::literal || syntax.kind == Syntax::Kind::list || syntax.is_call("Const") ||
-         syntax.is_call("random") || (syntax.kind == Syntax::Kind::constant && syntax.operands[0].is_name("_"));
+  return syntax.kind == Syntax::Kind::literal || syntax.kind == Syntax::Kind::list ||
+         syntax.is_call("Const") || syntax.is_call("random") ||
+         (syntax.kind == Syntax::Kind::constant && syntax.operands[0].is_name("_"));
 }
 
 bool holds_only_values(const Syntax& syntax) {
@@ -36,7 +37,7 @@ const std::string* explicit_name(const Syntax& call) {
   return name == nullptr || (op != nullptr && op->find_attr("name") != nullptr) ? nullptr : name->string();
 }
 
-Port GraphBuilder::add(const Assignment& statement) {
+Port StatementBuilder::add(const Assignment& statement) {
   if (statement.port) fail_at(statement.span, "a graph names whole nodes, not their outputs");
   // So that `expect` gets the same values by repeating a statement of `given`.
   next_seed_ = hash_bytes(statement.target.text);
@@ -45,7 +46,7 @@ Port GraphBuilder::add(const Assignment& statement) {
   return port;
 }
 
-Port GraphBuilder::tensor_named(const std::string& name) const {
+Port StatementBuilder::tensor_named(const std::string& name) const {
   const TensorName tensor = parse_tensor_name(name);
   const auto found = tensors_.find(tensor.node);
   if (found == tensors_.end()) return graph_.tensor_named(name);
@@ -53,18 +54,19 @@ Port GraphBuilder::tensor_named(const std::string& name) const {
   return graph_.tensor_named(to_string(TensorName{graph_.name(found->second.node), tensor.port}));
 }
 
-void GraphBuilder::close_loops() {
+void StatementBuilder::close_loops() {
   for (const auto& [use, name] : loops_) graph_.set_input(use.node, use.slot, reference(*name));
 }
 
-Port GraphBuilder::tensor(const Syntax& syntax, const std::string& name) {
+Port StatementBuilder::tensor(const Syntax& syntax, const std::string& name) {
   using Kind = Syntax::Kind;
   if (syntax.kind == Kind::name) return reference(syntax);
   if (syntax.kind == Kind::port) return output(syntax, name);
   if (is_written_constant(syntax)) return blaming(syntax.span, [&] { return constant(syntax, name); });
   if (syntax.kind == Kind::call && syntax.words.size() == 1) {
     const Word& callee = syntax.words[0];
-    return operation(options_.lenient ? op_named(callee.text) : resolve_op(callee, options_.custom_ops), syntax, name);
+    return operation(options_.lenient ? op_named(callee.text) : resolve_op(callee, options_.custom_ops),
+                     syntax, name);
   }
   if (syntax.kind == Kind::unary && syntax.text == "-") return operation(op_named("Neg"), syntax, name);
   if (syntax.kind == Kind::binary && !op_of_symbol(syntax.text).empty()) {
@@ -73,17 +75,19 @@ Port GraphBuilder::tensor(const Syntax& syntax, const std::string& name) {
   fail_at(syntax.span, "a graph cannot hold this", "expected an op, a name, a constant or one of + - * /");
 }
 
-Port GraphBuilder::reference(const Syntax& syntax) {
+Port StatementBuilder::reference(const Syntax& syntax) {
   if (const auto found = tensors_.find(syntax.text); found != tensors_.end()) return found->second;
   const bool is_declared = declared_.contains(syntax.text);
   if (const std::optional<NodeId> id = graph_.find(syntax.text); id && is_declared) return {*id};
-  if (syntax.text == "_") fail_at(syntax.span, "a graph cannot hold '_'", "'const _' stands for any constant");
+  if (syntax.text == "_")
+    fail_at(syntax.span, "a graph cannot hold '_'", "'const _' stands for any constant");
   if (!options_.lenient || is_declared) {
     std::vector<std::string> names(declared_.begin(), declared_.end());
     std::ranges::sort(names);
     const std::string nearest = is_declared ? "" : did_you_mean(syntax.text, names);
     fail_at(syntax.span, fmt::format("'{}' is not defined", syntax.text),
-            nearest.empty() ? fmt::format("an input is written {} = Placeholder(dtype=float32, shape=[2, 3])", syntax.text)
+            nearest.empty() ? fmt::format("an input is written {} = Placeholder(dtype=float32, shape=[2, 3])",
+                                          syntax.text)
                             : nearest);
   }
   const NodeId id = insert(make_node("", "Placeholder", {{"dtype", DType::float32}}), syntax, syntax.text);
@@ -91,7 +95,7 @@ Port GraphBuilder::reference(const Syntax& syntax) {
   return tensors_[syntax.text] = {id};
 }
 
-Port GraphBuilder::output(const Syntax& syntax, const std::string& name) {
+Port StatementBuilder::output(const Syntax& syntax, const std::string& name) {
   const NodeId id = tensor(syntax.operands[0], name).node;
   const std::optional<int> count = output_count(graph_.node(id));
   if (count && syntax.port >= *count) {
@@ -100,7 +104,7 @@ Port GraphBuilder::output(const Syntax& syntax, const std::string& name) {
   return {id, syntax.port};
 }
 
-Port GraphBuilder::constant(const Syntax& syntax, const std::string& name) {
+Port StatementBuilder::constant(const Syntax& syntax, const std::string& name) {
   std::optional<WrittenConstant> value;
   Node node = make_node("", "Const", {{"dtype", DType::int32}});
   if (syntax.kind != Syntax::Kind::constant) {
@@ -115,21 +119,23 @@ Port GraphBuilder::constant(const Syntax& syntax, const std::string& name) {
   return {id};
 }
 
-Port GraphBuilder::operation(const Op& op, const Syntax& syntax, const std::string& name) {
+Port StatementBuilder::operation(const Op& op, const Syntax& syntax, const std::string& name) {
   const Inputs inputs = inputs_of(op, syntax);
   Node node{.name = "", .op = &op};
   set_keywords(node, syntax);
   blaming(syntax.span, [&] { settle(node, inputs); });
   const NodeId id = insert(std::move(node), syntax, name, inputs.ports);
-  for (const auto& [slot, source] : inputs.loops) loops_.emplace_back(Use{id, static_cast<uint32_t>(slot)}, source);
+  for (const auto& [slot, source] : inputs.loops)
+    loops_.emplace_back(Use{id, static_cast<uint32_t>(slot)}, source);
   return {id};
 }
 
-GraphBuilder::Inputs GraphBuilder::inputs_of(const Op& op, const Syntax& syntax) {
+StatementBuilder::Inputs StatementBuilder::inputs_of(const Op& op, const Syntax& syntax) {
   Inputs inputs;
   const auto add_input = [&](const Syntax& input) {
     const bool closes_loop = op.flow == Flow::merge && input.kind == Syntax::Kind::name &&
-                             declared_.contains(input.text) && !tensors_.contains(input.text) && !graph_.find(input.text);
+                             declared_.contains(input.text) && !tensors_.contains(input.text) &&
+                             !graph_.find(input.text);
     if (closes_loop) inputs.loops.emplace_back(inputs.ports.size(), &input);
     inputs.ports.push_back(closes_loop ? Port{} : tensor(input));
     if (!closes_loop && output_count(graph_.node(inputs.ports.back().node)) == 0) {
@@ -143,12 +149,13 @@ GraphBuilder::Inputs GraphBuilder::inputs_of(const Op& op, const Syntax& syntax)
     const bool is_list = operand.kind == Syntax::Kind::list &&
                          (takes_list_at(op, inputs.written.size(), count) || !holds_only_values(operand));
     inputs.written.push_back(is_list ? static_cast<int>(operand.operands.size()) : single_input);
-    for (const Syntax& input : is_list ? std::span(operand.operands) : std::span(&operand, 1)) add_input(input);
+    for (const Syntax& input : is_list ? std::span(operand.operands) : std::span(&operand, 1))
+      add_input(input);
   }
   return inputs;
 }
 
-void GraphBuilder::settle(Node& node, const Inputs& inputs) {
+void StatementBuilder::settle(Node& node, const Inputs& inputs) {
   std::vector<InputType> types;
   types.reserve(inputs.ports.size());
   for (const Port port : inputs.ports) types.push_back(type_of(port));
@@ -156,15 +163,17 @@ void GraphBuilder::settle(Node& node, const Inputs& inputs) {
   for (size_t slot = 0; slot < settled.size(); ++slot) {
     const Port port = inputs.ports[slot];
     fix_type(port.node, settled[slot]);
-    if (const InputType type = type_of(port); !type.is_bare && without_reference(type.dtype) != without_reference(settled[slot])) {
-      fail("'{}' cannot be both {} and {}", graph_.name(port), to_string(type.dtype), to_string(settled[slot]));
+    if (const InputType type = type_of(port);
+        !type.is_bare && without_reference(type.dtype) != without_reference(settled[slot])) {
+      fail("'{}' cannot be both {} and {}", graph_.name(port), to_string(type.dtype),
+           to_string(settled[slot]));
     }
   }
   check_attrs_present(node);
   output_count(node);
 }
 
-InputType GraphBuilder::type_of(Port port) const {
+InputType StatementBuilder::type_of(Port port) const {
   const DType dtype = port.node == no_node ? DType::invalid : graph_.dtype(port);
   if (dtype != DType::invalid) return {dtype, untyped_.contains(port.node)};
   // Nothing says what a custom op gives, so its own T is the best guess.
@@ -172,14 +181,14 @@ InputType GraphBuilder::type_of(Port port) const {
   return {own != nullptr && own->kind() == AttrValue::Kind::dtype ? own->dtype() : DType::float32, true};
 }
 
-void GraphBuilder::fix_type(NodeId id, DType dtype) {
+void StatementBuilder::fix_type(NodeId id, DType dtype) {
   const auto untyped = untyped_.extract(id);
   if (untyped.empty()) return;
   graph_.set_attr(id, "dtype", dtype);
   if (untyped.mapped()) graph_.set_attr(id, "value", untyped.mapped()->as(dtype));
 }
 
-void GraphBuilder::set_keywords(Node& node, const Syntax& call) const {
+void StatementBuilder::set_keywords(Node& node, const Syntax& call) const {
   for (const Syntax& keyword : call.keywords) {
     blaming(keyword.span, [&] {
       const bool is_attr = node.op->find_attr(keyword.text) != nullptr;
@@ -195,7 +204,8 @@ void GraphBuilder::set_keywords(Node& node, const Syntax& call) const {
   }
 }
 
-NodeId GraphBuilder::insert(Node node, const Syntax& syntax, const std::string& name, std::span<const Port> inputs) {
+NodeId StatementBuilder::insert(Node node, const Syntax& syntax, const std::string& name,
+                                std::span<const Port> inputs) {
   std::vector<NodeId> controls;
   for (const Syntax& operand : syntax.operands) {
     if (operand.kind == Syntax::Kind::control) controls.push_back(reference(operand.operands[0]).node);
@@ -203,7 +213,8 @@ NodeId GraphBuilder::insert(Node node, const Syntax& syntax, const std::string& 
   if (node.name.empty()) node.name = name;
   while (node.name.empty()) {
     const int count = nameless_count_[node.op->name]++;
-    const std::string candidate = legal_node_name(node.op->name) + (count == 0 ? "" : fmt::format("_{}", count));
+    const std::string candidate =
+        legal_node_name(node.op->name) + (count == 0 ? "" : fmt::format("_{}", count));
     if (!declared_.contains(candidate) && !graph_.find(candidate)) node.name = candidate;
   }
   const NodeId id = blaming(syntax.span, [&] { return graph_.add(std::move(node), inputs); });

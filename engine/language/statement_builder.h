@@ -19,10 +19,10 @@ const Op& resolve_op(const Word& name, std::span<const std::string> custom_ops);
 const std::string* explicit_name(const Syntax& call);
 
 /// Adds statements to a graph, each after those that it reads.
-class GraphBuilder {
+class StatementBuilder {
  public:
   /// Nameless nodes avoid the names in `declared`, and those alone may be read before they are added.
-  GraphBuilder(const GraphOptions& options, std::unordered_set<std::string> declared)
+  StatementBuilder(const GraphOptions& options, std::unordered_set<std::string> declared)
       : options_(options), declared_(std::move(declared)) {}
 
   Port add(const Assignment& statement);
