@@ -1,0 +1,192 @@
+#include "engine/pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+
+#include "engine/analysis/shapes.h"
+#include "engine/base/columns.h"
+#include "engine/base/version.h"
+#include "engine/freeze/join.h"
+
+namespace graft {
+namespace {
+
+/// Times the stages of one rewrite, and tells which is under way.
+class Stages {
+ public:
+  Stages(const RewriteOptions& options, Timings& timings) : options_(options), timings_(timings) {}
+
+  template <typename Work>
+  auto run(const char* name, const Work& work) {
+    if (options_.on_progress) options_.on_progress(name);
+    const Stopwatch stopwatch{timings_, name};
+    return work();
+  }
+
+ private:
+  struct Stopwatch {
+    Timings& timings;
+    const char* name;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    ~Stopwatch() {
+      timings.stages.emplace_back(name, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  };
+
+  const RewriteOptions& options_;
+  Timings& timings_;
+};
+
+bool is_verified(const RewriteOptions& options) { return options.verification.mode != VerifyOptions::Mode::off; }
+
+Audit begin_audit(const RewriteOptions& options) {
+  const bool keeps_firings = options.keep_firings || is_verified(options);
+  return {.graft_version = std::string(version()),
+          .journal = Journal(keeps_firings ? Journal::Detail::firings : Journal::Detail::counts)};
+}
+
+Stop apply_rules(Model& model, const RuleSet& rules, const RewriteOptions& options, Audit& audit) {
+  const auto on_pass = [&](const Rule& rule, int round, double seconds) {
+    audit.timings.rules[rule.rewriter->id] += seconds;
+    constexpr double worth_showing = 0.01;
+    if (options.on_progress && seconds > worth_showing) {
+      options.on_progress(fmt::format("rules, round {}: {} firings", round, audit.journal.firing_count()));
+    }
+  };
+  return apply_until_stable(model, rules, audit.journal, {.record_origins = options.record_origins, .on_pass = on_pass});
+}
+
+Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
+  if (audit.stop.reason != Stop::Reason::stable || audit.verdict.status == Verdict::Status::different) {
+    return Outcome::Status::rejected;
+  }
+  const bool falls_short = options.mode == VerifyOptions::Mode::require && audit.verdict.status != Verdict::Status::equivalent;
+  return falls_short ? Outcome::Status::not_fully_checked : Outcome::Status::accepted;
+}
+
+Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
+  Stages stages(options, audit.timings);
+  Journal& journal = audit.journal;
+  FreezeOptions freezing = options.freezing;
+  freezing.keep_reference = is_verified(options);
+  Frozen frozen = stages.run("freeze", [&] { return freeze(std::move(loaded), freezing, journal); });
+  audit.frozen_nodes = static_cast<int64_t>(frozen.model.graph.size());
+  Model model = is_verified(options) ? Model(frozen.model) : std::move(frozen.model);
+
+  audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, options, audit); });
+  stages.run("finish", [&] {
+    finish(model, freezing, journal);
+    if (options.add_shapes) add_output_shapes(model);
+  });
+  if (is_verified(options) && audit.stop.reason == Stop::Reason::stable) {
+    const Replay replay = [&](int64_t firings) {
+      Model earlier = frozen.model;
+      Journal unread(Journal::Detail::counts);
+      apply_until_stable(earlier, rules, unread, {.firing_limit = firings});
+      return earlier;
+    };
+    audit.verdict = stages.run("verify", [&] { return verify(frozen, model, journal, replay, options.verification); });
+  } else if (is_verified(options)) {
+    audit.verdict = {.status = Verdict::Status::unverified, .reasons = {"the rules did not end well"}};
+  }
+
+  audit.packs = rules.packs;
+  audit.notes = std::move(frozen.notes);
+  audit.boundary = model.boundary;
+  audit.output.census = take_census(model);
+  if (options.keep_firings) {
+    for (const NodeId id : model.graph.nodes()) audit.result_nodes.push_back(model.graph.name(id));
+  }
+  const Outcome::Status status = status_of(audit, options.verification);
+  return {status, std::move(model), std::move(audit)};
+}
+
+bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
+  if (a.empty() || b.empty() || a == "-" || b == "-") return !a.empty() && a == b;
+  std::error_code unreadable;
+  return std::filesystem::weakly_canonical(a, unreadable) == std::filesystem::weakly_canonical(b, unreadable) && !unreadable;
+}
+
+/// Before any work, so that no failure comes after the model has been written.
+void check_destinations(const RewriteJob& job, Format format) {
+  if (job.out.empty() && !job.dry_run) throw Error("no place for the result", "give -o PATH, or --dry-run");
+  if (!job.dry_run) check_destination(job.out, format);
+  if (is_same_place(job.audit, job.report)) fail("--audit and --report name the same file");
+  for (const auto& [flag, path] : {std::pair{"--audit", job.audit}, {"--report", job.report}}) {
+    if (path.empty()) continue;
+    check_destination(path, Format::text_graph);
+    const bool overwrites = is_same_place(path, job.out) || (path != "-" && is_same_place(path, job.model)) ||
+                            is_same_place(path, job.model / "saved_model.pb");
+    if (overwrites) fail("{} {} would overwrite a model", flag, path.string());
+  }
+  if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
+}
+
+void join_imports(Model& model, const RewriteJob& job, Journal& journal) {
+  for (size_t i = 0; i < job.imports.size(); ++i) {
+    const auto& [prefix, path] = job.imports[i];
+    // The map may name any of the graphs, so it waits until all are there.
+    const bool is_last = i + 1 == job.imports.size();
+    import_model(model, load_model(path), prefix, is_last ? job.input_map : decltype(job.input_map)(), journal);
+  }
+}
+
+}  // namespace
+
+Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options) {
+  Audit audit = begin_audit(options);
+  audit.input.census = take_census(model);
+  return rewrite_into(std::move(audit), std::move(model), rules, options);
+}
+
+Outcome rewrite_files(const RewriteJob& job) {
+  const Format format = job.format.value_or(job.out.empty() ? Format::binary_graph : format_of(job.out));
+  check_destinations(job, format);
+  RewriteOptions options = job.rewriting;
+  options.freezing.for_saved_model = format == Format::saved_model;
+  options.keep_firings = !job.audit.empty() || !job.report.empty();
+  const bool wants_digests = job.wants_digests || options.keep_firings;
+
+  Audit begun = begin_audit(options);
+  Stages reading(options, begun.timings);
+  for (const std::filesystem::path& path : job.loading.op_defs) load_op_defs(path);
+  const RuleSet rules = reading.run("packs", [&] { return load_rules(job.rules, vocabulary()); });
+  if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
+  Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
+  begun.input = {.path = job.model.string(), .census = take_census(loaded)};
+  std::future<std::string> input_digest;
+  if (wants_digests) input_digest = digest_in_background(loaded);
+  join_imports(loaded, job, begun.journal);
+
+  Outcome outcome = rewrite_into(std::move(begun), std::move(loaded), rules, options);
+  Audit& audit = outcome.audit;
+  audit.options = job.flags;
+  audit.output.path = job.out.string();
+  audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
+  Stages writing(options, audit.timings);
+  if (wants_digests) {
+    writing.run("digest", [&] {
+      audit.output.sha256 = saved_digest(outcome.model, format);
+      audit.input.sha256 = input_digest.get();
+    });
+  }
+  if (audit.output_written) writing.run("write", [&] { save_model(outcome.model, job.out, format); });
+  if (!job.audit.empty()) write_audit(audit, job.audit);
+  if (!job.report.empty()) write_report(audit, job.report);
+  return outcome;
+}
+
+std::string profile_text(const Timings& timings) {
+  constexpr size_t most_rules = 20;
+  const auto row = [](const std::string& name, double seconds) { return std::vector{name, fmt::format("{:.3f}", seconds)}; };
+  TextRows rows = {{"Stage", "Seconds"}};
+  for (const auto& [name, seconds] : timings.stages) rows.push_back(row(name, seconds));
+  std::vector<std::pair<std::string, double>> rules(timings.rules.begin(), timings.rules.end());
+  std::ranges::stable_sort(rules, std::greater(), [](const auto& entry) { return entry.second; });
+  if (!rules.empty()) rows.insert(rows.end(), {{"", ""}, {"Rule", "Seconds"}});
+  for (const auto& [id, seconds] : std::span(rules).first(std::min(rules.size(), most_rules))) rows.push_back(row(id, seconds));
+  return format_columns(rows, "", "lr");
+}
+
+}  // namespace graft

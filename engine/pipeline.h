@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/audit/audit.h"
+#include "engine/freeze/freeze.h"
+#include "engine/io/load.h"
+#include "engine/io/save.h"
+#include "engine/language/rule_set.h"
+#include "engine/verify/verify.h"
+
+namespace graft {
+
+struct RewriteOptions {
+  /// `keep_reference` is set to suit `verification`.
+  FreezeOptions freezing{};
+  VerifyOptions verification{};
+  /// Write inferred shapes into `_output_shapes`.
+  bool add_shapes = false;
+  /// List in `original_node_names` the nodes that a new one stands for.
+  bool record_origins = false;
+  /// Without this and without verifying, firings are only counted, which is faster.
+  bool keep_firings = true;
+  /// Told what is being worked on, as that changes.
+  std::function<void(std::string_view)> on_progress{};
+};
+
+struct Outcome {
+  enum class Status {
+    accepted,
+    /// The results differ, the rules never settled, or a `fires` count was not met.
+    rejected,
+    /// A full check was required, and could not be made.
+    not_fully_checked,
+  };
+
+  Status status = Status::accepted;
+  /// Not to be used unless accepted.
+  Model model;
+  Audit audit;
+};
+
+/// Freezes the model, applies the rules until nothing changes, and checks the result.
+Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options = {});
+
+/// A rewrite from files to files, as `graft rewrite` does it.
+struct RewriteJob {
+  std::filesystem::path model;
+  LoadOptions loading{};
+  RuleOptions rules{};
+  RewriteOptions rewriting{};
+  /// Prefix and path of each model to join in, and the tensors to connect: see `import_model`.
+  std::vector<std::pair<std::string, std::filesystem::path>> imports{};
+  std::vector<std::pair<std::string, std::string>> input_map{};
+  /// May be empty in a dry run.
+  std::filesystem::path out{};
+  /// By default from the ending of `out`. It sets `rewriting.freezing.for_saved_model`.
+  std::optional<Format> format{};
+  bool dry_run = false;
+  /// Each is written whatever the outcome, unless its path is empty.
+  std::filesystem::path audit{};
+  std::filesystem::path report{};
+  /// Compute the digests of input and output even without an audit or a report.
+  bool wants_digests = false;
+  /// For the audit to record.
+  std::map<std::string, std::vector<std::string>> flags{};
+  std::function<void(const Diagnostic&)> on_warning{};
+};
+
+/// Writes `out` only when the outcome is accepted.
+Outcome rewrite_files(const RewriteJob& job);
+
+/// Seconds by stage and by rule, slowest rules first.
+std::string profile_text(const Timings& timings);
+
+}  // namespace graft

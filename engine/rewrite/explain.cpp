@@ -1,0 +1,191 @@
+#include "engine/rewrite/explain.h"
+
+#include <algorithm>
+
+#include "engine/base/text.h"
+#include "engine/language/graph_notation.h"
+#include "engine/rewrite/driver.h"
+#include "engine/rewrite/evaluator.h"
+#include "engine/rewrite/fire.h"
+
+namespace graft {
+namespace {
+
+const Rule& rule_named(const RuleSet& rules, const std::string& id) {
+  std::vector<std::string> ids;
+  std::vector<const Rule*> fitting;
+  for (const Rule& rule : rules.rules) {
+    const std::string& full = rule.rewriter->id;
+    if (full == id) return rule;
+    if (full.ends_with("/" + id)) fitting.push_back(&rule);
+    ids.push_back(id.find('/') == std::string::npos ? full.substr(full.rfind('/') + 1) : full);
+  }
+  if (fitting.size() == 1) return *fitting[0];
+  if (!fitting.empty()) fail("'{}' may be {} or {}", id, fitting[0]->rewriter->id, fitting[1]->rewriter->id);
+  const std::string nearest = did_you_mean(id, ids);
+  throw Error(fmt::format("the packs have no rule '{}'", id), nearest.empty() ? "name its pack with --rules" : nearest);
+}
+
+/// The part of a condition to blame: within `a and b`, the first that does not hold.
+const Term& failing_part(Evaluator& evaluator, const Term& condition) {
+  if (condition.kind != Term::Kind::binary || condition.text != "and") return condition;
+  return failing_part(evaluator, condition.operands[evaluator.holds(condition.operands[0]) ? 1 : 0]);
+}
+
+void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Explanation& explanation) {
+  for (const Term& operand : term.operands) {
+    const bool is_read = operand.kind == Term::Kind::name || operand.kind == Term::Kind::member ||
+                         operand.kind == Term::Kind::index || operand.kind == Term::Kind::function ||
+                         operand.kind == Term::Kind::literal || operand.kind == Term::Kind::slice;
+    if (is_read) {
+      std::pair<std::string, std::string> entry{operand.span.text(), describe(evaluator.evaluate(operand), graph)};
+      // Of literals, only a parameter's value is news.
+      const bool is_news = operand.kind != Term::Kind::literal || (!entry.first.empty() && std::islower(entry.first[0]) != 0 && entry.first != entry.second);
+      if (is_news && std::ranges::count(explanation.values, entry) == 0) explanation.values.push_back(std::move(entry));
+    }
+    if (operand.kind != Term::Kind::member) list_values(evaluator, graph, operand, explanation);
+  }
+}
+
+/// Tries one rule at one node of a model that may be spoilt.
+class Attempt {
+ public:
+  Attempt(Workspace& workspace, const Rule& rule, Explanation& explanation)
+      : workspace_(workspace), rule_(rule), explanation_(explanation) {}
+
+  void run(NodeId root) {
+    Obstacle obstacle;
+    Matcher(workspace_, rule_, [&](const Match& match) { return judge(match); }, &obstacle).match_at(root);
+    if (explanation_.outcome != Explanation::Outcome::no_match) return;
+    explanation_.cause = obstacle.message;
+    explanation_.span = obstacle.span;
+    for (const auto& [span, id] : obstacle.matched) note_matched(span, id);
+    if (obstacle.matched.empty()) explanation_.cause += "; a rule is tried at the node that its last statement matches";
+  }
+
+ private:
+  void note_matched(const SourceSpan& span, NodeId id) {
+    const std::string_view text = span.text();
+    explanation_.matched.emplace_back(text.substr(0, text.find('(')), workspace_.graph().name(id));
+  }
+
+  /// Of several matches, the one that got furthest is reported.
+  bool advance_to(Explanation::Outcome outcome, const Match& match) {
+    if (explanation_.outcome >= outcome) return false;
+    explanation_.outcome = outcome;
+    explanation_.span = {};
+    explanation_.matched.clear();
+    explanation_.values.clear();
+    for (size_t i = match.nodes.size(); i-- > 0;) note_matched(match.pattern->nodes[i].span, match.nodes[i]);
+    return true;
+  }
+
+  void note_refusal(const Refusal& refusal, const Match& match) {
+    if (!advance_to(Explanation::Outcome::refused, match)) return;
+    explanation_.cause = refusal.message;
+    explanation_.refusal = to_string(refusal.reason);
+  }
+
+  void note_condition(const Term& condition, const Match& match) {
+    if (!advance_to(Explanation::Outcome::condition_fails, match)) return;
+    Evaluator evaluator(workspace_, match.bindings);
+    const Term& part = failing_part(evaluator, condition);
+    const bool is_unknown = evaluator.evaluate(part).is_unknown();
+    explanation_.cause = fmt::format("the condition `{}` {}", part.span.text(), is_unknown ? "depends on something unknown" : "is false");
+    explanation_.span = part.span;
+    list_values(evaluator, workspace_.graph(), part, explanation_);
+  }
+
+  bool judge(const Match& match) {
+    try {
+      if (const Term* condition = unmet_condition(workspace_, rule_, match)) {
+        note_condition(*condition, match);
+        return false;
+      }
+    } catch (const Refusal& refusal) {
+      note_refusal(refusal, match);
+      return false;
+    }
+    const Explanation so_far = explanation_;
+    advance_to(Explanation::Outcome::preempted, match);
+    const auto result = fire(workspace_, rule_, match, {});
+    const Fired* fired = std::get_if<Fired>(&result);
+    if (fired != nullptr && !fired->changes.empty()) return true;
+    explanation_ = so_far;
+    if (fired == nullptr) {
+      note_refusal(std::get<Refusal>(result), match);
+    } else if (advance_to(Explanation::Outcome::no_change, match)) {
+      explanation_.cause = "it matches, but its replacement is what is there already";
+    }
+    return false;
+  }
+
+  Workspace& workspace_;
+  const Rule& rule_;
+  Explanation& explanation_;
+};
+
+/// False when the model has no such node.
+bool attempt_in(Model& model, const Rule& rule, Explanation& explanation) {
+  Function* holder = nullptr;
+  for (auto& [name, function] : model.functions) {
+    if (holder == nullptr && !model.graph.find(explanation.node) && function.body.find(explanation.node)) holder = &function;
+  }
+  Effects effects(model.functions);
+  Workspace workspace(model, effects, holder);
+  const std::optional<NodeId> id = workspace.graph().find(explanation.node);
+  if (!id) return false;
+  explanation.function = workspace.function_name();
+  Attempt(workspace, rule, explanation).run(*id);
+  return true;
+}
+
+bool shows_node(const Firing& firing, const std::string& node) {
+  return std::ranges::any_of(firing.evidence->before.nodes, [&](const Excerpt::Entry& entry) { return entry.node->name == node; });
+}
+
+void report_firing(const Firing& firing, Explanation& explanation) {
+  explanation.outcome = Explanation::Outcome::fired;
+  explanation.function = firing.function;
+  explanation.cause = fmt::format("it matched in round {}", firing.round);
+  explanation.values = firing.evidence->bindings;
+  explanation.before = excerpt_notation(firing.evidence->before, *firing.evidence);
+  explanation.after = excerpt_notation(firing.evidence->after, *firing.evidence);
+}
+
+}  // namespace
+
+Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id, const std::string& node) {
+  const Rule& rule = rule_named(rules, rule_id);
+  Explanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
+  Model model = frozen;
+  Journal journal;
+  apply_until_stable(model, rules, journal);
+  const std::vector<Firing>& firings = journal.firings();
+  const auto own = std::ranges::find_if(firings, [&](const Firing& firing) {
+    return firing.rewriter == rule.rewriter && shows_node(firing, explanation.node);
+  });
+  if (own != firings.end()) {
+    report_firing(*own, explanation);
+    return explanation;
+  }
+  if (attempt_in(model, rule, explanation)) {
+    if (explanation.outcome != Explanation::Outcome::preempted) return explanation;
+    explanation.outcome = Explanation::Outcome::no_change;
+    explanation.cause = rule.once ? "it has 'once', and made this node itself" : "the rules were stopped first";
+    return explanation;
+  }
+  const auto remover = std::ranges::find_if(firings, [&](const Firing& firing) { return std::ranges::count(firing.removed, explanation.node) > 0; });
+  // Fails with the nearest names.
+  if (remover == firings.end()) frozen.graph.node_named(explanation.node);
+  Model earlier = frozen;
+  Journal unread(Journal::Detail::counts);
+  apply_until_stable(earlier, rules, unread, {.firing_limit = remover - firings.begin()});
+  attempt_in(earlier, rule, explanation);
+  explanation.note = fmt::format("{} removed or renamed the node in round {}; this is how things stood just before",
+                                 remover->rewriter->id, remover->round);
+  if (explanation.outcome == Explanation::Outcome::preempted) explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
+  return explanation;
+}
+
+}  // namespace graft

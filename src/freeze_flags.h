@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/base/text.h"
+#include "engine/freeze/freeze.h"
+#include "src/command.h"
+
+namespace graft::cli {
+
+/// Each of the comma-separated items in a repeatable flag's values.
+inline std::vector<std::string> all_items(const std::vector<std::string>& values) {
+  std::vector<std::string> items;
+  for (const std::string& value : values) {
+    for (const std::string& item : split(value, ',')) {
+      if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
+    }
+  }
+  return items;
+}
+
+/// Splits each value at its first "=". `form` is how the flag is written: "--rename OLD=NEW".
+inline std::vector<std::pair<std::string, std::string>> all_pairs(const std::vector<std::string>& values, std::string_view form) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& value : values) {
+    const size_t sign = value.find('=');
+    if (sign == 0 || sign == std::string::npos || sign + 1 == value.size()) fail("expected {}, not '{}'", form, value);
+    pairs.emplace_back(value.substr(0, sign), value.substr(sign + 1));
+  }
+  return pairs;
+}
+
+/// The flags of every command that applies rules: which part of the model they see.
+struct FreezeFlags {
+  std::string signature;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> initializers;
+  std::vector<std::string> keep;
+  std::vector<std::string> renames;
+  bool no_freeze = false;
+
+  void add_to(Command& command) {
+    command.parameters.insert(
+        command.parameters.end(),
+        {{"--signature", &signature, "The signature to keep (default: serving_default or the only one; all for a SavedModel result)", "KEY"},
+         {"--inputs", &inputs, "Cut at these tensors, as in x,'Mul=float32[1,?,3]'", "A,B"},
+         {"--outputs", &outputs, "The tensors to keep (default: the signature's, or else the sinks)", "A,B"},
+         {"--init", &initializers, "A node to keep and to run first; repeatable", "NODE"},
+         {"--keep", &keep, "Nodes that stay under their names, to be fed or fetched; repeatable", "REGEX"},
+         {"--rename", &renames, "Rename a node and every reference to it; repeatable", "OLD=NEW"},
+         {"--no-freeze", &no_freeze, "Keep variables as variables, in a SavedModel result"}});
+  }
+
+  FreezeOptions options() const {
+    FreezeOptions options{.signature = signature,
+                          .outputs = all_items(outputs),
+                          .initializers = all_items(initializers),
+                          .keep = keep,
+                          .renames = all_pairs(all_items(renames), "--rename OLD=NEW"),
+                          .freeze_variables = !no_freeze};
+    for (const std::string& list : inputs) {
+      for (Cut& cut : parse_cuts(list)) options.inputs.push_back(std::move(cut));
+    }
+    return options;
+  }
+};
+
+}  // namespace graft::cli

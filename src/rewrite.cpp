@@ -1,0 +1,130 @@
+#include <memory>
+
+#include "engine/pipeline.h"
+#include "src/command.h"
+#include "src/freeze_flags.h"
+#include "src/load_flags.h"
+#include "src/progress.h"
+#include "src/rule_flags.h"
+#include "src/terminal.h"
+#include "src/verify_flags.h"
+
+namespace graft::cli {
+namespace {
+
+struct RewriteFlags {
+  std::filesystem::path model;
+  std::filesystem::path out;
+  std::string format;
+  std::filesystem::path config;
+  std::vector<std::string> imports;
+  std::vector<std::string> input_map;
+  std::filesystem::path audit;
+  std::filesystem::path report;
+  bool add_shapes = false;
+  bool record_origins = false;
+  bool dry_run = false;
+  bool json = false;
+  bool profile = false;
+  RuleFlags rules;
+  LoadFlags load;
+  FreezeFlags freeze;
+  VerifyFlags verify;
+};
+
+RewriteJob job_of(const RewriteFlags& flags) {
+  RewriteJob job{.model = flags.model,
+                 .loading = flags.load.options(),
+                 .rules = flags.rules.options(),
+                 .rewriting = {.freezing = flags.freeze.options(),
+                               .verification = flags.verify.options(),
+                               .add_shapes = flags.add_shapes,
+                               .record_origins = flags.record_origins},
+                 .input_map = all_pairs(all_items(flags.input_map), "--input-map READ=INSTEAD"),
+                 .out = flags.out,
+                 .dry_run = flags.dry_run,
+                 .audit = flags.audit,
+                 .report = flags.report,
+                 .wants_digests = flags.json,
+                 .on_warning = print_diagnostic};
+  for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL")) job.imports.emplace_back(prefix, path);
+  if (!flags.format.empty()) job.format = parse_format(flags.format);
+  return job;
+}
+
+ExitCode report_status(const Outcome& outcome) {
+  const Audit& audit = outcome.audit;
+  const Verdict& verdict = audit.verdict;
+  const std::string reasons = join(verdict.reasons, "; ");
+  if (outcome.status == Outcome::Status::not_fully_checked) {
+    print_diagnostic({.message = "the result could not be fully checked: " + reasons,
+                      .hint = "give --feeds, or accept a partial check with --verify auto"});
+    return ExitCode::not_fully_checked;
+  }
+  if (outcome.status == Outcome::Status::accepted) return ExitCode::done;
+  if (audit.stop.reason != Stop::Reason::stable) {
+    print_diagnostic({audit.stop.message});
+  } else if (verdict.culprit) {
+    print_diagnostic({fmt::format("the results differ; the first rule at fault is {} ({})", verdict.culprit->rule, verdict.culprit->source)});
+  } else {
+    print_diagnostic({"the results differ: " + (verdict.difference ? to_string(*verdict.difference) : reasons)});
+  }
+  return ExitCode::answer_is_no;
+}
+
+ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& parameters) {
+  RewriteJob job = job_of(flags);
+  job.flags = given_flags(parameters);
+  const bool output_is_taken = (flags.out == "-" && !flags.dry_run) || flags.audit == "-" || flags.report == "-";
+  if (flags.json && output_is_taken) fail("--json needs standard output to itself");
+  // Never freed: taking a large graph apart node by node would only delay the exit.
+  static const Outcome* outcome = nullptr;
+  {
+    Progress progress;
+    job.rewriting.on_progress = [&](std::string_view activity) { progress.show(activity); };
+    outcome = new Outcome(rewrite_files(job));
+  }
+  if (flags.json) {
+    print_result(summary_json(outcome->audit));
+  } else if (!quiet()) {
+    (output_is_taken ? print_aside : print_result)(summary_text(outcome->audit));
+  }
+  if (flags.profile) print_aside(profile_text(outcome->audit.timings));
+  return report_status(*outcome);
+}
+
+Command describe_rewrite() {
+  const auto flags = std::make_shared<RewriteFlags>();
+  Command command{
+      .name = "rewrite",
+      .summary = "Freeze a model, apply rules until nothing changes, check the numbers, and write it",
+      .example = "graft rewrite saved_model/ -o graph.pb --rules inference --audit audit.json",
+      .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
+                     {"-o,--out", &flags->out, "Ends in .pb or .pbtxt; or else a SavedModel directory", "PATH"},
+                     {"--format", &flags->format, "Overrides the ending of --out", "FORMAT", false, {"pb", "pbtxt", "saved_model"}},
+                     {"--config", &flags->config, "A YAML file with any of these flags; the command line wins", "FILE"}}};
+  flags->rules.add_to(command);
+  flags->load.add_to(command);
+  flags->freeze.add_to(command);
+  command.parameters.insert(
+      command.parameters.end(),
+      {{"--import", &flags->imports, "Join in another model, its names under a prefix; repeatable", "PREFIX=MODEL"},
+       {"--input-map", &flags->input_map, "With --import: the readers of one tensor read the other; repeatable", "READ=INSTEAD"},
+       {"--add-shapes", &flags->add_shapes, "Write inferred shapes into _output_shapes"},
+       {"--record-origins", &flags->record_origins, "List in original_node_names the nodes that a new one stands for"}});
+  flags->verify.add_mode_to(command);
+  flags->verify.add_to(command);
+  command.parameters.insert(command.parameters.end(),
+                            {{"--audit", &flags->audit, "Write every firing and the verdict as JSON", "FILE.json"},
+                             {"--report", &flags->report, "Write the same as one HTML page", "FILE.html"},
+                             {"--dry-run", &flags->dry_run, "Do everything but write the model"},
+                             {"--json", &flags->json, "Print the summary as JSON"},
+                             {"--profile", &flags->profile, "Print the time taken by each stage and rule"}});
+  command.run = [flags, parameters = command.parameters] { return run_rewrite(*flags, parameters); };
+  return command;
+}
+
+const Registration rewrite_registration(describe_rewrite);
+
+}  // namespace
+}  // namespace graft::cli
