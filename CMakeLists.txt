@@ -3,6 +3,8 @@ project(graft VERSION 0.1.0 DESCRIPTION "Rewrites TensorFlow graphs by YAML rule
 
 option(GRAFT_BUILD_TESTS "Build the tests" ON)
 option(GRAFT_FUZZ "Build the libFuzzer targets, with Clang; see scripts/fuzz" OFF)
+option(GRAFT_UNITY "Compile each folder as one translation unit, which suits a build from scratch" OFF)
+option(GRAFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(GRAFT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,9 +22,15 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fno-math-errno;-fno-trapping-math
 # Clang reports the deprecations inside libstdc++ 12's own stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
+if(GRAFT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Unity.cmake)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
@@ -41,6 +49,8 @@ list(APPEND generated_sources "${generated}/embedded_files.cpp")
 set_source_files_properties(${generated_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+set_source_files_properties(engine/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GRAFT_VERSION=\"${PROJECT_VERSION}\"")
 add_library(graft_engine STATIC ${engine_sources} ${generated_sources})
 target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
@@ -52,7 +62,8 @@ target_link_libraries(graft_engine
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(graft ${command_sources})
 target_link_libraries(graft PRIVATE graft_engine)
-target_compile_definitions(graft PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
+graft_unite(graft_engine)
+graft_unite(graft)
 
 include(cmake/Install.cmake)
 

@@ -30,7 +30,8 @@ class Stages {
     const char* name;
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     ~Stopwatch() {
-      timings.stages.emplace_back(name, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      timings.stages.emplace_back(
+          name, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
   };
 
@@ -38,7 +39,9 @@ class Stages {
   Timings& timings_;
 };
 
-bool is_verified(const RewriteOptions& options) { return options.verification.mode != VerifyOptions::Mode::off; }
+bool is_verified(const RewriteOptions& options) {
+  return options.verification.mode != VerifyOptions::Mode::off;
+}
 
 Audit begin_audit(const RewriteOptions& options) {
   const bool keeps_firings = options.keep_firings || is_verified(options);
@@ -54,14 +57,16 @@ Stop apply_rules(Model& model, const RuleSet& rules, const RewriteOptions& optio
       options.on_progress(fmt::format("rules, round {}: {} firings", round, audit.journal.firing_count()));
     }
   };
-  return apply_until_stable(model, rules, audit.journal, {.record_origins = options.record_origins, .on_pass = on_pass});
+  return apply_until_stable(model, rules, audit.journal,
+                            {.record_origins = options.record_origins, .on_pass = on_pass});
 }
 
 Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
   if (audit.stop.reason != Stop::Reason::stable || audit.verdict.status == Verdict::Status::different) {
     return Outcome::Status::rejected;
   }
-  const bool falls_short = options.mode == VerifyOptions::Mode::require && audit.verdict.status != Verdict::Status::equivalent;
+  const bool falls_short =
+      options.mode == VerifyOptions::Mode::require && audit.verdict.status != Verdict::Status::equivalent;
   return falls_short ? Outcome::Status::not_fully_checked : Outcome::Status::accepted;
 }
 
@@ -86,7 +91,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
       apply_until_stable(earlier, rules, unread, {.firing_limit = firings});
       return earlier;
     };
-    audit.verdict = stages.run("verify", [&] { return verify(frozen, model, journal, replay, options.verification); });
+    audit.verdict =
+        stages.run("verify", [&] { return verify(frozen, model, journal, replay, options.verification); });
   } else if (is_verified(options)) {
     audit.verdict = {.status = Verdict::Status::unverified, .reasons = {"the rules did not end well"}};
   }
@@ -105,7 +111,9 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
 bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
   if (a.empty() || b.empty() || a == "-" || b == "-") return !a.empty() && a == b;
   std::error_code unreadable;
-  return std::filesystem::weakly_canonical(a, unreadable) == std::filesystem::weakly_canonical(b, unreadable) && !unreadable;
+  return std::filesystem::weakly_canonical(a, unreadable) ==
+             std::filesystem::weakly_canonical(b, unreadable) &&
+         !unreadable;
 }
 
 /// Before any work, so that no failure comes after the model has been written.
@@ -123,12 +131,20 @@ void check_destinations(const RewriteJob& job, Format format) {
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
 }
 
+std::future<std::string> digest_in_background(const Model& model) {
+  Model sources;
+  sources.files = model.files;
+  sources.assets = model.assets;
+  return std::async(std::launch::async, [sources = std::move(sources)] { return source_digest(sources); });
+}
+
 void join_imports(Model& model, const RewriteJob& job, Journal& journal) {
   for (size_t i = 0; i < job.imports.size(); ++i) {
     const auto& [prefix, path] = job.imports[i];
     // The map may name any of the graphs, so it waits until all are there.
     const bool is_last = i + 1 == job.imports.size();
-    import_model(model, load_model(path), prefix, is_last ? job.input_map : decltype(job.input_map)(), journal);
+    import_model(model, load_model(path), prefix, is_last ? job.input_map : decltype(job.input_map)(),
+                 journal);
   }
 }
 
@@ -177,15 +193,30 @@ Outcome rewrite_files(const RewriteJob& job) {
   return outcome;
 }
 
+Model as_rules_see_it(const Model& model, FreezeOptions options) {
+  options.keep_reference = false;
+  Journal unread(Journal::Detail::counts);
+  try {
+    return freeze(model, options, unread).model;
+  } catch (const Error&) {
+    // A model with state or with no default signature can still be rewritten, as a SavedModel.
+    options.for_saved_model = true;
+    return freeze(model, options, unread).model;
+  }
+}
+
 std::string profile_text(const Timings& timings) {
   constexpr size_t most_rules = 20;
-  const auto row = [](const std::string& name, double seconds) { return std::vector{name, fmt::format("{:.3f}", seconds)}; };
+  const auto row = [](const std::string& name, double seconds) {
+    return std::vector{name, fmt::format("{:.3f}", seconds)};
+  };
   TextRows rows = {{"Stage", "Seconds"}};
   for (const auto& [name, seconds] : timings.stages) rows.push_back(row(name, seconds));
   std::vector<std::pair<std::string, double>> rules(timings.rules.begin(), timings.rules.end());
   std::ranges::stable_sort(rules, std::greater(), [](const auto& entry) { return entry.second; });
   if (!rules.empty()) rows.insert(rows.end(), {{"", ""}, {"Rule", "Seconds"}});
-  for (const auto& [id, seconds] : std::span(rules).first(std::min(rules.size(), most_rules))) rows.push_back(row(id, seconds));
+  for (const auto& [id, seconds] : std::span(rules).first(std::min(rules.size(), most_rules)))
+    rows.push_back(row(id, seconds));
   return format_columns(rows, "", "lr");
 }
 

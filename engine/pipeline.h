@@ -74,6 +74,9 @@ struct RewriteJob {
 /// Writes `out` only when the outcome is accepted.
 Outcome rewrite_files(const RewriteJob& job);
 
+/// The model frozen, for searching it or explaining a rule.
+Model as_rules_see_it(const Model& model, FreezeOptions options);
+
 /// Seconds by stage and by rule, slowest rules first.
 std::string profile_text(const Timings& timings);
 

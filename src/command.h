@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -38,6 +39,9 @@ struct Command {
   std::function<ExitCode()> run{};
   std::vector<Command> subcommands{};
 };
+
+/// The flags whose variables hold something, by long name without dashes, for the audit.
+std::map<std::string, std::vector<std::string>> given_flags(const std::vector<Parameter>& parameters);
 
 /// Each command's file declares one of these, so that adding a command touches no other file.
 struct Registration {

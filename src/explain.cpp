@@ -24,21 +24,24 @@ struct ExplainFlags {
 
 ExitCode run_explain(const ExplainFlags& flags) {
   const Model model = as_rules_see_it(load_model(flags.model, flags.load.options()), flags.freeze.options());
-  const Explanation explanation = explain(model, load_rules(flags.rules.options(), vocabulary()), flags.rule, flags.node);
+  const Explanation explanation =
+      explain(model, load_rules(flags.rules.options(), vocabulary()), flags.rule, flags.node);
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }
 
 Command describe_explain() {
   const auto flags = std::make_shared<ExplainFlags>();
-  Command command{.name = "explain",
-                  .summary = "Say why a rule did or did not fire at a node",
-                  .example = "graft explain saved_model/ --rules serving.yaml --rule fuse-dense --node model/dense/Relu",
-                  .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
-                                 {"--rule", &flags->rule, "The rule's id, with or without its pack", "ID", true},
-                                 {"--node", &flags->node, "The node that the pattern's last statement should match", "NAME", true},
-                                 {"--json", &flags->json, "Print JSON"}},
-                  .run = [flags] { return run_explain(*flags); }};
+  Command command{
+      .name = "explain",
+      .summary = "Say why a rule did or did not fire at a node",
+      .example = "graft explain saved_model/ --rules serving.yaml --rule fuse-dense --node model/dense/Relu",
+      .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
+                     {"--rule", &flags->rule, "The rule's id, with or without its pack", "ID", true},
+                     {"--node", &flags->node, "The node that the pattern's last statement should match",
+                      "NAME", true},
+                     {"--json", &flags->json, "Print JSON"}},
+      .run = [flags] { return run_explain(*flags); }};
   flags->rules.add_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);

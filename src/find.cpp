@@ -46,7 +46,8 @@ Command describe_find() {
                      {"PATTERN", &flags->pattern, "As in a rule's 'match'", "", true},
                      {"--where", &flags->conditions, "A condition that must hold; repeatable", "CONDITION"},
                      {"--rules", &flags->packs, "Apply this pack before searching; repeatable", "PACK"},
-                     {"--as-loaded", &flags->as_loaded, "Search the model as it is stored, with its calls and variables"},
+                     {"--as-loaded", &flags->as_loaded,
+                      "Search the model as it is stored, with its calls and variables"},
                      {"--json", &flags->json, "Print JSON"}},
       .run = [flags] { return run_find(*flags); }};
   flags->load.add_to(command);

@@ -18,11 +18,13 @@ inline std::vector<std::string> all_items(const std::vector<std::string>& values
 }
 
 /// Splits each value at its first "=". `form` is how the flag is written: "--rename OLD=NEW".
-inline std::vector<std::pair<std::string, std::string>> all_pairs(const std::vector<std::string>& values, std::string_view form) {
+inline std::vector<std::pair<std::string, std::string>> all_pairs(const std::vector<std::string>& values,
+                                                                  std::string_view form) {
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const std::string& value : values) {
     const size_t sign = value.find('=');
-    if (sign == 0 || sign == std::string::npos || sign + 1 == value.size()) fail("expected {}, not '{}'", form, value);
+    if (sign == 0 || sign == std::string::npos || sign + 1 == value.size())
+      fail("expected {}, not '{}'", form, value);
     pairs.emplace_back(value.substr(0, sign), value.substr(sign + 1));
   }
   return pairs;
@@ -41,7 +43,9 @@ struct FreezeFlags {
   void add_to(Command& command) {
     command.parameters.insert(
         command.parameters.end(),
-        {{"--signature", &signature, "The signature to keep (default: serving_default or the only one; all for a SavedModel result)", "KEY"},
+        {{"--signature", &signature,
+          "The signature to keep (default: serving_default or the only one; all for a SavedModel result)",
+          "KEY"},
          {"--inputs", &inputs, "Cut at these tensors, as in x,'Mul=float32[1,?,3]'", "A,B"},
          {"--outputs", &outputs, "The tensors to keep (default: the signature's, or else the sinks)", "A,B"},
          {"--init", &initializers, "A node to keep and to run first; repeatable", "NODE"},

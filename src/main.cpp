@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "engine/base/text.h"
+#include "engine/base/version.h"
 #include "src/command.h"
 #include "src/config.h"
 #include "src/terminal.h"
@@ -55,7 +56,7 @@ void check_command_name(std::string_view word, const std::vector<Command>& all) 
 ExitCode run_command_line(int argc, char** argv) {
   CLI::App app("Rewrites TensorFlow graphs by YAML rules, and checks that the numbers did not change.",
                "graft");
-  app.set_version_flag("--version", "graft " GRAFT_VERSION);
+  app.set_version_flag("--version", fmt::format("graft {}", version()));
   app.footer("Example:\n  graft rewrite saved_model/ -o graph.pb --audit audit.json");
   app.require_subcommand(1);
   const std::vector<Command> all = commands();

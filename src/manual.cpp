@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "engine/base/text.h"
+#include "engine/base/version.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -67,8 +68,9 @@ std::vector<std::string> example_lines(const Command& command) {
 }
 
 std::string markdown_section(const CommandPage& page) {
-  std::string text = fmt::format("\n## graft {}\n\n`{}`\n\n{}.\n\n```sh\n{}\n```\n", page.path, usage_line(page),
-                                 page.command.summary, join(example_lines(page.command), "\n"));
+  std::string text =
+      fmt::format("\n## graft {}\n\n`{}`\n\n{}.\n\n```sh\n{}\n```\n", page.path, usage_line(page),
+                  page.command.summary, join(example_lines(page.command), "\n"));
   if (!page.command.parameters.empty()) text += "\n| Argument | Meaning |\n|---|---|\n";
   for (const Parameter& parameter : page.command.parameters) {
     text += fmt::format("| `{}` | {} |\n", with_backslashes(parameter_form(parameter), "|"),
@@ -81,7 +83,8 @@ std::string markdown_manual() {
   const std::vector<CommandPage> pages = command_pages();
   std::string text =
       "# Commands\n\n<!-- Written by `graft manual markdown > docs/commands.md`. -->\n\n"
-      "Every command takes `--help` and `--quiet`. Results go to standard output; progress and warnings go to\n"
+      "Every command takes `--help` and `--quiet`. Results go to standard output; progress and warnings go "
+      "to\n"
       "standard error.\n\n| Command | Job |\n|---|---|\n";
   for (const CommandPage& page : pages) {
     text += fmt::format("| [{}](#graft-{}) | {} |\n", page.path, join(split(page.path, ' '), "-"),
@@ -117,7 +120,7 @@ std::string roff_section(const CommandPage& page) {
 }
 
 std::string roff_manual() {
-  std::string text = ".TH GRAFT 1 \"\" \"graft " GRAFT_VERSION R"(" "User Commands"
+  std::string text = ".TH GRAFT 1 \"\" \"graft " + std::string(version()) + R"(" "User Commands"
 .SH NAME
 graft \- rewrite TensorFlow graphs by YAML rules
 .SH SYNOPSIS

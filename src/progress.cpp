@@ -32,7 +32,8 @@ void Progress::keep_drawing() {
   const steady_clock::time_point start = steady_clock::now();
   std::unique_lock lock(mutex_);
   size_t width = 0;
-  for (std::chrono::milliseconds pause(1000); !ended_.wait_for(lock, pause, [&] { return has_ended_; }); pause = std::chrono::milliseconds(200)) {
+  for (std::chrono::milliseconds pause(1000); !ended_.wait_for(lock, pause, [&] { return has_ended_; });
+       pause = std::chrono::milliseconds(200)) {
     const std::chrono::duration<double> elapsed = steady_clock::now() - start;
     const std::string line = fmt::format("{:.1f} s  {}", elapsed.count(), activity_);
     width = std::max(width, line.size());

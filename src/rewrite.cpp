@@ -47,7 +47,8 @@ RewriteJob job_of(const RewriteFlags& flags) {
                  .report = flags.report,
                  .wants_digests = flags.json,
                  .on_warning = print_diagnostic};
-  for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL")) job.imports.emplace_back(prefix, path);
+  for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL"))
+    job.imports.emplace_back(prefix, path);
   if (!flags.format.empty()) job.format = parse_format(flags.format);
   return job;
 }
@@ -65,9 +66,11 @@ ExitCode report_status(const Outcome& outcome) {
   if (audit.stop.reason != Stop::Reason::stable) {
     print_diagnostic({audit.stop.message});
   } else if (verdict.culprit) {
-    print_diagnostic({fmt::format("the results differ; the first rule at fault is {} ({})", verdict.culprit->rule, verdict.culprit->source)});
+    print_diagnostic({fmt::format("the results differ; the first rule at fault is {} ({})",
+                                  verdict.culprit->rule, verdict.culprit->source)});
   } else {
-    print_diagnostic({"the results differ: " + (verdict.difference ? to_string(*verdict.difference) : reasons)});
+    print_diagnostic(
+        {"the results differ: " + (verdict.difference ? to_string(*verdict.difference) : reasons)});
   }
   return ExitCode::answer_is_no;
 }
@@ -75,7 +78,8 @@ ExitCode report_status(const Outcome& outcome) {
 ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& parameters) {
   RewriteJob job = job_of(flags);
   job.flags = given_flags(parameters);
-  const bool output_is_taken = (flags.out == "-" && !flags.dry_run) || flags.audit == "-" || flags.report == "-";
+  const bool output_is_taken =
+      (flags.out == "-" && !flags.dry_run) || flags.audit == "-" || flags.report == "-";
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   // Never freed: taking a large graph apart node by node would only delay the exit.
   static const Outcome* outcome = nullptr;
@@ -99,27 +103,38 @@ Command describe_rewrite() {
       .name = "rewrite",
       .summary = "Freeze a model, apply rules until nothing changes, check the numbers, and write it",
       .example = "graft rewrite saved_model/ -o graph.pb --rules inference --audit audit.json",
-      .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
-                     {"-o,--out", &flags->out, "Ends in .pb or .pbtxt; or else a SavedModel directory", "PATH"},
-                     {"--format", &flags->format, "Overrides the ending of --out", "FORMAT", false, {"pb", "pbtxt", "saved_model"}},
-                     {"--config", &flags->config, "A YAML file with any of these flags; the command line wins", "FILE"}}};
+      .parameters = {
+          {"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
+          {"-o,--out", &flags->out, "Ends in .pb or .pbtxt; or else a SavedModel directory", "PATH"},
+          {"--format",
+           &flags->format,
+           "Overrides the ending of --out",
+           "FORMAT",
+           false,
+           {"pb", "pbtxt", "saved_model"}},
+          {"--config", &flags->config, "A YAML file with any of these flags; the command line wins",
+           "FILE"}}};
   flags->rules.add_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);
   command.parameters.insert(
       command.parameters.end(),
-      {{"--import", &flags->imports, "Join in another model, its names under a prefix; repeatable", "PREFIX=MODEL"},
-       {"--input-map", &flags->input_map, "With --import: the readers of one tensor read the other; repeatable", "READ=INSTEAD"},
+      {{"--import", &flags->imports, "Join in another model, its names under a prefix; repeatable",
+        "PREFIX=MODEL"},
+       {"--input-map", &flags->input_map,
+        "With --import: the readers of one tensor read the other; repeatable", "READ=INSTEAD"},
        {"--add-shapes", &flags->add_shapes, "Write inferred shapes into _output_shapes"},
-       {"--record-origins", &flags->record_origins, "List in original_node_names the nodes that a new one stands for"}});
+       {"--record-origins", &flags->record_origins,
+        "List in original_node_names the nodes that a new one stands for"}});
   flags->verify.add_mode_to(command);
   flags->verify.add_to(command);
-  command.parameters.insert(command.parameters.end(),
-                            {{"--audit", &flags->audit, "Write every firing and the verdict as JSON", "FILE.json"},
-                             {"--report", &flags->report, "Write the same as one HTML page", "FILE.html"},
-                             {"--dry-run", &flags->dry_run, "Do everything but write the model"},
-                             {"--json", &flags->json, "Print the summary as JSON"},
-                             {"--profile", &flags->profile, "Print the time taken by each stage and rule"}});
+  command.parameters.insert(
+      command.parameters.end(),
+      {{"--audit", &flags->audit, "Write every firing and the verdict as JSON", "FILE.json"},
+       {"--report", &flags->report, "Write the same as one HTML page", "FILE.html"},
+       {"--dry-run", &flags->dry_run, "Do everything but write the model"},
+       {"--json", &flags->json, "Print the summary as JSON"},
+       {"--profile", &flags->profile, "Print the time taken by each stage and rule"}});
   command.run = [flags, parameters = command.parameters] { return run_rewrite(*flags, parameters); };
   return command;
 }

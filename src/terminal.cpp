@@ -24,6 +24,8 @@ bool& quiet() {
 
 void print_result(std::string_view text) { write_file("-", text); }
 
+void print_aside(std::string_view text) { fmt::print(stderr, "{}", text); }
+
 void print_diagnostic(const Diagnostic& diagnostic) {
   const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
   if (quiet() && !is_error) return;

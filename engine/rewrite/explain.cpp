@@ -23,7 +23,8 @@ const Rule& rule_named(const RuleSet& rules, const std::string& id) {
   if (fitting.size() == 1) return *fitting[0];
   if (!fitting.empty()) fail("'{}' may be {} or {}", id, fitting[0]->rewriter->id, fitting[1]->rewriter->id);
   const std::string nearest = did_you_mean(id, ids);
-  throw Error(fmt::format("the packs have no rule '{}'", id), nearest.empty() ? "name its pack with --rules" : nearest);
+  throw Error(fmt::format("the packs have no rule '{}'", id),
+              nearest.empty() ? "name its pack with --rules" : nearest);
 }
 
 /// The part of a condition to blame: within `a and b`, the first that does not hold.
@@ -38,10 +39,14 @@ void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Exp
                          operand.kind == Term::Kind::index || operand.kind == Term::Kind::function ||
                          operand.kind == Term::Kind::literal || operand.kind == Term::Kind::slice;
     if (is_read) {
-      std::pair<std::string, std::string> entry{operand.span.text(), describe(evaluator.evaluate(operand), graph)};
+      std::pair<std::string, std::string> entry{operand.span.text(),
+                                                describe(evaluator.evaluate(operand), graph)};
       // Of literals, only a parameter's value is news.
-      const bool is_news = operand.kind != Term::Kind::literal || (!entry.first.empty() && std::islower(entry.first[0]) != 0 && entry.first != entry.second);
-      if (is_news && std::ranges::count(explanation.values, entry) == 0) explanation.values.push_back(std::move(entry));
+      const bool is_news =
+          operand.kind != Term::Kind::literal ||
+          (!entry.first.empty() && std::islower(entry.first[0]) != 0 && entry.first != entry.second);
+      if (is_news && std::ranges::count(explanation.values, entry) == 0)
+        explanation.values.push_back(std::move(entry));
     }
     if (operand.kind != Term::Kind::member) list_values(evaluator, graph, operand, explanation);
   }
@@ -60,7 +65,8 @@ class Attempt {
     explanation_.cause = obstacle.message;
     explanation_.span = obstacle.span;
     for (const auto& [span, id] : obstacle.matched) note_matched(span, id);
-    if (obstacle.matched.empty()) explanation_.cause += "; a rule is tried at the node that its last statement matches";
+    if (obstacle.matched.empty())
+      explanation_.cause += "; a rule is tried at the node that its last statement matches";
   }
 
  private:
@@ -91,7 +97,8 @@ class Attempt {
     Evaluator evaluator(workspace_, match.bindings);
     const Term& part = failing_part(evaluator, condition);
     const bool is_unknown = evaluator.evaluate(part).is_unknown();
-    explanation_.cause = fmt::format("the condition `{}` {}", part.span.text(), is_unknown ? "depends on something unknown" : "is false");
+    explanation_.cause = fmt::format("the condition `{}` {}", part.span.text(),
+                                     is_unknown ? "depends on something unknown" : "is false");
     explanation_.span = part.span;
     list_values(evaluator, workspace_.graph(), part, explanation_);
   }
@@ -129,7 +136,8 @@ class Attempt {
 bool attempt_in(Model& model, const Rule& rule, Explanation& explanation) {
   Function* holder = nullptr;
   for (auto& [name, function] : model.functions) {
-    if (holder == nullptr && !model.graph.find(explanation.node) && function.body.find(explanation.node)) holder = &function;
+    if (holder == nullptr && !model.graph.find(explanation.node) && function.body.find(explanation.node))
+      holder = &function;
   }
   Effects effects(model.functions);
   Workspace workspace(model, effects, holder);
@@ -141,7 +149,8 @@ bool attempt_in(Model& model, const Rule& rule, Explanation& explanation) {
 }
 
 bool shows_node(const Firing& firing, const std::string& node) {
-  return std::ranges::any_of(firing.evidence->before.nodes, [&](const Excerpt::Entry& entry) { return entry.node->name == node; });
+  return std::ranges::any_of(firing.evidence->before.nodes,
+                             [&](const Excerpt::Entry& entry) { return entry.node->name == node; });
 }
 
 void report_firing(const Firing& firing, Explanation& explanation) {
@@ -155,7 +164,8 @@ void report_firing(const Firing& firing, Explanation& explanation) {
 
 }  // namespace
 
-Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id, const std::string& node) {
+Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
+                    const std::string& node) {
   const Rule& rule = rule_named(rules, rule_id);
   Explanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
   Model model = frozen;
@@ -172,19 +182,24 @@ Explanation explain(const Model& frozen, const RuleSet& rules, const std::string
   if (attempt_in(model, rule, explanation)) {
     if (explanation.outcome != Explanation::Outcome::preempted) return explanation;
     explanation.outcome = Explanation::Outcome::no_change;
-    explanation.cause = rule.once ? "it has 'once', and made this node itself" : "the rules were stopped first";
+    explanation.cause =
+        rule.once ? "it has 'once', and made this node itself" : "the rules were stopped first";
     return explanation;
   }
-  const auto remover = std::ranges::find_if(firings, [&](const Firing& firing) { return std::ranges::count(firing.removed, explanation.node) > 0; });
+  const auto remover = std::ranges::find_if(firings, [&](const Firing& firing) {
+    return std::ranges::count(firing.removed, explanation.node) > 0;
+  });
   // Fails with the nearest names.
   if (remover == firings.end()) frozen.graph.node_named(explanation.node);
   Model earlier = frozen;
   Journal unread(Journal::Detail::counts);
   apply_until_stable(earlier, rules, unread, {.firing_limit = remover - firings.begin()});
   attempt_in(earlier, rule, explanation);
-  explanation.note = fmt::format("{} removed or renamed the node in round {}; this is how things stood just before",
-                                 remover->rewriter->id, remover->round);
-  if (explanation.outcome == Explanation::Outcome::preempted) explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
+  explanation.note =
+      fmt::format("{} removed or renamed the node in round {}; this is how things stood just before",
+                  remover->rewriter->id, remover->round);
+  if (explanation.outcome == Explanation::Outcome::preempted)
+    explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
   return explanation;
 }
 

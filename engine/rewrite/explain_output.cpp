@@ -34,35 +34,42 @@ Json pairs_json(const NamedTexts& pairs, const char* left, const char* right) {
 std::string explanation_text(const Explanation& explanation) {
   const bool fired = explanation.outcome == Explanation::Outcome::fired;
   const std::string place = explanation.function.empty() ? "" : " in function " + explanation.function;
-  const std::string refused = explanation.refusal.empty() ? "" : fmt::format("refused ({}): ", explanation.refusal);
-  std::string text = printable(fmt::format("{} {} at '{}'{}: {}{}", explanation.rule, fired ? "fired" : "did not fire",
-                                           explanation.node, place, refused, explanation.cause)) + "\n";
+  const std::string refused =
+      explanation.refusal.empty() ? "" : fmt::format("refused ({}): ", explanation.refusal);
+  std::string text =
+      printable(fmt::format("{} {} at '{}'{}: {}{}", explanation.rule, fired ? "fired" : "did not fire",
+                            explanation.node, place, refused, explanation.cause)) +
+      "\n";
   if (explanation.span) {
     const std::string located = render({"", explanation.span});
     text += located.substr(located.find('\n') + 1);
   }
-  text += titled_pairs("Matched", explanation.matched, "at") + titled_pairs("Values", explanation.values, "=");
+  text +=
+      titled_pairs("Matched", explanation.matched, "at") + titled_pairs("Values", explanation.values, "=");
   text += titled_lines("Before", explanation.before) + titled_lines("After", explanation.after);
   return explanation.note.empty() ? text : text + "Note: " + printable(explanation.note) + "\n";
 }
 
 std::string explanation_json(const Explanation& explanation) {
-  constexpr std::array outcomes = {"fired", "no_match", "condition_fails", "refused", "no_change", "preempted"};
+  constexpr std::array outcomes = {"fired",   "no_match",  "condition_fails",
+                                   "refused", "no_change", "preempted"};
   const SourceSpan& span = explanation.span;
-  return json_text({{"format_version", 1},
-                    {"rule", explanation.rule},
-                    {"node", explanation.node},
-                    {"function", text_or_null(explanation.function)},
-                    {"fired", explanation.outcome == Explanation::Outcome::fired},
-                    {"outcome", outcomes[static_cast<size_t>(explanation.outcome)]},
-                    {"cause", explanation.cause},
-                    {"refusal", text_or_null(explanation.refusal)},
-                    {"source", text_or_null(span ? fmt::format("{}:{}:{}", span.file->path, span.line(), span.column()) : "")},
-                    {"matched", pairs_json(explanation.matched, "pattern", "node")},
-                    {"values", pairs_json(explanation.values, "term", "value")},
-                    {"before", text_or_null(explanation.before)},
-                    {"after", text_or_null(explanation.after)},
-                    {"note", text_or_null(explanation.note)}});
+  return json_text(
+      {{"format_version", 1},
+       {"rule", explanation.rule},
+       {"node", explanation.node},
+       {"function", text_or_null(explanation.function)},
+       {"fired", explanation.outcome == Explanation::Outcome::fired},
+       {"outcome", outcomes[static_cast<size_t>(explanation.outcome)]},
+       {"cause", explanation.cause},
+       {"refusal", text_or_null(explanation.refusal)},
+       {"source",
+        text_or_null(span ? fmt::format("{}:{}:{}", span.file->path, span.line(), span.column()) : "")},
+       {"matched", pairs_json(explanation.matched, "pattern", "node")},
+       {"values", pairs_json(explanation.values, "term", "value")},
+       {"before", text_or_null(explanation.before)},
+       {"after", text_or_null(explanation.after)},
+       {"note", text_or_null(explanation.note)}});
 }
 
 }  // namespace graft

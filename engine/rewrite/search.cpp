@@ -17,7 +17,8 @@ Found describe_match(Workspace& workspace, const Rule& search, const Match& matc
     std::string line = node_notation(graph, id);
     if (std::ranges::count(found.nodes, line) == 0) found.nodes.push_back(std::move(line));
   }
-  for (const Slot slot : match.bound) found.bindings.emplace_back(search.names[slot], describe(match.bindings[slot], graph));
+  for (const Slot slot : match.bound)
+    found.bindings.emplace_back(search.names[slot], describe(match.bindings[slot], graph));
   return found;
 }
 
@@ -40,7 +41,8 @@ std::vector<Found> find_matches(Model& model, const Rule& search) {
   Effects effects(model.functions);
   std::vector<Found> found;
   search_graph(Workspace(model, effects), search, found);
-  for (auto& [name, function] : model.functions) search_graph(Workspace(model, effects, &function), search, found);
+  for (auto& [name, function] : model.functions)
+    search_graph(Workspace(model, effects, &function), search, found);
   return found;
 }
 
@@ -50,7 +52,8 @@ std::string found_text(const std::vector<Found>& found) {
     text += printable(match.root + (match.function.empty() ? "" : " in function " + match.function)) + "\n";
     for (const std::string& line : match.nodes) text += "  " + printable(line) + "\n";
   }
-  return text + fmt::format("{} {}\n", with_separators(std::ssize(found)), found.size() == 1 ? "match" : "matches");
+  return text +
+         fmt::format("{} {}\n", with_separators(std::ssize(found)), found.size() == 1 ? "match" : "matches");
 }
 
 std::string found_json(const std::vector<Found>& found) {
@@ -58,7 +61,10 @@ std::string found_json(const std::vector<Found>& found) {
   for (const Found& match : found) {
     Json bindings = Json::object();
     for (const auto& [name, value] : match.bindings) bindings[name] = value;
-    matches.push_back({{"root", match.root}, {"function", text_or_null(match.function)}, {"nodes", match.nodes}, {"bindings", bindings}});
+    matches.push_back({{"root", match.root},
+                       {"function", text_or_null(match.function)},
+                       {"nodes", match.nodes},
+                       {"bindings", bindings}});
   }
   return json_text({{"format_version", 1}, {"count", found.size()}, {"matches", matches}});
 }
