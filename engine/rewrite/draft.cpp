@@ -63,13 +63,14 @@ Draft::Target& Draft::target(NodeId id) {
   return found != targets.end() ? *found : targets.emplace_back(Target{id});
 }
 
-void Draft::assign(const Value& matched, std::optional<int> port, const Value& value) {
+void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
+  const Value& matched = match.bindings[name];
   if (!matched.port()) fail("only a node or a tensor can be replaced, not {}", matched.kind_name());
   const Port old = {matched.port()->node, port.value_or(matched.port()->index)};
   const auto set = [&](int index, const Value& item) {
     const Port tensor = to_port(item, graph.dtype({old.node, index}), "value");
     if (tensor == Port{old.node, index}) return;
-    if (!is_matched(old.node) && workspace.constant_node(old)) return replace_constant(old, tensor);
+    if (matched.is<Port>() && workspace.constant_node(old)) return replace_constant(name, tensor);
     std::vector<Port>& tensors = target(old.node).tensors;
     if (std::ssize(tensors) <= index) tensors.resize(index + 1);
     tensors[index] = tensor;
@@ -96,15 +97,13 @@ void Draft::assign(const Value& matched, std::optional<int> port, const Value& v
   }
 }
 
-void Draft::replace_constant(Port constant, Port replacement) {
-  for (const NodeId id : match.nodes) {
-    for (size_t slot = 0; slot < graph.inputs(id).size(); ++slot) {
-      if (graph.input(id, slot) != constant) continue;
-      begin_changing_result(id);
-      graph.set_input(id, slot, replacement);
-    }
+void Draft::replace_constant(Slot name, Port replacement) {
+  for (const Match::Input& input : match.inputs) {
+    if (input.pattern->slot != name) continue;
+    begin_changing_result(input.node);
+    released.push_back(graph.input(input.node, input.slot).node);
+    graph.set_input(input.node, input.slot, replacement);
   }
-  released.push_back(constant.node);
 }
 
 void Draft::edit(NodeId id, Node node) {

@@ -28,7 +28,7 @@ class Draft {
   /// The value as a tensor of the graph. A bare number takes the type `like`.
   Port to_port(const Value& value, DType like, std::string_view role);
   /// `target = value`, or `target:port = value`.
-  void assign(const Value& target, std::optional<int> port, const Value& value);
+  void assign(Slot name, std::optional<int> port, const Value& value);
   Target& target(NodeId id);
   /// Gives a node that stays other attributes or another device.
   void edit(NodeId id, Node node);
@@ -62,7 +62,8 @@ class Draft {
 
  private:
   void begin_changing_result(NodeId id);
-  void replace_constant(Port constant, Port replacement);
+  /// Only where the pattern has the name, since others may share the constant.
+  void replace_constant(Slot name, Port replacement);
 
   NodeId first_new_;
   std::shared_ptr<const Node> root_;

@@ -20,7 +20,7 @@ void run_statements(Draft& draft) {
     if (statement.target == no_slot) continue;
     if (std::ranges::count(match.bound, statement.target) > 0) {
       try {
-        draft.assign(match.bindings[statement.target], statement.port, value);
+        draft.assign(statement.target, statement.port, value);
       } catch (const Error& error) {
         throw Error({{error.diagnostics().front().message, statement.span}});
       }

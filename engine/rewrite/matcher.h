@@ -12,9 +12,18 @@ namespace graft {
 
 /// One way in which a pattern fits a graph.
 struct Match {
+  /// An input pattern, and the `count` inputs of a node from `slot` on that it stands for.
+  struct Input {
+    const InputPattern* pattern;
+    NodeId node;
+    size_t slot;
+    size_t count;
+  };
+
   const Pattern* pattern = nullptr;
   /// For each of the pattern's nodes.
   std::vector<NodeId> nodes;
+  std::vector<Input> inputs;
   /// For each of the rule's names.
   std::vector<Value> bindings;
   /// The slots that are bound, in the order they were.
@@ -43,17 +52,14 @@ class Matcher {
 
   Matcher(Workspace& workspace, const Rule& rule, Accept accept, Obstacle* obstacle = nullptr);
 
+  Matcher(const Matcher&) = delete;
+  Matcher& operator=(const Matcher&) = delete;
+
   /// Offers each match at this root, and tells whether one was accepted.
   bool match_at(NodeId root);
 
  private:
-  /// An input pattern that has yet to match `count` inputs of a node, from `slot` on.
-  struct Goal {
-    const InputPattern* pattern;
-    NodeId node;
-    size_t slot;
-    size_t count;
-  };
+  using Goal = Match::Input;
 
   // Each of these goes on to the goals from `next`, and undoes its own work if they fail.
   bool solve(size_t next);
@@ -80,7 +86,8 @@ class Matcher {
   Accept accept_;
   Obstacle* obstacle_;
   Match match_;
-  std::vector<Goal> goals_;
+  /// Those from `goals_met_` on have yet to match.
+  std::vector<Goal>& goals_ = match_.inputs;
   size_t goals_met_ = 0;
 };
 
