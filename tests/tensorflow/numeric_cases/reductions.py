@@ -104,6 +104,9 @@ def counts(draw):
         yield Case("DenseBincount", [values, size, weights], binary_output=binary)
         by_row = weights.reshape(3, 4) if weights.size else weights
         yield Case("DenseBincount", [values.reshape(3, 4), size, by_row], binary_output=binary)
+        lengths = {"minlength": draw.choice([-1, 3, 9]), "maxlength": draw.choice([-1, 0, 4, 10])}
+        for inputs in [values, weights], [values.reshape(3, 4), by_row]:
+            yield Case("DenseCountSparseOutput", inputs, binary_output=binary, **lengths)
         yield Case("RaggedBincount", [np.int64([0, 5, 5, 12]), values, size, weights], binary_output=binary)
         shape = np.int64(draw.choice([[12], [3, 4]]))
         places = np.argwhere(np.ones(shape))

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "engine/interpreter/kernels/numeric/elementwise.h"
 #include "engine/interpreter/kernels/numeric/segment.h"
@@ -89,12 +91,57 @@ Tensors count_ragged(const KernelCall& call) {
   return count_into_bins(call, values, rows, {std::ssize(splits) - 1, bin_count(call)});
 }
 
+/// Numbers the pairs of a row and a value that occur, in order. A negative limit is no limit.
+std::map<std::pair<int64_t, int64_t>, int64_t> occupied_bins(const std::vector<int64_t>& values,
+                                                             int64_t row_length, int64_t limit) {
+  std::map<std::pair<int64_t, int64_t>, int64_t> bins;
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    if (values[i] < 0) fail("the values to count must not be negative");
+    if (limit < 0 || values[i] < limit) bins[{i / row_length, values[i]}] = 0;
+  }
+  int64_t place = 0;
+  for (auto& bin : bins) bin.second = place++;
+  return bins;
+}
+
+/// The result is a sparse tensor: indices, values and shape.
+Tensors count_into_sparse(const KernelCall& call) {
+  const Tensor& input = call.input(0);
+  if (input.rank() != 1) expect_rank(input, 2, "a tensor of values that is not a vector");
+  const std::vector<int64_t> values = to_integers(input);
+  const int64_t limit = call.attr("maxlength").integer();
+  const auto bins = occupied_bins(values, input.dim(-1), limit);
+  std::vector<int64_t> indices;
+  int64_t length = std::max<int64_t>(1, call.attr("minlength").integer());
+  for (const auto& [bin, place] : bins) {
+    if (input.rank() == 2) indices.push_back(bin.first);
+    indices.push_back(bin.second);
+    length = std::max(length, plus(bin.second, int64_t{1}));
+  }
+  std::vector<int64_t> places;
+  for (int64_t i = 0; i < input.size(); ++i) {
+    const auto found = bins.find({i / input.dim(-1), values[i]});
+    places.push_back(found == bins.end() ? std::ssize(bins) : found->second);
+  }
+  Dims shape = input.dims();
+  shape.back() = limit < 0 ? length : limit;
+  return {Tensor::of({std::ssize(bins), input.rank()}, indices),
+          count_into_bins(call, Tensor::of(input.dims(), places), {}, {std::ssize(bins)})[0],
+          Tensor::of({input.rank()}, shape)};
+}
+
+Facts sparse_result_shapes(const ShapeCall& call) {
+  const int64_t rank = call.shape(0).has_rank() ? call.shape(0).rank() : unknown_dim;
+  return {{.shape = Dims{unknown_dim, rank}}, {.shape = Dims{unknown_dim}}, {.shape = Dims{rank}}};
+}
+
 }  // namespace
 
 std::vector<Kernel> counting_kernels() {
   return {
       {"Bincount", count_all, [](const ShapeCall& call) { return shaped({known_bin_count(call)}); }},
       {"DenseBincount", count_dense, dense_count_shape},
+      {"DenseCountSparseOutput", count_into_sparse, sparse_result_shapes},
       {"SparseBincount", count_sparse, sparse_count_shape},
       {"RaggedBincount", count_ragged,
        [](const ShapeCall& call) { return shaped({unknown_dim, known_bin_count(call)}); }},
