@@ -103,7 +103,8 @@ def test_ops_of_old_graphs(graph, graft, tmp_path):
 def test_quantization(mode, graph, graft, tmp_path):
     draw = Draw(0)
     tensors = []
-    for dtype, storage in [(tf.quint8, tf.uint8), (tf.qint8, tf.int8)] * 8:
+    sixteen_bits = [(tf.quint16, tf.uint16), (tf.qint16, tf.int16)]
+    for dtype, storage in [(tf.quint8, tf.uint8), (tf.qint8, tf.int8)] * 7 + sixteen_bits:
         axis = -1 if mode == "MIN_FIRST" else draw.choice([-1, 1])
         low = draw.array(np.float32, [] if axis == -1 else [3], -4, 1)
         bounds = {"min_range": low, "max_range": low + draw.array(np.float32, low.shape, 1, 8)}
