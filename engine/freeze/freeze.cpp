@@ -79,6 +79,7 @@ Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
 
   const int64_t firings_when_pruned = journal.firing_count();
   trim_initializers(work);
+  drop_idle_seeds(work);
   freeze_variables(work);
   complete_initializers(work);
   name_after_signatures(work);

@@ -82,6 +82,9 @@ void set_input_shape(Model& model, NodeId placeholder, const Shape& shape);
 /// The same, but fails if a node that the roots need cannot take that shape.
 void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots);
 
+/// seeds.cpp: removes the random seeds that Keras advances but no output draws from.
+void drop_idle_seeds(Freezing& work);
+
 /// variables.cpp: gives all nodes of one variable or table what the checkpoint holds for any of them.
 void share_saved_values(Model& model);
 void freeze_variables(Freezing& work);

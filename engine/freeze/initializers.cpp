@@ -136,7 +136,13 @@ NodeId add_table_import(Graph& graph, NodeId table, const SavedTable& saved) {
   const std::string scope = graph.name(table) + "/restore";
   const Tensor keys = saved.keys.read();
   const Tensor values = saved.values.read();
-  const NodeId keys_node = graph.add(make_const(graph.unique_name(scope + "/keys"), keys));
+  NodeId keys_node = graph.add(make_const(graph.unique_name(scope + "/keys"), keys));
+  // A dense table's keys are a matrix. TensorFlow's kernel takes one, but its shape check must not see it.
+  if (keys.rank() != 1) {
+    const Attrs any_shape{{"dtype", keys.dtype()}, {"shape", Shape()}};
+    keys_node = graph.add(
+        make_node(graph.unique_name(scope + "/buckets"), "PlaceholderWithDefault", any_shape), {{keys_node}});
+  }
   const NodeId values_node = graph.add(make_const(graph.unique_name(scope + "/values"), values));
   const char* op = graph.dtype({table}) == DType::resource ? "LookupTableImportV2" : "LookupTableImport";
   return graph.add(make_node(graph.unique_name(scope), op, {{"Tin", keys.dtype()}, {"Tout", values.dtype()}}),
@@ -209,13 +215,7 @@ void trim_initializers(Freezing& work) {
   // A table's initializer reads the variable with its file's path, so the next pass finds that unused too.
   for (std::vector<NodeId> writers; !(writers = vain_writers(work)).empty();) {
     Step step(work.journal, StepKind::prune, graph);
-    for (const NodeId writer : writers) {
-      for (const NodeId consumer : ids_of(graph.control_consumers(writer))) {
-        for (const NodeId control : ids_of(graph.control_inputs(writer)))
-          graph.add_control(control, consumer);
-      }
-      graph.remove(writer);
-    }
+    for (const NodeId writer : writers) remove_keeping_order(graph, writer);
     step.commit();
     drop_idle_initializers(work);
     prune_graph(work.model, all_roots(work), work.journal);

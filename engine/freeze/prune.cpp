@@ -48,11 +48,19 @@ void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal) 
   remove_uncalled_functions(model, journal);
 }
 
+void remove_keeping_order(Graph& graph, NodeId id) {
+  for (const NodeId consumer : ids_of(graph.control_consumers(id))) {
+    for (const NodeId control : ids_of(graph.control_inputs(id))) graph.add_control(control, consumer);
+  }
+  graph.remove(id);
+}
+
 void prune_function_bodies(Model& model, Journal& journal) {
   for (auto& [name, function] : model.functions) {
     std::vector<NodeId> roots;
     for (const NodeId id : function.body.nodes()) {
-      if (function.is_interface(id) || function.body.node(id).op->effect == Effect::write) roots.push_back(id);
+      if (function.is_interface(id) || function.body.node(id).op->effect == Effect::write)
+        roots.push_back(id);
     }
     remove_unneeded(function.body, roots, name, journal);
   }

@@ -10,6 +10,9 @@ namespace graft {
 /// Removes from the main graph what the roots do not need, and from the library what nothing calls.
 void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal);
 
+/// What waited for the node still waits for its control inputs.
+void remove_keeping_order(Graph& graph, NodeId id);
+
 /// Removes from each function what neither its results nor its side effects need.
 void prune_function_bodies(Model& model, Journal& journal);
 

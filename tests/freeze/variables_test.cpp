@@ -168,6 +168,21 @@ TEST_CASE("a variable that the checkpoint lacks or contradicts is named") {
         Has{"the variable 'v' is float32[2], but the checkpoint's 'v/key' is float32[3]"});
 }
 
+TEST_CASE("a seed that Keras advances goes if no output draws from it") {
+  const auto advancing = [](const std::string& output) {
+    Model model = model_of(R"(
+      seed_generator_state = VarHandleOp(dtype=float32, shape=[2], shared_name='seed')
+      seed = ReadVariableOp(seed_generator_state, dtype=float32)
+      advance = AssignVariableOp(seed_generator_state, seed + 1)
+    )" + output);
+    store(model, "seed_generator_state", floats({1, 2}));
+    return model;
+  };
+  CHECK(graph(checked_freeze(advancing("y = Neg(x, ^advance)")).model) == graph("y = Neg(x)"));
+  CHECK(freeze_error(advancing("y = Mul(x, seed, ^advance)")) ==
+        Has{"'advance' (AssignVariableOp) writes it"});
+}
+
 TEST_CASE("a handle is neither an output nor an input") {
   const Model model = holding_v(resource_v + "y = ReadVariableOp(v, dtype=float32)");
   CHECK(freeze_error(model, {.outputs = {"v"}}) == Has{"name a node that reads it"});

@@ -46,7 +46,7 @@ def save_graph(folder, build, control_flow_v2=False):
 def keras3_recurrent(folder):
     x = keras.Input((3,), name="x")
     steps = keras.layers.RepeatVector(4)(keras.layers.Dropout(0.5)(keras.layers.BatchNormalization()(x)))
-    keras.Model({"x": x}, {"y": keras.layers.GRU(2)(steps)}).export(folder, verbose=False)
+    keras.Model({"x": x}, {"y": keras.layers.GRU(2, dropout=0.2)(steps)}).export(folder, verbose=False)
 
 
 @listed_in(READ_ONLY)
@@ -89,7 +89,13 @@ def nested_loops(folder):
 def mutable_table(folder):
     table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, -1.0)
     table.insert(tf.constant([0, 1], tf.int64), [0.5, 1.5])
-    save_function(folder, lambda x: {"y": table.lookup(tf.cast(x, tf.int64))}, table=table)
+    dense = tf.lookup.experimental.DenseHashTable(tf.int64, tf.float32, 0.0, -7, -8, initial_num_buckets=8)
+    dense.insert([2], [4.0])
+
+    def serve(x):
+        return {"y": table.lookup(tf.cast(x, tf.int64)) + dense.lookup(tf.cast(x, tf.int64))}
+
+    save_function(folder, serve, table=table, dense=dense)
 
 
 def graph_with_control_flow(x, use_resource):
