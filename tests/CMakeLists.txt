@@ -17,3 +17,17 @@ foreach(folder IN LISTS entries)
   add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 add_dependencies(test_cli graft)
+
+# Each example is a test. One that is a CMake project of its own needs graft installed.
+file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*/run.sh")
+foreach(script IN LISTS examples)
+  cmake_path(GET script PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  if(EXISTS "${folder}/CMakeLists.txt")
+    add_test(NAME example_${name}
+      COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/with_installed_graft.sh" "${PROJECT_BINARY_DIR}" sh "${script}")
+    set_tests_properties(example_${name} PROPERTIES LABELS install ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+  else()
+    add_test(NAME example_${name} COMMAND "${CMAKE_COMMAND}" -E env "GRAFT=$<TARGET_FILE:graft>" sh "${script}")
+  endif()
+endforeach()
