@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "engine/audit/audit.h"
 #include "engine/base/columns.h"
+#include "engine/base/embedded.h"
 #include "engine/base/text.h"
 
 namespace graft {
@@ -46,9 +48,9 @@ std::string names_that_fit(const std::vector<std::string>& tensors) {
 }
 
 std::string describe_node_count(const Census& census) {
-  std::string count = with_separators(census.nodes);
-  if (census.functions == 0) return count;
-  return fmt::format("{} + {} in {}", count, with_separators(census.function_nodes),
+  std::string total = with_separators(census.nodes + census.function_nodes);
+  if (census.functions == 0) return total;
+  return fmt::format("{} ({} in {})", total, with_separators(census.function_nodes),
                      counted(census.functions, "function"));
 }
 
@@ -96,6 +98,25 @@ std::string summary_of_firings(const Journal& journal, size_t most_rows) {
   return format_columns(rows, "", "lrr");
 }
 
+bool is_built_in(const Rewriter& rule) {
+  return rule.source.empty() ||
+         !embedded_file("rules/" + rule.source.substr(0, rule.source.rfind(':'))).empty();
+}
+
+/// A built-in rule is often idle, but one's own was most likely written for this model.
+std::string summary_of_idle_rules(const Journal& journal) {
+  std::vector<std::string> lines;
+  for (const Journal::Tally& tally : journal.tallies()) {
+    if (tally.firings > 0 || is_built_in(*tally.rewriter)) continue;
+    std::string& line = lines.emplace_back("Never fired: " + tally.rewriter->id);
+    const auto most =
+        std::ranges::max_element(tally.refusals, {}, [](const auto& entry) { return entry.second; });
+    if (most != tally.refusals.end())
+      line += fmt::format(", refused {}: {}", counted(most->second, "time"), most->first);
+  }
+  return lines_that_fit(lines, 4);
+}
+
 std::string summary_of_notes(const Audit& audit) {
   std::vector<std::string> lines;
   lines.reserve(audit.notes.size());
@@ -107,8 +128,9 @@ std::string summary_of_outcome(const Audit& audit) {
   std::vector<std::string> lines;
   if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
     lines.push_back(fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message));
-  for (std::string& line : split(trimmed("Verdict: " + render(audit.verdict)), '\n'))
-    lines.push_back(std::move(line));
+  std::string verdict = render(audit.verdict);
+  verdict[verdict.find(':')] = ';';
+  for (std::string& line : split(trimmed("Verdict: " + verdict), '\n')) lines.push_back(std::move(line));
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
   std::string text = lines_that_fit(lines, 13);
   if (path.empty()) return text;
@@ -120,7 +142,8 @@ std::string summary_of_outcome(const Audit& audit) {
 
 std::string summary_text(const Audit& audit) {
   const std::string head = summary_of_model(audit) + "\n";
-  const std::string tail = "\n" + summary_of_notes(audit) + summary_of_outcome(audit);
+  const std::string tail =
+      "\n" + summary_of_idle_rules(audit.journal) + summary_of_notes(audit) + summary_of_outcome(audit);
   const size_t rows_left = screen_rows - std::min(rows_on_screen(head + tail), screen_rows - 4);
   return head + summary_of_firings(audit.journal, rows_left) + tail;
 }

@@ -24,12 +24,11 @@ rules:
 )";
 
 void register_twice() {
-  graft::teach_op({.name = "Twice",
-                   .inputs = {{"x", DType::float32}},
-                   .outputs = {{"y", DType::float32}}});
+  graft::teach_op({.name = "Twice", .inputs = {{"x", DType::float32}}, .outputs = {{"y", DType::float32}}});
   graft::register_kernel({"Twice", [](const graft::KernelCall& call) {
                             Tensor y = Tensor::uninitialized(DType::float32, call.input(0).dims());
-                            std::ranges::transform(call.input(0).values<float>(), y.mutable_values<float>().begin(),
+                            std::ranges::transform(call.input(0).values<float>(),
+                                                   y.mutable_values<float>().begin(),
                                                    [](float x) { return 2 * x; });
                             return graft::Tensors{y};
                           }});
@@ -60,10 +59,12 @@ graft::Model build() {
 void look_at(const graft::Model& model, const std::string& name) {
   const graft::Graph& graph = model.graph;
   const Port tensor = graph.tensor_named(name);
-  std::cout << name << " is " << describe_type(graph.dtype(tensor), graft::ShapeInference(model).shape(tensor))
+  std::cout << name << " is "
+            << describe_type(graph.dtype(tensor), graft::ShapeInference(model).shape(tensor))
             << ", with transpose_a=" << to_string(graph.node(tensor.node).attr("transpose_a")) << '\n';
   for (const Port input : graph.inputs(tensor.node)) std::cout << "  reads " << graph.name(input) << '\n';
-  for (const graft::Use use : graph.uses(tensor.node)) std::cout << "  is read by " << graph.name(use.node) << '\n';
+  for (const graft::Use use : graph.uses(tensor.node))
+    std::cout << "  is read by " << graph.name(use.node) << '\n';
 }
 
 bool demonstrate(const std::filesystem::path& path) {

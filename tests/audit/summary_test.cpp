@@ -28,6 +28,15 @@ TEST_CASE("the summary fits one screen whatever the model") {
   CHECK(text.find('\x1b') == std::string::npos);
 }
 
+TEST_CASE("the summary names one's own rules that never fired, and not the built-in ones") {
+  Audit audit;
+  audit.journal.tally(std::make_shared<Rewriter>(Rewriter{"cleanup/idle", "cleanup.yaml:7"}));
+  audit.journal.tally(std::make_shared<Rewriter>(Rewriter{"mine/idle", "mine.yaml:7"}))
+      .refusals["it is shared"] = 2;
+  CHECK(summary_text(audit) ==
+        Has{"\n\nNever fired: mine/idle, refused 2 times: it is shared\nVerdict: off; "});
+}
+
 TEST_CASE("no name can end the element that holds the report's data") {
   const Scratch scratch;
   write_report(audit_of_many_rules(1, "</script><!--<b id=mark>\xff"), scratch / "report.html");
