@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+
+#include "engine/base/embedded.h"
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/freeze/freeze.h"
+#include "engine/graph/validate.h"
+#include "engine/io/numpy.h"
+#include "engine/io/save.h"
+#include "engine/language/graph_notation.h"
+#include "engine/language/rule_set.h"
+#include "engine/rewrite/driver.h"
+#include "engine/running/shape_check.h"
+#include "engine/tensor/convert.h"
+#include "tests/properties/random_model.h"
+#include "tests/support/testing.h"
+
+// GRAFT_SEEDS=N tries more seeds, and GRAFT_SEEDS=FIRST-LAST just those. With GRAFT_SAMPLES=DIRECTORY, each
+// rewritten graph is written there with its feeds and its original's results, for TensorFlow to judge.
+
+namespace graft::testing {
+namespace {
+
+constexpr int trials_per_model = 4;
+
+std::vector<uint64_t> seeds_to_try() {
+  const char* asked = std::getenv("GRAFT_SEEDS");
+  const std::vector<std::string> bounds = split(asked == nullptr ? "150" : asked, '-');
+  std::vector<uint64_t> seeds;
+  for (uint64_t seed = bounds.size() == 1 ? 1 : std::stoull(bounds[0]); seed <= std::stoull(bounds.back());
+       ++seed) {
+    seeds.push_back(seed);
+  }
+  return seeds;
+}
+
+/// Small models make failures easy to read; large ones make rare patterns meet.
+Model model_for(uint64_t seed) { return random_model(seed, 2 + static_cast<int>(seed % 23)); }
+
+struct Packs {
+  std::vector<std::string> names;
+  RuleSet rules;
+  Numerics numerics = Numerics::exact;
+};
+
+Packs loaded_packs(const std::vector<std::string>& names) {
+  Packs packs{names, load_rules({.packs = names}, vocabulary())};
+  for (const Rule& rule : packs.rules.rules)
+    packs.numerics = std::max(packs.numerics, rule.rewriter->numerics);
+  return packs;
+}
+
+/// Each built-in pack that keeps a model's meaning, and last all of them together.
+std::vector<Packs> meaning_preserving_packs() {
+  std::vector<Packs> found;
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (!file.path.starts_with("rules/") || !file.path.ends_with(".yaml")) continue;
+    Packs packs = loaded_packs({std::filesystem::path(file.path).stem()});
+    if (packs.numerics > Numerics::rounding) continue;
+    names.push_back(packs.names.front());
+    found.push_back(std::move(packs));
+  }
+  found.push_back(loaded_packs(names));
+  return found;
+}
+
+std::string model_notation(const Model& model) {
+  std::string text = graph_notation(model.graph) + "outputs: " + join(model.boundary.outputs, ", ") + "\n";
+  for (const auto& [name, function] : model.functions)
+    text += "function " + name + ":\n" + graph_notation(function.body);
+  return text;
+}
+
+bool agree(const Tensor& a, const Tensor& b, Numerics numerics) {
+  if (numerics == Numerics::exact || a.dims() != b.dims() || a.dtype() != b.dtype()) return identical(a, b);
+  return std::ranges::equal(to_doubles(a), to_doubles(b), [](double x, double y) {
+    return x == y || std::abs(x - y) <= 1e-3 * (1 + std::abs(x));
+  });
+}
+
+std::string outcome_text(const Fetched& fetched) {
+  return fetched.value.valid() ? format_values(fetched.value, 4) : fetched.problem;
+}
+
+/// By trial, and by output. State carries over from one trial to the next.
+std::vector<std::vector<Fetched>> results_of(const Model& model, uint64_t seed,
+                                             const std::vector<std::string>& outputs) {
+  ShapeChecker checker(model);
+  Session session(model, {.observer = std::bind_front(&ShapeChecker::observe, &checker)});
+  std::vector<std::vector<Fetched>> results(trials_per_model);
+  for (int trial = 0; trial < trials_per_model; ++trial)
+    results[trial] = session.try_run(random_feeds(seed, trial), outputs);
+  if (!checker.result().contradictions.empty()) fail("{}", checker.result().contradictions.front());
+  return results;
+}
+
+/// Outputs that are dead in a trial are left out of its file.
+void write_sample(const std::filesystem::path& folder, const Model& model, uint64_t seed,
+                  const std::vector<std::string>& outputs,
+                  const std::vector<std::vector<Fetched>>& expected) {
+  std::filesystem::create_directories(folder);
+  save_model(model, folder / "graph.pb", Format::binary_graph);
+  const auto names = [](const std::vector<std::string>& list) {
+    return Tensor::of({std::ssize(list)}, list);
+  };
+  write_npz(folder / "names.npz",
+            {{"init", names(model.boundary.initializers)}, {"outputs", names(outputs)}});
+  for (int trial = 0; trial < trials_per_model; ++trial) {
+    NamedTensors live;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (expected[trial][i].value.valid()) live[outputs[i]] = expected[trial][i].value;
+    }
+    write_npz(folder / fmt::format("feeds{}.npz", trial), random_feeds(seed, trial));
+    write_npz(folder / fmt::format("expected{}.npz", trial), live);
+  }
+}
+
+/// Leaves the model as far as it got, and fails on the first fault.
+void check_rewrite(Model& model, uint64_t seed, const Packs& packs) {
+  const Model original = model;
+  validate(original);
+  FreezeOptions options{.outputs = original.boundary.outputs, .keep_reference = false};
+  for (const std::string& input : original.boundary.inputs) options.inputs.push_back({input});
+  Journal journal;
+  Frozen frozen = freeze(original, options, journal);
+  model = std::move(frozen.model);
+  const Stop stop = apply_until_stable(model, packs.rules, journal);
+  if (stop.reason != Stop::Reason::stable) fail("{}", stop.message);
+  finish(model, options, journal);
+  validate(model);
+
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  for (const Counterpart& output : frozen.entry_points.front().outputs) {
+    before.push_back(output.reference);
+    after.push_back(output.result);
+  }
+  const auto expected = results_of(original, seed, before);
+  const auto actual = results_of(model, seed, after);
+  for (int trial = 0; trial < trials_per_model; ++trial) {
+    for (size_t i = 0; i < after.size(); ++i) {
+      const Fetched& wanted = expected[trial][i];
+      const Fetched& got = actual[trial][i];
+      if (wanted.outcome > Fetched::Outcome::dead) fail("the original cannot run: {}", wanted.problem);
+      if (got.outcome == wanted.outcome && agree(wanted.value, got.value, packs.numerics)) continue;
+      fail("in trial {}, '{}' gives {} instead of {}", trial, after[i], outcome_text(got),
+           outcome_text(wanted));
+    }
+  }
+  if (const char* samples = std::getenv("GRAFT_SAMPLES")) {
+    write_sample(std::filesystem::path(samples) / std::to_string(seed), model, seed, after, expected);
+  }
+}
+
+TEST_CASE("the built-in packs keep random models valid and equivalent") {
+  const std::vector<Packs> all = meaning_preserving_packs();
+  for (const uint64_t seed : seeds_to_try()) {
+    // Every other seed goes to all the packs together.
+    const Packs& packs = seed % 2 == 0 ? all.back() : all[seed / 2 % (all.size() - 1)];
+    Model model = model_for(seed);
+    try {
+      check_rewrite(model, seed, packs);
+    } catch (const Error& error) {
+      FAIL_CHECK(fmt::format("seed {} under {}: {}\nbefore:\n{}after:\n{}", seed, join(packs.names, ", "),
+                             error.what(), model_notation(model_for(seed)), model_notation(model)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace graft::testing
