@@ -53,9 +53,8 @@ std::optional<Tensor> as_numbers(const WrittenArray& array) {
   for (std::string_view item : array.items) {
     if (item == "true" || item == "True") item = "1";
     if (item == "false" || item == "False") item = "0";
-    const char* end = item.data() + item.size();
-    const auto [stop, problem] = std::from_chars(item.data(), end, numbers.emplace_back());
-    if (problem != std::errc() || stop != end) return std::nullopt;
+    const auto [stop, problem] = std::from_chars(item.begin(), item.end(), numbers.emplace_back());
+    if (problem != std::errc() || stop != item.end()) return std::nullopt;
   }
   return Tensor::of(array.dims, numbers);
 }
