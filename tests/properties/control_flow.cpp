@@ -177,7 +177,7 @@ void Region::functional_loop() {
   Function& function = new_function();
   Region body = function_region(function, leading);
   body.grow(4);
-  const Guarded count = body.compute("AddV2", {{{function.arguments[2]}}, body.constant(Tensor::scalar(1))});
+  const Guarded count = body.add("AddV2", {{{function.arguments[2]}}, body.constant(Tensor::scalar(1))});
   body.finish_function(function, body.with_shared_arguments({body.value(), body.value(), count}));
   add_caller("While", with_shared_arguments({value(), value(), constant(Tensor::scalar(0))}),
              {{"cond", FunctionRef{condition.name}},

@@ -72,7 +72,9 @@ Guarded Region::compute(std::string_view op, const Inputs& inputs, Attrs attrs) 
   if (!inputs.empty() && draft_.chance(15)) {
     const Guarded twin = add(op, inputs, attrs, draft_.chance(70) ? controls : Inputs());
     anchors_.push_back(twin);
-    if (op == "Neg" || op == "AddV2" || op == "Mul") values_.push_back(twin);
+    constexpr std::array give_matrices = {"Neg",       "AddV2",          "Mul", "Maximum", "MatMul",
+                                          "Transpose", "ReadVariableOp", "If"};
+    if (std::ranges::count(give_matrices, op) > 0) values_.push_back(twin);
   }
   return anchors_.emplace_back(add(op, inputs, std::move(attrs), controls));
 }
