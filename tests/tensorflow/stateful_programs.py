@@ -5,6 +5,7 @@ A program whose name starts with `refused_` is one that TensorFlow fails on.
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.framework import function
 
 raw = tf.raw_ops
 v1 = tf.compat.v1
@@ -181,19 +182,24 @@ def refused_read_without_value():
     return raw.VariableV2(shape=[], dtype=tf.float32) + 1.0
 
 
-def constant_table(version, fill):
-    def op(name):
-        return getattr(raw, name + version)
-
-    table = op("HashTable")(key_dtype=tf.string, value_dtype=tf.int64)
+def constant_table(*ops):
+    declare, fill, find, size = (getattr(raw, op) for op in ops)
+    table = declare(key_dtype=tf.string, value_dtype=tf.int64)
     with tf.control_dependencies(
-        [op(fill)(table_handle=table, keys=["a", "b", "a"], values=np.int64([1, 2, 1]))]
+        [fill(table_handle=table, keys=["a", "b", "a"], values=np.int64([1, 2, 1]))]
     ):
-        found = op("LookupTableFind")(table_handle=table, keys=[["b", "c"]], default_value=np.int64(-1))
-        return found, op("LookupTableSize")(table_handle=table)
+        return find(table_handle=table, keys=[["b", "c"]], default_value=np.int64(-1)), size(
+            table_handle=table
+        )
 
 
-variants(constant_table, ("", "InitializeTable"), ("V2", "InitializeTable"), ("V2", "LookupTableImport"))
+variants(
+    constant_table,
+    ("HashTable", "InitializeTable", "LookupTableFind", "LookupTableSize"),
+    ("HashTable", "LookupTableImport", "LookupTableFind", "LookupTableSize"),
+    ("HashTableV2", "InitializeTableV2", "LookupTableFindV2", "LookupTableSizeV2"),
+    ("HashTableV2", "LookupTableImportV2", "LookupTableFindV2", "LookupTableSizeV2"),
+)
 
 
 @program
@@ -213,22 +219,22 @@ def mutable_table(op):
     else:
         arguments |= {"empty_key": np.int64(-1)} | ({"deleted_key": np.int64(-2)} if "V2" in op else {})
     table = getattr(raw, op)(**arguments)
-    version = "V2" if op.endswith("V2") else ""
+    is_v2 = op.endswith("V2")
     values = MATRIX if shape else MATRIX[:, 0]
-    done = getattr(raw, "LookupTableInsert" + version)(
+    done = (raw.LookupTableInsertV2 if is_v2 else raw.LookupTableInsert)(
         table_handle=table, keys=np.int64([1, 2, 3, 1]), values=values
     )
-    if version:
+    if is_v2:
         done = after(done, lambda: raw.LookupTableRemoveV2(table_handle=table, keys=np.int64([2, 9])))
     with tf.control_dependencies([done]):
-        find = getattr(raw, "LookupTableFind" + version)
+        find = raw.LookupTableFindV2 if is_v2 else raw.LookupTableFind
         results = [find(table_handle=table, keys=np.int64([3, 2, 1, 0]), default_value=-values[0])]
         if "Dense" not in op:
-            export = getattr(raw, "LookupTableExport" + version)
+            export = raw.LookupTableExportV2 if is_v2 else raw.LookupTableExport
             results += [
                 tf.reduce_sum(x, 0) for x in export(table_handle=table, Tkeys=tf.int64, Tvalues=tf.float32)
             ]
-        if "Dense" not in op and version:
+        if "Dense" not in op and is_v2:
             results.append(find(table_handle=table, keys=np.int64([3, 2, 1, 0]), default_value=-values))
         return results
 
@@ -239,6 +245,7 @@ variants(
     ("MutableHashTableV2",),
     ("MutableHashTableOfTensors",),
     ("MutableHashTableOfTensorsV2",),
+    ("MutableDenseHashTable",),
     ("MutableDenseHashTableV2",),
 )
 
@@ -285,6 +292,18 @@ variants(
 )
 PROGRAMS["refused_short_vocabulary"] = lambda: vocabulary(0, -1, tf.int64, 4)
 PROGRAMS["whole_file"] = lambda: raw.ReadFile(filename="vocabulary.txt")
+
+
+@program
+def vocabulary_by_reference():
+    table = raw.HashTable(key_dtype=tf.int64, value_dtype=tf.string)
+    filled = raw.InitializeTableFromTextFile(
+        table_handle=table, filename="vocabulary.txt", key_index=-1, value_index=-2
+    )
+    return after(
+        filled, lambda: raw.LookupTableFind(table_handle=table, keys=np.int64([2, 0, 3]), default_value="")
+    )
+
 
 FLOATS = {"element_dtype": tf.float32}
 
@@ -516,3 +535,41 @@ def gradient_through_a_loop():
 @program
 def fake_parameter():
     return raw.FakeParam(dtype=tf.float32, shape=[None, 2])
+
+
+@program
+def references_through_control_flow():
+    variable = reference(1.0)
+    other, taken = raw.RefSwitch(data=variable, pred=True)
+    merged = raw.RefMerge(inputs=[other, raw.AssignAdd(ref=taken, value=2.0)]).output
+
+    def body(i, carried):
+        with tf.control_dependencies([raw.AssignAdd(ref=carried, value=10.0)]):
+            return i + 1, raw.RefIdentity(input=carried)
+
+    # A loop variable that is a reference goes through RefEnter, RefNextIteration and RefExit.
+    return tf.while_loop(lambda i, _: i < 3, body, (0, merged), parallel_iterations=1)[1] * 1.0
+
+
+@program
+def merge_ignores_a_dead_control_input():
+    other, taken = raw.Switch(data=1.0, pred=True)
+    return list(after(tf.identity(other), lambda: raw.Merge(inputs=[other, taken])))
+
+
+@program
+def trigger_revives_a_dead_branch():
+    dead = tf.identity(raw.Switch(data=1.0, pred=True).output_false)
+    return after(after(dead, raw.ControlTrigger), lambda: tf.constant(1))
+
+
+@program
+def function_called_by_its_name():
+    @function.Defun(tf.float32, tf.float32)
+    def sum_and_product(a, b):
+        return a + b, a * b
+
+    return sum_and_product(tf.constant(MATRIX), 2.0)
+
+
+PROGRAMS["refused_missing_feed"] = lambda: raw.PlaceholderV2(dtype=tf.float32, shape=[]) + 1.0

@@ -106,6 +106,35 @@ def test_random_control_flow(graft, tmp_path, version, seed):
                 assert_same(computed[fetch], expected, 1e-3)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_tensorflow_imports_added_shapes(graft, tmp_path, version):
+    with tf.Graph().as_default() as graph, control_flow(version):
+        x = v1.placeholder(tf.float32, [3], name="x")
+        results = [RandomProgram(seed).build(x) for seed in range(4)]
+        results += [
+            PROGRAMS[name]()
+            for name in ("array_of_rows", "list_from_rows", "stack", "vocabulary_by_reference")
+        ]
+    (tmp_path / "in.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    outputs = ",".join(tensor.name for tensor in tf.nest.flatten(results))
+    graft(
+        "rewrite",
+        tmp_path / "in.pb",
+        "--outputs",
+        outputs,
+        "--add-shapes",
+        "--verify",
+        "off",
+        "-o",
+        tmp_path / "out.pb",
+    )
+    annotated = tf_check.read_graph(tmp_path / "out.pb")
+    shapes = {node.name: node.attr["_output_shapes"].list.shape for node in annotated.node}
+    assert tf.TensorShape(shapes["x"][0]).as_list() == [3]
+    with tf.Graph().as_default():
+        tf.import_graph_def(annotated, name="")
+
+
 def assert_model_gives(graft, folder, model, feeds, expected, *flags):
     np.savez(folder / "feeds.npz", **feeds)
     flags = [*flags, "--feeds", folder / "feeds.npz", "--fetch", ",".join(expected), "--check-shapes"]
