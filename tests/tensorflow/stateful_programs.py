@@ -572,4 +572,4 @@ def function_called_by_its_name():
     return sum_and_product(tf.constant(MATRIX), 2.0)
 
 
-PROGRAMS["refused_missing_feed"] = lambda: raw.PlaceholderV2(dtype=tf.float32, shape=[]) + 1.0
+PROGRAMS["refused_missing_feed"] = lambda: raw.Placeholder(dtype=tf.float32, shape=[]) + 1.0

@@ -135,6 +135,18 @@ def test_tensorflow_imports_added_shapes(graft, tmp_path, version):
         tf.import_graph_def(annotated, name="")
 
 
+@pytest.mark.parametrize(
+    ("op", "producer"), [("Placeholder", 21), ("Placeholder", 22), ("PlaceholderV2", 21)]
+)
+def test_an_empty_placeholder_shape_depends_on_the_producer(graft, tmp_path, op, producer):
+    graph_def = v1.GraphDef(versions={"producer": producer})
+    graph_def.node.add(name="x", op=op, attr={"dtype": {"type": "DT_FLOAT"}, "shape": {"shape": {}}})
+    with tf.Graph().as_default():
+        (x,) = tf.import_graph_def(graph_def, return_elements=["x:0"])
+    computed, _ = run_in_graft(graft, tmp_path, graph_def, ["x"], "--feed", "x=[1, 2]")
+    assert ("x" in computed) == x.shape.is_compatible_with([2])
+
+
 def assert_model_gives(graft, folder, model, feeds, expected, *flags):
     np.savez(folder / "feeds.npz", **feeds)
     flags = [*flags, "--feeds", folder / "feeds.npz", "--fetch", ",".join(expected), "--check-shapes"]
