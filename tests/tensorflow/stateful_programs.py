@@ -217,7 +217,7 @@ def mutable_table(op):
     if "Dense" not in op:
         arguments["key_dtype"] = tf.int64
     else:
-        arguments |= {"empty_key": np.int64(-1)} | ({"deleted_key": np.int64(-2)} if "V2" in op else {})
+        arguments |= {"empty_key": np.int64(-1), "deleted_key": np.int64(-2)}
     table = getattr(raw, op)(**arguments)
     is_v2 = op.endswith("V2")
     values = MATRIX if shape else MATRIX[:, 0]
@@ -245,7 +245,6 @@ variants(
     ("MutableHashTableV2",),
     ("MutableHashTableOfTensors",),
     ("MutableHashTableOfTensorsV2",),
-    ("MutableDenseHashTable",),
     ("MutableDenseHashTableV2",),
 )
 

@@ -236,13 +236,13 @@ std::vector<Kernel> table_kernels() {
       {"LookupTableImport", import_entries, unknown_outputs},
       {"LookupTableInsert", insert_entries, unknown_outputs},
       {"LookupTableSize", count_entries, scalar_output},
-      {"MutableDenseHashTable", declare_table, table_facts},
       {"MutableHashTable", declare_table, table_facts},
       {"MutableHashTableOfTensors", declare_table, table_facts},
   };
   std::vector<Kernel> kernels = {
       {"AnonymousHashTable", declare_table, table_facts},
       {"LookupTableRemoveV2", remove_entries, unknown_outputs},
+      {"MutableDenseHashTableV2", declare_table, table_facts, untouched},
       {"ReadFile", read_model_file, scalar_output},
   };
   for (Kernel kernel : in_both_versions) {
