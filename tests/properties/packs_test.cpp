@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <functional>
+#include <utility>
 
 #include "engine/base/embedded.h"
 #include "engine/base/error.h"
@@ -86,6 +87,11 @@ std::string outcome_text(const Fetched& fetched) {
   return fetched.value.valid() ? format_values(fetched.value, 4) : fetched.problem;
 }
 
+bool has_failed(const std::vector<Fetched>& results) {
+  return std::ranges::any_of(
+      results, [](const Fetched& one) { return one.problem.find("assertion failed") != std::string::npos; });
+}
+
 /// By trial, and by output. State carries over from one trial to the next.
 std::vector<std::vector<Fetched>> results_of(const Model& model, uint64_t seed,
                                              const std::vector<std::string>& outputs) {
@@ -98,7 +104,7 @@ std::vector<std::vector<Fetched>> results_of(const Model& model, uint64_t seed,
   return results;
 }
 
-/// Outputs that are dead in a trial are left out of its file.
+/// Outputs that are dead in a trial are left out of its file, and a trial that fails has none.
 void write_sample(const std::filesystem::path& folder, const Model& model, uint64_t seed,
                   const std::vector<std::string>& outputs,
                   const std::vector<std::vector<Fetched>>& expected) {
@@ -115,16 +121,32 @@ void write_sample(const std::filesystem::path& folder, const Model& model, uint6
       if (expected[trial][i].value.valid()) live[outputs[i]] = expected[trial][i].value;
     }
     write_npz(folder / fmt::format("feeds{}.npz", trial), random_feeds(seed, trial));
-    write_npz(folder / fmt::format("expected{}.npz", trial), live);
+    if (!has_failed(expected[trial])) write_npz(folder / fmt::format("expected{}.npz", trial), live);
+  }
+}
+
+/// A failed assertion ends TensorFlow's whole run, so it does not matter which outputs wait for it.
+void compare_trial(const std::vector<Fetched>& expected, const std::vector<Fetched>& actual,
+                   Numerics numerics) {
+  if (has_failed(expected) != has_failed(actual))
+    fail("an assertion fails only {} the rewrite", has_failed(actual) ? "after" : "before");
+  for (size_t i = 0; i < expected.size() && !has_failed(expected); ++i) {
+    if (expected[i].outcome > Fetched::Outcome::dead)
+      fail("the original cannot run: {}", expected[i].problem);
+    if (actual[i].outcome == expected[i].outcome && agree(expected[i].value, actual[i].value, numerics))
+      continue;
+    fail("output {} gives {} instead of {}", i, outcome_text(actual[i]), outcome_text(expected[i]));
   }
 }
 
 /// Leaves the model as far as it got, and fails on the first fault.
 void check_rewrite(Model& model, uint64_t seed, const Packs& packs) {
-  const Model original = model;
+  Model original = model;
   validate(original);
   FreezeOptions options{.outputs = original.boundary.outputs, .keep_reference = false};
   for (const std::string& input : original.boundary.inputs) options.inputs.push_back({input});
+  for (const std::string& name : std::exchange(original.boundary.kept, {}))
+    options.keep.push_back("^" + name + "$");
   Journal journal;
   Frozen frozen = freeze(original, options, journal);
   model = std::move(frozen.model);
@@ -141,18 +163,22 @@ void check_rewrite(Model& model, uint64_t seed, const Packs& packs) {
   }
   const auto expected = results_of(original, seed, before);
   const auto actual = results_of(model, seed, after);
-  for (int trial = 0; trial < trials_per_model; ++trial) {
-    for (size_t i = 0; i < after.size(); ++i) {
-      const Fetched& wanted = expected[trial][i];
-      const Fetched& got = actual[trial][i];
-      if (wanted.outcome > Fetched::Outcome::dead) fail("the original cannot run: {}", wanted.problem);
-      if (got.outcome == wanted.outcome && agree(wanted.value, got.value, packs.numerics)) continue;
-      fail("in trial {}, '{}' gives {} instead of {}", trial, after[i], outcome_text(got),
-           outcome_text(wanted));
-    }
-  }
+  for (int trial = 0; trial < trials_per_model; ++trial)
+    compare_trial(expected[trial], actual[trial], packs.numerics);
   if (const char* samples = std::getenv("GRAFT_SAMPLES")) {
     write_sample(std::filesystem::path(samples) / std::to_string(seed), model, seed, after, expected);
+  }
+}
+
+/// Empty when all is well.
+std::string fault_with(uint64_t seed, const Packs& packs) {
+  Model model = model_for(seed);
+  try {
+    check_rewrite(model, seed, packs);
+    return {};
+  } catch (const Error& error) {
+    return fmt::format("seed {} under {}: {}\nbefore:\n{}after:\n{}", seed, join(packs.names, ", "),
+                       error.what(), model_notation(model_for(seed)), model_notation(model));
   }
 }
 
@@ -160,15 +186,17 @@ TEST_CASE("the built-in packs keep random models valid and equivalent") {
   const std::vector<Packs> all = meaning_preserving_packs();
   for (const uint64_t seed : seeds_to_try()) {
     // Every other seed goes to all the packs together.
-    const Packs& packs = seed % 2 == 0 ? all.back() : all[seed / 2 % (all.size() - 1)];
-    Model model = model_for(seed);
-    try {
-      check_rewrite(model, seed, packs);
-    } catch (const Error& error) {
-      FAIL_CHECK(fmt::format("seed {} under {}: {}\nbefore:\n{}after:\n{}", seed, join(packs.names, ", "),
-                             error.what(), model_notation(model_for(seed)), model_notation(model)));
-    }
+    const std::string fault = fault_with(seed, seed % 2 == 0 ? all.back() : all[seed / 2 % (all.size() - 1)]);
+    CHECK_MESSAGE(fault.empty(), fault);
   }
+}
+
+TEST_CASE("random models expose a wrong rule") {
+  const std::string pack = "{pack: wrong, rules: [{id: drop-relu, match: y = Relu(x), replace: y = x}]}";
+  const Packs wrong{{"wrong"}, parse_rules(pack, vocabulary())};
+  std::string faults;
+  for (uint64_t seed = 1; seed <= 20; ++seed) faults += fault_with(seed, wrong);
+  CHECK(faults == Has{"instead of"});
 }
 
 }  // namespace

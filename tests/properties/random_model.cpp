@@ -32,6 +32,7 @@ void Region::build_main_graph() {
 
   Inputs outputs = {tied(pick(values_))};
   while (outputs.size() < 2 || draft_.chance(60)) outputs.push_back(values_[draft_.below(values_.size())]);
+  while (draft_.chance(20)) model.boundary.kept.push_back(graph_.name(pick(anchors_).port.node));
   for (const Guarded& output : outputs) {
     const std::string name = graph_.name(output.port);
     if (std::ranges::count(model.boundary.outputs, name) == 0) model.boundary.outputs.push_back(name);
@@ -42,6 +43,7 @@ Model random_model(uint64_t seed, int statements) {
   constexpr int recent_producer = 1882;
   Draft draft{.model = {}, .random = std::mt19937_64(seed), .statements_left = statements};
   draft.has_state = draft.chance(40);
+  draft.has_assertions = !draft.has_state && draft.chance(30);
   draft.model.producer = recent_producer;
   Region(draft, draft.model.graph, 0).build_main_graph();
   return std::move(draft.model);

@@ -207,6 +207,9 @@ void Region::stray() {
     const Guarded merged = add("Merge", {a, b}, {}, draft_.chance(30) ? Inputs{any(anchors_)} : Inputs());
     values_.push_back({merged.port, {}, false});
     anchors_.push_back(values_.back());
+  } else if (draft_.chance(10) && !in_loop_) {
+    const Guarded trigger = add("ControlTrigger", {}, {}, {any(anchors_)});
+    values_.push_back(add("Neg", {a}, {}, {{trigger.port}}));
   } else if (draft_.chance(40)) {
     values_.push_back(add("Mul", {a, b}));
   } else if (draft_.chance(50)) {
@@ -231,8 +234,27 @@ void Region::read_weights() {
                                                 {handle, constant(Tensor::of<int32_t>({2}, {1, 0}))}, typed));
 }
 
+void Region::assertion() {
+  const Guarded holds = compute("LogicalOr", {predicate(), predicate()});
+  effects_.push_back(add("Assert", {holds, value()}, {}, pivot_ ? Inputs{*pivot_} : Inputs()));
+}
+
+/// A tensor that shares the reference variable's memory, and may have been made long before it is used.
+Guarded Region::reference_alias() {
+  if (aliases_.empty()) aliases_ = {*reference_};
+  if (draft_.chance(50))
+    aliases_.push_back(add(draft_.chance(70) ? "Identity" : "StopGradient", {pick(aliases_)}));
+  if (pivot_ && draft_.chance(50)) {
+    const auto [test, side] = *pivot_->guard.begin();
+    Guarded switched = add("Switch", {pick(aliases_), {test, pivot_->guard}}, {}, {*pivot_});
+    switched.port.index = side ? 1 : 0;
+    aliases_.push_back(switched);
+  }
+  return pick(aliases_);
+}
+
 void Region::touch_state() {
-  if (!has_state()) return arithmetic();
+  if (!has_state()) return draft_.has_assertions ? assertion() : arithmetic();
   const bool by_reference = !counter_ || (reference_ && draft_.chance(40));
   const bool writes = draft_.chance(55);
   Inputs controls = writes || effects_.empty() ? effects_ : Inputs{effects_.front()};
@@ -244,10 +266,9 @@ void Region::touch_state() {
     effects_ = {add(op, {by_reference ? *reference_ : *counter_, value()}, {}, controls)};
     return;
   }
-  const Guarded read =
-      by_reference
-          ? add("Neg", {draft_.chance(50) ? *reference_ : add("Identity", {*reference_})}, {}, controls)
-          : add("ReadVariableOp", {*counter_}, {{"dtype", DType::float32}}, controls);
+  const Guarded read = by_reference
+                           ? add("Neg", {reference_alias()}, {}, controls)
+                           : add("ReadVariableOp", {*counter_}, {{"dtype", DType::float32}}, controls);
   effects_.push_back(values_.emplace_back(read));
 }
 

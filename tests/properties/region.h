@@ -29,6 +29,8 @@ struct Draft {
   int names = 0;
   /// Some models do without state, so that they can be frozen whole.
   bool has_state = false;
+  /// Only without state, since a run that fails leaves that undefined.
+  bool has_assertions = false;
 
   size_t below(size_t bound) { return random() % bound; }
   bool chance(int percent) { return std::cmp_less(below(100), percent); }
@@ -63,6 +65,8 @@ class Region {
   void forwarding();
   void stray();
   void read_weights();
+  void assertion();
+  Guarded reference_alias();
   void touch_state();
   void conditional();
   void loop();
@@ -96,6 +100,7 @@ class Region {
   Guarded weights_;
   std::optional<Guarded> counter_;
   std::optional<Guarded> reference_;
+  Inputs aliases_;
 };
 
 }  // namespace graft::testing

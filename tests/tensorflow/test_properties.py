@@ -19,7 +19,9 @@ def samples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     build = Path(os.environ.get("GRAFT", ROOT / "build" / "graft")).resolve().parent
     settings = {"GRAFT_SAMPLES": str(folder), "GRAFT_SEEDS": str(SEEDS)}
-    subprocess.run([build / "tests" / "test_properties"], env=os.environ | settings, check=True)
+    subprocess.run(
+        [build / "tests" / "test_properties", "-tc=*built-in*"], env=os.environ | settings, check=True
+    )
     return folder
 
 
@@ -45,6 +47,10 @@ def test_rewritten_random_model(samples, seed):
             session.run(graph.get_operation_by_name(name))
         for trial in range(4):
             feeds = {tensor(name): value for name, value in np.load(folder / f"feeds{trial}.npz").items()}
+            if not (folder / f"expected{trial}.npz").exists():
+                with pytest.raises(tf.errors.InvalidArgumentError, match="assertion failed"):
+                    session.run(probes, feeds)
+                continue
             expected = np.load(folder / f"expected{trial}.npz")
             for name, actual in session.run(probes, feeds).items():
                 if name in expected:
