@@ -43,7 +43,9 @@ bool is_read_only_by(Workspace& workspace, NodeId consumer, NodeId id) {
 Value growth_of(const RuleCall& call) {
   const NodeId id = call.node(0);
   Workspace& workspace = call.workspace;
-  if (!workspace.is_pure(id) || find_kernel(*call.graph().node(id).op) == nullptr) return {};
+  const Node& node = call.graph().node(id);
+  if (!workspace.is_pure(id) || find_kernel(*node.op) == nullptr || node.attrs.find(no_fold_attr) != nullptr)
+    return {};
   std::vector<Port> inputs = call.graph().input_ports(id);
   std::sort(inputs.begin(), inputs.end());
   inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());

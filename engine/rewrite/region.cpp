@@ -10,15 +10,6 @@ namespace {
 
 bool is_among(std::span<const NodeId> ids, NodeId id) { return std::ranges::find(ids, id) != ids.end(); }
 
-/// Whether the replacement itself reads the node.
-bool is_reused(const Draft& draft, NodeId id) {
-  const auto reads = [&](const auto& ports) { return std::ranges::count(ports, id, &Port::node) > 0; };
-  return std::ranges::any_of(draft.targets,
-                             [&](const Draft::Target& target) { return reads(target.tensors); }) ||
-         std::ranges::any_of(draft.new_nodes(),
-                             [&](NodeId added) { return reads(draft.graph.inputs(added)); });
-}
-
 bool is_replaced_whole(Draft& draft, const Draft::Target& target) {
   if (target.is_insertion || is_reused(draft, target.node)) return false;
   if (target.tensors.size() == 1 && output_count(draft.graph.node(target.node)) == 1) return true;
@@ -91,6 +82,14 @@ void check_not_recomputed(Draft& draft, std::span<const NodeId> leaving) {
 }
 
 }  // namespace
+
+bool is_reused(const Draft& draft, NodeId id) {
+  const auto reads = [&](const auto& ports) { return std::ranges::count(ports, id, &Port::node) > 0; };
+  return std::ranges::any_of(draft.targets,
+                             [&](const Draft::Target& target) { return reads(target.tensors); }) ||
+         std::ranges::any_of(draft.new_nodes(),
+                             [&](NodeId added) { return reads(draft.graph.inputs(added)); });
+}
 
 std::vector<int> needed_ports(Draft& draft, NodeId id) {
   const Workspace::Pin* pin = draft.workspace.pin(id);

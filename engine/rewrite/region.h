@@ -21,6 +21,8 @@ struct Region {
   std::vector<NodeId> control_sources;
 };
 
+/// Whether the replacement itself reads the node.
+bool is_reused(const Draft& draft, NodeId id);
 /// The target's outputs that are read, or that may be fetched. Sorted.
 std::vector<int> needed_ports(Draft& draft, NodeId id);
 /// The new nodes behind a target's replacement, in the order they were made.

@@ -54,7 +54,8 @@ NodeId choose_heir(Draft& draft, const Swap& swap, std::span<const Swap> all) {
   const Workspace::Pin* pin = draft.workspace.pin(target.node);
   const bool is_fed = pin != nullptr && pin->is_fed;
   if (draft.is_new(heir)) {
-    if (!swap.leaves) return !is_fed && may_be_renamed(draft, target.node) ? heir : no_node;
+    if (!swap.leaves)
+      return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? heir : no_node;
     const bool loses_input = is_fed && is_placeholder(*draft.graph.node(target.node).op) &&
                              !is_placeholder(*draft.graph.node(heir).op);
     if (loses_input) check_unpinned(draft, target.node);

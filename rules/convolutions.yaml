@@ -1,0 +1,76 @@
+pack: convolutions
+version: 1.0.0
+description: Moves padding and dilation into the convolution itself.
+rules:
+  - id: fold-padding-into-conv
+    description: Conv2D can pad its input with zeros itself.
+    numerics: rounding
+    match: y = Conv2D(Pad(x, const pads), w, padding='VALID', data_format='NHWC')
+    where: is_floating(x) and x.rank == 4 and pads[0] == [0, 0] and pads[3] == [0, 0] and x.shape[3] == w.shape[2]
+    replace: y = Conv2D(x, w, padding='EXPLICIT', explicit_paddings=flat(pads), **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 5, 5, 2])
+          w = random([3, 3, 2, 4])
+          y = Conv2D(Pad(a, [[0, 0], [1, 2], [0, 1], [0, 0]]), w, strides=[1, 2, 2, 1], padding='VALID')
+        expect: |
+          y = Conv2D(a, w, strides=[1, 2, 2, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 2, 0, 1, 0, 0])
+      - description: The padding adds a channel.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 5, 5, 1])
+          padded = Pad(a, [[0, 0], [1, 1], [1, 1], [0, 1]])
+          y = Conv2D(padded, random([3, 3, 2, 4]), strides=[1, 1, 1, 1], padding='VALID')
+        expect: unchanged
+
+  - id: fold-padding-into-depthwise-conv
+    description: So can a depthwise convolution.
+    numerics: rounding
+    match: |
+      y = DepthwiseConv2dNative(Pad(x, const pads), w, padding='VALID', data_format='NHWC', dilations=[1, 1, 1, 1])
+    where: pads[0] == [0, 0] and pads[3] == [0, 0]
+    replace: y = DepthwiseConv2dNative(x, w, padding='EXPLICIT', explicit_paddings=flat(pads), **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 6, 6, 2])
+          w = random([3, 3, 2, 2])
+          padded = Pad(a, [[0, 0], [0, 1], [0, 1], [0, 0]])
+          y = DepthwiseConv2dNative(padded, w, strides=[1, 2, 2, 1], padding='VALID')
+        expect: |
+          y = DepthwiseConv2dNative(a, w, strides=[1, 2, 2, 1], padding='EXPLICIT',
+                                    explicit_paddings=[0, 0, 0, 1, 0, 1, 0, 0])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 6, 6, 2])
+          padded = Pad(a, [[0, 0], [0, 1], [0, 1], [0, 0]])
+          y = DepthwiseConv2dNative(padded, random([3, 3, 2, 2]), strides=[1, 2, 2, 1], padding='SAME')
+        expect: unchanged
+
+  # Not for depthwise convolutions, whose CPU kernel in TensorFlow has no dilation.
+  - id: fold-dilation-into-conv
+    description: Spreading the input over the batch, convolving and gathering again is a dilated convolution.
+    numerics: rounding
+    match: |
+      c = Conv2D(SpaceToBatchND(x, const block, const pads), w, padding='VALID', data_format='NHWC',
+                 strides=[1, 1, 1, 1], dilations=[1, 1, 1, 1])
+      y = BatchToSpaceND(c, const same_block, const crops)
+    where:
+      - is_floating(x) and x.rank == 4 and x.shape[3] == w.shape[2]
+      - len(block) == 2 and block.value == same_block.value and all(pads >= crops)
+    replace: |
+      y = Conv2D(x, w, dilations=[1] + block.value + [1], padding='EXPLICIT',
+                 explicit_paddings=[0, 0] + flat(pads - crops) + [0, 0], **c.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 5, 5, 2])
+          w = random([3, 3, 2, 4])
+          c = Conv2D(SpaceToBatchND(a, [2, 2], [[2, 3], [2, 3]]), w, strides=[1, 1, 1, 1], padding='VALID')
+          y = BatchToSpaceND(c, [2, 2], [[0, 1], [0, 1]])
+        expect: |
+          y = Conv2D(a, w, strides=[1, 1, 1, 1], dilations=[1, 2, 2, 1], padding='EXPLICIT',
+                     explicit_paddings=[0, 0, 2, 2, 2, 2, 0, 0])
+      - description: The crop takes more than was padded.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 8, 8, 2])
+          spread = SpaceToBatchND(a, [2, 2], [[0, 0], [0, 0]])
+          c = Conv2D(spread, random([3, 3, 2, 4]), strides=[1, 1, 1, 1], padding='VALID')
+          y = BatchToSpaceND(c, [2, 2], [[1, 0], [0, 0]])
+        expect: unchanged
