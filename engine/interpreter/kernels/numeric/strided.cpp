@@ -10,9 +10,9 @@ namespace graft::numeric {
 namespace {
 
 template <int64_t width>
-void copy_runs(const char* from, char* to, Runs& run) {
+void copy_runs(std::string_view from, char* to, Runs& run) {
   while (run.next()) {
-    const char* source = from + run.start(0) * width;
+    const char* source = from.data() + run.start(0) * width;
     char* target = to + run.position() * width;
     const int64_t step = run.step(0);
     const int64_t length = run.length();
@@ -87,10 +87,10 @@ Tensor strided_copy(const Tensor& tensor, const Dims& dims, const Strides& strid
   Tensor result = Tensor::uninitialized(tensor.dtype(), dims);
   Runs runs(dims, {strides});
   switch (element_size(tensor.dtype())) {
-    case 1: copy_runs<1>(tensor.bytes().data(), result.mutable_bytes(), runs); break;
-    case 2: copy_runs<2>(tensor.bytes().data(), result.mutable_bytes(), runs); break;
-    case 4: copy_runs<4>(tensor.bytes().data(), result.mutable_bytes(), runs); break;
-    case 8: copy_runs<8>(tensor.bytes().data(), result.mutable_bytes(), runs); break;
+    case 1: copy_runs<1>(tensor.bytes(), result.mutable_bytes(), runs); break;
+    case 2: copy_runs<2>(tensor.bytes(), result.mutable_bytes(), runs); break;
+    case 4: copy_runs<4>(tensor.bytes(), result.mutable_bytes(), runs); break;
+    case 8: copy_runs<8>(tensor.bytes(), result.mutable_bytes(), runs); break;
     default: unsupported("type {} is not supported", to_string(tensor.dtype()));
   }
   return result;
