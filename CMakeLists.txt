@@ -14,6 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+# Only the numeric kernels gain from -O3, and the rest builds much sooner without it.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # Folded constants must be the same bits on every machine, so no fused multiply-add behind our back.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${GRAFT_WERROR}>:-Werror>)
 # Nothing reads errno or the floating-point flags; told so, GCC vectorizes more loops, with the same results.
@@ -56,6 +58,12 @@ set_source_files_properties(${generated_sources} PROPERTIES SKIP_UNITY_BUILD_INC
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
 set_source_files_properties(engine/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_VERSION=\"${PROJECT_VERSION}\"")
+file(GLOB numeric_sources CONFIGURE_DEPENDS engine/interpreter/kernels/numeric/*.cpp)
+# A source with options of its own is left out of a unity build, so there they go to its folder's unit.
+if(GRAFT_UNITY)
+  set(numeric_sources "${PROJECT_BINARY_DIR}/CMakeFiles/graft_engine.dir/Unity/unity_numeric_cxx.cxx")
+endif()
+set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 add_library(graft_engine STATIC ${engine_sources} ${generated_sources})
 target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
