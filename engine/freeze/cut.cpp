@@ -27,11 +27,8 @@ struct PlannedCut {
 bool is_computed_elsewhere(const Freezing& work, const std::string& tensor) {
   return std::ranges::any_of(work.entries, [&](const Entry& entry) {
     if (std::ranges::count(entry.inputs, tensor, &Terminal::tensor) > 0) return false;
-    std::vector<NodeId> outputs;
-    std::vector<NodeId> inputs;
-    for (const Terminal& output : entry.outputs) outputs.push_back(work.node_of(output.tensor));
-    for (const Terminal& input : entry.inputs) inputs.push_back(work.node_of(input.tensor));
-    return static_cast<bool>(ancestors(work.model.graph, outputs, inputs)[work.node_of(tensor)]);
+    return static_cast<bool>(ancestors(work.model.graph, work.nodes_of(entry.outputs),
+                                       work.nodes_of(entry.inputs))[work.node_of(tensor)]);
   });
 }
 

@@ -4,6 +4,17 @@
 
 namespace graft {
 
+NodeId Freezing::node_of(const std::string& tensor) const {
+  return model.graph.node_named(parse_tensor_name(tensor).node);
+}
+
+std::vector<NodeId> Freezing::nodes_of(const std::vector<Terminal>& terminals) const {
+  std::vector<NodeId> ids;
+  ids.reserve(terminals.size());
+  for (const Terminal& terminal : terminals) ids.push_back(node_of(terminal.tensor));
+  return ids;
+}
+
 std::string label_of(const Terminal& terminal) {
   if (terminal.key.empty()) return terminal.tensor;
   return terminal.component ? fmt::format("{}/{}", terminal.key, *terminal.component) : terminal.key;
@@ -20,6 +31,7 @@ std::vector<NodeId> serving_roots(const Freezing& work) {
 
 std::vector<NodeId> initializer_roots(const Freezing& work) {
   std::vector<NodeId> roots;
+  roots.reserve(work.model.boundary.initializers.size());
   for (const std::string& name : work.model.boundary.initializers) roots.push_back(work.node_of(name));
   return roots;
 }

@@ -39,9 +39,8 @@ struct Freezing {
   std::shared_ptr<Model> reference{};
   std::vector<std::string> notes{};
 
-  NodeId node_of(const std::string& tensor) const {
-    return model.graph.node_named(parse_tensor_name(tensor).node);
-  }
+  NodeId node_of(const std::string& tensor) const;
+  std::vector<NodeId> nodes_of(const std::vector<Terminal>& terminals) const;
 };
 
 /// The key, with the component's place if it is one: "ids/0".

@@ -18,8 +18,9 @@ bool has_flag(const Attrs& attrs, std::string_view name) {
 }
 
 bool asks_to_stay_a_call(const Attrs& attrs) {
-  return has_flag(attrs, "_noinline") || has_flag(attrs, "_XlaMustCompile") || has_flag(attrs, "_XlaCompile") ||
-         attrs.find("_tpu_replicate") != nullptr || attrs.find("_xla_compile_id") != nullptr;
+  return has_flag(attrs, "_noinline") || has_flag(attrs, "_XlaMustCompile") ||
+         has_flag(attrs, "_XlaCompile") || attrs.find("_tpu_replicate") != nullptr ||
+         attrs.find("_xla_compile_id") != nullptr;
 }
 
 /// `complete` becomes false on a placeholder that has no value.
@@ -72,13 +73,15 @@ class BodyCopier {
     add_arguments();
     add_body();
     std::vector<Port> results;
+    results.reserve(function_.results.size());
     for (const NodeId result : function_.results)
       results.push_back({add_identity(result, "output", copy_of(function_.body.input(result, 0)))});
     const NodeId done = add_output_control(results);
     if (splice_.survives) return keep_name(results, done);
     for (const Use use : std::vector(graph_.uses(splice_.call).begin(), graph_.uses(splice_.call).end()))
       graph_.set_input(use.node, use.slot, results[graph_.source(use).index]);
-    for (const NodeId consumer : ids_of(graph_.control_consumers(splice_.call))) graph_.add_control(done, consumer);
+    for (const NodeId consumer : ids_of(graph_.control_consumers(splice_.call)))
+      graph_.add_control(done, consumer);
     if (step != nullptr && !results.empty()) step->replace(splice_.call, results.front());
     graph_.remove(splice_.call);
   }
@@ -186,7 +189,8 @@ class BodyCopier {
     for (const Port result : results) types.push_back(graph_.node(result.node).attr("T"));
     Node node = make_node(call_->name, results.empty() ? "NoOp" : "IdentityN");
     if (!results.empty()) node.attrs.set("T", std::move(types));
-    if (const AttrValue* shapes = call_->attrs.find("_output_shapes")) node.attrs.set("_output_shapes", *shapes);
+    if (const AttrValue* shapes = call_->attrs.find("_output_shapes"))
+      node.attrs.set("_output_shapes", *shapes);
     node.device = call_->device;
     graph_.update(splice_.call, std::move(node));
     graph_.set_inputs(splice_.call, results);
@@ -232,7 +236,8 @@ std::vector<bool> strictly_ordered(const Graph& graph, Effects& effects) {
   std::vector<NodeId> roots;
   for (const NodeId id : graph.nodes()) {
     const Op& op = *graph.node(id).op;
-    const bool orders = op.flow != Flow::none || (op.effect == Effect::write && effects.of(graph, id) == op.effect);
+    const bool orders =
+        op.flow != Flow::none || (op.effect == Effect::write && effects.of(graph, id) == op.effect);
     if (orders) for_each_successor(graph, id, [&](NodeId next) { roots.push_back(next); });
   }
   return descendants(graph, roots);
