@@ -135,6 +135,15 @@ TEST_CASE("unknown tags are refused with those there are") {
         Has{"no meta graph has the tags 'gpu'; there are 'serve', 'eval,gpu'"});
 }
 
+TEST_CASE("an unknown signature is refused with those there are") {
+  const Scratch scratch;
+  const Finished run = run_graft(
+      {"rewrite", source_path("examples/ranking/model"), "--signature", "predict", "-o", scratch / "out.pb"});
+  CHECK(run.exit_code == 2);
+  CHECK(run.err == Has{"no signature 'predict'"});
+  CHECK(run.err == Has{"serving_default"});
+}
+
 TEST_CASE("a damaged checkpoint is refused") {
   const ModelCopy model("partitioned");
   const std::string shard = "model.data-00001-of-00002";

@@ -114,6 +114,14 @@ def test_a_converted_saved_model_runs_in_both_loaders(graft, fixture, tmp_path):
     assert_both_loaders_agree(fixture, tmp_path / "out")
 
 
+@pytest.mark.parametrize("flags", [[], ["--no-freeze"]], ids=["frozen", "with_variables"])
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+def test_a_rewritten_saved_model_runs_in_both_loaders(graft, fixture, flags, tmp_path):
+    source = [fixture, "--outputs", "y"] if (fixture / "model.meta").exists() else [fixture / "model"]
+    graft("rewrite", *source, *flags, "-o", tmp_path / "out")
+    assert_both_loaders_agree(fixture, tmp_path / "out")
+
+
 @pytest.mark.parametrize("name", ["checkpoint", "partitioned"])
 def test_a_converted_checkpoint_holds_the_same_tensors(graft, name, tmp_path):
     graft("convert", FIXTURES / name, "-o", tmp_path / "out")
