@@ -65,9 +65,9 @@ void settle_fate(const StoredAudit& audit, const TensorName& tensor, NodeHistory
   history.now = to_string(tensor);
 }
 
-[[noreturn]] void fail_on_unknown_node(const StoredAudit& audit, const std::string& node,
-                                       const std::string& function) {
-  std::set<std::string> known;
+/// In that function, or with none anywhere.
+std::vector<std::string> audited_names(const StoredAudit& audit, const std::string& function) {
+  std::set<std::string_view> known;
   std::set<std::string> functions;
   if (audit.untouched && function.empty()) known.insert(audit.untouched->begin(), audit.untouched->end());
   for (const StoredFiring& firing : audit.firings) {
@@ -80,17 +80,32 @@ void settle_fate(const StoredAudit& audit, const TensorName& tensor, NodeHistory
     throw Error(fmt::format("nothing fired in a function named '{}'", function),
                 did_you_mean(function, std::vector(functions.begin(), functions.end()), 3));
   }
+  return {known.begin(), known.end()};
+}
+
+/// Inlining makes names long, so "dense/MatMul" or ".../dense/MatMul" stands for the one name that ends so.
+std::string audited_node(const StoredAudit& audit, const std::string& node, const std::string& function) {
+  const std::vector<std::string> known = audited_names(audit, function);
+  if (lists_name(known, node)) return node;
+  const bool is_elided = node.starts_with(".../");
+  const std::string ending = is_elided ? node.substr(3) : "/" + node;
+  std::vector<std::string> longer;
+  std::ranges::copy_if(known, std::back_inserter(longer),
+                       [&](const std::string& name) { return name.ends_with(ending); });
+  if (longer.size() == 1 && (is_elided || audit.untouched)) return longer[0];
   const bool lists_all = audit.untouched && function.empty();
-  throw Error(lists_all ? fmt::format("the audit knows no node named '{}'", node)
-                        : fmt::format("no firing names '{}': it is untouched, or there is no such node", node),
-              did_you_mean(node, std::vector(known.begin(), known.end()), 3));
+  throw Error(lists_all
+                  ? fmt::format("the audit knows no node named '{}'", node)
+                  : fmt::format("no firing names '{}': it is untouched, or there is no such node", node),
+              longer.empty() ? did_you_mean(node, known, 3) : "these end so: " + list_some(longer));
 }
 
 }  // namespace
 
 std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
                                     const std::string& function) {
-  const TensorName tensor = parse_tensor_name(name);
+  TensorName tensor = parse_tensor_name(name);
+  tensor.node = audited_node(audit, tensor.node, function);
   if (function.empty() && audit.untouched && lists_name(*audit.untouched, tensor.node))
     return {{.node = tensor.node, .now = to_string(tensor)}};
 
@@ -100,7 +115,6 @@ std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string&
     if (const std::optional<Action> action = action_on(firing, tensor.node))
       by_function[firing.function].push_back(event_of(firing, *action, tensor.node));
   }
-  if (by_function.empty()) fail_on_unknown_node(audit, tensor.node, function);
 
   std::vector<NodeHistory> histories;
   for (auto& [owner, events] : by_function) {

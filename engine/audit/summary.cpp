@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <span>
@@ -124,15 +125,37 @@ std::string summary_of_notes(const Audit& audit) {
   return lines_that_fit(lines, 4);
 }
 
+/// Inlining puts the same long scopes before most names, and they would drown the rest.
+Verdict without_clutter(Verdict verdict) {
+  if (!verdict.culprit) return verdict;
+  const RE2 call_scopes(R"(\b((Stateful)?PartitionedCall(_\d+)?/)+)");
+  const RE2 shape_notes(R"(, _output_shapes=\[(\[[^\]]*\]|[^\[\]])*\])");
+  const auto tidy = [&](std::string& text) {
+    RE2::GlobalReplace(&text, call_scopes, ".../");
+    RE2::GlobalReplace(&text, shape_notes, "");
+  };
+  Culprit& culprit = *verdict.culprit;
+  std::ranges::for_each(culprit.nodes, tidy);
+  tidy(culprit.before);
+  tidy(culprit.after);
+  if (culprit.difference) tidy(culprit.difference->output);
+  return verdict;
+}
+
+/// A culprit is shown whole, with the test to paste.
+std::string summary_of_verdict(const Verdict& verdict) {
+  std::string text = render(without_clutter(verdict));
+  text[text.find(':')] = ';';
+  text.insert(0, "Verdict: ");
+  return verdict.culprit ? text : lines_that_fit(split(trimmed(text), '\n'), 10);
+}
+
 std::string summary_of_outcome(const Audit& audit) {
-  std::vector<std::string> lines;
+  std::string text;
   if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
-    lines.push_back(fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message));
-  std::string verdict = render(audit.verdict);
-  verdict[verdict.find(':')] = ';';
-  for (std::string& line : split(trimmed("Verdict: " + verdict), '\n')) lines.push_back(std::move(line));
+    text = lines_that_fit({fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message)}, 4);
+  text += summary_of_verdict(audit.verdict);
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
-  std::string text = lines_that_fit(lines, 13);
   if (path.empty()) return text;
   return text + (audit.output_written ? "Wrote " : "Did not write ") +
          (path == "-" ? "standard output" : path) + "\n";

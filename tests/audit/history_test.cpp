@@ -67,6 +67,13 @@ TEST_CASE("a mistyped node gets the nearest names") {
   CHECK(error_of([] { trace_node(chain_audit(), "splitt"); }) == Has{"did you mean 'split'"});
 }
 
+TEST_CASE("the end of a name will do when only one name ends so") {
+  const StoredAudit audit{.firings = {{.removed = {"call/a/MatMul", "call/b/MatMul"}}}, .untouched = {{"x"}}};
+  CHECK(trace_node(audit, "a/MatMul")[0].node == "call/a/MatMul");
+  CHECK(trace_node(audit, ".../b/MatMul")[0].node == "call/b/MatMul");
+  CHECK(error_of([&] { trace_node(audit, "MatMul"); }) == Has{"call/a/MatMul, call/b/MatMul"});
+}
+
 TEST_CASE("successors that form a circle end") {
   const StoredAudit audit{.firings = {{.removed = {"a"}, .added = {"b"}, .successors = {{"a", "b"}}},
                                       {.removed = {"b", "c"}, .successors = {{"b", "c"}, {"c", "b"}}}}};

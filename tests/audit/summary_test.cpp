@@ -37,6 +37,16 @@ TEST_CASE("the summary names one's own rules that never fired, and not the built
         Has{"\n\nNever fired: mine/idle, refused 2 times: it is shared\nVerdict: off; "});
 }
 
+TEST_CASE("a culprit is shown whole, without the scopes of calls") {
+  Audit audit = audit_of_many_rules(500, "n");
+  audit.verdict.status = Verdict::Status::different;
+  audit.verdict.culprit = {
+      .before = "`StatefulPartitionedCall/PartitionedCall_1/y` = Relu(x, _output_shapes=[[?, 2], ?])",
+      .reproducer = std::string(40, '\n') + "the last line"};
+  CHECK(summary_text(audit) == Has{"`.../y` = Relu(x)\n"});
+  CHECK(summary_text(audit) == Has{"the last line"});
+}
+
 TEST_CASE("no name can end the element that holds the report's data") {
   const Scratch scratch;
   write_report(audit_of_many_rules(1, "</script><!--<b id=mark>\xff"), scratch / "report.html");

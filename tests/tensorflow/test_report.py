@@ -114,11 +114,17 @@ def test_the_verdict_links_to_the_culprit(graft, browse, tmp_path):
     seen = browse(
         tmp_path / "report.html",
         """seen.verdict = text("#verdict h1");
+        seen.drawn = all("#verdict .result .op");
         click("#verdict a");
         seen.rule = text("article.culprit .heading b");
         seen.ops = all("article.culprit .result .op");""",
     )
-    assert seen == {"verdict": "Different", "rule": "own/wrong", "ops": ["Relu", "Abs"]}
+    assert seen == {
+        "verdict": "Different",
+        "rule": "own/wrong",
+        "ops": ["Relu", "Abs"],
+        "drawn": ["Relu", "Abs"],
+    }
 
 
 def test_markup_in_a_model_or_a_pack_stays_text(graft, browse, tmp_path):

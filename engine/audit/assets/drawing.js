@@ -1,6 +1,6 @@
 // Draws one side of a firing, with data flowing from left to right.
 
-const BOX = { width: 156, height: 36, columnGap: 28, rowGap: 8, characters: 23 };
+const BOX = { width: 172, height: 36, columnGap: 28, rowGap: 8, characters: 25 };
 const MOST_BOXES = 24;
 
 /** The side's last nodes and the outside tensors they read, each after its sources. */
@@ -23,7 +23,7 @@ function boxesOf(side, outside) {
       ...node.inputs.map((input) => ({ from: boxAt(input), port: inside.has(input[0]) ? input[1] : 0 })),
       ...node.controlInputs.map((id) => ({ from: inside.get(id), control: true })),
     ].filter((edge) => edge.from);
-    const title = node.op === "Const" ? node.particulars.replace(/^\w+\[\] /, "Const ") : node.op;
+    const title = node.op === "Const" ? `Const ${node.particulars.replace(/^\w+\[\] /, "")}` : node.op;
     const box = { ...node, title, classes: [node.fate], edges: edges.slice(0, 2 * MOST_BOXES) };
     inside.set(node.id, box);
     boxes.push(box);
@@ -80,7 +80,7 @@ function drawBox(box) {
     shape("title", {}, [box.name, box.op ?? box.title, box.particulars].filter(Boolean).join("\n")),
     shape("rect", { x: box.x, y: box.y, width: BOX.width, height: BOX.height, rx: 5 }),
     shape("text", { x, y: box.y + 15, class: "op" }, title),
-    shape("text", { x, y: box.y + 29 }, shortened(box.name, BOX.characters)));
+    shape("text", { x, y: box.y + 29 }, shortened(brief(box.name), BOX.characters)));
 }
 
 function drawSide(title, side, outside) {

@@ -22,6 +22,9 @@ const number = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const shortened = (text, width) => (text.length <= width ? text : "…" + text.slice(1 - width));
 
+/** Inlining puts the same long scopes before most names, and they would drown the rest. */
+const brief = (text) => text.replace(/\b((Stateful)?PartitionedCall(_\d+)?\/)+/g, "…/");
+
 /** The address holds the view, so that the back button and links to a firing work. */
 const address = (view) => "#" + new URLSearchParams(Object.entries(view).filter(([, value]) => value !== ""));
 const link = (view, text, attributes = {}) => element("a", { href: address(view), ...attributes }, text);

@@ -11,7 +11,7 @@ const MOST_ROUND_COLUMNS = 8;
 const MOST_SENTENCES = 20;
 
 function describeDifference({ output, element: indices, expected, actual }) {
-  return `${output}${indices?.length ? `[${indices.join(", ")}]` : ""}: expected ${expected}, got ${actual}`;
+  return `${brief(output)}${indices?.length ? `[${indices.join(", ")}]` : ""}: expected ${expected}, got ${actual}`;
 }
 
 function describeChecks(verdict) {
@@ -19,20 +19,22 @@ function describeChecks(verdict) {
   const checked = verdict.outputs.filter((output) => output.checked).length;
   const error = verdict.max_error === null ? "not finite" : Number(verdict.max_error.toPrecision(3)).toString();
   const where = verdict.max_error_output && verdict.max_error !== 0 ? `, in ${verdict.max_error_output}` : "";
-  const largest = checked > 0 ? ` The largest error is ${error}${where}.` : "";
+  const finding = verdict.max_error === 0 ? " There was no difference." : ` The largest error is ${error}${where}.`;
+  const largest = checked > 0 && (verdict.max_error !== 0 || !verdict.difference) ? finding : "";
   return `Compared ${number(checked)} of ${counted(verdict.outputs.length, "output")} over ` +
     `${counted(verdict.trials, "trial")}.${largest} Checked ${counted(verdict.firings_checked, "firing")} one by one.`;
 }
 
-function describeCulprit(culprit) {
-  const listing = (title, text) => text && element("div", {}, element("h3", {}, title), element("pre", {}, text));
+function describeCulprit(culprit, drawing) {
+  const listing = (title, text) => text && element("div", {}, element("h3", {}, title), element("pre", {}, brief(text)));
   return [
     element("p", {}, "The first firing at fault is ",
       link({ firing: culprit.index }, element("b", {}, `#${culprit.index} ${culprit.rule}`)),
       culprit.source && ` (${culprit.source})`,
       culprit.difference && [", at ", element("code", {}, describeDifference(culprit.difference))]),
-    listing("Before", culprit.before),
-    listing("After", culprit.after),
+    drawing,
+    element("details", {}, element("summary", {}, "In rule notation"),
+      listing("Before", culprit.before), listing("After", culprit.after)),
     culprit.reproducer && element("details", {},
       element("summary", {}, "A test that reproduces it"), element("pre", {}, culprit.reproducer)),
   ];
@@ -44,7 +46,7 @@ function sentences(texts) {
   return shown.map((text) => element("p", {}, text));
 }
 
-function showVerdict({ verification: verdict, stop, output, notes }) {
+function showVerdict({ verification: verdict, stop, output, notes }, culpritDrawing) {
   const stopped = stop.reason !== "stable";
   const headline = stop.reason === "unmet_count" ? "A rule's count was not met" : "The rules did not settle";
   const unchecked = Object.entries(verdict.firings_unchecked);
@@ -53,7 +55,7 @@ function showVerdict({ verification: verdict, stop, output, notes }) {
     element("h1", {}, stopped ? headline : HEADLINES[verdict.status]),
     stopped && element("p", {}, stop.message),
     verdict.difference && element("p", {}, element("code", {}, describeDifference(verdict.difference))),
-    verdict.culprit && describeCulprit(verdict.culprit),
+    verdict.culprit && describeCulprit(verdict.culprit, culpritDrawing),
     element("p", {}, describeChecks(verdict), !output.written && " No model was written."),
     sentences(verdict.reasons),
     sentences(unchecked.map(([reason, count]) => `${counted(count, "firing")} not checked alone: ${reason}`)),

@@ -39,8 +39,8 @@ function nameList(names, isHit, successors = new Map()) {
   const shown = [...names.filter(isHit), ...names.filter((name) => !isHit(name))].slice(0, MOST_NAMES);
   const items = shown.map((name, place) => [
     place > 0 && ", ",
-    link({ node: texts[name] }, texts[name], { class: isHit(name) ? "found" : "" }),
-    successors.has(name) && element("span", { class: "faint" }, ` → ${texts[successors.get(name)]}`),
+    link({ node: texts[name] }, brief(texts[name]), { class: isHit(name) ? "found" : "", title: texts[name] }),
+    successors.has(name) && element("span", { class: "faint" }, ` → ${brief(texts[successors.get(name)])}`),
   ]);
   return names.length > shown.length ? [items, ` and ${number(names.length - shown.length)} more`] : items;
 }
@@ -81,7 +81,7 @@ function firingCard(index, isHit) {
       ]))),
     element("div", { class: "source" }, element("code", { class: "faint" }, rule.source ?? "A step of the engine"),
       rule.text ? element("pre", {}, rule.text) : element("p", {}, rule.description),
-      element("dl", {}, definitions(bindings.map(([name, value]) => [texts[name], texts[value]])))));
+      element("dl", {}, definitions(bindings.map(([name, value]) => [texts[name], brief(texts[value])])))));
 }
 
 function showFirings() {
@@ -123,12 +123,14 @@ function start() {
     counts.set(firing[ROUND], (counts.get(firing[ROUND]) ?? 0) + 1);
   }
   const rounds = [...new Set(firings.map((firing) => firing[ROUND]))].sort((a, b) => a - b);
-  showVerdict(audit);
+  const culprit = firings[audit.verification.culprit?.index];
+  showVerdict(audit, culprit?.[EVIDENCE] && drawEvidence(culprit));
   showOps(audit);
   showRules(audit, byRound, rounds);
   showParticulars(audit);
   offerFilters(rounds);
   showFirings();
+  if (location.hash !== "") byId("firings-start").scrollIntoView();
   addEventListener("hashchange", () => {
     showFirings();
     byId("firings-start").scrollIntoView();
