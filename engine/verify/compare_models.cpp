@@ -155,6 +155,23 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
              fmt::format("{} agreed, but had the same value whatever the inputs", list_some(unmoved, 4)));
 }
 
+/// Inputs must suit both models: a converter may have fixed a dimension that A leaves open.
+std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Feeds& feeds, std::vector<std::string>& notes) {
+  std::vector<InputPlan> plans = plan_inputs(matched.a, matched.entry_points, &Counterpart::reference, feeds);
+  ShapeInference shapes(matched.b);
+  for (size_t entry = 0; entry < plans.size(); ++entry) {
+    for (size_t i = 0; i < plans[entry].specs.size(); ++i) {
+      InputSpec& spec = plans[entry].specs[i];
+      const std::string& name = matched.entry_points[entry].inputs[i].result;
+      const Shape shared = name.empty() ? spec.shape : spec.shape.merge(shapes.shape(matched.b.graph.tensor_named(name))).value_or(spec.shape);
+      if (shared == spec.shape) continue;
+      notes.push_back(fmt::format("B takes '{}' only in the shape {}, and A in {}", spec.label, to_string(shared), to_string(spec.shape)));
+      spec.shape = shared;
+    }
+  }
+  return plans;
+}
+
 }  // namespace
 
 Verdict compare_models(Model a, Model b, const MatchOptions& match, const VerifyOptions& options) {
@@ -166,9 +183,8 @@ Verdict compare_models(Model a, Model b, const MatchOptions& match, const Verify
     pair.random_names[random_in_b[i]] = random_in_a[i];
 
   const Tolerance tolerance = chosen_tolerance(options, Tolerance::of_rounded_model());
-  const TrialReport report = run_model_trials(
-      pair, plan_inputs(matched.a, matched.entry_points, &Counterpart::reference, options.feeds), tolerance,
-      options);
+  std::vector<std::string> notes = matched.notes;
+  const TrialReport report = run_model_trials(pair, plan_shared_inputs(matched, options.feeds, notes), tolerance, options);
   Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
   if (report.difference) {
     verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
@@ -185,7 +201,7 @@ Verdict compare_models(Model a, Model b, const MatchOptions& match, const Verify
     }
   }
   for (const std::string& gap : matched.gaps) note_gap(verdict, gap);
-  verdict.reasons.insert(verdict.reasons.end(), matched.notes.begin(), matched.notes.end());
+  verdict.reasons.insert(verdict.reasons.end(), notes.begin(), notes.end());
   return verdict;
 }
 
