@@ -193,6 +193,7 @@ Verdict compare_models(Model a, Model b, const MatchOptions& match, const Verify
           "random ops with different names were paired by their order, and may not draw alike");
     }
   } else if (verdict.status == Verdict::Status::equivalent) {
+    if (report.unstable > 0) note_gap(verdict, describe_instability(report));
     note_unmoved_outputs(pair, report, verdict);
     if (const std::vector<std::string> idle = unmatched_idle_nodes(pair, report); !idle.empty()) {
       note_gap(verdict,

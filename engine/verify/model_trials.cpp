@@ -121,7 +121,8 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
     trials.most_extra = 0;
   }
   trials.wants_more = [&](const SideBySide& sides) {
-    return !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
+    // A small model has few elements with which to meet each case, and costs next to nothing.
+    return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
            !idle_nodes(pair.reference, sides.reference_coverage()).empty();
   };
   return run_trials(pair, std::move(plans), trials);
@@ -159,11 +160,12 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
   for (const auto& [reason, outputs] : unchecked) {
     note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));
   }
-  if (report.unstable > 0 && verdict.status == Verdict::Status::equivalent) {
-    verdict.reasons.push_back(fmt::format("{} set aside, in which rounding alone changes an output",
-                                          counted(report.unstable, "run")));
-  }
   return verdict;
+}
+
+std::string describe_instability(const TrialReport& report) {
+  return fmt::format("an output differed in {}, but rounding or overflow alone changes it as much there",
+                     counted(report.unstable, "run"));
 }
 
 void note_gap(Verdict& verdict, std::string reason) {

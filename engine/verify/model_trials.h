@@ -21,6 +21,9 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
 /// With its outputs, difference, reasons and a status that goes by those alone.
 Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points, uint64_t seed);
 
+/// For a report with unstable runs.
+std::string describe_instability(const TrialReport& report);
+
 /// Adds a reason, and takes back `equivalent`.
 void note_gap(Verdict& verdict, std::string reason);
 

@@ -25,26 +25,31 @@ class Search {
   Search(const Rule& rule, const SearchOptions& options)
       : options_(options),
         dice_(hash_bytes(rule.rewriter->id, options.seed)),
-        checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {
-    rules_.rules.push_back(rule);
-    rules_.rules[0].min_firings = 0;
-    rules_.rules[0].max_firings.reset();
-  }
+        checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
-  SearchResult run(const std::vector<Model>& starts) && {
+  SearchResult run(const std::vector<SearchStart>& starts) && {
     // A graph on which the rule must not fire is a change away from one on which it wrongly does.
     std::vector<Variations> variations;
-    for (const Model& start : starts) {
-      variations.push_back(variations_of(start, rules_.rules[0], dice_));
-      if (try_each(start, variations.back())) return std::move(result_);
+    for (const SearchStart& start : starts) {
+      use_rule(*start.rule);
+      variations.push_back(variations_of(start.given, *start.rule, dice_));
+      if (try_each(start.given, variations.back())) return std::move(result_);
     }
     for (int i = 0; i < options_.combinations && !starts.empty(); ++i) {
-      if (attempt(starts[i % starts.size()], combination(variations[i % starts.size()]))) break;
+      const size_t place = i % starts.size();
+      use_rule(*starts[place].rule);
+      if (attempt(starts[place].given, combination(variations[place]))) break;
     }
     return std::move(result_);
   }
 
  private:
+  void use_rule(const Rule& rule) {
+    rules_.rules = {rule};
+    rules_.rules[0].min_firings = 0;
+    rules_.rules[0].max_firings.reset();
+  }
+
   bool try_each(const Model& start, const Variations& all) {
     if (attempt(start, {}) || attempt(start, {all.square, all.scramble})) return true;
     for (const Variation& change : all.attributes) {
@@ -143,12 +148,12 @@ class Search {
 
 }  // namespace
 
-SearchResult search_counterexample(const Rule& rule, std::span<const Model> examples,
+SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
                                    const SearchOptions& options) {
   if (rule.rewriter->numerics == Numerics::changes) return {};
-  std::vector<Model> starts(examples.begin(), examples.end());
+  std::vector<SearchStart> starts(examples.begin(), examples.end());
   for (const Pattern& pattern : rule.alternatives) {
-    if (std::optional<Model> smallest = graph_from_pattern(pattern)) starts.push_back(std::move(*smallest));
+    if (std::optional<Model> smallest = graph_from_pattern(pattern)) starts.push_back({std::move(*smallest), &rule});
   }
   return Search(rule, options).run(starts);
 }

@@ -15,6 +15,12 @@ struct SearchOptions {
   int combinations = 100;
 };
 
+/// A graph to vary, and the rule with the parameters that go with it.
+struct SearchStart {
+  Model given;
+  const Rule* rule;
+};
+
 struct SearchResult {
   /// Graphs on which the rule fired and was checked by its numbers.
   int64_t graphs_checked = 0;
@@ -26,7 +32,7 @@ struct SearchResult {
 
 /// Looks for a graph and inputs on which the rule breaks its word, by varying the `examples` and the
 /// smallest graphs that its patterns match. The same seed gives the same result.
-SearchResult search_counterexample(const Rule& rule, std::span<const Model> examples,
+SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
                                    const SearchOptions& options);
 
 }  // namespace graft

@@ -192,6 +192,7 @@ void SideBySide::excuse_instability(const std::vector<Fetched>& expected, const 
                                     std::vector<OutputResult>& results) const {
   // A few samples of the noise may all fall short of it.
   constexpr double margin = 8;
+  constexpr double slight = 5e-3;
   const auto is_doubtful = [](const OutputResult& result) {
     const Comparison& comparison = result.comparison;
     return comparison.difference && comparison.difference->element && !comparison.overflows;
@@ -207,11 +208,12 @@ void SideBySide::excuse_instability(const std::vector<Fetched>& expected, const 
             ? !result.comparison.replaces_nan &&
                   result.comparison.max_error <= margin * std::max(ours.reach[i], theirs.reach[i])
             : ours.changes[i] || theirs.changes[i];
-    if (within_noise) {
-      result = {ResultKind::unstable, "rounding alone changes it by more than the tolerance"};
-    } else if (ours.leaves_range) {
-      result = {ResultKind::unstable, "the original overflows or underflows on the way to it"};
-    }
+    if (!within_noise && !ours.leaves_range) continue;
+    const bool is_slight = within_noise && result.comparison.max_error < slight * result.comparison.scale;
+    result = {is_slight ? ResultKind::hollow : ResultKind::unstable,
+              within_noise ? "rounding alone changed it by more than the tolerance"
+                           : "the original overflowed or underflowed on the way to it"};
+    result.comparison.is_exact = false;
   }
 }
 

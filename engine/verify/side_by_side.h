@@ -33,9 +33,9 @@ struct OutputResult {
   enum class Kind {
     agreed,
     differed,
-    /// It agreed, but in a way that proves nothing.
+    /// It agreed, but in a way that proves nothing, or it was slightly off by rounding alone.
     hollow,
-    /// It differed, but no more than rounding alone makes it on these inputs.
+    /// It was far off, but no further than rounding alone takes it on these inputs.
     unstable,
     unsupported,
     /// The reference does not take these inputs.

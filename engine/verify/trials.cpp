@@ -153,8 +153,7 @@ class TrialSeries {
   }
 
   void record(const OutputResult& result, OutputTally& tally) {
-    report_.is_exact =
-        report_.is_exact && result.comparison.is_exact && result.kind != OutputResult::Kind::unstable;
+    report_.is_exact = report_.is_exact && result.comparison.is_exact;
     tally.max_error = std::max(tally.max_error, result.comparison.max_error);
     if (result.kind == OutputResult::Kind::differed) {
       tally.obstacle = result.kind;

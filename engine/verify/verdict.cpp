@@ -9,13 +9,16 @@
 namespace graft {
 namespace {
 
-std::string verdict_block(std::string_view heading, std::string_view text) {
-  if (trimmed(text).empty()) return {};
-  std::string block = fmt::format("  {}:\n", heading);
+std::string indented_lines(std::string_view text) {
+  std::string indented;
   for (const std::string& line : split(text, '\n')) {
-    if (!line.empty()) block += fmt::format("    {}\n", printable(line));
+    if (!line.empty()) indented += fmt::format("  {}\n", printable(line));
   }
-  return block;
+  return indented;
+}
+
+std::string verdict_block(std::string_view heading, std::string_view text) {
+  return trimmed(text).empty() ? "" : fmt::format("{}:\n{}", heading, indented_lines(text));
 }
 
 std::string verdict_headline(const Verdict& verdict) {
@@ -51,9 +54,7 @@ std::string verdict_culprit(const Culprit& culprit) {
   if (!culprit.function.empty()) text += fmt::format(", in function {}", printable(culprit.function));
   text += '\n';
   if (!culprit.nodes.empty()) text += fmt::format("  matched: {}\n", printable(list_some(culprit.nodes)));
-  text += verdict_block("before", culprit.before) + verdict_block("after", culprit.after);
-  if (culprit.difference) text += fmt::format("  values: {}\n", printable(to_string(*culprit.difference)));
-  return text + verdict_block("to reproduce, add to the rule's tests", culprit.reproducer);
+  return text + indented_lines(render_firing(culprit));
 }
 
 }  // namespace
@@ -75,6 +76,12 @@ std::string to_string(const Difference& difference) {
     place += fmt::format("[{}]", fmt::join(*difference.element, ", "));
   }
   return fmt::format("{}: expected {}, got {}", place, difference.expected, difference.actual);
+}
+
+std::string render_firing(const Culprit& culprit) {
+  std::string text = verdict_block("before", culprit.before) + verdict_block("after", culprit.after);
+  if (culprit.difference) text += fmt::format("values: {}\n", printable(to_string(*culprit.difference)));
+  return text + verdict_block("to reproduce, add to the rule's tests", culprit.reproducer);
 }
 
 std::string render(const Verdict& verdict) {

@@ -76,6 +76,8 @@ struct Verdict {
 std::string_view to_string(Verdict::Status status);
 /// "y[0, 3]: expected 1.5, got 1.25".
 std::string to_string(const Difference& difference);
+/// The firing before and after, the values at which the two part, and the reproducer.
+std::string render_firing(const Culprit& culprit);
 /// A few lines for a terminal, each ending in a newline. The first starts with the status.
 std::string render(const Verdict& verdict);
 

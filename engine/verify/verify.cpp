@@ -169,6 +169,11 @@ class Scrutiny {
       verdict.reasons.push_back(
           fmt::format("the meaning was changed on purpose by {}; no trial showed it", list_some(rules)));
     }
+    if (report.unstable > 0) {
+      // Firings that each pass by themselves explain it; otherwise it may be a fault.
+      verdict.reasons.push_back(describe_instability(report));
+      if (!unchecked_.empty() || !changing_rules_.empty()) note_gap(verdict, "and not every firing was checked by itself");
+    }
     if (const int64_t hidden = count_unseen_firings(report); hidden > 0) {
       note_gap(verdict, fmt::format("{} could not be checked alone, and had no visible effect on the outputs",
                                     counted(hidden, "firing")));

@@ -61,6 +61,10 @@ TEST_CASE("behind a saturated softmax, what goes into it is compared") {
   CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax([900.0, 0, 0] + Sin(x))") == Has{"equivalent"});
 }
 
+TEST_CASE("a difference that rounding alone explains is neither a fault nor agreement") {
+  CHECK(compared("y = (x + 1e6) - 1e6", "y = Identity(x)") == Has{"partial"});
+}
+
 TEST_CASE("other ranges are tried when the reference fails or gives only NaN") {
   CHECK(compared("y = CheckNumerics(Log(x), message='m')", "y = Log(x)") == Has{"equivalent"});
   CHECK(compared("y = Sum(Sqrt(Tile(x, [9, 9])), [0, 1])", "y = Sum(Sqrt(x), [0, 1])") == Has{"different"});
@@ -105,8 +109,8 @@ TEST_CASE("where B starts at an inner tensor of A, A is fed there") {
 }
 
 TEST_CASE("the user's feeds come first, and must fit") {
-  const std::string rare = "Equal(Sum(Square(x), [0, 1]), 14000000.0)";
-  const Feeds feeds{{"x", Tensor::of<float>({1, 3}, {1000, 2000, 3000})}};
+  const std::string rare = "Equal(Sum(Square(x), [0, 1]), 14.0 * 49)";
+  const Feeds feeds{{"x", Tensor::of<float>({1, 3}, {7, 14, 21})}};
   CHECK(compared(branching_on(rare, "Sin"), branching_on(rare, "Cos"), {}, {.feeds = feeds}) == Has{"different"});
   const auto error_with = [](const Feeds& bad) { return testing::error_of([&] { compared("y = Neg(x)", "y = Neg(x)", {}, {.feeds = bad}); }); };
   CHECK(error_with({{"z", Tensor::scalar(1.0F)}}) == Has{"the feed 'z' is not an input"});

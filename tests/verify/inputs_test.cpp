@@ -82,8 +82,8 @@ TEST_CASE("strings come from the table that they are looked up in, and sometimes
 TEST_CASE("a parser gets examples with its features, fitted to what reads them") {
   const Model model = testing::model_of(R"(
     x = Placeholder(dtype=string, shape=[])
-    none = Const(value=[], dtype=int64)
-    p = ParseSingleExample(x, [none], num_sparse=0, sparse_keys=[], sparse_types=[], dense_keys=['id'], dense_shapes=[[40]])
+    nothing = Const(value=[], dtype=int64)
+    p = ParseSingleExample(x, [nothing], num_sparse=0, sparse_keys=[], sparse_types=[], dense_keys=['id'], dense_shapes=[[40]])
     y = GatherV2([5, 6, 7], p, 0)
   )");
   const std::vector<int64_t> found = to_integers(Session(model).run({{"x", drawn(model, "x")}}, {"y"})[0]);
