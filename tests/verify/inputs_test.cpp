@@ -91,7 +91,7 @@ TEST_CASE("a parser gets examples with its features, fitted to what reads them")
 }
 
 TEST_CASE("saved models with tables, loops and state need no feeds") {
-  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary", "tests/data/models/control_flow", "tests/data/models/counter"}) {
+  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model", "tests/data/models/control_flow/model", "tests/data/models/counter/model"}) {
     CAPTURE(name);
     const Model model = load_model(testing::source_path(name));
     CHECK(render(compare_models(model, model, {}, {})) == testing::Has{"equivalent: "});
