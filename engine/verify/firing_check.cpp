@@ -106,9 +106,11 @@ std::string obstacle_in(const std::vector<OutputTally>& tallies, bool has_free_i
 
 FiringResult FiringChecker::check(const Firing& firing) {
   if (!firing.evidence) return {"it left no evidence"};
-  if (is_same_computation(*firing.evidence)) return {};
+  const bool only_acts = firing.evidence->before.results.empty() && alters_side_effects(*firing.evidence);
+  if (!only_acts && is_same_computation(*firing.evidence)) return {};
   if (firing.rewriter->numerics == Numerics::changes)
     return {.obstacle = "its rule changes the meaning on purpose", .is_exact = false};
+  if (only_acts) return {"it changes a side effect, which only the whole model shows"};
   try {
     const FiringSides sides = isolate(*firing.evidence, library_);
     const uint64_t key = hash_bytes(firing.rewriter->id, hash_of(sides));

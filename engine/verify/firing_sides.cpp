@@ -1,6 +1,7 @@
 #include "engine/verify/firing_sides.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "engine/base/error.h"
@@ -245,6 +246,18 @@ bool is_same_computation(const Evidence& evidence) {
   const Numbering numbering(evidence);
   return std::ranges::equal(evidence.before.results, evidence.after.results,
                             [&](Port was, Port is) { return numbering.before(was) == numbering.after(is); });
+}
+
+bool alters_side_effects(const Evidence& evidence) {
+  const Numbering numbering(evidence);
+  const auto writes_in = [&](const Excerpt& excerpt, uint64_t (Numbering::*number)(Port) const) {
+    std::set<uint64_t> writes;
+    for (const Excerpt::Entry& entry : excerpt.nodes) {
+      if (entry.node->op->effect == Effect::write) writes.insert((numbering.*number)({entry.id}));
+    }
+    return writes;
+  };
+  return writes_in(evidence.before, &Numbering::before) != writes_in(evidence.after, &Numbering::after);
 }
 
 FiringSides isolate(const Evidence& evidence, const FunctionLibrary& library) {

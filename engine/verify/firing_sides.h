@@ -10,6 +10,9 @@ namespace graft {
 /// order of commutative operands are set aside. Then no numbers are needed.
 bool is_same_computation(const Evidence& evidence);
 
+/// Whether a node that may write was removed, added or changed, which no comparison of results would show.
+bool alters_side_effects(const Evidence& evidence);
+
 /// The two sides of a firing as models that run by themselves. Both have a Placeholder for every input.
 struct FiringSides {
   Model before;
