@@ -30,7 +30,9 @@ ExitCode run_pack_tests(const TestFlags& flags) {
     packs.push_back(load_tested_pack(name, flags.rules.options(), vocabulary()));
     for (const Diagnostic& warning : packs.back().warnings) print_diagnostic(warning);
   }
-  const PackTestOptions options{{static_cast<uint64_t>(flags.seed), static_cast<int>(flags.combinations)}, !flags.no_search, flags.only};
+  const PackTestOptions options{{static_cast<uint64_t>(flags.seed), static_cast<int>(flags.combinations)},
+                                !flags.no_search,
+                                flags.only};
   const std::vector<PackReport> reports = test_packs(packs, options);
   if (!flags.junit.empty()) write_file(flags.junit, test_report_junit(reports));
   print_result(flags.json ? test_report_json(reports, options.search.seed) : test_report_text(reports));
@@ -46,7 +48,8 @@ Command describe_test() {
       .parameters = {{"PACK", &flags->rules.packs, "Built-in names, files or directories", "", true},
                      {"--rule", &flags->only, "Only this rule; repeatable", "ID"},
                      {"--seed", &flags->seed, "Seeds the inputs and the search (default: 0)", "N"},
-                     {"--combinations", &flags->combinations, "Random combinations of changes to try on each rule (default: 100)", "N"},
+                     {"--combinations", &flags->combinations,
+                      "Random combinations of changes to try on each rule (default: 100)", "N"},
                      {"--no-search", &flags->no_search, "Run the tests only"},
                      {"--junit", &flags->junit, "Also write the results as JUnit XML", "FILE"},
                      {"--json", &flags->json, "Print JSON"}},

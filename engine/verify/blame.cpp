@@ -38,17 +38,37 @@ Model with_shapes_of_inputs(const FiringFault& fault) {
   return model;
 }
 
+/// Flat, with the first elements moved to the end.
+Tensor rotated(const Tensor& tensor, int64_t places) {
+  if (tensor.size() == 0 || places % tensor.size() == 0) return tensor;
+  places %= tensor.size();
+  Tensor result = Tensor::uninitialized(tensor.dtype(), tensor.dims());
+  copy_elements(tensor, places, result, 0, tensor.size() - places);
+  copy_elements(tensor, 0, result, tensor.size() - places, places);
+  return result;
+}
+
+bool try_resizing(FiringFault& fault, int64_t from, int64_t to) {
+  // The elements that show the fault may be among those that are cut off.
+  constexpr int64_t most_rotations = 6;
+  FiringFault smaller = fault;
+  smaller.sides.before = resized(fault.sides.before, from, to);
+  smaller.sides.after = resized(fault.sides.after, from, to);
+  for (int64_t places = 0; places < most_rotations; ++places) {
+    for (size_t i = 0; i < fault.inputs.size(); ++i) {
+      smaller.inputs[i] = resized(rotated(fault.inputs[i], places), from, to);
+    }
+    if (!confirm(smaller)) continue;
+    fault = std::move(smaller);
+    return true;
+  }
+  return false;
+}
+
 void shrink_dimensions(FiringFault& fault) {
   for (const int64_t from : sizes_in(with_shapes_of_inputs(fault))) {
     for (const int64_t to : {1, 2, 3, 8}) {
-      if (to >= from) break;
-      FiringFault smaller = fault;
-      smaller.sides.before = resized(fault.sides.before, from, to);
-      smaller.sides.after = resized(fault.sides.after, from, to);
-      for (Tensor& input : smaller.inputs) input = resized(input, from, to);
-      if (!confirm(smaller)) continue;
-      fault = std::move(smaller);
-      break;
+      if (to >= from || try_resizing(fault, from, to)) break;
     }
   }
 }

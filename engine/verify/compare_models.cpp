@@ -156,16 +156,21 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
 }
 
 /// Inputs must suit both models: a converter may have fixed a dimension that A leaves open.
-std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Feeds& feeds, std::vector<std::string>& notes) {
+std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Feeds& feeds,
+                                          std::vector<std::string>& notes) {
   std::vector<InputPlan> plans = plan_inputs(matched.a, matched.entry_points, &Counterpart::reference, feeds);
   ShapeInference shapes(matched.b);
   for (size_t entry = 0; entry < plans.size(); ++entry) {
     for (size_t i = 0; i < plans[entry].specs.size(); ++i) {
       InputSpec& spec = plans[entry].specs[i];
       const std::string& name = matched.entry_points[entry].inputs[i].result;
-      const Shape shared = name.empty() ? spec.shape : spec.shape.merge(shapes.shape(matched.b.graph.tensor_named(name))).value_or(spec.shape);
+      const Shape shared =
+          name.empty()
+              ? spec.shape
+              : spec.shape.merge(shapes.shape(matched.b.graph.tensor_named(name))).value_or(spec.shape);
       if (shared == spec.shape) continue;
-      notes.push_back(fmt::format("B takes '{}' only in the shape {}, and A in {}", spec.label, to_string(shared), to_string(spec.shape)));
+      notes.push_back(fmt::format("B takes '{}' only in the shape {}, and A in {}", spec.label,
+                                  to_string(shared), to_string(spec.shape)));
       spec.shape = shared;
     }
   }
@@ -184,7 +189,8 @@ Verdict compare_models(Model a, Model b, const MatchOptions& match, const Verify
 
   const Tolerance tolerance = chosen_tolerance(options, Tolerance::of_rounded_model());
   std::vector<std::string> notes = matched.notes;
-  const TrialReport report = run_model_trials(pair, plan_shared_inputs(matched, options.feeds, notes), tolerance, options);
+  const TrialReport report =
+      run_model_trials(pair, plan_shared_inputs(matched, options.feeds, notes), tolerance, options);
   Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
   if (report.difference) {
     verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);

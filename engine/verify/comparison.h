@@ -22,6 +22,8 @@ struct Tolerance {
   /// Whether the sides may round differently. A finite value may then replace an overflow, and a
   /// difference is not held against inputs on which rounding alone makes one as large.
   bool rounds = false;
+  /// By how much, relatively, an approximation may be off where rounding alone would be.
+  double approximation = 0;
 
   /// Between the two sides of one firing.
   static Tolerance of_rounded_firing() { return {.units = 128, .short_units = 4, .rounds = true}; }

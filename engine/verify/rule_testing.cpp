@@ -55,7 +55,8 @@ std::string why_it_did_not_fire(const Journal& journal) {
   return "the rule did not fire";
 }
 
-void check_numbers(const RuleTest& test, const Model& result, const Journal& journal, uint64_t seed, TestOutcome& outcome) {
+void check_numbers(const RuleTest& test, const Model& result, const Journal& journal, uint64_t seed,
+                   TestOutcome& outcome) {
   const Replay replay = [&](int64_t firings) {
     Model model = test.given;
     Journal unread(Journal::Detail::counts);
@@ -111,8 +112,9 @@ void run_search(const TestedRule& tested, const SearchOptions& options, TestOutc
     outcome.details = render_firing(*result.counterexample);
   } else if (result.graphs_checked == 0) {
     outcome.status = TestStatus::skipped;
-    outcome.message = tested.tests.empty() ? "the rule has no tests, and its pattern alone gave no graph to check"
-                                           : "the rule fired on no graph that could be checked";
+    outcome.message = tested.tests.empty()
+                          ? "the rule has no tests, and its pattern alone gave no graph to check"
+                          : "the rule fired on no graph that could be checked";
   }
 }
 
@@ -130,7 +132,9 @@ TestOutcome timed_outcome(TestOutcome outcome, const std::function<void(TestOutc
   return outcome;
 }
 
-bool names_rule(const std::string& name, const std::string& id) { return id == name || id.ends_with("/" + name); }
+bool names_rule(const std::string& name, const std::string& id) {
+  return id == name || id.ends_with("/" + name);
+}
 
 PackReport test_pack(const TestedPack& pack, const PackTestOptions& options) {
   PackReport report{pack.identity};
@@ -140,12 +144,16 @@ PackReport test_pack(const TestedPack& pack, const PackTestOptions& options) {
     if (!options.rules.empty() && std::ranges::none_of(options.rules, names_it)) continue;
     ++report.rules;
     for (const RuleTest& test : tested.tests) {
-      const std::string source = test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
-      report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](TestOutcome& outcome) { run_test(test, options.search.seed, outcome); }));
+      const std::string source =
+          test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
+      report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](TestOutcome& outcome) {
+        run_test(test, options.search.seed, outcome);
+      }));
     }
     if (!options.searches) continue;
-    report.outcomes.push_back(timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
-                                            [&](TestOutcome& outcome) { run_search(tested, options.search, outcome); }));
+    report.outcomes.push_back(
+        timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
+                      [&](TestOutcome& outcome) { run_search(tested, options.search, outcome); }));
   }
   return report;
 }

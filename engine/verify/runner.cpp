@@ -50,10 +50,10 @@ bool leaves_range(const Node& node, std::span<const Tensor> inputs, const Tensor
   return !has_pole(*node.op) && any_float(outputs, is_infinite) && !any_float(inputs, is_infinite);
 }
 
-Tensor jittered(const Tensor& tensor, Dice& dice) {
+Tensor jittered(const Tensor& tensor, double least_reach, Dice& dice) {
   if (!is_floating(tensor.dtype())) return tensor;
   std::vector<double> values = to_doubles(tensor);
-  const double reach = 2 * precision_of(tensor.dtype());
+  const double reach = std::max(least_reach, 2 * precision_of(tensor.dtype()));
   for (double& value : values) value *= 1 + reach * (2 * dice.unit() - 1);
   return cast(Tensor::of(tensor.dims(), values), tensor.dtype());
 }
@@ -102,7 +102,8 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
   if (precision_of(outputs[0].dtype()) > precision_of(coarsest_)) coarsest_ = outputs[0].dtype();
   if (options_.jitter && !node.is("Cast")) {
     left_range_ = left_range_ || leaves_range(node, inputs, outputs);
-    if (has_long_digits(inputs) || has_long_digits(outputs)) outputs[0] = jittered(outputs[0], dice_);
+    if (options_.jitter_reach > 0 || has_long_digits(inputs) || has_long_digits(outputs))
+      outputs[0] = jittered(outputs[0], options_.jitter_reach, dice_);
   }
   if (saturates(*node.op)) {
     if (saturations_.size() == 2 * most_saturations) {

@@ -33,6 +33,8 @@ class Runner {
     Coverage* coverage = nullptr;
     /// Seeds a nudge to every rounded result, as large as another implementation's rounding might be.
     std::optional<uint64_t> jitter{};
+    /// Makes the nudges this large, relatively.
+    double jitter_reach = 0;
   };
 
   Runner(const Model& model, Options options);

@@ -153,7 +153,8 @@ SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart
   if (rule.rewriter->numerics == Numerics::changes) return {};
   std::vector<SearchStart> starts(examples.begin(), examples.end());
   for (const Pattern& pattern : rule.alternatives) {
-    if (std::optional<Model> smallest = graph_from_pattern(pattern)) starts.push_back({std::move(*smallest), &rule});
+    if (std::optional<Model> smallest = graph_from_pattern(pattern))
+      starts.push_back({std::move(*smallest), &rule});
   }
   return Search(rule, options).run(starts);
 }

@@ -46,13 +46,13 @@ struct Noise {
 };
 
 Noise measure_noise(const ModelPair& pair, std::string Counterpart::* side, std::span<const ModelCall> calls,
-                    const std::vector<Fetched>& plain, uint64_t seed) {
+                    const std::vector<Fetched>& plain, uint64_t seed, double reach) {
   constexpr uint64_t samples = 3;
   const bool is_reference = side == &Counterpart::reference;
   const Model& model = is_reference ? pair.reference : pair.candidate;
   Noise noise{std::vector<double>(plain.size()), std::vector<bool>(plain.size())};
   for (uint64_t sample = 0; sample < samples; ++sample) {
-    Runner::Options options{.seed = seed, .jitter = sample};
+    Runner::Options options{.seed = seed, .jitter = sample, .jitter_reach = reach};
     if (!is_reference) options.random_names = pair.random_names;
     Runner runner(model, options);
     std::vector<Fetched> nudged;
@@ -198,8 +198,10 @@ void SideBySide::excuse_instability(const std::vector<Fetched>& expected, const 
     return comparison.difference && comparison.difference->element && !comparison.overflows;
   };
   if (std::ranges::none_of(results, is_doubtful)) return;
-  const Noise ours = measure_noise(pair_, &Counterpart::reference, history_, expected, seed_);
-  const Noise theirs = measure_noise(pair_, &Counterpart::result, history_, actual, seed_);
+  const Noise ours =
+      measure_noise(pair_, &Counterpart::reference, history_, expected, seed_, tolerance_.approximation);
+  const Noise theirs =
+      measure_noise(pair_, &Counterpart::result, history_, actual, seed_, tolerance_.approximation);
   for (size_t i = 0; i < results.size(); ++i) {
     OutputResult& result = results[i];
     if (!is_doubtful(result)) continue;

@@ -22,7 +22,9 @@ std::string_view status_word(TestOutcome::Status status) {
 
 std::string outcome_text(const TestOutcome& outcome) {
   const bool failed = outcome.status == TestOutcome::Status::failed;
-  std::string text = printable(fmt::format("{} {}, {} ({}): {}", failed ? "FAIL" : "note", outcome.rule, outcome.name, outcome.source, outcome.message)) + '\n';
+  std::string text = printable(fmt::format("{} {}, {} ({}): {}", failed ? "FAIL" : "note", outcome.rule,
+                                           outcome.name, outcome.source, outcome.message)) +
+                     '\n';
   for (const std::string& line : split(outcome.details, '\n')) {
     if (!line.empty()) text += fmt::format("  {}\n", printable(line));
   }
@@ -42,7 +44,8 @@ std::string pack_summary(const PackReport& report) {
     graphs += outcome.graphs_checked.value_or(0);
   }
   std::string text = fmt::format("{}: {}, {}", printable(report.pack.name), counted(report.rules, "rule"),
-                                 failed > 0 ? fmt::format("{} of {} failed", failed, counted(tests, "test")) : counted(tests, "test") + " passed");
+                                 failed > 0 ? fmt::format("{} of {} failed", failed, counted(tests, "test"))
+                                            : counted(tests, "test") + " passed");
   if (refuted > 0) return text + fmt::format(", {} refuted\n", counted(refuted, "rule"));
   return text + (searched > 0 ? fmt::format(", no counterexample in {}\n", counted(graphs, "graph")) : "\n");
 }
@@ -65,11 +68,13 @@ std::string xml_escaped(const std::string& text) {
 }
 
 std::string junit_case(const TestOutcome& outcome) {
-  const std::string opening = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", xml_escaped(outcome.rule), xml_escaped(outcome.name), outcome.seconds);
+  const std::string opening =
+      fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", xml_escaped(outcome.rule),
+                  xml_escaped(outcome.name), outcome.seconds);
   if (outcome.status == TestOutcome::Status::passed) return opening + "/>\n";
   const std::string_view tag = outcome.status == TestOutcome::Status::failed ? "failure" : "skipped";
-  return fmt::format("{0}>\n      <{1} message=\"{2}\">{3}</{1}>\n    </testcase>\n", opening, tag, xml_escaped(outcome.message),
-                     xml_escaped(outcome.source + "\n" + outcome.details));
+  return fmt::format("{0}>\n      <{1} message=\"{2}\">{3}</{1}>\n    </testcase>\n", opening, tag,
+                     xml_escaped(outcome.message), xml_escaped(outcome.source + "\n" + outcome.details));
 }
 
 Json outcome_record(const TestOutcome& outcome) {
@@ -119,8 +124,10 @@ std::string test_report_json(std::span<const PackReport> reports, uint64_t seed)
 std::string test_report_junit(std::span<const PackReport> reports) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"graft\">\n";
   for (const PackReport& report : reports) {
-    xml += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n", xml_escaped(report.pack.name),
-                       report.outcomes.size(), count_with(report, TestOutcome::Status::failed), count_with(report, TestOutcome::Status::skipped));
+    xml += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
+                       xml_escaped(report.pack.name), report.outcomes.size(),
+                       count_with(report, TestOutcome::Status::failed),
+                       count_with(report, TestOutcome::Status::skipped));
     for (const TestOutcome& outcome : report.outcomes) xml += junit_case(outcome);
     xml += "  </testsuite>\n";
   }

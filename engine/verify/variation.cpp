@@ -191,7 +191,12 @@ std::set<Dims> other_shapes(const Dims& dims, const std::set<Dims>& leaves, bool
 void vary_shapes(const Model& model, std::vector<Variation>& variations) {
   std::set<Dims> leaves;
   for (const NodeId id : model.graph.nodes()) {
-    if (const Shape shape = shape_of_leaf(model, id); shape.has_rank()) leaves.insert(shape.dims());
+    const Shape shape = shape_of_leaf(model, id);
+    if (!shape.has_rank()) continue;
+    Dims dims = shape.dims();
+    leaves.insert(dims);
+    std::ranges::replace(dims, unknown_dim, 2);
+    leaves.insert(dims);
   }
   for (const NodeId id : model.graph.nodes()) {
     const Shape shape = shape_of_leaf(model, id);

@@ -88,6 +88,7 @@ class Scrutiny {
       loosest = std::max(loosest, rule.tolerance);
     }
     tolerance.of_peak = std::min(tolerance.of_peak, std::max(most_drift, loosest));
+    tolerance.approximation = loosest;
     return tolerance;
   }
 
@@ -172,7 +173,8 @@ class Scrutiny {
     if (report.unstable > 0) {
       // Firings that each pass by themselves explain it; otherwise it may be a fault.
       verdict.reasons.push_back(describe_instability(report));
-      if (!unchecked_.empty() || !changing_rules_.empty()) note_gap(verdict, "and not every firing was checked by itself");
+      if (!unchecked_.empty() || !changing_rules_.empty())
+        note_gap(verdict, "and not every firing was checked by itself");
     }
     if (const int64_t hidden = count_unseen_firings(report); hidden > 0) {
       note_gap(verdict, fmt::format("{} could not be checked alone, and had no visible effect on the outputs",

@@ -50,7 +50,8 @@ TEST_CASE("every built-in pack passes its tests and the search") {
 
 TEST_CASE("test shows a failure as a diff, and checks the numbers too") {
   const testing::Scratch scratch;
-  const testing::Finished done = testing::run_graft({"test", scratch.write("mine.yaml", pack_with_failing_tests), "--no-search"});
+  const testing::Finished done =
+      testing::run_graft({"test", scratch.write("mine.yaml", pack_with_failing_tests), "--no-search"});
   CHECK(done.exit_code == 1);
   CHECK(done.out == Has{"mine.yaml:14): the result is not as expected"});
   CHECK(done.out == Has{"  - y = Cos(a)\n  + y = Sin(a)\n"});
@@ -60,7 +61,9 @@ TEST_CASE("test shows a failure as a diff, and checks the numbers too") {
 
 TEST_CASE("test writes JSON and JUnit XML") {
   const testing::Scratch scratch;
-  const testing::Finished done = testing::run_graft({"test", scratch.write("mine.yaml", pack_with_failing_tests), "--json", "--junit", scratch / "report.xml"});
+  const testing::Finished done =
+      testing::run_graft({"test", scratch.write("mine.yaml", pack_with_failing_tests), "--json", "--junit",
+                          scratch / "report.xml"});
   const Json pack = Json::parse(done.out)["packs"][0];
   CHECK(pack["passed"] == 2);
   CHECK(pack["failed"] == 3);

@@ -9,17 +9,22 @@ namespace {
 using testing::Has;
 
 /// Saves a graph that may read `x`, a float32[?, 3].
-std::string saved_graph_of_x(const testing::Scratch& scratch, const std::string& name, const std::string& graph) {
-  save_model(testing::model_of("x = Placeholder(dtype=float32, shape=[?, 3])\n" + graph), scratch / name, Format::binary_graph);
+std::string saved_graph_of_x(const testing::Scratch& scratch, const std::string& name,
+                             const std::string& graph) {
+  save_model(testing::model_of("x = Placeholder(dtype=float32, shape=[?, 3])\n" + graph), scratch / name,
+             Format::binary_graph);
   return scratch / name;
 }
 
 TEST_CASE("verify holds a SavedModel against the graph that was made from it") {
   const testing::Scratch scratch;
-  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model", "tests/data/models/control_flow/model"}) {
+  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model",
+                           "tests/data/models/control_flow/model"}) {
     CAPTURE(name);
     const std::string model = testing::source_path(name);
-    REQUIRE(testing::run_graft({"rewrite", model, "-o", scratch / "out.pb", "--verify", "require"}).exit_code == 0);
+    REQUIRE(
+        testing::run_graft({"rewrite", model, "-o", scratch / "out.pb", "--verify", "require"}).exit_code ==
+        0);
     const testing::Finished forwards = testing::run_graft({"verify", model, scratch / "out.pb"});
     CHECK(forwards.out == Has{"equivalent: "});
     CHECK(forwards.exit_code == 0);
@@ -29,8 +34,9 @@ TEST_CASE("verify holds a SavedModel against the graph that was made from it") {
 
 TEST_CASE("verify exits 1 on a difference, and says where the models part") {
   const testing::Scratch scratch;
-  const testing::Finished done = testing::run_graft({"verify", saved_graph_of_x(scratch, "a.pb", "h = Abs(x); y = Sin(h)"),
-                                                     saved_graph_of_x(scratch, "b.pb", "h = Relu(x); y = Sin(h)"), "--json"});
+  const testing::Finished done =
+      testing::run_graft({"verify", saved_graph_of_x(scratch, "a.pb", "h = Abs(x); y = Sin(h)"),
+                          saved_graph_of_x(scratch, "b.pb", "h = Relu(x); y = Sin(h)"), "--json"});
   CHECK(done.exit_code == 1);
   const Json verdict = Json::parse(done.out);
   CHECK(verdict["status"] == "different");

@@ -61,7 +61,9 @@ def test_traps_raise_no_alarm(graft, tmp_path, trap):
 )
 def test_one_percent_in_one_layer_is_named(graft, models, tmp_path, name, op, layer):
     (tmp_path / "wrong.yaml").write_text(WRONG.format(op=op, layer=layer))
-    verdict = verdict_of(graft, tmp_path, model_path(models, name), "--rules", tmp_path / "wrong.yaml", expect=1)
+    verdict = verdict_of(
+        graft, tmp_path, model_path(models, name), "--rules", tmp_path / "wrong.yaml", expect=1
+    )
     assert verdict["culprit"]["rule"] == "wrong/drift"
     assert verdict["culprit"]["nodes"][0].endswith(layer.rstrip("$"))
     assert len(verdict["culprit"]["reproducer"]) < 1000
@@ -80,7 +82,9 @@ def test_verify_accepts_what_tensorflow_froze(graft, models, tmp_path):
     relu = next(node for node in graph.node if node.op == "Relu")
     relu.op = "Elu"
     (tmp_path / "changed.pb").write_bytes(graph.SerializeToString())
-    verdict = json.loads(graft("verify", tmp_path / "frozen.pb", tmp_path / "changed.pb", "--json", expect=1).stdout)
+    verdict = json.loads(
+        graft("verify", tmp_path / "frozen.pb", tmp_path / "changed.pb", "--json", expect=1).stdout
+    )
     assert verdict["first_divergence"]["output"] == relu.name
 
 

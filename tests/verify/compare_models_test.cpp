@@ -9,7 +9,8 @@ namespace {
 using testing::Has;
 
 /// Both graphs may read `x`, a float32[?, 3].
-std::string compared(const std::string& a, const std::string& b, const MatchOptions& match = {}, const VerifyOptions& options = {}) {
+std::string compared(const std::string& a, const std::string& b, const MatchOptions& match = {},
+                     const VerifyOptions& options = {}) {
   const std::string input = "x = Placeholder(dtype=float32, shape=[?, 3])\n";
   return render(compare_models(testing::model_of(input + a), testing::model_of(input + b), match, options));
 }
@@ -23,14 +24,19 @@ TEST_CASE("models that round differently are equivalent") {
 }
 
 TEST_CASE("the first inner tensor at which two models part is named") {
-  const std::string verdict = compared("a = Exp(x); b = a * 2.0; c = Neg(b); y = Sin(c)", "a = Exp(x); b = a * 2.02; c = Neg(b); y = Sin(c)", {.outputs = {"y"}});
+  const std::string verdict =
+      compared("a = Exp(x); b = a * 2.0; c = Neg(b); y = Sin(c)",
+               "a = Exp(x); b = a * 2.02; c = Neg(b); y = Sin(c)", {.outputs = {"y"}});
   CHECK(verdict == Has{"different: y["});
   CHECK(verdict == Has{"they first part at "});
-  CHECK(compared("a = Exp(x); b = Abs(a - 1.0); y = Sin(b)", "a = Exp(x); b = Relu(a - 1.0); y = Sin(b)") == Has{"they first part at b["});
+  CHECK(compared("a = Exp(x); b = Abs(a - 1.0); y = Sin(b)", "a = Exp(x); b = Relu(a - 1.0); y = Sin(b)") ==
+        Has{"they first part at b["});
 }
 
 TEST_CASE("a name that means something else, to no effect, is not where they part") {
-  CHECK(compared("a = Neg(x); b = Neg(a); c = Abs(b); y = Sin(c)", "a = Identity(x); b = Identity(a); c = Relu(b); y = Sin(c)") == Has{"they first part at c["});
+  CHECK(compared("a = Neg(x); b = Neg(a); c = Abs(b); y = Sin(c)",
+                 "a = Identity(x); b = Identity(a); c = Relu(b); y = Sin(c)") ==
+        Has{"they first part at c["});
 }
 
 TEST_CASE("a difference at a tie is found") {
@@ -42,7 +48,8 @@ TEST_CASE("a difference that shows only in larger batches is found") {
 }
 
 TEST_CASE("both sides of a condition are taken") {
-  CHECK(compared(branching_on("Greater(Max(x, [0, 1]), 500.0)", "Sin"), branching_on("Greater(Max(x, [0, 1]), 500.0)", "Cos")) == Has{"different"});
+  CHECK(compared(branching_on("Greater(Max(x, [0, 1]), 500.0)", "Sin"),
+                 branching_on("Greater(Max(x, [0, 1]), 500.0)", "Cos")) == Has{"different"});
   const std::string flag = "p = Placeholder(dtype=bool, shape=[]);";
   CHECK(compared(flag + branching_on("p", "Sin"), flag + branching_on("p", "Cos")) == Has{"different"});
 }
@@ -53,12 +60,15 @@ TEST_CASE("agreement that proves nothing is not equivalence") {
   CHECK(compared(branching_on(never, "Sin"), branching_on(never, "Sin")) == Has{"equivalent"});
   CHECK(compared("y = Sqrt(-1.0 - Abs(x))", "y = Log(-1.0 - Abs(x))") == Has{"only NaN"});
   CHECK(compared("y = Slice(x, [0, 0], [0, 3])", "y = Slice(Neg(x), [0, 0], [0, 3])") == Has{"unverified"});
-  CHECK(compared("y = Relu(Sin(x) - 2.0)", "y = Relu(Cos(x) - 2.0)") == Has{"the same value whatever the inputs"});
-  CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax(Cos(x) + [900.0, 0, 0])") == Has{"saturated"});
+  CHECK(compared("y = Relu(Sin(x) - 2.0)", "y = Relu(Cos(x) - 2.0)") ==
+        Has{"the same value whatever the inputs"});
+  CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax(Cos(x) + [900.0, 0, 0])") ==
+        Has{"saturated"});
 }
 
 TEST_CASE("behind a saturated softmax, what goes into it is compared") {
-  CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax([900.0, 0, 0] + Sin(x))") == Has{"equivalent"});
+  CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax([900.0, 0, 0] + Sin(x))") ==
+        Has{"equivalent"});
 }
 
 TEST_CASE("a difference that rounding alone explains is neither a fault nor agreement") {
@@ -71,7 +81,8 @@ TEST_CASE("other ranges are tried when the reference fails or gives only NaN") {
 }
 
 TEST_CASE("a model that fails where the reference does not is different") {
-  CHECK(compared("y = Abs(x)", "y = CheckNumerics(Abs(x) + 0.0 * Log(x), message='m')") == Has{"got an error"});
+  CHECK(compared("y = Abs(x)", "y = CheckNumerics(Abs(x) + 0.0 * Log(x), message='m')") ==
+        Has{"got an error"});
 }
 
 TEST_CASE("a loop that never ends on some inputs is left for others") {
@@ -87,7 +98,8 @@ TEST_CASE("a loop that never ends on some inputs is left for others") {
 }
 
 TEST_CASE("random ops draw alike under other names") {
-  CHECK(compared("r = RandomUniform([3], dtype=float32); y = x + r", "q = RandomUniform([3], dtype=float32); y = x + q") == Has{"equivalent"});
+  CHECK(compared("r = RandomUniform([3], dtype=float32); y = x + r",
+                 "q = RandomUniform([3], dtype=float32); y = x + q") == Has{"equivalent"});
 }
 
 TEST_CASE("a custom op leaves unchecked only what depends on it") {
@@ -99,20 +111,27 @@ TEST_CASE("a custom op leaves unchecked only what depends on it") {
 
 TEST_CASE("outputs are paired by name, as told, or because each has one") {
   CHECK(compared("p = Neg(x)", "q = Neg(x)") == Has{"took 'q' in B for 'p' in A"});
-  CHECK(compared("p = Neg(x); y = Sin(p)", "q = Neg(x); y = Cos(q)", {.outputs = {"p=q"}}) == Has{"equivalent"});
+  CHECK(compared("p = Neg(x); y = Sin(p)", "q = Neg(x); y = Cos(q)", {.outputs = {"p=q"}}) ==
+        Has{"equivalent"});
   CHECK(compared("p = Neg(x); y = Sin(x)", "y = Sin(x)") == Has{"p not checked: not in B"});
-  CHECK(testing::error_of([] { compared("p = Neg(x); q = Sin(x)", "y = Sin(x)"); }) == Has{"no output in common"});
+  CHECK(testing::error_of([] { compared("p = Neg(x); q = Sin(x)", "y = Sin(x)"); }) ==
+        Has{"no output in common"});
 }
 
 TEST_CASE("where B starts at an inner tensor of A, A is fed there") {
-  CHECK(compared("m = Mystery(x); n = Neg(m); y = Sin(n)", "n = Placeholder(dtype=float32, shape=[2]); y = Sin(n)", {.outputs = {"y"}}) == Has{"equivalent"});
+  CHECK(compared("m = Mystery(x); n = Neg(m); y = Sin(n)",
+                 "n = Placeholder(dtype=float32, shape=[2]); y = Sin(n)",
+                 {.outputs = {"y"}}) == Has{"equivalent"});
 }
 
 TEST_CASE("the user's feeds come first, and must fit") {
   const std::string rare = "Equal(Sum(Square(x), [0, 1]), 14.0 * 49)";
   const Feeds feeds{{"x", Tensor::of<float>({1, 3}, {7, 14, 21})}};
-  CHECK(compared(branching_on(rare, "Sin"), branching_on(rare, "Cos"), {}, {.feeds = feeds}) == Has{"different"});
-  const auto error_with = [](const Feeds& bad) { return testing::error_of([&] { compared("y = Neg(x)", "y = Neg(x)", {}, {.feeds = bad}); }); };
+  CHECK(compared(branching_on(rare, "Sin"), branching_on(rare, "Cos"), {}, {.feeds = feeds}) ==
+        Has{"different"});
+  const auto error_with = [](const Feeds& bad) {
+    return testing::error_of([&] { compared("y = Neg(x)", "y = Neg(x)", {}, {.feeds = bad}); });
+  };
   CHECK(error_with({{"z", Tensor::scalar(1.0F)}}) == Has{"the feed 'z' is not an input"});
   CHECK(error_with({{"x", Tensor::scalar(1.0F)}}) == Has{"input 'x' takes float32[?, 3]"});
 }

@@ -12,7 +12,8 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 bool agree(const std::vector<float>& a, const std::vector<float>& b, const Tolerance& tolerance) {
-  return !compare_tensors(Tensor::of({std::ssize(a)}, a), Tensor::of({std::ssize(b)}, b), tolerance).difference;
+  return !compare_tensors(Tensor::of({std::ssize(a)}, a), Tensor::of({std::ssize(b)}, b), tolerance)
+              .difference;
 }
 
 TEST_CASE("errors are judged by the tensor's own scale") {
@@ -40,7 +41,9 @@ TEST_CASE("an exact comparison minds the last bit, but not the sign of zero") {
 
 TEST_CASE("the tolerance follows the type") {
   const auto agree_as = [](DType dtype, double other) {
-    return !compare_tensors(cast(Tensor::scalar(1.0), dtype), cast(Tensor::scalar(other), dtype), Tolerance::of_rounded_firing()).difference;
+    return !compare_tensors(cast(Tensor::scalar(1.0), dtype), cast(Tensor::scalar(other), dtype),
+                            Tolerance::of_rounded_firing())
+                .difference;
   };
   CHECK(agree_as(DType::float16, 1.002));
   CHECK_FALSE(agree_as(DType::float32, 1.002));
@@ -50,14 +53,17 @@ TEST_CASE("the tolerance follows the type") {
 
 TEST_CASE("integers and strings compare exactly, whatever the tolerance") {
   const Tolerance loose{.rtol = 1, .atol = 10};
-  const Comparison numbers = compare_tensors(Tensor::of<int64_t>({2, 2}, {1, 2, 3, (1LL << 60) + 1}), Tensor::of<int64_t>({2, 2}, {1, 2, 3, 1LL << 60}), loose);
+  const Comparison numbers = compare_tensors(Tensor::of<int64_t>({2, 2}, {1, 2, 3, (1LL << 60) + 1}),
+                                             Tensor::of<int64_t>({2, 2}, {1, 2, 3, 1LL << 60}), loose);
   REQUIRE(numbers.difference);
   CHECK(to_string(*numbers.difference) == "[1, 1]: expected 1152921504606846977, got 1152921504606846976");
-  CHECK(compare_tensors(Tensor::scalar<std::string>("a"), Tensor::scalar<std::string>("b"), loose).difference);
+  CHECK(
+      compare_tensors(Tensor::scalar<std::string>("a"), Tensor::scalar<std::string>("b"), loose).difference);
 }
 
 TEST_CASE("another shape is a difference") {
-  const Comparison shapes = compare_tensors(Tensor::zeros(DType::float32, {2}), Tensor::zeros(DType::float32, {1, 2}), {});
+  const Comparison shapes =
+      compare_tensors(Tensor::zeros(DType::float32, {2}), Tensor::zeros(DType::float32, {1, 2}), {});
   REQUIRE(shapes.difference);
   CHECK(shapes.difference->actual == "float32[1, 2]");
 }

@@ -30,7 +30,8 @@ TEST_CASE("floats include negatives, zeros and ties, and follow the seed") {
   const std::vector<double> values = to_doubles(drawn(model, "x"));
   CHECK(std::ranges::min(values) < 0);
   CHECK(std::ranges::count(values, 0.0) > 0);
-  CHECK(std::ranges::adjacent_find(values, [](double a, double b) { return a == b && a != 0; }) != values.end());
+  CHECK(std::ranges::adjacent_find(values, [](double a, double b) { return a == b && a != 0; }) !=
+        values.end());
   CHECK(identical(drawn(model, "x"), drawn(model, "x")));
   CHECK_FALSE(identical(drawn(model, "x"), drawn(model, "x", {}, 1)));
 }
@@ -50,13 +51,17 @@ TEST_CASE("floats that become indices are whole, and an offset is allowed for") 
 }
 
 TEST_CASE("segment ids fit their count, or are sorted") {
-  CHECK(values_drawn("x = Placeholder(dtype=int32, shape=[99]); y = UnsortedSegmentSum(random([99]), x, 3)") == std::set<double>{0, 1, 2});
-  const Model sorted = testing::model_of("x = Placeholder(dtype=int32, shape=[99]); y = SegmentSum(random([99]), x)");
+  CHECK(
+      values_drawn("x = Placeholder(dtype=int32, shape=[99]); y = UnsortedSegmentSum(random([99]), x, 3)") ==
+      std::set<double>{0, 1, 2});
+  const Model sorted =
+      testing::model_of("x = Placeholder(dtype=int32, shape=[99]); y = SegmentSum(random([99]), x)");
   CHECK(std::ranges::is_sorted(to_integers(drawn(sorted, "x"))));
 }
 
 TEST_CASE("a divisor is never zero") {
-  CHECK_FALSE(values_drawn("x = Placeholder(dtype=int32, shape=[200]); y = FloorDiv(7, x)", Style::ties).contains(0));
+  CHECK_FALSE(
+      values_drawn("x = Placeholder(dtype=int32, shape=[200]); y = FloorDiv(7, x)", Style::ties).contains(0));
 }
 
 TEST_CASE("unknown dimensions vary, but for those that a consumer fixes") {
@@ -73,7 +78,8 @@ TEST_CASE("strings come from the table that they are looked up in, and sometimes
     y = LookupTableFindV2(table, x, 0)
   )");
   const Tensor words = drawn(model, "x");
-  const std::set<std::string> distinct(words.values<std::string>().begin(), words.values<std::string>().end());
+  const std::set<std::string> distinct(words.values<std::string>().begin(),
+                                       words.values<std::string>().end());
   CHECK(distinct.contains("cat"));
   CHECK(distinct.contains("dog"));
   CHECK(distinct.size() > 2);
@@ -91,7 +97,8 @@ TEST_CASE("a parser gets examples with its features, fitted to what reads them")
 }
 
 TEST_CASE("saved models with tables, loops and state need no feeds") {
-  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model", "tests/data/models/control_flow/model", "tests/data/models/counter/model"}) {
+  for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model",
+                           "tests/data/models/control_flow/model", "tests/data/models/counter/model"}) {
     CAPTURE(name);
     const Model model = load_model(testing::source_path(name));
     CHECK(render(compare_models(model, model, {}, {})) == testing::Has{"equivalent: "});

@@ -13,15 +13,16 @@ TestedPack wrong_pack(const std::string& name) {
   return load_tested_pack(testing::source_path("tests/data/wrong-rules/" + name + ".yaml"), {}, vocabulary());
 }
 
-TestOutcome search_outcome(const std::string& pack_name, const std::string& rule, uint64_t seed = 0) {
-  const TestedPack pack = wrong_pack(pack_name);
-  return test_packs({&pack, 1}, {.search = {.seed = seed}, .rules = {rule}})[0].outcomes.back();
+TestOutcome search_outcome(const std::string& rule, uint64_t seed = 0) {
+  const TestedPack pack = wrong_pack(rule);
+  return test_packs({&pack, 1}, {.search = {.seed = seed}})[0].outcomes.back();
 }
 
 TEST_CASE("every wrong rule passes its own tests, and is refuted by the search") {
   int refuted = 0;
-  for (const char* name : {"algebra", "layout", "folds"}) {
-    const TestedPack pack = wrong_pack(name);
+  for (const auto& file :
+       std::filesystem::directory_iterator(testing::source_path("tests/data/wrong-rules"))) {
+    const TestedPack pack = wrong_pack(file.path().stem());
     const std::vector<PackReport> reports = test_packs({&pack, 1}, {});
     for (const TestOutcome& outcome : reports[0].outcomes) {
       INFO(outcome.rule, ", ", outcome.name, ": ", outcome.message, "\n", outcome.details);
@@ -37,14 +38,14 @@ TEST_CASE("every wrong rule passes its own tests, and is refuted by the search")
 }
 
 TEST_CASE("a counterexample is shrunk to what matters") {
-  CHECK(search_outcome("algebra", "root-of-square").details == Has{"expected 1.0, got -1.0"});
-  const std::string reproducer = search_outcome("folds", "scale-into-matmul").culprit.value().reproducer;
+  CHECK(search_outcome("root-of-square").details == Has{"expected 1.0, got -1.0"});
+  const std::string reproducer = search_outcome("scale-into-matmul").culprit.value().reproducer;
   CHECK(reproducer == Has{"transpose_b=true"});
   CHECK(reproducer == Has{"shape=[2, 2]"});
 }
 
 TEST_CASE("the search follows its seed") {
-  CHECK(search_outcome("folds", "norm-mean-added", 5).details == search_outcome("folds", "norm-mean-added", 5).details);
+  CHECK(search_outcome("norm-mean-added", 5).details == search_outcome("norm-mean-added", 5).details);
 }
 
 }  // namespace

@@ -15,16 +15,20 @@ namespace {
 
 using testing::Has;
 
-std::string rule_text(std::string_view id, std::string_view match, std::string_view replace, std::string_view more = "") {
-  return fmt::format("  - id: {}\n    description: For a test.\n    match: {}\n    replace: {}\n    {}\n", id, match, replace, more);
+std::string rule_text(std::string_view id, std::string_view match, std::string_view replace,
+                      std::string_view more = "") {
+  return fmt::format("  - id: {}\n    description: For a test.\n    match: {}\n    replace: {}\n    {}\n", id,
+                     match, replace, more);
 }
 
 /// After the `default` pack.
 std::string pack_text(const std::string& rules) {
-  return "pack: mine\nversion: 1.0.0\ndescription: For a test.\nimports: [default]\n" + (rules.empty() ? "" : "rules:\n" + rules);
+  return "pack: mine\nversion: 1.0.0\ndescription: For a test.\nimports: [default]\n" +
+         (rules.empty() ? "" : "rules:\n" + rules);
 }
 
-Verdict verdict_on(Model model, const std::string& rules, FreezeOptions freezing = {}, const VerifyOptions& options = {}) {
+Verdict verdict_on(Model model, const std::string& rules, FreezeOptions freezing = {},
+                   const VerifyOptions& options = {}) {
   const RuleSet set = parse_rules(pack_text(rules), vocabulary());
   Journal journal;
   if (freezing.outputs.empty()) freezing.outputs = model.boundary.outputs;
@@ -42,7 +46,8 @@ Verdict verdict_on(Model model, const std::string& rules, FreezeOptions freezing
 
 /// The graph may read `x`, a float32[?, 3].
 Verdict verdict_on(const std::string& graph, const std::string& rules, const FreezeOptions& freezing = {}) {
-  return verdict_on(testing::model_of("x = Placeholder(dtype=float32, shape=[?, 3])\n" + graph), rules, freezing);
+  return verdict_on(testing::model_of("x = Placeholder(dtype=float32, shape=[?, 3])\n" + graph), rules,
+                    freezing);
 }
 
 std::string relu_as_identity() { return rule_text("drop-relu", "y = Relu(x)", "y = x"); }
@@ -55,7 +60,8 @@ TEST_CASE("a sound rewrite is equivalent, and every firing is checked") {
 }
 
 TEST_CASE("the first wrong firing is named and shown") {
-  const Verdict verdict = verdict_on("first = Relu(Identity(x)); second = Relu(Neg(first)); y = Sin(second)", relu_as_identity());
+  const Verdict verdict =
+      verdict_on("first = Relu(Identity(x)); second = Relu(Neg(first)); y = Sin(second)", relu_as_identity());
   REQUIRE(verdict.culprit);
   CHECK(to_string(verdict.status) == "different");
   CHECK(verdict.difference);
@@ -66,20 +72,24 @@ TEST_CASE("the first wrong firing is named and shown") {
 }
 
 TEST_CASE("a reproducer is small, and fails when pasted into the rule's tests") {
-  const std::string rule = rule_text("scale", "y = MatMul(x, const w)", "y = BatchMatMulV2(x, w * 1.01)", "numerics: rounding");
+  const std::string rule =
+      rule_text("scale", "y = MatMul(x, const w)", "y = BatchMatMulV2(x, w * 1.01)", "numerics: rounding");
   const Verdict verdict = verdict_on("y = Sin(MatMul(Tile(x, [1, 100]), random([300, 200])))", rule);
   REQUIRE(verdict.culprit);
   CHECK(verdict.culprit->reproducer == Has{"shape=[1, 1]"});
   std::string tests = "    tests:\n";
   for (const std::string& line : split(verdict.culprit->reproducer, '\n')) tests += "      " + line + "\n";
   const testing::Scratch scratch;
-  const TestedPack pack = load_tested_pack(scratch.write("mine.yaml", pack_text(rule + tests)), {}, vocabulary());
+  const TestedPack pack =
+      load_tested_pack(scratch.write("mine.yaml", pack_text(rule + tests)), {}, vocabulary());
   CHECK(test_packs({&pack, 1}, {.searches = false})[0].outcomes.at(0).details == Has{"different: "});
 }
 
 TEST_CASE("a fault that the outputs hide is still found") {
-  for (const char* graph : {"y = Mystery(Relu(x))", "y = Neg(Relu(Mystery(x, T=float32)))", "y = Softmax(Sin(Relu(x)) + [900.0, 0, 0])",
-                            "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(s:0, Neg(Relu(s:1)))"}) {
+  for (const char* graph :
+       {"y = Mystery(Relu(x))", "y = Neg(Relu(Mystery(x, T=float32)))",
+        "y = Softmax(Sin(Relu(x)) + [900.0, 0, 0])",
+        "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(s:0, Neg(Relu(s:1)))"}) {
     CAPTURE(graph);
     const Verdict verdict = verdict_on(graph, relu_as_identity());
     CHECK(render(verdict) == Has{"different: a firing is wrong, though no output showed it"});
@@ -99,18 +109,21 @@ TEST_CASE("a firing that cannot run by itself is counted, with the reason") {
   const std::string rule = rule_text("known", "y = RGBToHSV(x)", "y = Neg(x)");
   const Verdict verdict = verdict_on("y = Sin(RGBToHSV(x))", rule);
   CHECK(to_string(verdict.status) == "unverified");
-  CHECK(verdict.firings_unchecked == std::map<std::string, int64_t>{{"the interpreter lacks op RGBToHSV", 1}});
+  CHECK(verdict.firings_unchecked ==
+        std::map<std::string, int64_t>{{"the interpreter lacks op RGBToHSV", 1}});
 }
 
 TEST_CASE("bisection finds a firing that is wrong only in its context") {
-  const std::string rules = rule_text("double-negation", "y = Neg(Neg(x))", "y = x") +
-                            rule_text("forget-table", "y = LookupTableFindV2(_table, _keys, fallback)", "y = fallback");
+  const std::string rules =
+      rule_text("double-negation", "y = Neg(Neg(x))", "y = x") +
+      rule_text("forget-table", "y = LookupTableFindV2(_table, _keys, fallback)", "y = fallback");
   const Verdict verdict = verdict_on(testing::model_of(R"(
     key = Placeholder(dtype=int64, shape=[])
     table = HashTableV2(key_dtype=int64, value_dtype=float32)
     fill = LookupTableImportV2(table, Const(value=[1, 2], dtype=int64), [5.0, 6.0])
     y = Sin(Neg(Neg(LookupTableFindV2(table, key, 0.0))))
-  )"), rules, {.initializers = {"fill"}});
+  )"),
+                                     rules, {.initializers = {"fill"}});
   REQUIRE(verdict.culprit);
   CHECK(verdict.culprit->rule == "mine/forget-table");
   CHECK(verdict.culprit->reproducer.empty());
@@ -118,7 +131,9 @@ TEST_CASE("bisection finds a firing that is wrong only in its context") {
 
 TEST_CASE("a rule is held to its word") {
   const auto verdict_with = [](std::string_view factor, std::string_view numerics) {
-    return render(verdict_on("y = Sin(x / 7.0)", rule_text("r", "y = RealDiv(x, const c)", fmt::format("y = x * ({} / c)", factor), numerics)));
+    return render(verdict_on(
+        "y = Sin(x / 7.0)",
+        rule_text("r", "y = RealDiv(x, const c)", fmt::format("y = x * ({} / c)", factor), numerics)));
   };
   CHECK(verdict_with("1", "") == Has{"give it 'numerics: rounding'"});
   CHECK(verdict_with("1", "numerics: rounding") == Has{"equivalent"});
@@ -140,7 +155,8 @@ TEST_CASE("outputs that are only NaN prove nothing") {
 }
 
 TEST_CASE("the reference is fed at a cut") {
-  CHECK(render(verdict_on("m = Neg(Mystery(x, T=float32)); y = Sin(Identity(m))", "", {.inputs = parse_cuts("m=float32[2]")})) == Has{"equivalent"});
+  CHECK(render(verdict_on("m = Neg(Mystery(x, T=float32)); y = Sin(Identity(m))", "",
+                          {.inputs = parse_cuts("m=float32[2]")})) == Has{"equivalent"});
 }
 
 TEST_CASE("a random op draws alike after it is renamed") {
@@ -153,7 +169,8 @@ TEST_CASE("state is carried from run to run, through every signature") {
   const Model counter = load_model(testing::source_path("tests/data/models/counter/model"));
   const FreezeOptions keeping{.freeze_variables = false, .for_saved_model = true};
   CHECK(render(verdict_on(counter, "", keeping)) == Has{"equivalent"});
-  const std::string rule = rule_text("count-down", "n = AssignAddVariableOp(v, x)", "n = AssignSubVariableOp(v, x)");
+  const std::string rule =
+      rule_text("count-down", "n = AssignAddVariableOp(v, x)", "n = AssignSubVariableOp(v, x)");
   CHECK(verdict_on(counter, rule, keeping).culprit.value().rule == "mine/count-down");
 }
 
