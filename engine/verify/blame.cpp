@@ -73,6 +73,26 @@ void shrink_dimensions(FiringFault& fault) {
   }
 }
 
+std::string tensor_notation(Port port, const Excerpt& excerpt, const Evidence& evidence) {
+  const auto input = std::ranges::find(evidence.inputs, port, &Evidence::Input::port);
+  const auto entry = std::ranges::find(excerpt.nodes, port.node, &Excerpt::Entry::id);
+  const std::string node = entry != excerpt.nodes.end()     ? entry->node->name
+                           : input != evidence.inputs.end() ? parse_tensor_name(input->name).node
+                                                            : "_";
+  return name_notation(node) + (port.index > 0 ? fmt::format(":{}", port.index) : "");
+}
+
+/// "y = x", for each result that a tensor of another name stands in for.
+std::string forwarding_notation(const Evidence& evidence) {
+  std::string text;
+  for (size_t i = 0; i < evidence.before.results.size(); ++i) {
+    const std::string was = tensor_notation(evidence.before.results[i], evidence.before, evidence);
+    const std::string is = tensor_notation(evidence.after.results[i], evidence.after, evidence);
+    if (was != is) text += fmt::format("{} = {}\n", was, is);
+  }
+  return text;
+}
+
 std::string statement_for_test(const Graph& graph, NodeId id) {
   constexpr int64_t most_written_values = 256;
   const Constant* constant = constant_of(graph.node(id));
@@ -173,7 +193,7 @@ Culprit blame(const Firing& firing, int64_t index, const FiringFault* fault) {
       if (!entry.node->is("Const")) culprit.nodes.push_back(entry.node->name);
     }
     culprit.before = excerpt_notation(evidence->before, *evidence);
-    culprit.after = excerpt_notation(evidence->after, *evidence);
+    culprit.after = excerpt_notation(evidence->after, *evidence) + forwarding_notation(*evidence);
   }
   if (culprit.nodes.empty()) culprit.nodes = firing.removed.empty() ? firing.changed : firing.removed;
   if (fault == nullptr) return culprit;

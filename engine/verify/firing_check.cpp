@@ -183,6 +183,7 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     };
     trials.least = options_.thorough ? 2 * static_cast<int>(firing_styles.size()) : 2;
     trials.most = std::ranges::any_of(specs, is_tiny) ? 27 : std::max(trials.least, 8);
+    trials.roams = options_.thorough;
     trials.work = 500'000;
     trials.most_extra = 4;
   }

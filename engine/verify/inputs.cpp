@@ -22,6 +22,8 @@ struct Layout {
     /// `size`; the batch too with `all_fixed`.
     fixed,
     all_fixed,
+    /// Each by itself, the batch too.
+    random,
   };
   Sizes sizes;
   int64_t size = 0;
@@ -31,19 +33,20 @@ struct Layout {
 
 using Sizes = Layout::Sizes;
 constexpr std::array<Layout, 22> layouts{{
-    {Sizes::distinct},        {Sizes::equal, 0, 0},      {Sizes::square, 0, 1},     {Sizes::square, 0, 2},
-    {Sizes::fixed, 32, 4},    {Sizes::all_fixed, 1, 0},  {Sizes::fixed, 3, 3},      {Sizes::fixed, 64, 4},
-    {Sizes::all_fixed, 2, 1}, {Sizes::all_fixed, 3, 2},  {Sizes::all_fixed, 4, 2},  {Sizes::fixed, 128, 2},
-    {Sizes::fixed, 224, 2},   {Sizes::all_fixed, 12, 2}, {Sizes::all_fixed, 1, 4},  {Sizes::fixed, 256, 2},
-    {Sizes::square, 0, -1},   {Sizes::square, 0, -1},    {Sizes::square, 0, -1},    {Sizes::square, 0, -1},
-    {Sizes::square, 0, -1},   {Sizes::square, 0, -1},
+    {Sizes::distinct},        {Sizes::equal, 0, 0},      {Sizes::square, 0, 1},    {Sizes::square, 0, 2},
+    {Sizes::fixed, 32, 4},    {Sizes::all_fixed, 1, 0},  {Sizes::fixed, 3, 3},     {Sizes::fixed, 64, 4},
+    {Sizes::all_fixed, 2, 1}, {Sizes::all_fixed, 3, 2},  {Sizes::all_fixed, 4, 2}, {Sizes::fixed, 128, 2},
+    {Sizes::fixed, 224, 2},   {Sizes::all_fixed, 12, 2}, {Sizes::all_fixed, 1, 4}, {Sizes::fixed, 256, 2},
+    {Sizes::random, 0, -1},   {Sizes::random, 0, -1},    {Sizes::random, 0, -1},   {Sizes::random, 0, -1},
+    {Sizes::random, 0, -1},   {Sizes::random, 0, -1},
 }};
 
-int64_t size_of_unknown(size_t axis, const Recipe& recipe) {
+int64_t size_of_unknown(size_t axis, const Recipe& recipe, Dice& dice) {
   constexpr std::array<int64_t, 5> batches{1, 2, 3, 2, 4};
   constexpr std::array<int64_t, 6> lengths{7, 12, 5, 16, 1, 9};
   const Layout& layout = layouts[recipe.layout];
   const int64_t batch = batches[recipe.round % batches.size()];
+  if (layout.sizes == Sizes::random) return dice.between(1, 2);
   if (layout.sizes == Sizes::all_fixed) return layout.size;
   if (axis == 0 || layout.sizes == Sizes::square) return batch;
   if (layout.sizes == Sizes::fixed) return layout.size;
@@ -62,7 +65,7 @@ Dims draw_dims(const InputSpec& input, const Recipe& recipe, Dice& dice) {
   }
   Dims dims = shape.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] == unknown_dim) dims[axis] = size_of_unknown(axis, recipe);
+    if (dims[axis] == unknown_dim) dims[axis] = size_of_unknown(axis, recipe, dice);
   }
   if (element_count(dims) > most_drawn_elements) {
     unsupported("input '{}' of shape {} is too large to generate", input.label, to_string(Shape(dims)));
@@ -87,7 +90,9 @@ InputSpec describe_input(const Model& model, DomainFinder& finder, Port port, st
 }
 
 int layout_count(std::span<const InputSpec> inputs) {
-  const auto is_open = [](const InputSpec& input) { return !input.value.valid() && !input.shape.is_fully_known(); };
+  const auto is_open = [](const InputSpec& input) {
+    return !input.value.valid() && !input.shape.is_fully_known();
+  };
   return std::ranges::any_of(inputs, is_open) ? static_cast<int>(layouts.size()) : 1;
 }
 
@@ -114,8 +119,8 @@ Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Dic
       // Counting in binary takes both sides of the first conditions in the fewest trials.
       drawn.push_back(Tensor::of<bool>(dims, {(recipe.round >> switches++ & 1) != 0}));
     } else {
-      drawn.push_back(
-          with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, recipe.style, dice), input.elements));
+      drawn.push_back(with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, recipe.style, dice),
+                                          input.elements));
     }
   }
   return drawn;

@@ -8,6 +8,7 @@
 #include "engine/graph/validate.h"
 #include "engine/rewrite/driver.h"
 #include "engine/verify/blame.h"
+#include "engine/verify/resizing.h"
 #include "engine/verify/variation.h"
 
 namespace graft {
@@ -86,9 +87,27 @@ class Search {
         changes = std::move(fewer);
       }
     }
+    for (const int64_t from : sizes_in(varied(start, changes))) {
+      for (int64_t to = 1; to < std::min<int64_t>(from, 4); ++to) {
+        changes.emplace_back([=](Model& model) { model = resized(std::move(model), from, to); });
+        if (improve(start, changes, *found)) break;
+      }
+    }
     simplify_constants(varied(start, changes), *found);
     result_.counterexample = blame(found->firing, 0, found->fault.get());
     if (found->fault->is_only_rounding) result_.hint = rounding_hint(found->firing.rewriter->id);
+    return true;
+  }
+
+  /// Keeps the last of the changes only if the rule is still wrong after it, and by more than rounding if it
+  /// was.
+  bool improve(const Model& start, VariationList& changes, Refutation& found) {
+    std::optional<Refutation> simpler = refute(start, changes);
+    if (!simpler || simpler->fault->is_only_rounding != found.fault->is_only_rounding) {
+      changes.pop_back();
+      return false;
+    }
+    found = std::move(*simpler);
     return true;
   }
 
@@ -99,14 +118,7 @@ class Search {
       if (constant == nullptr || !is_floating(constant->dtype())) continue;
       simplified(constant->tensor(), [&](const Tensor& plainer) {
         changes.emplace_back([=](Model& changed) { changed.graph.set_attr(id, "value", plainer); });
-        std::optional<Refutation> simpler = refute(model, changes);
-        // Plainer numbers must not turn a real fault into one of rounding.
-        if (simpler && simpler->fault->is_only_rounding == found.fault->is_only_rounding) {
-          found = std::move(*simpler);
-          return true;
-        }
-        changes.pop_back();
-        return false;
+        return improve(model, changes, found);
       });
     }
   }

@@ -21,6 +21,8 @@ struct TrialOptions {
   int least = 2;
   int most = 8;
   int64_t work = 0;
+  /// Whether each trial starts from another layout, and not from the last that worked.
+  bool roams = false;
   /// Further trials, while an output has proved nothing yet or `wants_more` says so.
   int most_extra = 0;
   std::function<bool(const SideBySide&)> wants_more{};

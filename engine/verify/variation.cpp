@@ -264,7 +264,8 @@ Variations variations_of(const Model& model, const Rule& rule, Dice& dice) {
   for (const NodeId id : model.graph.nodes()) {
     const Node& node = model.graph.node(id);
     vary_attributes(node, id, variations.attributes);
-    vary_values(constant_value(model, id), id, dice, variations.values);
+    const Tensor value = constant_value(model, id);
+    vary_values(value, id, dice, is_integer(value.dtype()) ? variations.attributes : variations.values);
     vary_ops(node, id, rule, variations.types);
   }
   vary_shapes(model, variations.shapes);

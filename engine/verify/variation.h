@@ -15,7 +15,7 @@ using Variation = std::function<void(Model&)>;
 
 /// What an author may not have thought of, in one graph.
 struct Variations {
-  /// These often need `square` for the shapes to fit still.
+  /// With the integer constants, such as axes. These often need `square` for the shapes to fit still.
   std::vector<Variation> attributes;
   std::vector<Variation> values;
   std::vector<Variation> shapes;

@@ -68,6 +68,7 @@ TEST_CASE("the first wrong firing is named and shown") {
   CHECK(verdict.culprit->rule == "mine/drop-relu");
   CHECK(verdict.culprit->nodes == std::vector<std::string>{"first"});
   CHECK(verdict.culprit->before == Has{"first = Relu(x)"});
+  CHECK(verdict.culprit->after == "first = x\n");
   CHECK(to_string(verdict.culprit->difference.value()) == "first[0, 0]: expected 0.0, got -1.0");
 }
 

@@ -10,7 +10,6 @@ rules:
       n:1 = a
     tests:
       - given: |
-          a = Placeholder(dtype=float32, shape=[2])
-          n = IdentityN([a, Identity(a)])
+          n = IdentityN([[1.0, 2.0], [1.0, 2.0]])
           y = Sub(n:0, n:1)
-        expect: y = Sub(a, a)
+        expect: y = Sub([1.0, 2.0], [1.0, 2.0])
