@@ -93,7 +93,8 @@ def mutable_table(folder):
     dense.insert([2], [4.0])
 
     def serve(x):
-        return {"y": table.lookup(tf.cast(x, tf.int64)) + dense.lookup(tf.cast(x, tf.int64))}
+        keys = tf.cast(tf.reshape(x, [-1]), tf.int64)
+        return {"y": table.lookup(keys) + dense.lookup(keys)}
 
     save_function(folder, serve, table=table, dense=dense)
 
