@@ -63,7 +63,9 @@ void note_initializers(Freezing& work) {
 Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
   Freezing work{loaded, options, journal};
   share_saved_values(loaded);
+  const std::map<std::string, Signature> all_signatures = loaded.signatures;
   choose_entries(work);
+  find_dropped_writers(work, all_signatures);
   const bool inlined = inline_to_find_names(work);
   check_names(work);
   adopt_initializers(work);

@@ -38,6 +38,8 @@ struct Freezing {
   std::vector<Entry> entries{};
   std::shared_ptr<Model> reference{};
   std::vector<std::string> notes{};
+  /// By variable, a signature that writes it but is not kept.
+  std::map<std::string, std::string> dropped_writers{};
 
   NodeId node_of(const std::string& tensor) const;
   std::vector<NodeId> nodes_of(const std::vector<Terminal>& terminals) const;
@@ -59,6 +61,9 @@ std::vector<std::string> mentioned_nodes(const Freezing& work);
 void check_names(const Freezing& work);
 /// Drops the inputs that the outputs no longer need, and adds the Placeholders that they do.
 void settle_inputs(Freezing& work);
+
+/// dropped_writers.cpp: looks into those of the signatures that the model no longer has.
+void find_dropped_writers(Freezing& work, const std::map<std::string, Signature>& all_signatures);
 
 /// sinks.cpp: the ends of the graph, without those that save, initialize or train it.
 std::vector<NodeId> inference_sinks(const Model& model);

@@ -131,9 +131,8 @@ class VariableJudge {
   Diagnostic cannot_carry(const std::string& name, const Access* writer) const {
     const std::string hint = "write a SavedModel, which carries variables with their values: -o DIRECTORY";
     if (!work_.options.freeze_variables)
-      return {fmt::format("with --no-freeze, a GraphDef would lose the value of the variable '{}'", name),
-              {},
-              hint};
+      throw Error(fmt::format("with --no-freeze, a GraphDef would lose the value of the variable '{}'", name),
+                  hint);
     const std::string cause =
         writer != nullptr ? what_it_does(*writer) : "it shares a tensor with other state";
     return {fmt::format("cannot freeze the variable '{}': {}", name, cause), {}, hint};
@@ -200,6 +199,18 @@ std::map<NodeId, Tensor> read_variables(Freezing& work, const std::vector<NodeId
   return values;
 }
 
+void note_lost_writers(Freezing& work, const std::vector<NodeId>& frozen) {
+  std::vector<std::string> lost;
+  for (const NodeId id : frozen) {
+    const auto writer = work.dropped_writers.find(work.model.graph.name(id));
+    if (writer != work.dropped_writers.end())
+      lost.push_back(fmt::format("'{}' (by '{}')", writer->first, writer->second));
+  }
+  if (lost.empty()) return;
+  work.notes.push_back("frozen at the saved value, though written by a signature that is left out: " +
+                       list_some(lost, 4));
+}
+
 template <typename Saved>
 void share_among_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
   std::map<std::string, Saved> by_identity;
@@ -239,6 +250,7 @@ void freeze_variables(Freezing& work) {
   judge.report();
   if (variables.empty()) return;
   check_frozen_size(graph, variables);
+  note_lost_writers(work, variables);
   const std::map<NodeId, Tensor> values = read_variables(work, variables);
   ValueTypes types;
   for (const auto& [id, value] : values) {

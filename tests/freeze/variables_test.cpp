@@ -134,7 +134,9 @@ TEST_CASE("a write that the outputs do not run is no obstacle, but one in anothe
   Model model = holding_v(reference_v + "bump = AssignAdd(v, [1.0, 1.0]); y = Identity(v)");
   sign(model, "get", {}, {{"value", "y:0"}});
   sign(model, "increment", {}, {{"value", "bump:0"}});
-  CHECK(count_op(checked_freeze(model, {.signature = "get"}).model.graph, "VariableV2") == 0);
+  const Frozen alone = checked_freeze(model, {.signature = "get"});
+  CHECK(count_op(alone.model.graph, "VariableV2") == 0);
+  CHECK(notes_of(alone) == Has{"written by a signature that is left out: 'v' (by 'increment')"});
   const Frozen both = checked_freeze(model, {.for_saved_model = true});
   Session session(both.model);
   session.run({}, {both.model.signatures.at("increment").outputs.at("value").tensor});
