@@ -55,73 +55,92 @@ void follow_successors(const StoredAudit& audit, int port, NodeHistory& history)
 }
 
 void settle_fate(const StoredAudit& audit, const TensorName& tensor, NodeHistory& history) {
-  if (history.events.back().action == Action::removed) {
+  if (!history.events.empty() && history.events.back().action == Action::removed) {
     history.fate = NodeHistory::Fate::removed;
     follow_successors(audit, tensor.port, history);
     return;
   }
+  history.now = to_string(tensor);
+  if (history.events.empty()) return;
   const bool is_new = history.events.front().action == Action::added;
   history.fate = is_new ? NodeHistory::Fate::added : NodeHistory::Fate::changed;
-  history.now = to_string(tensor);
 }
 
-/// In that function, or with none anywhere.
-std::vector<std::string> audited_names(const StoredAudit& audit, const std::string& function) {
-  std::set<std::string_view> known;
-  std::set<std::string> functions;
-  if (audit.untouched && function.empty()) known.insert(audit.untouched->begin(), audit.untouched->end());
+/// By function; the main graph's are under the empty name.
+using AuditedNames = std::map<std::string, std::set<std::string>>;
+
+AuditedNames audited_names(const StoredAudit& audit) {
+  AuditedNames known = {{"", {}}};
+  if (audit.untouched) known[""].insert(audit.untouched->begin(), audit.untouched->end());
   for (const StoredFiring& firing : audit.firings) {
-    functions.insert(firing.function);
-    if (!function.empty() && firing.function != function) continue;
     for (const auto* names : {&firing.removed, &firing.added, &firing.changed})
-      known.insert(names->begin(), names->end());
+      known[firing.function].insert(names->begin(), names->end());
   }
-  if (!function.empty() && !functions.contains(function)) {
-    throw Error(fmt::format("nothing fired in a function named '{}'", function),
-                did_you_mean(function, std::vector(functions.begin(), functions.end()), 3));
-  }
-  return {known.begin(), known.end()};
+  return known;
 }
 
-/// Inlining makes names long, so "dense/MatMul" or ".../dense/MatMul" stands for the one name that ends so.
-std::string audited_node(const StoredAudit& audit, const std::string& node, const std::string& function) {
-  const std::vector<std::string> known = audited_names(audit, function);
-  if (lists_name(known, node)) return node;
-  const bool is_elided = node.starts_with(".../");
-  const std::string ending = is_elided ? node.substr(3) : "/" + node;
+NodeHistory history_in(const StoredAudit& audit, const std::string& function, const TensorName& tensor) {
+  NodeHistory history{.node = tensor.node, .function = function};
+  for (const StoredFiring& firing : audit.firings) {
+    if (firing.function != function) continue;
+    if (const std::optional<Action> action = action_on(firing, tensor.node))
+      history.events.push_back(event_of(firing, *action, tensor.node));
+  }
+  settle_fate(audit, tensor, history);
+  return history;
+}
+
+/// The one of `names` that is `node` under more scopes, as inlining makes it. ".../" may stand for those.
+std::optional<std::string> name_ending_in(const std::set<std::string>& names, const std::string& node) {
+  const std::string ending = node.starts_with(".../") ? node.substr(3) : "/" + node;
   std::vector<std::string> longer;
-  std::ranges::copy_if(known, std::back_inserter(longer),
-                       [&](const std::string& name) { return name.ends_with(ending); });
-  if (longer.size() == 1 && (is_elided || audit.untouched)) return longer[0];
-  const bool lists_all = audit.untouched && function.empty();
+  for (const std::string& name : names) {
+    if (name.ends_with(ending)) longer.push_back(name);
+  }
+  if (longer.size() > 1)
+    throw Error(fmt::format("several names end in '{}'", ending),
+                "give one whole, or use --function: " + list_some(longer));
+  return longer.empty() ? std::nullopt : std::optional(longer[0]);
+}
+
+void check_audited_function(const AuditedNames& known, const std::string& function) {
+  if (known.contains(function)) return;
+  std::vector<std::string> functions;
+  for (const auto& [name, nodes] : known) functions.push_back(name);
+  throw Error(fmt::format("nothing fired in a function named '{}'", function),
+              did_you_mean(function, functions, 3));
+}
+
+[[noreturn]] void fail_on_unknown_node(const AuditedNames& known, const std::string& node, bool lists_all) {
+  std::set<std::string> all;
+  for (const auto& [function, names] : known) all.insert(names.begin(), names.end());
   throw Error(lists_all
                   ? fmt::format("the audit knows no node named '{}'", node)
                   : fmt::format("no firing names '{}': it is untouched, or there is no such node", node),
-              longer.empty() ? did_you_mean(node, known, 3) : "these end so: " + list_some(longer));
+              did_you_mean(node, std::vector(all.begin(), all.end()), 3));
 }
 
 }  // namespace
 
 std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
                                     const std::string& function) {
-  TensorName tensor = parse_tensor_name(name);
-  tensor.node = audited_node(audit, tensor.node, function);
-  if (function.empty() && audit.untouched && lists_name(*audit.untouched, tensor.node))
-    return {{.node = tensor.node, .now = to_string(tensor)}};
-
-  std::map<std::string, std::vector<NodeEvent>> by_function;
-  for (const StoredFiring& firing : audit.firings) {
-    if (!function.empty() && firing.function != function) continue;
-    if (const std::optional<Action> action = action_on(firing, tensor.node))
-      by_function[firing.function].push_back(event_of(firing, *action, tensor.node));
-  }
+  const TensorName tensor = parse_tensor_name(name);
+  const AuditedNames known = audited_names(audit);
+  check_audited_function(known, function);
+  if (known.at(function).contains(tensor.node)) return {history_in(audit, function, tensor)};
 
   std::vector<NodeHistory> histories;
-  for (auto& [owner, events] : by_function) {
-    histories.push_back({.node = tensor.node, .function = owner, .events = std::move(events)});
-    settle_fate(audit, tensor, histories.back());
-    if (owner.empty()) break;
+  const std::optional<std::string> inlined = name_ending_in(known.at(function), tensor.node);
+  if (inlined) histories.push_back(history_in(audit, function, {*inlined, tensor.port}));
+  for (const auto& [owner, names] : known) {
+    if (!function.empty() || !names.contains(tensor.node)) continue;
+    NodeHistory history = history_in(audit, owner, tensor);
+    // A function is dropped once it is inlined, but its nodes live on in their copies.
+    const bool was_only_dropped =
+        history.events.size() == 1 && history.events[0].firing->rule == "graft/prune";
+    if (!inlined || !was_only_dropped) histories.push_back(std::move(history));
   }
+  if (histories.empty()) fail_on_unknown_node(known, tensor.node, audit.untouched && function.empty());
   return histories;
 }
 

@@ -64,8 +64,9 @@ struct NodeHistory {
   std::string now{};
 };
 
-/// The history of the main graph's node of this name, or else that of each function's. `function` narrows
-/// the search to one. The histories point into `audit`. Fails, with the nearest names, on an unknown name.
+/// The history of the main graph's node of this name; or else that of its inlined copy, whose name ends so,
+/// and of each function's. `function` narrows the search to one. The histories point into `audit`. Fails,
+/// with the nearest names, on an unknown name.
 std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
                                     const std::string& function = {});
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/audit/call_scopes.h"
 #include "engine/audit/history.h"
 #include "engine/base/columns.h"
 #include "engine/base/json.h"
@@ -48,12 +49,14 @@ std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   std::string title = fmt::format("Firing {}: {}", firing.index, firing.rule);
   if (!firing.source.empty()) title += fmt::format(" ({}), round {}", firing.source, firing.round);
   if (audit.culprit == firing.index) title += ", THE FIRST FIRING AT FAULT";
-  std::string text = fmt::format("\n{}\n  {}\n", printable(title), printable(event_deed(event)));
+  std::string text =
+      fmt::format("\n{}\n  {}\n", printable(title), printable(without_call_scopes(event_deed(event))));
   for (const std::string& line : split(rule_description(audit, firing.rule), '\n')) {
     if (!line.empty()) text += fmt::format("  # {}\n", printable(line));
   }
   TextRows bindings;
-  for (const auto& [name, value] : firing.bindings) bindings.push_back({name, "= " + shortened(value, 200)});
+  for (const auto& [name, value] : firing.bindings)
+    bindings.push_back({name, "= " + shortened(without_call_scopes(value), 200)});
   return text + format_columns(bindings, "    ");
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/audit/audit.h"
+#include "engine/audit/call_scopes.h"
 #include "engine/base/columns.h"
 #include "engine/base/embedded.h"
 #include "engine/base/text.h"
@@ -125,13 +126,11 @@ std::string summary_of_notes(const Audit& audit) {
   return lines_that_fit(lines, 4);
 }
 
-/// Inlining puts the same long scopes before most names, and they would drown the rest.
 Verdict without_clutter(Verdict verdict) {
   if (!verdict.culprit) return verdict;
-  const RE2 call_scopes(R"(\b((Stateful)?PartitionedCall(_\d+)?/)+)");
   const RE2 shape_notes(R"(, _output_shapes=\[(\[[^\]]*\]|[^\[\]])*\])");
   const auto tidy = [&](std::string& text) {
-    RE2::GlobalReplace(&text, call_scopes, ".../");
+    text = without_call_scopes(text);
     RE2::GlobalReplace(&text, shape_notes, "");
   };
   Culprit& culprit = *verdict.culprit;

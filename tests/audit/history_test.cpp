@@ -74,6 +74,14 @@ TEST_CASE("the end of a name will do when only one name ends so") {
   CHECK(error_of([&] { trace_node(audit, "MatMul"); }) == Has{"call/a/MatMul, call/b/MatMul"});
 }
 
+TEST_CASE("a node of an inlined function is traced in its copy, not reported as lost") {
+  const StoredAudit audit{.firings = {{.rule = "graft/inline", .added = {"call/dense"}},
+                                      {.rule = "graft/prune", .function = "f", .removed = {"dense"}}}};
+  const std::vector<NodeHistory> histories = trace_node(audit, "dense");
+  REQUIRE(histories.size() == 1);
+  CHECK(histories[0].now == "call/dense");
+}
+
 TEST_CASE("successors that form a circle end") {
   const StoredAudit audit{.firings = {{.removed = {"a"}, .added = {"b"}, .successors = {{"a", "b"}}},
                                       {.removed = {"b", "c"}, .successors = {{"b", "c"}, {"c", "b"}}}}};

@@ -85,7 +85,9 @@ def test_replaying_the_audit_gives_the_names_of_the_output(graft, models, tmp_pa
     names = node_names(read_graph(models / model))
     for firing in audit["firings"]:
         present = names.setdefault(firing["function"], set())
-        assert present >= {*firing["removed"], *firing["changed"]}, firing
+        assert present.issuperset(firing["removed"]), firing
+        # In a function, an argument or a result can change too, and neither is a node.
+        assert firing["function"] or present.issuperset(firing["changed"]), firing
         assert present.isdisjoint(firing["added"]), firing
         present.difference_update(firing["removed"])
         present.update(firing["added"])

@@ -130,13 +130,16 @@ def test_the_verdict_links_to_the_culprit(graft, browse, tmp_path):
 def test_markup_in_a_model_or_a_pack_stays_text(graft, browse, tmp_path):
     model = tmp_path / "<b>graph.pbtxt"
     model.write_text(
-        PLACEHOLDER + node(MARKUP, "Identity", "x") + node("u", MARKUP, MARKUP) + node("y", "Neg", "u")
+        PLACEHOLDER + node("HOSTILE", "Identity", "x") + node("u", MARKUP, "HOSTILE") + node("y", "Neg", "u")
     )
     rule = {"id": "bypass", "description": MARKUP, "match": "n = Identity(x)", "replace": "n = x"}
     (tmp_path / "pack.yaml").write_text(pack(rule))
-    graft(
-        "rewrite", model, "--dry-run", "--rules", tmp_path / "pack.yaml", "--report", tmp_path / "report.html"
-    )
+    report = tmp_path / "report.html"
+    graft("rewrite", model, "--dry-run", "--rules", tmp_path / "pack.yaml", "--report", report)
+    # No file with such a node name loads, but the library takes any. The op's name shows how it is written.
+    as_written = MARKUP.replace("<", "\\u003c")
+    assert as_written in report.read_text()
+    report.write_text(report.read_text().replace("HOSTILE", as_written))
     seen = browse(
         tmp_path / "report.html",
         """seen.injected = all("img, [onload], [onerror], #paths *").length;
