@@ -78,6 +78,8 @@ ExitCode report_status(const Outcome& outcome) {
 ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& parameters) {
   RewriteJob job = job_of(flags);
   job.flags = given_flags(parameters);
+  // The record is the same wherever it is written, and `output` names the model's place.
+  for (const char* flag : {"audit", "report", "out"}) job.flags.erase(flag);
   const bool output_is_taken =
       (flags.out == "-" && !flags.dry_run) || flags.audit == "-" || flags.report == "-";
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
