@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -42,6 +44,8 @@ class Checkpoint {
   Piece read_piece(const pb::BundleEntry& entry, DType dtype, Slice box) const;
   std::vector<Piece> read_pieces(const std::string& key, const pb::BundleEntry& entry,
                                  const Slice& wanted) const;
+  /// A large checkpoint's large tensors are kept out of private memory, also when they must be copied.
+  bool stays_in_a_file(size_t tensor_bytes) const;
   Tensor assemble(DType dtype, const Slice& wanted, const std::vector<Piece>& pieces) const;
 
   std::filesystem::path prefix_;
@@ -49,6 +53,9 @@ class Checkpoint {
   std::vector<FileContent> shards_;
   std::vector<std::filesystem::path> files_;
   size_t data_bytes_ = 0;
+  mutable std::mutex mutex_;
+  /// By key and slice. Keeping them costs no memory, and reading them again would cost seconds.
+  mutable std::map<std::pair<std::string, std::string>, Tensor> large_tensors_;
 };
 
 /// A tensor, or a slice of one, to be written.

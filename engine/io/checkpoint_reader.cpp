@@ -1,7 +1,3 @@
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "engine/base/error.h"
@@ -10,26 +6,12 @@
 #include "engine/io/checkpoint_files.h"
 #include "engine/io/checksum.h"
 #include "engine/io/foreign_formats.h"
+#include "engine/io/spill_file.h"
 #include "engine/tensor/tensor_proto.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {
 namespace {
-
-/// Memory that the system can page out to a nameless file. Null where there is no room for that.
-std::shared_ptr<char> file_backed_memory(size_t size) {
-  std::error_code ignored;
-  const int file = ::open(std::filesystem::temp_directory_path(ignored).c_str(),
-                          O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) return nullptr;
-  void* start = MAP_FAILED;
-  if (::posix_fallocate(file, 0, static_cast<off_t>(size)) == 0) {
-    start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  }
-  ::close(file);
-  if (start == MAP_FAILED) return nullptr;
-  return {static_cast<char*>(start), [size](char* mapped) { ::munmap(mapped, size); }};
-}
 
 /// The lengths as varints, a checksum of the lengths, then the bytes. The entry's checksum takes each
 /// length as four bytes.
@@ -122,6 +104,9 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
     throw Error(fmt::format("'{}' is missing from the checkpoint {}", key, prefix_.string()),
                 did_you_mean(key, keys()));
   }
+  const std::lock_guard lock(mutex_);
+  const std::pair<std::string, std::string> request(key, slice_spec);
+  if (const auto known = large_tensors_.find(request); known != large_tensors_.end()) return known->second;
   try {
     const pb::BundleEntry entry = entry_of(key);
     const Dims whole = from_proto(entry.shape()).dims();
@@ -129,7 +114,9 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
     if (wanted.whole != whole) fail("its shape is {}, not {}", to_string(whole), to_string(wanted.whole));
     const auto dtype = static_cast<DType>(entry.dtype());
     if (element_count(wanted.lengths) == 0) return Tensor::zeros(dtype, wanted.lengths);
-    return assemble(dtype, wanted, read_pieces(key, entry, wanted));
+    Tensor tensor = assemble(dtype, wanted, read_pieces(key, entry, wanted));
+    if (stays_in_a_file(tensor.bytes().size())) large_tensors_.emplace(request, tensor);
+    return tensor;
   } catch (const Error& error) {
     throw error.within(fmt::format("checkpoint {}: '{}'", prefix_.string(), key));
   }
@@ -187,10 +174,13 @@ std::vector<Checkpoint::Piece> Checkpoint::read_pieces(const std::string& key, c
   return pieces;
 }
 
-Tensor Checkpoint::assemble(DType dtype, const Slice& wanted, const std::vector<Piece>& pieces) const {
-  // Copies from a checkpoint this large are kept out of private memory.
+bool Checkpoint::stays_in_a_file(size_t tensor_bytes) const {
   constexpr size_t large_checkpoint = size_t{512} << 20;
-  constexpr size_t large_copy = 1 << 20;
+  constexpr size_t large_tensor = 1 << 20;
+  return data_bytes_ > large_checkpoint && tensor_bytes >= large_tensor;
+}
+
+Tensor Checkpoint::assemble(DType dtype, const Slice& wanted, const std::vector<Piece>& pieces) const {
   const size_t width = element_size(dtype);
   const FileContent& first = pieces[0].content;
   if (pieces[0].box == wanted) {
@@ -200,18 +190,17 @@ Tensor Checkpoint::assemble(DType dtype, const Slice& wanted, const std::vector<
     if (is_aligned) return Tensor::view(dtype, wanted.lengths, first.owner, first.bytes);
   }
   const size_t size = element_count(wanted.lengths) * width;
-  const std::shared_ptr<char> memory =
-      data_bytes_ > large_checkpoint && size >= large_copy ? file_backed_memory(size) : nullptr;
-  Tensor tensor = memory ? Tensor::view(dtype, wanted.lengths, memory, {memory.get(), size})
-                         : Tensor::uninitialized(dtype, wanted.lengths);
+  const std::shared_ptr<SpillFile> spill = stays_in_a_file(size) ? SpillFile::make(size) : nullptr;
+  Tensor tensor = spill ? Tensor() : Tensor::uninitialized(dtype, wanted.lengths);
   for (const Piece& piece : pieces) {
     for_each_shared_run(piece.box, wanted, [&](int64_t from, int64_t to, int64_t count) {
       if (dtype == DType::string) return copy_elements(piece.strings, from, tensor, to, count);
-      std::memcpy(tensor.mutable_bytes() + to * width, piece.content.bytes.data() + from * width,
-                  count * width);
+      const std::string_view run = piece.content.bytes.substr(from * width, count * width);
+      if (spill) return spill->write(to * width, run);
+      std::memcpy(tensor.mutable_bytes() + to * width, run.data(), run.size());
     });
   }
-  return tensor;
+  return spill ? Tensor::view(dtype, wanted.lengths, spill, spill->finish()) : tensor;
 }
 
 }  // namespace graft

@@ -87,6 +87,20 @@ TEST_CASE("slices must cover what is read, once") {
   CHECK(error_of([&] { checkpoint.read("twice"); }) == Has{"overlap"});
 }
 
+TEST_CASE("a large checkpoint's copies are right, and made once") {
+  Tensor wide = Tensor::uninitialized(DType::int32, {2, 200'000});
+  std::iota(wide.mutable_values<int32_t>().begin(), wide.mutable_values<int32_t>().end(), 0);
+  const Scratch scratch;
+  checkpoint_of(scratch, {item_of("m", wide, "2 200001 -:0,200000"),
+                          item_of("m", Tensor::of<int32_t>({2, 1}, {-1, -2}), "2 200001 -:200000,1")});
+  std::filesystem::resize_file(scratch / "c.data-00000-of-00001", 600 << 20);
+  const Checkpoint checkpoint(scratch / "c");
+  const Tensor joined = checkpoint.read("m");
+  CHECK(identical(joined.part(199'999, {3}), Tensor::of<int32_t>({3}, {199'999, -1, 200'000})));
+  CHECK(joined.values<int32_t>().back() == -2);
+  CHECK(joined.shares_storage_with(checkpoint.read("m")));
+}
+
 TEST_CASE("a table of several blocks reads back") {
   SortedTable table;
   for (int i = 0; i < 700; ++i) table[fmt::format("key{}", i)] = std::string(1000, static_cast<char>(i));
