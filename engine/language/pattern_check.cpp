@@ -24,6 +24,29 @@ void check_pattern_arity(const Op& op, const std::vector<InputPattern>& inputs) 
   }
 }
 
+/// Whether the input written at this place stands for one of the op's lists of tensors.
+bool has_list_at(const Op& op, const std::vector<Syntax>& written, size_t place) {
+  const auto is_rest = [](const Syntax& input) {
+    return input.kind == Syntax::Kind::spread || input.kind == Syntax::Kind::ellipsis;
+  };
+  if (std::ranges::none_of(written, is_rest)) return takes_list_at(op, place, written.size());
+  const bool follows_rest = std::ranges::any_of(std::span(written).first(place), is_rest);
+  const size_t argument = follows_rest ? op.inputs.size() - (written.size() - place) : place;
+  return argument < op.inputs.size() && op.inputs[argument].is_list();
+}
+
+bool holds_only_numbers(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::list ? std::ranges::all_of(syntax.operands, holds_only_numbers)
+                                           : syntax.number().has_value();
+}
+
+/// As SAME and NHWC do. Taken for a name, such a word would match any value.
+bool looks_like_text(std::string_view name) {
+  name = name.substr(0, name.find('#'));
+  return name.size() > 2 && is_op_name(name) &&
+         std::ranges::none_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+}
+
 /// What an input shares with others: a node as its index, a name as a number below zero.
 void add_links(const InputPattern& input, std::set<int>& links) {
   if (input.kind == InputPattern::Kind::node) links.insert(input.node);
@@ -129,7 +152,7 @@ class PatternChecker {
 
   int node(const Syntax& syntax) {
     NodePattern added{.ops = ops_of(syntax), .span = syntax.span};
-    added.inputs = inputs(syntax.operands);
+    added.inputs = inputs(syntax.operands, added.ops);
     for (const Syntax& keyword : syntax.keywords) {
       if (keyword.text.empty())
         fail_at(keyword.span, "'**' is for replacements",
@@ -165,17 +188,22 @@ class PatternChecker {
               "bind a name, and test it under 'where'");
     } else if (const std::optional<DType> dtype = parse_dtype(syntax.text.substr(0, syntax.text.find('#')))) {
       return {.literal = *dtype, .span = syntax.span};
+    } else if (looks_like_text(syntax.text)) {
+      fail_at(syntax.span, "a text needs quotes", "a name to bind is written in lower case");
     } else if (syntax.text != "_") {
       term.slot = bind({syntax.text, syntax.span}, Role::attribute);
     }
     return term;
   }
 
-  std::vector<InputPattern> inputs(const std::vector<Syntax>& written) {
+  std::vector<InputPattern> inputs(const std::vector<Syntax>& written, std::span<const Op* const> ops) {
     std::vector<InputPattern> checked;
     for (const Syntax& syntax : written) {
+      const bool lists_tensors =
+          std::ranges::any_of(ops, [&](const Op* op) { return has_list_at(*op, written, checked.size()); });
       InputPattern next;
-      if (!scope_.problems.attempt(syntax.span, [&] { next = input(syntax); })) bindings_.is_complete = false;
+      if (!scope_.problems.attempt(syntax.span, [&] { next = input(syntax, lists_tensors); }))
+        bindings_.is_complete = false;
       next.span = syntax.span;
       if (next.kind == InputPattern::Kind::rest &&
           std::ranges::count(checked, next.kind, &InputPattern::kind) > 0) {
@@ -186,7 +214,7 @@ class PatternChecker {
     return checked;
   }
 
-  InputPattern input(const Syntax& syntax) {
+  InputPattern input(const Syntax& syntax, bool lists_tensors) {
     if (const Syntax* value = param(syntax)) return number(*value);
     switch (syntax.kind) {
       case Kind::literal: return number(syntax);
@@ -195,26 +223,32 @@ class PatternChecker {
       case Kind::constant: return free_name(syntax, InputPattern::Kind::tensor);
       case Kind::spread: return free_name(syntax.operands[0], InputPattern::Kind::rest);
       case Kind::ellipsis: return {.kind = InputPattern::Kind::rest};
-      case Kind::list: return list(syntax);
+      case Kind::list: return lists_tensors ? list(syntax) : number(syntax);
       case Kind::control:
         throw Error("control inputs do not affect a match", "test n.controls under 'where'");
       default: return {.kind = InputPattern::Kind::node, .node = node(syntax)};
     }
   }
 
-  static InputPattern number(const Syntax& syntax) {
-    if (!syntax.number())
-      throw Error("only a number matches a constant", "write 'const c', and test c.value under 'where'");
-    return {.kind = InputPattern::Kind::number, .number = *syntax.number()};
+  Syntax with_params(Syntax syntax) const {
+    if (const Syntax* value = param(syntax)) return *value;
+    for (Syntax& item : syntax.operands) item = with_params(std::move(item));
+    return syntax;
+  }
+
+  InputPattern number(const Syntax& written) const {
+    const Syntax syntax = with_params(written);
+    if (!holds_only_numbers(syntax)) {
+      throw Error("the op takes one tensor here, and only numbers match a constant",
+                  "write 'const c', and test c.value under 'where'");
+    }
+    if (syntax.number()) return {.kind = InputPattern::Kind::number, .number = *syntax.number()};
+    return {.kind = InputPattern::Kind::number,
+            .values = WrittenConstant(syntax, 0).as(DType::float64).tensor()};
   }
 
   InputPattern list(const Syntax& syntax) {
-    InputPattern checked{.kind = InputPattern::Kind::list, .items = inputs(syntax.operands)};
-    if (std::ranges::count(checked.items, InputPattern::Kind::list, &InputPattern::kind) > 0) {
-      throw Error("a list of inputs holds no further lists",
-                  "write 'const c', and test c.value under 'where'");
-    }
-    return checked;
+    return {.kind = InputPattern::Kind::list, .items = inputs(syntax.operands, {})};
   }
 
   InputPattern free_name(const Syntax& syntax, InputPattern::Kind kind) {

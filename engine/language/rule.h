@@ -69,7 +69,7 @@ struct InputPattern {
     tensor,
     /// Output `port` of a node that matches `Pattern::nodes[node]`.
     node,
-    /// A constant filled with `number`.
+    /// A constant filled with `number`, or one that is `values`.
     number,
     /// `items`, for exactly the tensors of one list argument of the op.
     list,
@@ -85,6 +85,8 @@ struct InputPattern {
   int node = 0;
   int port = 0;
   double number = 0;
+  /// Valid, and float64, where a list of numbers was written.
+  Tensor values{};
   std::vector<InputPattern> items{};
   SourceSpan span{};
 };

@@ -63,7 +63,10 @@ class Coverage {
 
   bool covers(const InputPattern& wide, const InputPattern& narrow) {
     using Kind = InputPattern::Kind;
-    if (wide.kind == Kind::number) return narrow.kind == Kind::number && wide.number == narrow.number;
+    if (wide.kind == Kind::number) {
+      return narrow.kind == Kind::number && wide.number == narrow.number && !wide.values.valid() &&
+             !narrow.values.valid();
+    }
     if (wide.kind == Kind::list) return narrow.kind == Kind::list && covers(wide.items, narrow.items);
     if (wide.kind == Kind::node)
       return narrow.kind == Kind::node && wide.port == narrow.port && covers(wide.node, narrow.node);

@@ -86,9 +86,8 @@ class YamlBuilder : public YAML::EventHandler {
         std::string_view(file_->text).substr(span.offset, start - span.offset);
     const bool is_tagged = tag != "?" && !tag.empty() && (tag != "!" || properties.starts_with('!'));
     const bool is_standard = tag.starts_with("tag:yaml.org,2002:") && tag.find('(') == std::string::npos;
-    if (is_tagged && !is_standard) {
-      problems_.error(span, "YAML reads a leading '!' as a tag, not as a negation", "write 'not'");
-    }
+    if (is_tagged && !is_standard)
+      fail_at(span, "YAML reads a leading '!' as a tag, not as a negation", "write 'not'");
     return start;
   }
 

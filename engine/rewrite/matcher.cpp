@@ -11,12 +11,20 @@ namespace {
 
 bool is_filled_with(const Constant& constant, double number) {
   const DType dtype = constant.dtype();
-  if (constant.is_opaque() || constant.size() == 0 || !(is_floating(dtype) || is_integer(dtype))) return false;
+  if (constant.is_opaque() || constant.size() == 0 || !(is_floating(dtype) || is_integer(dtype)))
+    return false;
   const double wanted = is_floating(dtype) ? to_doubles(cast(Tensor::scalar(number), dtype))[0] : number;
   const Tensor& stored = constant.stored();
   if (stored.size() == 0) return wanted == 0;
   if (to_doubles(stored.part(0, {}))[0] != wanted) return false;
   return std::ranges::count(to_doubles(stored), wanted) == stored.size();
+}
+
+bool holds_values(const Constant& constant, const Tensor& values) {
+  const DType dtype = constant.dtype();
+  if (constant.is_opaque() || constant.dims() != values.dims() || !(is_floating(dtype) || is_integer(dtype)))
+    return false;
+  return to_doubles(constant.tensor()) == to_doubles(is_floating(dtype) ? cast(values, dtype) : values);
 }
 
 std::string op_choices(const NodePattern& pattern) {
@@ -44,7 +52,11 @@ int64_t list_width(const std::vector<InputPattern>& inputs, size_t place, const 
 }  // namespace
 
 Matcher::Matcher(Workspace& workspace, const Rule& rule, Accept accept, Obstacle* obstacle)
-    : workspace_(workspace), graph_(workspace.graph()), rule_(rule), accept_(std::move(accept)), obstacle_(obstacle) {
+    : workspace_(workspace),
+      graph_(workspace.graph()),
+      rule_(rule),
+      accept_(std::move(accept)),
+      obstacle_(obstacle) {
   match_.bindings.resize(rule.names.size());
 }
 
@@ -77,8 +89,10 @@ bool Matcher::solve(size_t next) {
   if (next == goals_.size()) return match_side_nodes(next);
   const Goal goal = goals_[next];
   switch (goal.pattern->kind) {
-    case InputPattern::Kind::node: return match_producer(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
-    case InputPattern::Kind::number: return match_number(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
+    case InputPattern::Kind::node:
+      return match_producer(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
+    case InputPattern::Kind::number:
+      return match_number(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
     default: return match_tensors(goal, next + 1);
   }
 }
@@ -102,7 +116,8 @@ bool Matcher::match_node(size_t index, NodeId id, size_t next) {
       return fmt::format("attribute '{}' of '{}' is {}", attr.name, node.name, to_string(*value));
     });
   });
-  if (attrs_fit && bind(wanted.slot, Value::NodeRef{id}, wanted.span) && match_inputs(wanted, id, next)) return true;
+  if (attrs_fit && bind(wanted.slot, Value::NodeRef{id}, wanted.span) && match_inputs(wanted, id, next))
+    return true;
   match_.nodes[index] = no_node;
   unbind_to(bound_before);
   return false;
@@ -168,7 +183,8 @@ bool Matcher::match_producer(const InputPattern& wanted, Port port, size_t next)
   const std::vector<const Op*>& ops = match_.pattern->nodes[wanted.node].ops;
   const Op* op = graph_.node(port.node).op;
   // A fed Placeholder is still what it says. Any other fed node hides what computes it.
-  if ((ops.empty() || std::ranges::count(ops, op) > 0) && op->name != "Placeholder" && workspace_.is_fed(port.node)) {
+  if ((ops.empty() || std::ranges::count(ops, op) > 0) && op->name != "Placeholder" &&
+      workspace_.is_fed(port.node)) {
     return stopped(wanted.span, [&] {
       return fmt::format("'{}' is an input or is kept, so it may be fed any value", graph_.name(port));
     });
@@ -178,8 +194,11 @@ bool Matcher::match_producer(const InputPattern& wanted, Port port, size_t next)
 
 bool Matcher::match_number(const InputPattern& wanted, Port port, size_t next) {
   const Constant* constant = workspace_.constant(port);
-  if (constant == nullptr || !is_filled_with(*constant, wanted.number)) {
+  const bool is_listed = wanted.values.valid();
+  if (constant == nullptr ||
+      !(is_listed ? holds_values(*constant, wanted.values) : is_filled_with(*constant, wanted.number))) {
     return stopped(wanted.span, [&] {
+      if (is_listed) return fmt::format("'{}' is not the constant {}", graph_.name(port), wanted.span.text());
       return fmt::format("'{}' is not a constant filled with {}", graph_.name(port), wanted.number);
     });
   }
@@ -195,7 +214,8 @@ bool Matcher::match_tensors(const Goal& goal, size_t next) {
   for (const Port input : wanted.constant ? inputs : inputs.first(0)) {
     if (workspace_.constant_node(input)) continue;
     return stopped(wanted.span, [&] {
-      if (workspace_.is_fed(input.node)) return fmt::format("'{}' may be fed, so it is no constant", graph_.name(input));
+      if (workspace_.is_fed(input.node))
+        return fmt::format("'{}' may be fed, so it is no constant", graph_.name(input));
       return fmt::format("'{}' is {}, not a constant", graph_.name(input), graph_.node(input.node).op->name);
     });
   }
@@ -240,7 +260,8 @@ bool Matcher::match_side_nodes(size_t next) {
     std::ranges::sort(consumers);
     consumers.erase(std::unique(consumers.begin(), consumers.end()), consumers.end());
     if (std::ranges::any_of(consumers, [&](NodeId id) { return match_node(index, id, next); })) return true;
-    return stopped(wanted.span, [&] { return fmt::format("'{}' has no other consumer", graph_.name(producer)); });
+    return stopped(wanted.span,
+                   [&] { return fmt::format("'{}' has no other consumer", graph_.name(producer)); });
   }
   return false;
 }

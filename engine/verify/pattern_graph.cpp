@@ -87,7 +87,8 @@ class PatternGraph {
     if (input.kind == Kind::node) {
       inputs.push_back({nodes_.at(input.node), input.port});
     } else if (input.kind == Kind::number) {
-      inputs.push_back(add_constant(cast(Tensor::scalar(input.number), dtype)));
+      inputs.push_back(
+          add_constant(cast(input.values.valid() ? input.values : Tensor::scalar(input.number), dtype)));
     } else if (input.kind == Kind::list) {
       for (const InputPattern& item : input.items) add_inputs(item, dtype, is_parameter, inputs);
     } else if (input.kind == Kind::rest) {

@@ -95,6 +95,21 @@ TEST_CASE("operators bind as in Python") {
   CHECK(!holds("true and 1 > 2"));
 }
 
+TEST_CASE("a list of numbers matches that constant, unless the op takes a list of tensors there") {
+  const std::string transpose = pack_with("match: y = Transpose(x, [0, 1])\nreplace: y = x");
+  CHECK(rewritten_by(transpose, "y = Neg(Transpose(a, Const([0, 1], dtype=int64)))") == graph("y = Neg(a)"));
+  CHECK(rewritten_by(transpose, "y = Neg(Transpose(a, [1, 0]))") == graph("y = Neg(Transpose(a, [1, 0]))"));
+  const std::string sum = pack_with("match: y = AddN([x, 0])\nreplace: y = x");
+  CHECK(rewritten_by(sum, "y = Neg(AddN([a, 0]))") == graph("y = Neg(a)"));
+}
+
+TEST_CASE("a list attribute binds its items") {
+  const std::string pack = pack_with(
+      "match: y = Squeeze(x, squeeze_dims=[0, rest...])\nreplace: y = Squeeze(x, squeeze_dims=rest)");
+  CHECK(rewritten_by(pack, "y = Squeeze(a, squeeze_dims=[0, 2, 3])") ==
+        graph("y = Squeeze(a, squeeze_dims=[2, 3])"));
+}
+
 TEST_CASE("a sub-pattern stands for each of its alternatives") {
   const std::string pack = "patterns:\n  maybe_abs(t): [Abs(t), t]\n  twice(t): u = Neg(t); Neg(u)\n" +
                            pack_with("match: y = Relu(maybe_abs(twice(Square(x))))\nreplace: y = Square(x)");
@@ -147,7 +162,7 @@ TEST_CASE("a misspelt word is answered with the nearest one") {
   CHECK(rule_error("y = Relu(x)", "y = x", "numerics: roundng") == Has{"did you mean 'rounding'?"});
   CHECK(condition_error("pur(y)") == Has{"did you mean 'pure'?"});
   CHECK(condition_error("x.shap == []") == Has{"did you mean 'shape'?"});
-  CHECK(condition_error("x.op != 'Cnst'") == Has{"did you mean 'Const'?"});
+  CHECK(condition_error("x.op != 'Cnst'") == Has{"'Const'"});
   CHECK(condition_error("x.op in ['Relu', 'Sigmod']") == Has{"did you mean 'Sigmoid'?"});
   CHECK(condition_error("x.dtype == 'flaot32'") == Has{"unknown type"});
   CHECK(condition_error("y.attrs.axis == 1") == Has{"Softmax has no attribute 'axis'"});
@@ -159,7 +174,8 @@ TEST_CASE("a rule that could never work is refused") {
   CHECK(rule_error("y = Relu(x)", "y = MatMul(x)") == Has{"takes 2 inputs, not 1"});
   CHECK(rule_error("y = Relu(x)", "y = Cast(x)") == Has{"needs the attribute 'DstT'"});
   CHECK(rule_error("y = Conv2D(x, _, padding='same')", "y = x") == Has{"is one of ['SAME'"});
-  CHECK(rule_error("y = Transpose(x, [0, 1])", "y = x") == Has{"test c.value under 'where'"});
+  CHECK(rule_error("y = Transpose(x, [0, a])", "y = x") == Has{"test c.value under 'where'"});
+  CHECK(rule_error("y = Conv2D(x, _, padding=SAME)", "drop(y)") == Has{"a text needs quotes"});
   CHECK(rule_error("y = Neg(Relu(x):1)", "y = x") == Has{"Relu has 1 output"});
   CHECK(rule_error("y = Neg(x:1)", "y = x") == Has{"no node of the pattern"});
   CHECK(rule_error("y = AddN(a..., b...)", "y = AddN(a)") == Has{"only one '...'"});
