@@ -8,6 +8,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "engine/language/pack_file.h"
+#include "engine/language/written_values.h"
 
 namespace graft {
 namespace {
@@ -17,6 +18,24 @@ std::string short_id(const Rewriter& rule) { return rule.id.substr(rule.id.rfind
 std::string on_one_line(std::string text) {
   std::ranges::replace(text, '\n', ' ');
   return text;
+}
+
+Json param_json(const Syntax& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value.literal)) return *integer;
+  if (const auto* truth = std::get_if<bool>(&value.literal)) return *truth;
+  if (value.number()) return *value.number();
+  if (value.string() != nullptr) return *value.string();
+  Json items = Json::array();
+  for (const Syntax& item : value.operands) items.push_back(param_json(item));
+  return items;
+}
+
+std::string value_notation(const Syntax& value) {
+  if (const auto* real = std::get_if<double>(&value.literal)) return fmt::format("{}", *real);
+  if (value.kind != Syntax::Kind::list) return to_string(written_attr(value));
+  std::vector<std::string> items(value.operands.size());
+  std::ranges::transform(value.operands, items.begin(), value_notation);
+  return "[" + join(items, ", ") + "]";
 }
 
 Json rule_json(const TestedRule& tested) {
@@ -49,7 +68,7 @@ std::string pack_markdown(const TestedPack& pack) {
   if (!pack.imports.empty()) text += fmt::format(" Imports `{}`.", join(pack.imports, "`, `"));
   text += pack.params.empty() ? "\n" : "\n\n| Parameter | Default |\n|---|---|\n";
   for (const auto& [name, value] : pack.params)
-    text += fmt::format("| `{}` | `{}` |\n", name, join(split(value, '|'), "\\|"));
+    text += fmt::format("| `{}` | `{}` |\n", name, join(split(value_notation(value), '|'), "\\|"));
   if (!pack.patterns.empty()) text += fmt::format("\n```yaml\npatterns:\n{}\n```\n", pack.patterns);
   for (const TestedRule& tested : pack.rules) {
     const Rewriter& rule = *tested.rule.rewriter;
@@ -81,7 +100,7 @@ std::string packs_text(std::span<const TestedPack> packs) {
     if (!pack.description.empty()) text += "  " + printable(on_one_line(pack.description)) + "\n";
     if (!pack.imports.empty()) text += "  imports " + printable(join(pack.imports, ", ")) + "\n";
     for (const auto& [name, value] : pack.params)
-      text += printable(fmt::format("  parameter {} = {}", name, value)) + "\n";
+      text += printable(fmt::format("  parameter {} = {}", name, value_notation(value))) + "\n";
     TextRows rows;
     for (const TestedRule& tested : pack.rules) {
       const Rewriter& rule = *tested.rule.rewriter;
@@ -96,7 +115,7 @@ std::string packs_json(std::span<const TestedPack> packs) {
   Json listed = Json::array();
   for (const TestedPack& pack : packs) {
     Json params = Json::object();
-    for (const auto& [name, value] : pack.params) params[name] = value;
+    for (const auto& [name, value] : pack.params) params[name] = param_json(value);
     Json rules = Json::array();
     for (const TestedRule& rule : pack.rules) rules.push_back(rule_json(rule));
     listed.push_back({{"name", pack.identity.name},

@@ -8,21 +8,12 @@
 #include "engine/language/graph_notation.h"
 #include "engine/language/rule_check.h"
 #include "engine/language/selection.h"
-#include "engine/language/written_values.h"
 
 namespace graft {
 namespace {
 
 std::filesystem::path lock_path(const RuleOptions& options) {
   return options.lock_file.empty() ? default_lock_path(options.packs) : options.lock_file;
-}
-
-std::string value_notation(const Syntax& value) {
-  if (const auto* real = std::get_if<double>(&value.literal)) return fmt::format("{}", *real);
-  if (value.kind != Syntax::Kind::list) return to_string(written_attr(value));
-  std::vector<std::string> items(value.operands.size());
-  std::ranges::transform(value.operands, items.begin(), value_notation);
-  return "[" + join(items, ", ") + "]";
 }
 
 /// Each item is a node's name, or a regular expression for whole names.
@@ -110,8 +101,7 @@ class PackLoader {
     TestedPack tested{file.identity, file.description, graph.packs()[pack].location.description()};
     for (const ImportGraph::Edge& edge : graph.packs()[pack].imports)
       tested.imports.push_back(graph.file(edge.pack).identity.name);
-    for (const auto& [name, value] : selection_.params[pack])
-      tested.params.emplace_back(name, value_notation(value));
+    tested.params = selection_.params[pack];
     tested.patterns = file.subpatterns_text;
     for (const WrittenRule& written : file.rules) {
       if (is_disabled(pack, written)) continue;

@@ -7,6 +7,7 @@
 
 #include "engine/graph/model.h"
 #include "engine/language/lock_file.h"
+#include "engine/language/rule_scope.h"
 #include "engine/language/rule_set.h"
 
 // A pack by itself, for testing, checking and listing it.
@@ -36,8 +37,7 @@ struct TestedPack {
   /// "built in", a path, or a URL with its revision.
   std::string origin{};
   std::vector<std::string> imports{};
-  /// Each with its value in rule notation.
-  std::vector<std::pair<std::string, std::string>> params{};
+  Params params{};
   /// The text under `patterns:`.
   std::string patterns{};
   /// Its own, not those that it imports.

@@ -60,7 +60,7 @@ void check_required_attrs(const Term& node) {
   const auto is_given = [&](std::string_view name) {
     return std::ranges::count(node.keywords, name, &Term::text) > 0;
   };
-  if (is_given("") || node.op->name == "Const") return;
+  if (is_given("") || (node.op->name == "Const" && is_given("value"))) return;
   for (const AttrDef& definition : node.op->attrs) {
     const bool is_inferred = std::ranges::any_of(node.op->inputs, [&](const ArgDef& input) {
       return input.type_attr == definition.name || input.number_attr == definition.name ||
@@ -282,12 +282,12 @@ class TermChecker {
     bool has_right_names = true;
     for (size_t i = 0; i < node.keywords.size(); ++i) {
       const Syntax& keyword = syntax.keywords[i];
-      if (keyword.text.empty() || (node.op->name == "Const" && describes_constant(keyword.text))) continue;
+      if (keyword.text.empty() || keyword.text == "name" || keyword.text == "device") continue;
       has_right_names &= scope_.problems.attempt(
           keyword.span, [&] { check_attribute(*node.op, keyword.words[0], node.keywords[i].operands[0]); });
     }
     if (has_right_names) scope_.problems.attempt(node.span, [&] { check_required_attrs(node); });
-    if (node.op->name != "Const") scope_.problems.attempt(node.span, [&] { check_built_arity(node); });
+    scope_.problems.attempt(node.span, [&] { check_built_arity(node); });
   }
 
   Bindings& bindings_;

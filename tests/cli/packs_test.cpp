@@ -9,7 +9,9 @@
 namespace graft::testing {
 namespace {
 
-Json schema_named(const std::string& name) { return Json::parse(read_text_file(source_path("schemas/" + name + ".schema.json"))); }
+Json schema_named(const std::string& name) {
+  return Json::parse(read_text_file(source_path("schemas/" + name + ".schema.json")));
+}
 
 /// Sorted, on one line.
 std::string schema_keys(const Json& schema) {
@@ -54,7 +56,9 @@ TEST_CASE("lint reports every error with its place, also as JSON") {
 
 TEST_CASE("lint reads standard input, and takes custom ops from --op-defs") {
   const Scratch scratch;
-  const std::string ops = scratch.write("ops.pbtxt", R"(op { name: "AcmeOp" input_arg { name: "x" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } })");
+  const std::string ops = scratch.write(
+      "ops.pbtxt",
+      R"(op { name: "AcmeOp" input_arg { name: "x" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT } })");
   const std::string pack = "rules: [{id: a, match: y = AcmeOp(x), replace: y = x}]";
   CHECK(run_graft({"lint", "-"}, pack).err == Has{"unknown op 'AcmeOp'"});
   CHECK(run_graft({"lint", "-", "--op-defs", ops}, pack).out == "1 pack, 1 rule: no problems\n");
@@ -93,20 +97,28 @@ TEST_CASE("packs new writes a directory pack, and overwrites nothing") {
 TEST_CASE("a config file's paths start from it, and the command line wins") {
   const Scratch scratch;
   scratch.write("recipe/in.pbtxt", negated_identity);
-  scratch.write("recipe/p.yaml", "params: {a: 0, b: []}\nrules: [{id: r, match: n = Identity(x), where: a in b, replace: n = x}]");
-  const std::string config = scratch.write("recipe/graft.yaml", "model: in.pbtxt\nout: out.pbtxt\nrules: p.yaml\nverify: off\ndry_run: false\nset: {a: 1, b: [2]}\n");
+  scratch.write(
+      "recipe/p.yaml",
+      "params: {a: 0, b: []}\nrules: [{id: r, match: n = Identity(x), where: a in b, replace: n = x}]");
+  const std::string config = scratch.write(
+      "recipe/graft.yaml",
+      "model: in.pbtxt\nout: out.pbtxt\nrules: p.yaml\nverify: off\ndry_run: false\nset: {a: 1, b: [2]}\n");
   CHECK(run_graft({"rewrite", "--config", config}).exit_code == 0);
   CHECK(scratch.read("recipe/out.pbtxt") == Has{"Identity"});
-  CHECK(run_graft({"rewrite", "--config", config, "--set", "a=2", "-o", scratch / "other.pbtxt"}).exit_code == 0);
+  CHECK(run_graft({"rewrite", "--config", config, "--set", "a=2", "-o", scratch / "other.pbtxt"}).exit_code ==
+        0);
   CHECK(scratch.read("other.pbtxt") != Has{"Identity"});
 }
 
 TEST_CASE("a config file's mistakes are all named") {
   const Scratch scratch;
-  const Finished run = run_graft({"rewrite", "--config", scratch.write("c.yaml", "outptus: [y]\nverify: requir\nseed: many\n")});
+  const Finished run = run_graft(
+      {"rewrite", "--config", scratch.write("c.yaml", "outptus: [y]\nverify: requir\nseed: many\n")});
   CHECK(run.exit_code == 2);
-  for (const char* part : {"did you mean 'outputs'?", "did you mean 'require'?", "c.yaml:3:7"}) CHECK(run.err == Has{part});
-  CHECK(run_graft({"rewrite", "--config", scratch.write("c.yaml", "seed: 1")}).err == Has{"MODEL is required"});
+  for (const char* part : {"did you mean 'outputs'?", "did you mean 'require'?", "c.yaml:3:7"})
+    CHECK(run.err == Has{part});
+  CHECK(run_graft({"rewrite", "--config", scratch.write("c.yaml", "seed: 1")}).err ==
+        Has{"MODEL is required"});
   CHECK(run_graft({"rewrite"}).err == Has{"MODEL is required"});
 }
 

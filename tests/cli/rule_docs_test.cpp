@@ -4,7 +4,8 @@
 #include "engine/base/text.h"
 #include "tests/support/testing.h"
 
-// A yaml block that starts with "# NAME" is that file; any other is a pack whose tests must pass. In a console block,
+// A yaml block that starts with "# NAME" is that file; any other is a pack whose tests must pass. In a
+// console block,
 // "$ " starts a command, and each line after it must be in its output, with "..." for anything.
 
 namespace graft::testing {
@@ -40,7 +41,8 @@ class DocReader {
 
   void take_session(const std::vector<std::string>& lines) {
     for (auto line = lines.begin(); line != lines.end();) {
-      const auto next = std::find_if(line + 1, lines.end(), [](const std::string& text) { return text.starts_with("$ "); });
+      const auto next =
+          std::find_if(line + 1, lines.end(), [](const std::string& text) { return text.starts_with("$ "); });
       run(line->substr(2), {line + 1, next});
       line = next;
     }
@@ -48,13 +50,15 @@ class DocReader {
 
   void run(const std::string& command, std::span<const std::string> shown) {
     ++commands_;
-    const Finished finished = run_program({"sh", "-c", R"(cd "$1" && PATH="$2:$PATH" && eval "$3" 2>&1)", "sh", scratch_.path(), build_path(""), command});
+    const Finished finished = run_program({"sh", "-c", R"(cd "$1" && PATH="$2:$PATH" && eval "$3" 2>&1)",
+                                           "sh", scratch_.path(), build_path(""), command});
     CAPTURE(command);
     CAPTURE(finished.out);
     const bool shows_error = !shown.empty() && shown[0].starts_with("error:");
     CHECK(finished.exit_code == (command.ends_with("# exits 1") ? 1 : shows_error ? 2 : 0));
     for (std::string_view line : shown) {
-      for (size_t gap = 0; gap != std::string_view::npos; line.remove_prefix(std::min(line.size(), gap + 3))) {
+      for (size_t gap = 0; gap != std::string_view::npos;
+           line.remove_prefix(std::min(line.size(), gap + 3))) {
         gap = line.find("...");
         CHECK(finished.out == Has{std::string(line.substr(0, gap))});
       }
@@ -66,7 +70,9 @@ class DocReader {
 };
 
 TEST_CASE("the tutorial runs as written") { CHECK(DocReader().follow("docs/tutorial.md") > 5); }
-TEST_CASE("the examples of the language reference pass their tests") { CHECK(DocReader().follow("docs/language.md") > 5); }
+TEST_CASE("the examples of the language reference pass their tests") {
+  CHECK(DocReader().follow("docs/language.md") > 5);
+}
 TEST_CASE("the page on packs runs as written") { CHECK(DocReader().follow("docs/packs.md") > 5); }
 
 }  // namespace
