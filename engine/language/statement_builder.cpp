@@ -26,7 +26,7 @@ const Op& resolve_op(const Word& name, std::span<const std::string> custom_ops) 
   if (std::ranges::count(custom_ops, name.text) > 0) return op_named(name.text);
   std::vector<std::string> known = op_names();
   known.insert(known.end(), custom_ops.begin(), custom_ops.end());
-  const std::string nearest = did_you_mean(name.text, known, 2);
+  const std::string nearest = did_you_mean(name.text, known);
   fail_at(name.span, fmt::format("unknown op '{}'", name.text),
           nearest.empty() ? "list a custom op under 'ops:', or give its signature with --op-defs" : nearest);
 }

@@ -202,7 +202,8 @@ bool Matcher::match_number(const InputPattern& wanted, Port port, size_t next) {
       return fmt::format("'{}' is not a constant filled with {}", graph_.name(port), wanted.number);
     });
   }
-  const bool before = std::exchange(match_.may_broadcast, match_.may_broadcast || !constant->dims().empty());
+  const bool before =
+      std::exchange(match_.may_broadcast, match_.may_broadcast || (!is_listed && !constant->dims().empty()));
   if (solve(next)) return true;
   match_.may_broadcast = before;
   return false;

@@ -162,7 +162,7 @@ TEST_CASE("a misspelt word is answered with the nearest one") {
   CHECK(rule_error("y = Relu(x)", "y = x", "numerics: roundng") == Has{"did you mean 'rounding'?"});
   CHECK(condition_error("pur(y)") == Has{"did you mean 'pure'?"});
   CHECK(condition_error("x.shap == []") == Has{"did you mean 'shape'?"});
-  CHECK(condition_error("x.op != 'Cnst'") == Has{"'Const'"});
+  CHECK(condition_error("x.op != 'Cnst'") == Has{"unknown op 'Cnst'"});
   CHECK(condition_error("x.op in ['Relu', 'Sigmod']") == Has{"did you mean 'Sigmoid'?"});
   CHECK(condition_error("x.dtype == 'flaot32'") == Has{"unknown type"});
   CHECK(condition_error("y.attrs.axis == 1") == Has{"Softmax has no attribute 'axis'"});
