@@ -3,6 +3,9 @@
 const BOX = { width: 172, height: 36, columnGap: 28, rowGap: 8, characters: 25 };
 const MOST_BOXES = 24;
 
+/** A scalar by its value, and any other constant by its shape. */
+const constantTitle = (particulars) => "Const " + particulars.replace(/^\w+(\[\] )?/, "").replace(/\] .*/, "]");
+
 /** The side's last nodes and the outside tensors they read, each after its sources. */
 function boxesOf(side, outside) {
   const boxes = [];
@@ -23,7 +26,7 @@ function boxesOf(side, outside) {
       ...node.inputs.map((input) => ({ from: boxAt(input), port: inside.has(input[0]) ? input[1] : 0 })),
       ...node.controlInputs.map((id) => ({ from: inside.get(id), control: true })),
     ].filter((edge) => edge.from);
-    const title = node.op === "Const" ? `Const ${node.particulars.replace(/^\w+\[\] /, "")}` : node.op;
+    const title = node.op === "Const" ? constantTitle(node.particulars) : node.op;
     const box = { ...node, title, classes: [node.fate], edges: edges.slice(0, 2 * MOST_BOXES) };
     inside.set(node.id, box);
     boxes.push(box);

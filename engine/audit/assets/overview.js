@@ -17,7 +17,7 @@ function describeDifference({ output, element: indices, expected, actual }) {
 function describeChecks(verdict) {
   if (verdict.status === "off") return "Nothing compared the result with the model as loaded.";
   const checked = verdict.outputs.filter((output) => output.checked).length;
-  const error = verdict.max_error === null ? "not finite" : Number(verdict.max_error.toPrecision(3)).toString();
+  const error = verdict.max_error === null ? "not finite" : verdict.max_error.toExponential(1);
   const where = verdict.max_error_output && verdict.max_error !== 0 ? `, in ${verdict.max_error_output}` : "";
   const finding = verdict.max_error === 0 ? " There was no difference." : ` The largest error is ${error}${where}.`;
   const largest = checked > 0 && (verdict.max_error !== 0 || !verdict.difference) ? finding : "";
