@@ -129,7 +129,7 @@ FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides&
   const Rewriter& rule = *firing.rewriter;
   if (std::ranges::none_of(specs, needs_real_run)) {
     FiringResult result = try_shrunk_first(rule, sides, specs);
-    if (result.obstacle != no_fitting_inputs) return result;
+    if (result.obstacle != no_fitting_inputs || observations_ == nullptr) return result;
   }
   is_general = !apply_observations(firing, sides, specs);
   FiringResult result = try_shrunk_first(rule, sides, specs);
@@ -181,8 +181,9 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     const auto is_tiny = [](const InputSpec& spec) {
       return !spec.shape.is_fully_known() ? spec.shape.rank() < 2 : element_count(spec.shape.dims()) < 8;
     };
-    trials.least = options_.thorough ? 2 * static_cast<int>(firing_styles.size()) : 2;
-    trials.most = std::ranges::any_of(specs, is_tiny) ? 27 : std::max(trials.least, 8);
+    trials.least = options_.thorough ? static_cast<int>(trials.styles.size()) : 2;
+    trials.most = std::ranges::any_of(specs, is_tiny) ? 18 : std::max(trials.least, 8);
+    trials.patience = 1;
     trials.roams = options_.thorough;
     trials.work = 500'000;
     trials.most_extra = 4;

@@ -77,6 +77,7 @@ class TrialSeries {
   bool wants_round(int round) const {
     constexpr int64_t extra_work = 4;
     constexpr int least_extra = 3;
+    if (round > 0 && report_.trials == 0 && round >= options_.patience) return false;
     if (round < options_.least) return true;
     const int64_t after_next = sides_.work() + sides_.work() / round;
     if (round < options_.most && after_next <= options_.work) return true;

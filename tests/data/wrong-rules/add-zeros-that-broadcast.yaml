@@ -4,7 +4,8 @@ description: Unsound on purpose, though its tests pass.
 rules:
   - id: add-zeros-that-broadcast
     description: The zeros may be larger than the other operand.
-    match: y = AddV2(x, 0)
+    match: y = AddV2(x, const c)
+    where: min(flat(c)) == 0 and max(flat(c)) == 0
     replace: y = x
     tests:
       - given: |
