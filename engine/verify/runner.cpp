@@ -94,6 +94,17 @@ SessionOptions Runner::session_options() {
 }
 
 Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> inputs) {
+  // Terms may cancel inside one op, which only a nudge to the terms shows. Large weights are spared, for
+  // speed.
+  constexpr int64_t most_nudged_weights = 1 << 16;
+  Tensors terms;
+  if (options_.jitter && rounding_of(*node.op) == Rounding::summation && has_long_digits(inputs)) {
+    for (const Tensor& input : inputs) {
+      terms.push_back(terms.empty() || input.size() <= most_nudged_weights ? jittered(input, 0, dice_)
+                                                                           : input);
+    }
+    inputs = terms;
+  }
   Tensors outputs = options_.cache == nullptr ? evaluate(node, inputs)
                     : options_.leads          ? options_.cache->evaluate_and_keep(node, inputs)
                                               : options_.cache->reuse_or_evaluate(node, inputs);

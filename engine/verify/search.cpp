@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
@@ -28,7 +29,11 @@ class Search {
         dice_(hash_bytes(rule.rewriter->id, options.seed)),
         checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
-  SearchResult run(const std::vector<SearchStart>& starts) && {
+  SearchResult run(const std::vector<SearchStart>& starts, const std::vector<SearchStart>& unvaried) && {
+    for (const SearchStart& start : unvaried) {
+      use_rule(*start.rule);
+      if (attempt(start.given, {})) return std::move(result_);
+    }
     // A graph on which the rule must not fire is a change away from one on which it wrongly does.
     std::vector<Variations> variations;
     for (const SearchStart& start : starts) {
@@ -46,6 +51,7 @@ class Search {
 
  private:
   void use_rule(const Rule& rule) {
+    if (std::exchange(rule_in_use_, &rule) == &rule) return;
     rules_.rules = {rule};
     rules_.rules[0].min_firings = 0;
     rules_.rules[0].max_firings.reset();
@@ -152,6 +158,7 @@ class Search {
 
   const SearchOptions& options_;
   Dice dice_;
+  const Rule* rule_in_use_ = nullptr;
   RuleSet rules_;
   FunctionLibrary no_functions_;
   FiringChecker checker_;
@@ -164,11 +171,15 @@ SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart
                                    const SearchOptions& options) {
   if (rule.rewriter->numerics == Numerics::changes) return {};
   std::vector<SearchStart> starts(examples.begin(), examples.end());
-  for (const Pattern& pattern : rule.alternatives) {
-    if (std::optional<Model> smallest = graph_from_pattern(pattern))
-      starts.push_back({std::move(*smallest), &rule});
+  // Named sub-patterns multiply into many alternatives that are much alike, so a few are varied in full.
+  constexpr size_t most_varied_patterns = 3;
+  const size_t stride = (rule.alternatives.size() + most_varied_patterns - 1) / most_varied_patterns;
+  std::vector<SearchStart> unvaried;
+  for (size_t i = 0; i < rule.alternatives.size(); ++i) {
+    std::optional<Model> smallest = graph_from_pattern(rule.alternatives[i]);
+    if (smallest) (i % stride == 0 ? starts : unvaried).push_back({std::move(*smallest), &rule});
   }
-  return Search(rule, options).run(starts);
+  return Search(rule, options).run(starts, unvaried);
 }
 
 }  // namespace graft
