@@ -49,7 +49,7 @@ int64_t size_of_unknown(size_t axis, const Recipe& recipe, Dice& dice) {
   if (layout.sizes == Sizes::random) return dice.between(1, 2);
   if (layout.sizes == Sizes::all_fixed) return layout.size;
   if (axis == 0 || layout.sizes == Sizes::square) return batch;
-  if (layout.sizes == Sizes::fixed) return layout.size;
+  if (layout.sizes == Sizes::fixed) return recipe.stays_small ? 2 + layout.size % 5 : layout.size;
   const int64_t length = lengths[recipe.round % lengths.size()];
   return layout.sizes == Sizes::distinct ? length + static_cast<int64_t>(axis) - 1 : length;
 }

@@ -31,6 +31,8 @@ struct Recipe {
   int round = 0;
   /// Picks how unknown ranks and dimensions relate, below `layout_count`. The first varies the most.
   int layout = 0;
+  /// Sizes that suit the networks for images give way to small ones.
+  bool stays_small = false;
 };
 
 /// How many layouts are worth trying.

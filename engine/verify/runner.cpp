@@ -111,6 +111,11 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
   work_ += work_of(node, inputs, outputs);
   if (outputs.empty() || (rounding_of(*node.op) == Rounding::none && !node.is("Cast"))) return outputs;
   if (precision_of(outputs[0].dtype()) > precision_of(coarsest_)) coarsest_ = outputs[0].dtype();
+  // An attribute such as epsilon has only the digits of a float32, whatever the op's type.
+  if (coarsest_ == DType::float64 &&
+      std::ranges::count(node.op->attrs, AttrValue::Kind::real, &AttrDef::kind) > 0) {
+    coarsest_ = DType::float32;
+  }
   if (options_.jitter && !node.is("Cast")) {
     left_range_ = left_range_ || leaves_range(node, inputs, outputs);
     if (options_.jitter_reach > 0 || has_long_digits(inputs) || has_long_digits(outputs))

@@ -99,7 +99,7 @@ class TrialSeries {
   bool try_entry(size_t index, int round) {
     Entry& entry = entries_[index];
     if (options_.roams) entry.layout = round * 7 % layout_count(entry.plan.specs);
-    Recipe recipe{options_.styles[round % options_.styles.size()], round, entry.layout};
+    Recipe recipe{options_.styles[round % options_.styles.size()], round, entry.layout, options_.roams};
     if (round == 0 && !entry.plan.given.empty()) return try_given(index, recipe);
     Attempt best = attempt(index, entry.plan.specs, recipe);
     if (best == Attempt::ran || best == Attempt::unsupported) return best == Attempt::ran;

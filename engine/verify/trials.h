@@ -23,7 +23,7 @@ struct TrialOptions {
   int64_t work = 0;
   /// After this many rounds in which nothing ran, whatever was tried, there are no more.
   int patience = 8;
-  /// Whether each trial starts from another layout, and not from the last that worked.
+  /// Whether each trial starts from another small layout, and not from the last that worked.
   bool roams = false;
   /// Further trials, while an output has proved nothing yet or `wants_more` says so.
   int most_extra = 0;
