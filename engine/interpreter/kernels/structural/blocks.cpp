@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/limits.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::structural {
@@ -217,6 +218,12 @@ Tensor padded(const Tensor& tensor, const Dims& corner, const Dims& dims, const 
       is_zero && value.dtype() != DType::string ? Tensor::zeros(value.dtype(), dims) : filled(dims, value);
   copy_block(tensor.dims(), tensor, layout_of(tensor.dims()), result, layout_of(dims, corner));
   return result;
+}
+
+Dims zero_indices(int64_t count) {
+  if (count > limits::tensor_bytes / stored_width(DType::int64))
+    unsupported("{} indices are over the size limit", count);
+  return Dims(count);
 }
 
 Tensor index_tensor(DType dtype, Dims dims, const Dims& values) {

@@ -43,6 +43,8 @@ Tensor transposed(const Tensor& tensor, const Dims& permutation);
 /// With the tensor at `corner`, and `value` around it.
 Tensor padded(const Tensor& tensor, const Dims& corner, const Dims& dims, const Tensor& value);
 
+/// For a count that a model states, and that no tensor in memory bounds. Unsupported over the size limit.
+Dims zero_indices(int64_t count);
 /// Fails on a value that the type, int32 or int64, cannot hold.
 Tensor index_tensor(DType dtype, Dims dims, const Dims& values);
 Tensor index_vector(DType dtype, const Dims& values);

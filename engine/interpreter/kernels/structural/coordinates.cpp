@@ -1,6 +1,7 @@
 #include "engine/interpreter/kernels/structural/coordinates.h"
 
 #include "engine/base/error.h"
+#include "engine/interpreter/kernels/structural/blocks.h"
 
 namespace graft::structural {
 
@@ -13,7 +14,7 @@ Outside outside_policy(const Node& node) {
 
 Dims flat_positions(const Dims& coordinates, int64_t count, const Dims& dims, Outside outside) {
   element_count(dims);  // Fails if positions could overflow.
-  Dims positions(count);
+  Dims positions = zero_indices(count);
   for (int64_t i = 0; i < count; ++i) {
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       const int64_t index = coordinates[i * dims.size() + axis];

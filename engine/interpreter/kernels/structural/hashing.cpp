@@ -54,7 +54,7 @@ Shapes cross_rule(const ShapeCall& call) {
 /// As in TensorFlow, the entries are read in order, and those from the first that is out of order are lost.
 CrossColumn sparse_column(const Tensor& indices, const Tensor& values, const Tensor& shape) {
   const int64_t rows = as_dim(shape.values<int64_t>()[0], "the batch size");
-  Dims splits = to_integers(Tensor::zeros(DType::int64, {add_dims(rows, 1)}));
+  Dims splits = zero_indices(add_dims(rows, 1));
   int64_t entry = 0;
   for (int64_t row = 0; row < rows; ++row) {
     while (entry < values.size() && indices.values<int64_t>()[2 * entry] == row) ++entry;
@@ -64,7 +64,7 @@ CrossColumn sparse_column(const Tensor& indices, const Tensor& values, const Ten
 }
 
 CrossColumn dense_column(const Tensor& values) {
-  Dims splits = to_integers(Tensor::zeros(DType::int64, {add_dims(values.dim(0), 1)}));
+  Dims splits = zero_indices(add_dims(values.dim(0), 1));
   for (int64_t row = 0; row <= values.dim(0); ++row) splits[row] = row * values.dim(1);
   return {values, std::move(splits), false};
 }

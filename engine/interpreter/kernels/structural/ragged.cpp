@@ -31,7 +31,7 @@ NestedSplits nested_splits(std::span<const Tensor> tensors, const Tensor& values
 Dims splits_of_row_ids(const Tensor& row_ids, int64_t rows) {
   const Dims ids = to_integers(row_ids);
   if (!std::ranges::is_sorted(ids)) unsupported("row ids that are not sorted are not supported");
-  Dims splits = to_integers(Tensor::zeros(DType::int64, {add_dims(rows, 1)}));
+  Dims splits = zero_indices(add_dims(rows, 1));
   for (const int64_t row : ids) {
     if (row < 0 || row >= rows) fail("row {} is not in [0, {})", row, rows);
     ++splits[row + 1];
@@ -159,7 +159,7 @@ Tensors ragged_gather(const KernelCall& call) {
   Tensors outputs;
   for (int axis = 1; axis < indices.rank(); ++axis) {
     const int64_t rows = product(dims_between(indices.dims(), 0, axis));
-    Dims splits = to_integers(Tensor::zeros(DType::int64, {add_dims(rows, 1)}));
+    Dims splits = zero_indices(add_dims(rows, 1));
     for (int64_t row = 0; row <= rows; ++row) splits[row] = row * indices.dim(axis);
     outputs.push_back(index_vector(split_type, splits));
   }

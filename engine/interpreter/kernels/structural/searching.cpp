@@ -41,6 +41,7 @@ std::optional<std::string> row_key(const Tensor& row) {
 
 /// Equal for slices along the first axis that are equal. One that holds a NaN equals none, and has no key.
 RowKeys row_keys(const Tensor& tensor) {
+  if (tensor.size() == 0 && tensor.dim(0) > 0) unsupported("comparing empty slices is not supported");
   const Tensor rows = comparable(tensor);
   RowKeys keys(rows.dim(0));
   const int64_t width = keys.empty() ? 0 : rows.size() / rows.dim(0);

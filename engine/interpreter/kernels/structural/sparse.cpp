@@ -90,9 +90,10 @@ Tensors fill_empty_rows(const KernelCall& call) {
   const Tensor& indices = call.input(0);
   const int64_t rank = indices.dim(1);
   const int64_t rows = call.input(2).values<int64_t>()[0];
+  Dims next = zero_indices(add_dims(rows, 1));
   Tensor is_empty = filled({rows}, Tensor::scalar(true));
   const Dims row_of = to_integers(sliced(indices, {0, 0}, {indices.dim(0), 1}));
-  Dims next(rows + 1);
+
   for (const int64_t row : row_of) {
     if (row < 0 || row >= rows) fail("row {} is not in [0, {})", row, rows);
     is_empty.mutable_values<bool>()[row] = false;
