@@ -40,7 +40,7 @@ def test_runs_as_in_tensorflow(exported, graft):
     assert_matches(dict(np.load(folder / "out.npz")), exported)
 
 
-@pytest.mark.parametrize("pack", ["default"])
+@pytest.mark.parametrize("pack", ["default", "inference"])
 def test_is_rewritten_to_the_same_values(exported, graft, pack):
     # Only a SavedModel carries the initializer that lookup tables need.
     has_tables = "word" in exported.feeds
