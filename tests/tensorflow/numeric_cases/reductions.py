@@ -107,6 +107,8 @@ def counts(draw):
         lengths = {"minlength": draw.choice([-1, 3, 9]), "maxlength": draw.choice([-1, 0, 4, 10])}
         for inputs in [values, weights], [values.reshape(3, 4), by_row]:
             yield Case("DenseCountSparseOutput", inputs, binary_output=binary, **lengths)
+        ragged = [np.int64([0, 5, 5, 12]), values, weights]
+        yield Case("RaggedCountSparseOutput", ragged, binary_output=binary, **lengths)
         yield Case("RaggedBincount", [np.int64([0, 5, 5, 12]), values, size, weights], binary_output=binary)
         shape = np.int64(draw.choice([[12], [3, 4]]))
         places = np.argwhere(np.ones(shape))

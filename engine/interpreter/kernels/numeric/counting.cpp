@@ -79,55 +79,75 @@ Facts sparse_count_shape(const ShapeCall& call) {
                           : Dims{known_dim(call.input(2)), known_bin_count(call)});
 }
 
-Tensors count_ragged(const KernelCall& call) {
-  const std::vector<int64_t> splits = to_integers(call.input(0));
-  const Tensor& values = call.input(1);
+std::vector<int64_t> rows_of_ragged(const std::vector<int64_t>& splits, const Tensor& values) {
   if (splits.empty() || splits.front() != 0 || splits.back() != values.size() ||
       !std::ranges::is_sorted(splits)) {
     fail("the splits must rise from 0 to the number of values");
   }
   std::vector<int64_t> rows;
   for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) rows.resize(splits[row + 1], row);
-  return count_into_bins(call, values, rows, {std::ssize(splits) - 1, bin_count(call)});
+  return rows;
+}
+
+Tensors count_ragged(const KernelCall& call) {
+  const std::vector<int64_t> splits = to_integers(call.input(0));
+  const Tensor& values = call.input(1);
+  return count_into_bins(call, values, rows_of_ragged(splits, values),
+                         {std::ssize(splits) - 1, bin_count(call)});
 }
 
 /// Numbers the pairs of a row and a value that occur, in order. A negative limit is no limit.
 std::map<std::pair<int64_t, int64_t>, int64_t> occupied_bins(const std::vector<int64_t>& values,
-                                                             int64_t row_length, int64_t limit) {
+                                                             const std::vector<int64_t>& rows,
+                                                             int64_t limit) {
   std::map<std::pair<int64_t, int64_t>, int64_t> bins;
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     if (values[i] < 0) fail("the values to count must not be negative");
-    if (limit < 0 || values[i] < limit) bins[{i / row_length, values[i]}] = 0;
+    if (limit < 0 || values[i] < limit) bins[{rows[i], values[i]}] = 0;
   }
   int64_t place = 0;
   for (auto& bin : bins) bin.second = place++;
   return bins;
 }
 
-/// The result is a sparse tensor: indices, values and shape.
-Tensors count_into_sparse(const KernelCall& call) {
-  const Tensor& input = call.input(0);
-  if (input.rank() != 1) expect_rank(input, 2, "a tensor of values that is not a vector");
+/// The result is a sparse tensor: indices, values and shape. The last dimension of `shape` is yet to be
+/// found.
+Tensors count_into_sparse(const KernelCall& call, const Tensor& input, const std::vector<int64_t>& rows,
+                          Dims shape) {
   const std::vector<int64_t> values = to_integers(input);
   const int64_t limit = call.attr("maxlength").integer();
-  const auto bins = occupied_bins(values, input.dim(-1), limit);
+  const auto bins = occupied_bins(values, rows, limit);
   std::vector<int64_t> indices;
   int64_t length = std::max<int64_t>(1, call.attr("minlength").integer());
   for (const auto& [bin, place] : bins) {
-    if (input.rank() == 2) indices.push_back(bin.first);
+    if (shape.size() == 2) indices.push_back(bin.first);
     indices.push_back(bin.second);
     length = std::max(length, plus(bin.second, int64_t{1}));
   }
   std::vector<int64_t> places;
   for (int64_t i = 0; i < input.size(); ++i) {
-    const auto found = bins.find({i / input.dim(-1), values[i]});
+    const auto found = bins.find({rows[i], values[i]});
     places.push_back(found == bins.end() ? std::ssize(bins) : found->second);
   }
-  Dims shape = input.dims();
   shape.back() = limit < 0 ? length : limit;
-  return {Tensor::of({std::ssize(bins), input.rank()}, indices),
+  return {Tensor::of({std::ssize(bins), std::ssize(shape)}, indices),
           count_into_bins(call, Tensor::of(input.dims(), places), {}, {std::ssize(bins)})[0],
-          Tensor::of({input.rank()}, shape)};
+          Tensor::of({std::ssize(shape)}, shape)};
+}
+
+Tensors count_dense_into_sparse(const KernelCall& call) {
+  const Tensor& input = call.input(0);
+  if (input.rank() != 1) expect_rank(input, 2, "a tensor of values that is not a vector");
+  std::vector<int64_t> rows(input.size());
+  for (int64_t i = 0; i < input.size(); ++i) rows[i] = i / input.dim(-1);
+  return count_into_sparse(call, input, rows, input.dims());
+}
+
+Tensors count_ragged_into_sparse(const KernelCall& call) {
+  const std::vector<int64_t> splits = to_integers(call.input(0));
+  if (splits.size() < 2) fail("the splits must describe at least one row");
+  return count_into_sparse(call, call.input(1), rows_of_ragged(splits, call.input(1)),
+                           {std::ssize(splits) - 1, 0});
 }
 
 Facts sparse_result_shapes(const ShapeCall& call) {
@@ -141,7 +161,11 @@ std::vector<Kernel> counting_kernels() {
   return {
       {"Bincount", count_all, [](const ShapeCall& call) { return shaped({known_bin_count(call)}); }},
       {"DenseBincount", count_dense, dense_count_shape},
-      {"DenseCountSparseOutput", count_into_sparse, sparse_result_shapes},
+      {"DenseCountSparseOutput", count_dense_into_sparse, sparse_result_shapes},
+      {"RaggedCountSparseOutput", count_ragged_into_sparse,
+       [](const ShapeCall& /*call*/) {
+         return Facts{{.shape = Dims{unknown_dim, 2}}, {.shape = Dims{unknown_dim}}, {.shape = Dims{2}}};
+       }},
       {"SparseBincount", count_sparse, sparse_count_shape},
       {"RaggedBincount", count_ragged,
        [](const ShapeCall& call) { return shaped({unknown_dim, known_bin_count(call)}); }},

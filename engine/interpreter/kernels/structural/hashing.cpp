@@ -72,6 +72,7 @@ CrossColumn dense_column(const Tensor& values) {
 std::vector<CrossColumn> cross_columns(const KernelCall& call) {
   const size_t sparse = sparse_column_count(call.node);
   std::vector<CrossColumn> columns;
+  columns.reserve(sparse + dense_column_count(call.node));
   for (size_t i = 0; i < sparse; ++i) {
     columns.push_back(sparse_column(call.input(i), call.input(sparse + i), call.input(2 * sparse + i)));
   }

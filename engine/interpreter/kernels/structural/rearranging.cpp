@@ -74,17 +74,16 @@ Tensor tile(const KernelCall& call, const Dims& result) {
 
 Shape broadcast_to_rule(const ShapeCall& call) {
   expect_rank(call.shape(1), 1, "shape");
-  const Shape target = spelled_shape(call.input(1), "shape");
+  Shape target = spelled_shape(call.input(1), "shape");
   const Shape& input = call.shape(0);
   if (!target.has_rank() || !input.has_rank()) return target;
-  Dims dims = target.dims();
   bool fits = input.rank() <= target.rank();
   for (int back = 1; fits && back <= input.rank(); ++back) {
-    int64_t& dim = dims[dims.size() - back];
+    const int64_t dim = target.dim(-back);
     fits = input.dim(-back) == 1 || input.dim(-back) < 0 || dim < 0 || dim == input.dim(-back);
   }
   if (!fits) fail("cannot broadcast {} to {}", to_string(input), to_string(target));
-  return dims;
+  return target;
 }
 
 Tensor broadcast_input(const KernelCall& call, const Dims& result) {

@@ -19,10 +19,14 @@ template <typename T>
 T combined(Combination how, T old, T update) {
   if (how == Combination::least) return std::min(old, update);
   if (how == Combination::greatest) return std::max(old, update);
-  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  const auto a = static_cast<Wide>(old);
-  const auto b = static_cast<Wide>(update);
-  return static_cast<T>(how == Combination::add ? a + b : a - b);
+  if constexpr (std::is_integral_v<T>) {
+    T result = 0;
+    if (how == Combination::add) __builtin_add_overflow(old, update, &result);
+    if (how == Combination::subtract) __builtin_sub_overflow(old, update, &result);
+    return result;
+  } else {
+    return how == Combination::add ? old + update : old - update;
+  }
 }
 
 void check_scatter(const Shape& target, const Shape& indices, const Shape& updates) {
