@@ -70,6 +70,14 @@ Shape shape_in_signature(const Model& model, const EntryPoint& entry, const std:
   return input == signature->second.inputs.end() ? Shape() : input->second.shape;
 }
 
+std::vector<NodeId> nodes_named(const Graph& graph, const std::vector<std::string>& tensors) {
+  std::vector<NodeId> ids;
+  for (const std::string& tensor : tensors) {
+    if (const std::optional<NodeId> id = graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
+  }
+  return ids;
+}
+
 bool computes_something(const Op& op) {
   return op.flow == Flow::none && !op.forwards_inputs && !only_calls_functions(op) && !is_placeholder(op) &&
          !op.name.starts_with("_Arg") && op.name != "_Retval" && op.name != control_sink_op &&
@@ -180,7 +188,9 @@ std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) 
   const auto visit = [&](const Function* function, const std::vector<NodeId>& roots) {
     const Graph& graph = function != nullptr ? function->body : model.graph;
     const std::string name = function != nullptr ? function->name : "";
-    const std::vector<bool> needed = ancestors(graph, roots);
+    const std::vector<bool> needed =
+        ancestors(graph, roots,
+                  function != nullptr ? std::vector<NodeId>() : nodes_named(graph, model.boundary.inputs));
     for (const NodeId id : graph.nodes()) {
       if (!needed[id]) continue;
       const std::vector<std::string> called = called_functions(graph.node(id), model.functions);
@@ -193,12 +203,7 @@ std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) 
         idle.push_back({function, id});
     }
   };
-  std::vector<NodeId> outputs;
-  for (const std::string& name : model.boundary.outputs) {
-    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(name).node))
-      outputs.push_back(*id);
-  }
-  visit(nullptr, outputs);
+  visit(nullptr, nodes_named(model.graph, model.boundary.outputs));
   while (!pending.empty()) {
     const Function* function = pending.back();
     pending.pop_back();

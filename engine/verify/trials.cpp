@@ -143,7 +143,8 @@ class TrialSeries {
     } catch (const Unsupported& error) {
       results.assign(report_.outputs[index].size(), {OutputResult::Kind::unsupported, error.what()});
     }
-    for (size_t i = 0; i < results.size(); ++i) record(results[i], report_.outputs[index][i]);
+    const bool is_ordinary = recipe.style != Style::large;
+    for (size_t i = 0; i < results.size(); ++i) record(results[i], is_ordinary, report_.outputs[index][i]);
     const auto count = [&](OutputResult::Kind kind) {
       return std::ranges::count(results, kind, &OutputResult::kind);
     };
@@ -154,9 +155,12 @@ class TrialSeries {
     return computed_any ? Attempt::ran_in_part : Attempt::failed;
   }
 
-  void record(const OutputResult& result, OutputTally& tally) {
+  void record(const OutputResult& result, bool is_ordinary, OutputTally& tally) {
     report_.is_exact = report_.is_exact && result.comparison.is_exact;
-    tally.max_error = std::max(tally.max_error, result.comparison.max_error);
+    // Oversized inputs give oversized results, whose absolute errors would say nothing of the model in use.
+    if (is_ordinary || result.kind == OutputResult::Kind::differed) {
+      tally.max_error = std::max(tally.max_error, result.comparison.max_error);
+    }
     if (result.kind == OutputResult::Kind::differed) {
       tally.obstacle = result.kind;
       if (report_.difference) return;

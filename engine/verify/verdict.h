@@ -59,7 +59,7 @@ struct Verdict {
   std::vector<std::string> reasons{};
   uint64_t seed = 0;
   int trials = 0;
-  /// The largest absolute difference in any output, and that output.
+  /// The largest absolute difference in any output on inputs of ordinary size, and that output.
   double max_error = 0;
   std::string max_error_output{};
   std::vector<OutputCheck> outputs{};
