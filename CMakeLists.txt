@@ -78,6 +78,9 @@ target_link_libraries(graft PRIVATE graft_engine)
 graft_unite(graft_engine)
 graft_unite(graft)
 
+add_executable(time_inference benchmarks/inference.cpp)
+target_link_libraries(time_inference PRIVATE graft_engine)
+
 include(cmake/Install.cmake)
 
 if(GRAFT_BUILD_TESTS)

@@ -35,7 +35,7 @@ install(SCRIPT cmake/InstallHeaders.cmake
   CODE "graft_install_headers(\"${PROJECT_SOURCE_DIR}\" \"${CMAKE_INSTALL_INCLUDEDIR}/graft\")")
 list(JOIN graft_modules " " graft_modules)
 configure_package_config_file(cmake/graftConfig.cmake.in graftConfig.cmake INSTALL_DESTINATION "${package_dir}")
-write_basic_package_version_file(graftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(graftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/graftConfig.cmake" "${PROJECT_BINARY_DIR}/graftConfigVersion.cmake"
   DESTINATION "${package_dir}")
 

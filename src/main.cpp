@@ -2,6 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
 #include "src/command.h"
@@ -86,6 +87,7 @@ ExitCode run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace graft;
+  keep_freed_memory();
   try {
     return static_cast<int>(cli::run_command_line(argc, argv));
   } catch (const Error& error) {
