@@ -90,7 +90,7 @@ TEST_CASE("a Switch on a constant takes its dead side with it") {
   CHECK(rewritten(
             model_of(
                 "s = Switch(x, false); m = Merge(Neg(s:0), Exp(s:1)); y = m * Cast(m:1 + 2, DstT=float32)"),
-            built_in("inference")) == graph("y = Neg(x) * 2.0"));
+            built_in("inference")) == graph("y = x * -2.0"));
   CHECK(rewritten(model_of("s = Switch(x, false); y = Exp(s:1)"), built_in("conditions")).refusals() ==
         "pinned");
 }
