@@ -24,17 +24,60 @@ rules:
     match: n = If|StatelessIf(const p, xs..., Tout=types, then_branch=yes, else_branch=no)
     where: p.rank == 0
     replace: n = StatefulPartitionedCall(xs, f=yes if p.value else no, Tout=types)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = If(false, [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+        functions: &branches
+          negated: x = Placeholder(dtype=float32); Neg(x)
+          absolute: x = Placeholder(dtype=float32); Abs(x)
+        expect: y = StatefulPartitionedCall([a], f='absolute', Tout=[float32])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          p = Placeholder(dtype=bool, shape=[])
+          y = If(p, [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+        functions: *branches
+        expect: unchanged
 
   - id: resolve-case
     description: A Case on a constant is a call of one branch; an index out of range takes the last.
     match: n = Case|StatelessCase(const i, xs..., Tout=types, branches=fs)
     where: i.rank == 0
     replace: n = StatefulPartitionedCall(xs, f=fs[i.value if i.value in range(len(fs)) else -1], Tout=types)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = Case(0, [a], Tout=[float32], branches=['negated', 'absolute'])
+        functions: *branches
+        expect: y = StatefulPartitionedCall([a], f='negated', Tout=[float32])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = Case(-2, [a], Tout=[float32], branches=['negated', 'absolute'])
+        functions: *branches
+        expect: y = StatefulPartitionedCall([a], f='absolute', Tout=[float32])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          i = Placeholder(dtype=int32, shape=[])
+          y = Case(i, [a], Tout=[float32], branches=['negated', 'absolute'])
+        functions: *branches
+        expect: unchanged
 
   - id: inline-call
     description: A call computes what its function's body does.
     match: n = PartitionedCall|StatefulPartitionedCall(...)
     replace: inline(n)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = Exp(PartitionedCall([a], f='negated', Tout=[float32]))
+        functions: *branches
+        expect: y = Exp(Identity(Neg(Identity(a))))
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          p = Placeholder(dtype=bool, shape=[])
+          y = If(p, [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+        functions: *branches
+        expect: unchanged
 
   - id: resolve-select
     description: A Select whose condition is the same everywhere gives one of its operands.

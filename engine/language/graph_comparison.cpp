@@ -26,11 +26,13 @@ void add_root_names(const Boundary& boundary, NameSet& names) {
 /// A graph as it looks once the names of its inner nodes are forgotten.
 class NamelessGraph {
  public:
-  NamelessGraph(const Graph& viewed, const NameSet& roots) : graph(viewed), roots_(roots), outlines_(viewed.id_limit()) {
+  NamelessGraph(const Graph& viewed, const NameSet& roots)
+      : graph(viewed), roots_(roots), outlines_(viewed.id_limit()) {
     for (const NodeId id : topological_order(graph)) {
       uint64_t outline = hash_bytes(is_named(id) ? graph.name(id) : graph.node(id).op->name);
       for (const Port input : graph.inputs(id)) {
-        if (!is_back_edge(graph, input.node, id)) outline = hash_combine(outline, outlines_[input.node] + input.index);
+        if (!is_back_edge(graph, input.node, id))
+          outline = hash_combine(outline, outlines_[input.node] + input.index);
       }
       uint64_t unordered = 0;
       for (const NodeId control : graph.control_inputs(id)) unordered += outlines_[control];
@@ -43,7 +45,9 @@ class NamelessGraph {
     }
   }
 
-  bool is_named(NodeId id) const { return roots_.contains(graph.name(id)) || is_placeholder(*graph.node(id).op); }
+  bool is_named(NodeId id) const {
+    return roots_.contains(graph.name(id)) || is_placeholder(*graph.node(id).op);
+  }
 
   /// Whether it makes no difference that the node is shared or copied.
   bool is_plain_constant(NodeId id) const {
@@ -82,7 +86,8 @@ class NamelessGraph {
 bool close_constants(const Constant& a, const Constant& b) {
   if (a == b) return true;
   constexpr int64_t most_expanded = 1 << 24;
-  if (a.dtype() != b.dtype() || a.dims() != b.dims() || !is_floating(a.dtype()) || a.size() > most_expanded) return false;
+  if (a.dtype() != b.dtype() || a.dims() != b.dims() || !is_floating(a.dtype()) || a.size() > most_expanded)
+    return false;
   const size_t width = element_size(a.dtype());
   const double tolerance = width == 8 ? 1e-12 : width == 4 ? 1e-6 : 0;
   return std::ranges::equal(to_doubles(a.tensor()), to_doubles(b.tensor()), [&](double x, double y) {
@@ -95,7 +100,8 @@ bool has_attrs_of(const Node& a, const Node& b) {
   return std::ranges::all_of(b.attrs, [&](const Attrs::Entry& entry) {
     const AttrValue* own = a.find_attr(entry.first);
     if (own == nullptr || own->kind() != entry.second.kind()) return false;
-    return own->kind() == AttrValue::Kind::tensor ? close_constants(own->constant(), entry.second.constant()) : *own == entry.second;
+    return own->kind() == AttrValue::Kind::tensor ? close_constants(own->constant(), entry.second.constant())
+                                                  : *own == entry.second;
   });
 }
 
@@ -113,7 +119,8 @@ class Pairing {
 
   bool pair(NodeId x, NodeId y) {
     if (partner_[x] == y) return true;
-    if (a_.is_plain_constant(x) && b_.is_plain_constant(y)) return same_node(a_.graph.node(x), b_.graph.node(y));
+    if (a_.is_plain_constant(x) && b_.is_plain_constant(y))
+      return same_node(a_.graph.node(x), b_.graph.node(y));
     if (partner_[x] != no_node || taken_[y] || !same_node(a_.graph.node(x), b_.graph.node(y))) return false;
     if ((a_.is_named(x) || b_.is_named(y)) && a_.graph.name(x) != b_.graph.name(y)) return false;
     partner_[x] = y;
@@ -149,7 +156,8 @@ class Pairing {
     std::vector<NodeId> xs = a_.controls(x);
     std::vector<NodeId> ys = b_.controls(y);
     if (xs.size() != ys.size()) return false;
-    std::erase_if(xs, [&](NodeId id) { return partner_[id] != no_node && b_.graph.has_control(partner_[id], y); });
+    std::erase_if(
+        xs, [&](NodeId id) { return partner_[id] != no_node && b_.graph.has_control(partner_[id], y); });
     std::erase_if(ys, [&](NodeId id) { return taken_[id]; });
     return pair_all(xs, ys);
   }
@@ -215,17 +223,19 @@ class CanonicalWriter {
     if (is_bare) return format_values(constant->tensor(), most_values);
     std::vector<std::string> inputs;
     std::vector<std::string> controls;
-    for (const Port input : graph_.inputs(id)) inputs.push_back(to_string(TensorName{mention(input.node), input.index}));
+    for (const Port input : graph_.inputs(id))
+      inputs.push_back(to_string(TensorName{mention(input.node), input.index}));
     for (const NodeId control : view_.controls(id)) controls.push_back(mention(control));
-    return call_notation(node, inputs, controls, {.most_values = most_values});
+    return call_notation(node, inputs, controls, {.most_values = most_values, .output_shapes = true});
   }
 
   void write(NodeId id) {
     std::string written = call(id);
     const Constant* constant = constant_of(graph_.node(id));
     const bool is_cut = constant != nullptr && constant->size() > most_values && !constant->is_uniform();
-    const bool is_nested = !view_.is_named(id) && mentions_[id].empty() && graph_.control_consumers(id).empty() &&
-                           graph_.uses(id).size() == 1 && written.size() <= longest_nested;
+    const bool is_nested = !view_.is_named(id) && mentions_[id].empty() &&
+                           graph_.control_consumers(id).empty() && graph_.uses(id).size() == 1 &&
+                           written.size() <= longest_nested;
     if (!is_cut && (is_nested || (view_.is_plain_constant(id) && graph_.has_consumers(id)))) {
       mentions_[id] = std::move(written);
       return;

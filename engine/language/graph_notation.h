@@ -38,6 +38,9 @@ Model parse_model(const Snippet& text, const GraphOptions& options = {});
 Model parse_expected_model(const Snippet& expect, const Snippet& given, const Boundary& boundary,
                            const GraphOptions& options = {});
 
+/// The Placeholders become the arguments, in the order written, and the outputs the results.
+Function parse_function(std::string name, const Snippet& text, const GraphOptions& options = {});
+
 constexpr int64_t all_values = std::numeric_limits<int64_t>::max();
 
 struct PrintOptions {
@@ -45,6 +48,8 @@ struct PrintOptions {
   int64_t most_values = 8;
   /// Also the attributes that have their default, and those that follow from the inputs, as T does.
   bool all_attrs = false;
+  /// Also `_output_shapes`, which would drown most lines. `all_attrs` implies it.
+  bool output_shapes = false;
 };
 
 /// In backticks unless it is an identifier.
@@ -57,8 +62,10 @@ std::string call_notation(const Node& node, std::span<const std::string> inputs,
 std::string node_notation(const Graph& graph, NodeId id, const PrintOptions& options = {});
 /// A line for each node, in topological order.
 std::string graph_notation(const Graph& graph, const PrintOptions& options = {});
-/// A line for each node of `evidence.before` or `evidence.after`. It reads as a graph after `inputs_notation`.
-std::string excerpt_notation(const Excerpt& excerpt, const Evidence& evidence, const PrintOptions& options = {});
+/// A line for each node of `evidence.before` or `evidence.after`. It reads as a graph after
+/// `inputs_notation`.
+std::string excerpt_notation(const Excerpt& excerpt, const Evidence& evidence,
+                             const PrintOptions& options = {});
 /// A Placeholder for each of `evidence.inputs`.
 std::string inputs_notation(const Evidence& evidence);
 

@@ -25,7 +25,8 @@ std::string bytes_notation(const Constant& constant, int64_t most) {
 std::string constant_arguments(const Constant& constant, int64_t most) {
   const std::string dtype = ", dtype=" + to_string(constant.dtype());
   const std::string typed_shape = dtype + ", shape=" + to_string(Shape(constant.dims()));
-  if (constant.is_opaque() || !has_literals(constant.dtype())) return bytes_notation(constant, most) + typed_shape;
+  if (constant.is_opaque() || !has_literals(constant.dtype()))
+    return bytes_notation(constant, most) + typed_shape;
   const Tensor& stored = constant.stored();
   if (constant.size() == 0) return "value=[]" + typed_shape;
   if (constant.size() > 1 && constant.is_uniform()) return "value=" + format_element(stored, 0) + typed_shape;
@@ -34,7 +35,8 @@ std::string constant_arguments(const Constant& constant, int64_t most) {
     return "value=" + format_values(constant.tensor(), most) + dtype;
   }
   std::string values = "value=[";
-  for (int64_t i = 0; i < std::clamp<int64_t>(most, 1, stored.size()); ++i) values += format_element(stored, i) + ", ";
+  for (int64_t i = 0; i < std::clamp<int64_t>(most, 1, stored.size()); ++i)
+    values += format_element(stored, i) + ", ";
   return values + "...]" + typed_shape;
 }
 
@@ -42,13 +44,15 @@ std::string constant_arguments(const Constant& constant, int64_t most) {
 std::string attr_text(const AttrValue& value, bool is_declared, const PrintOptions& options) {
   using Kind = AttrValue::Kind;
   std::vector<std::string> parts;
-  if (value.kind() == Kind::tensor) return "Const(" + constant_arguments(value.constant(), options.most_values) + ")";
+  if (value.kind() == Kind::tensor)
+    return "Const(" + constant_arguments(value.constant(), options.most_values) + ")";
   if (value.kind() == Kind::shape && !is_declared) return "shape(" + to_string(value) + ")";
   if (value.kind() == Kind::list) {
     for (const AttrValue& item : value.list()) parts.push_back(attr_text(item, is_declared, options));
     return "[" + join(parts, ", ") + "]";
   }
-  if (value.kind() != Kind::function || (is_declared && value.function().attrs.empty())) return to_string(value);
+  if (value.kind() != Kind::function || (is_declared && value.function().attrs.empty()))
+    return to_string(value);
   parts.push_back(to_string(value));
   for (const auto& [name, inner] : value.function().attrs) {
     parts.push_back(name_notation(name) + "=" + attr_text(inner, false, options));
@@ -99,7 +103,9 @@ std::string name_notation(std::string_view name) {
   return quoted + "`";
 }
 
-std::string attr_notation(const AttrValue& value, const PrintOptions& options) { return attr_text(value, true, options); }
+std::string attr_notation(const AttrValue& value, const PrintOptions& options) {
+  return attr_text(value, true, options);
+}
 
 std::string call_notation(const Node& node, std::span<const std::string> inputs,
                           std::span<const std::string> controls, const PrintOptions& options) {
@@ -109,6 +115,7 @@ std::string call_notation(const Node& node, std::span<const std::string> inputs,
   if (constant != nullptr) parts.push_back(constant_arguments(*constant, options.most_values));
   for (const auto& [name, value] : node.attrs) {
     if (constant != nullptr && (name == "value" || name == "dtype")) continue;
+    if (name == "_output_shapes" && !options.all_attrs && !options.output_shapes) continue;
     if (!options.all_attrs && goes_without_saying(node, name, value)) continue;
     const bool is_declared = node.op->find_attr(name) != nullptr || name == "_output_shapes";
     parts.push_back(name_notation(name) + "=" + attr_text(value, is_declared, options));
@@ -126,7 +133,8 @@ std::string node_notation(const Graph& graph, NodeId id, const PrintOptions& opt
     own.all_attrs |= graph.contains(input.node) && !graph.node(input.node).op->has_signature();
   }
   std::vector<std::string> controls;
-  for (const NodeId control : graph.control_inputs(id)) controls.push_back(name_notation(graph.name(control)));
+  for (const NodeId control : graph.control_inputs(id))
+    controls.push_back(name_notation(graph.name(control)));
   std::ranges::sort(controls);
   return name_notation(graph.name(id)) + " = " + call_notation(graph.node(id), inputs, controls, own);
 }
@@ -155,10 +163,12 @@ std::string excerpt_notation(const Excerpt& excerpt, const Evidence& evidence, c
     inputs.reserve(entry.inputs.size());
     controls.reserve(entry.control_inputs.size());
     for (const Port input : entry.inputs) {
-      inputs.push_back(outside.contains(input) ? outside[input] : port_notation(name_of(input.node), input.index));
+      inputs.push_back(outside.contains(input) ? outside[input]
+                                               : port_notation(name_of(input.node), input.index));
     }
     for (const NodeId control : entry.control_inputs) controls.push_back(name_notation(name_of(control)));
-    text += name_notation(entry.node->name) + " = " + call_notation(*entry.node, inputs, controls, options) + "\n";
+    text += name_notation(entry.node->name) + " = " + call_notation(*entry.node, inputs, controls, options) +
+            "\n";
   }
   return text;
 }

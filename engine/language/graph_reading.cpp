@@ -163,6 +163,28 @@ Model parse_model(const Snippet& text, const GraphOptions& options) {
   return written.finish(std::move(boundary));
 }
 
+Function parse_function(std::string name, const Snippet& text, const GraphOptions& options) {
+  Model model = parse_model(text, options);
+  Function function{.name = std::move(name), .body = std::move(model.graph)};
+  Graph& body = function.body;
+  function.control_sink = body.add(make_node(body.unique_name("_control_sink"), control_sink_op));
+  for (const std::string& input : model.boundary.inputs) {
+    const NodeId id = body.node_named(input);
+    body.update(
+        id, make_node(input, "_Arg", {{"T", body.dtype({id})}, {"index", std::ssize(function.arguments)}}));
+    function.arguments.push_back(id);
+  }
+  for (const std::string& output : model.boundary.outputs) {
+    const Port port = body.tensor_named(output);
+    if (body.dtype(port) == DType::invalid)
+      fail_at(text.span(), fmt::format("a function's result needs a type, and '{}' has none", output));
+    function.add_result(fmt::format("result_{}", function.results.size()), body.dtype(port), port);
+  }
+  function.stateful = std::ranges::any_of(
+      body.nodes(), [&](NodeId id) { return !function.is_interface(id) && body.node(id).op->stateful; });
+  return function;
+}
+
 Model parse_expected_model(const Snippet& expect, const Snippet& given, const Boundary& boundary,
                            const GraphOptions& options) {
   WrittenGraph written(statements_of_graph(expect), statements_of_graph(given), options);

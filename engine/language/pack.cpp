@@ -32,6 +32,16 @@ std::vector<std::string> kept_nodes(const Yaml& keep, const Graph& graph) {
   return kept;
 }
 
+FunctionLibrary test_functions(const Yaml& test, const PackFile& pack) {
+  FunctionLibrary library;
+  const Yaml* functions = test.find("functions");
+  for (size_t i = 0; functions != nullptr && i < functions->as_map().keys.size(); ++i) {
+    const std::string& name = functions->keys[i].text;
+    library[name] = parse_function(name, functions->items[i].as_snippet(), {.custom_ops = pack.custom_ops});
+  }
+  return library;
+}
+
 void read_test_graphs(const Yaml& written, const PackFile& pack, RuleTest& test) {
   GraphOptions options{.custom_ops = pack.custom_ops};
   const Yaml* outputs = written.find("outputs");
@@ -45,8 +55,10 @@ void read_test_graphs(const Yaml& written, const PackFile& pack, RuleTest& test)
       blaming(outputs != nullptr ? outputs->span : written.span, [&] { return parse_model(given, options); });
   if (const Yaml* keep = written.find("keep")) test.given.boundary.kept = kept_nodes(*keep, test.given.graph);
   const Snippet& expect = written.find("expect")->as_snippet();
-  if (trimmed(expect.text()) != "unchanged")
-    test.expected = parse_expected_model(expect, given, test.given.boundary, options);
+  test.given.functions = test_functions(written, pack);
+  if (trimmed(expect.text()) == "unchanged") return;
+  test.expected = parse_expected_model(expect, given, test.given.boundary, options);
+  test.expected->functions = test.given.functions;
 }
 
 Params params_with(Params params, const Yaml& with) {

@@ -91,7 +91,9 @@ class PackReader {
       check_version(version.as_text());
       pack.identity.version = version.as_text();
     });
-    read(document, "description", [&](const Yaml& text) { pack.description = trimmed(text.as_text()); });
+    read(document, "description", [&](const Yaml& text) {
+      if (text.kind != Yaml::Kind::null) pack.description = trimmed(text.as_text());
+    });
     read(document, "params", [&](const Yaml& params) { read_params(params.as_map()); });
     read_each(document, "ops", [&](const Yaml& name) { pack.custom_ops.push_back(name.as_text()); });
     read_each(document, "imports",

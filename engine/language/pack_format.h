@@ -19,7 +19,7 @@ constexpr auto import = of("pack", "path", "git", "rev", "revision", "version", 
 constexpr auto rule = of("id", "description", "match", "where", "replace", "numerics", "tolerance", "shared",
                          "once", "fires", "tests");
 constexpr auto fires = of("min", "max");
-constexpr auto test = of("name", "description", "given", "expect", "outputs", "keep", "with");
+constexpr auto test = of("name", "description", "functions", "given", "expect", "outputs", "keep", "with");
 constexpr auto lock = of("format_version", "packs");
 constexpr auto pin = of("name", "version", "sha256", "git", "rev", "commit");
 

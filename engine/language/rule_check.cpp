@@ -180,7 +180,9 @@ std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackSc
   const auto read = [&](std::string_view key, const auto& take) {
     if (const Yaml* value = written.find(key)) problems.attempt(value->span, [&] { take(*value); });
   };
-  read("description", [&](const Yaml& value) { rewriter.description = trimmed(value.as_text()); });
+  read("description", [&](const Yaml& value) {
+    if (value.kind != Yaml::Kind::null) rewriter.description = trimmed(value.as_text());
+  });
   read("shared",
        [&](const Yaml& value) { rule.may_recompute = choice_among(value, {"allow", "refuse"}) == 0; });
   read("once", [&](const Yaml& value) { rule.once = value.as_bool(); });

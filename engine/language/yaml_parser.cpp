@@ -177,6 +177,11 @@ class YamlBuilder : public YAML::EventHandler {
 std::string syntax_hint(const SourceSpan& span) {
   const std::string_view line = span.line_text();
   if (line.find('\t') < line.find_first_not_of(" \t")) return "YAML is indented with spaces, not tabs";
+  if (span.file->text.starts_with("```")) return "remove the Markdown fence around the text";
+  if (const size_t space = span.file->text.find("\u00A0"); space != std::string::npos) {
+    return fmt::format("line {} has a no-break space, which YAML does not take for a space",
+                       SourceSpan{span.file, space}.line());
+  }
   if (line.find(": !") != std::string_view::npos || line.find("- !") != std::string_view::npos) {
     return "YAML reads a leading '!' as a tag; write 'not'";
   }

@@ -87,6 +87,12 @@ TEST_CASE("packs lists rules and parameters") {
   CHECK(listed["params"]["max_bytes"] == 1048576);
 }
 
+TEST_CASE("docs/rules.md is current") {
+  const bool is_current =
+      read_text_file(source_path("docs/rules.md")) == run_graft({"packs", "--markdown"}).out;
+  CHECK_MESSAGE(is_current, "run: graft packs --markdown > docs/rules.md");
+}
+
 TEST_CASE("packs new writes a directory pack, and overwrites nothing") {
   const Scratch scratch;
   CHECK(run_graft({"packs", "new", scratch / "my rules"}).exit_code == 0);

@@ -6,7 +6,9 @@
 namespace graft::testing {
 namespace {
 
-std::string printed(const std::string& text) { return graph_notation(model_of(text).graph, {.most_values = all_values}); }
+std::string printed(const std::string& text) {
+  return graph_notation(model_of(text).graph, {.most_values = all_values, .output_shapes = true});
+}
 
 std::string graph_error(const std::string& text) {
   return error_of([&] { parse_model(Snippet(text, "given")); });
@@ -32,14 +34,16 @@ TEST_CASE("the boundary is the Placeholders and the last statement") {
   const Model model = model_of("s = Split(0, x, num_split=2); y = Neg(s:1, name='a/b')");
   CHECK(model.boundary.inputs == std::vector<std::string>{"x"});
   CHECK(model.boundary.outputs == std::vector<std::string>{"a/b"});
-  CHECK(model_of("s = Split(0, x, num_split=2)", {"s:1"}).boundary.outputs == std::vector<std::string>{"s:1"});
+  CHECK(model_of("s = Split(0, x, num_split=2)", {"s:1"}).boundary.outputs ==
+        std::vector<std::string>{"s:1"});
 }
 
 TEST_CASE("what is printed reads back as the same graph") {
   for (const std::string& text : std::vector<std::string>{
            counting_loop,
            "`a/b` = NoOp(); `in` = Relu(x, ^`a/b`, device='/cpu:0'); y = ConcatV2(`in`, x, -1)",
-           "y = Conv2D(x, random([3, 3, 4, 8]), strides=[1, 2, 2, 1], padding='SAME', _output_shapes=[[?, 2], ?])",
+           "y = Conv2D(x, random([3, 3, 4, 8]), strides=[1, 2, 2, 1], padding='SAME', _output_shapes=[[?, "
+           "2], ?])",
            "y = Const([inf, -inf, nan, -0.0, 1e-40, 0.1])",
            "y = Const(value=[1, 2, ...], shape=[1000000, 1000000], dtype=int64)",
            "y = Const([-9223372036854775808, 9007199254740993])",
@@ -63,6 +67,10 @@ TEST_CASE("a long constant is cut short, and still parses") {
   CHECK(graph(text) == graph("y = [[1, 2], [2, 2]]"));
 }
 
+TEST_CASE("_output_shapes is printed only on request") {
+  CHECK(graph_notation(model_of("y = Neg(x, _output_shapes=[[2]])").graph) == Has{"y = Neg(x)\n"});
+}
+
 TEST_CASE("random values follow from the statement's name, or from a seed") {
   CHECK(graph("y = random([4])") == graph("y = random([4])"));
   CHECK(graph("a = random([4]); y = Neg(a)") != graph("b = random([4]); y = Neg(b)"));
@@ -72,7 +80,8 @@ TEST_CASE("random values follow from the statement's name, or from a seed") {
 
 TEST_CASE("graphs compare up to the names of inner nodes") {
   CHECK(graph("t = Relu(x); y = MatMul(t, w, transpose_a=false)") == graph("y = MatMul(Relu(x), w)"));
-  CHECK(graph("a = NoOp(^x); b = NoOp(); y = Neg(x, ^a, ^b)") == graph("p = NoOp(); q = NoOp(^x); y = Neg(x, ^p, ^q)"));
+  CHECK(graph("a = NoOp(^x); b = NoOp(); y = Neg(x, ^a, ^b)") ==
+        graph("p = NoOp(); q = NoOp(^x); y = Neg(x, ^p, ^q)"));
   CHECK(graph("c = 2.0; y = x * c + c") == graph("y = x * 2 + const _"));
   CHECK(graph("y = Neg(x)") != graph("z = Neg(x)"));
   CHECK(graph("y = Neg(x)") != graph("y = Neg(z)"));

@@ -74,6 +74,8 @@ TEST_CASE("what YAML would misread is refused") {
   CHECK(yaml_error("k: \"open\nl: 2\n") == Has{"never closed"});
   CHECK(yaml_error("k:\n\tl: 2") == Has{"spaces, not tabs"});
   CHECK(yaml_error("k: 'a' in b") == Has{"double quotes"});
+  CHECK(yaml_error("k:\u00A0a\nl: 2") == Has{"line 1 has a no-break space"});
+  CHECK(yaml_error("```yaml\nk: a\n```") == Has{"Markdown fence"});
   CHECK(yaml_error(",") == Has{"not valid YAML"});
   CHECK(yaml_error(std::string("k: a\nl: \0b", 10)) == Has{"line 2 holds the control character"});
 }
