@@ -71,7 +71,9 @@ rules:
           a = Placeholder(dtype=float32, shape=[2])
           y = Exp(PartitionedCall([a], f='negated', Tout=[float32]))
         functions: *branches
-        expect: y = Exp(Identity(Neg(Identity(a))))
+        expect: |
+          ready = NoOp(^a)
+          y = Exp(Identity(Neg(Identity(a, ^ready))))
       - given: |
           a = Placeholder(dtype=float32, shape=[2])
           p = Placeholder(dtype=bool, shape=[])

@@ -1,87 +1,13 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <set>
-#include <tuple>
-#include <utility>
 
-#include "engine/base/hash.h"
-#include "engine/base/text.h"
-#include "engine/graph/traversal.h"
 #include "engine/language/graph_notation.h"
-#include "engine/ops/traits.h"
+#include "engine/language/nameless_graph.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
-
-using NameSet = std::set<std::string>;
-
-void add_root_names(const Boundary& boundary, NameSet& names) {
-  for (const auto* list : {&boundary.outputs, &boundary.initializers, &boundary.kept}) {
-    for (const std::string& tensor : *list) names.insert(parse_tensor_name(tensor).node);
-  }
-}
-
-/// A graph as it looks once the names of its inner nodes are forgotten.
-class NamelessGraph {
- public:
-  NamelessGraph(const Graph& viewed, const NameSet& roots)
-      : graph(viewed), roots_(roots), outlines_(viewed.id_limit()) {
-    for (const NodeId id : topological_order(graph)) {
-      uint64_t outline = hash_bytes(is_named(id) ? graph.name(id) : graph.node(id).op->name);
-      for (const Port input : graph.inputs(id)) {
-        if (!is_back_edge(graph, input.node, id))
-          outline = hash_combine(outline, outlines_[input.node] + input.index);
-      }
-      uint64_t unordered = 0;
-      for (const NodeId control : graph.control_inputs(id)) unordered += outlines_[control];
-      for (const auto& [name, value] : graph.node(id).attrs) {
-        const AttrDef* definition = graph.node(id).op->find_attr(name);
-        const bool is_default = definition != nullptr && definition->default_value == value;
-        if (!is_default && !graph.node(id).is("Const")) unordered += hash_bytes(name, value.hash());
-      }
-      outlines_[id] = hash_combine(outline, unordered);
-    }
-  }
-
-  bool is_named(NodeId id) const {
-    return roots_.contains(graph.name(id)) || is_placeholder(*graph.node(id).op);
-  }
-
-  /// Whether it makes no difference that the node is shared or copied.
-  bool is_plain_constant(NodeId id) const {
-    return graph.node(id).is("Const") && !is_named(id) && graph.control_inputs(id).empty() &&
-           graph.control_consumers(id).empty();
-  }
-
-  /// Ordered so that equal graphs give their counterparts in the same places.
-  std::vector<NodeId> ordered(std::vector<NodeId> ids) const {
-    const auto key = [&](NodeId id) {
-      const Constant* constant = constant_of(graph.node(id));
-      return std::tuple(outlines_[id], constant != nullptr ? constant->hash() : 0, id);
-    };
-    std::ranges::sort(ids, {}, key);
-    return ids;
-  }
-
-  std::vector<NodeId> controls(NodeId id) const {
-    return ordered({graph.control_inputs(id).begin(), graph.control_inputs(id).end()});
-  }
-
-  std::vector<NodeId> dead_ends() const {
-    std::vector<NodeId> ends = graph.nodes();
-    std::erase_if(ends, [&](NodeId id) { return graph.has_consumers(id) || is_named(id); });
-    return ordered(std::move(ends));
-  }
-
-  const Graph& graph;
-
- private:
-  const NameSet& roots_;
-  /// A digest of all that a node depends on, but for the values of constants.
-  std::vector<uint64_t> outlines_;
-};
 
 bool close_constants(const Constant& a, const Constant& b) {
   if (a == b) return true;
@@ -170,97 +96,11 @@ class Pairing {
   std::deque<NodeId> controls_due_;
 };
 
-class CanonicalWriter {
- public:
-  explicit CanonicalWriter(const NamelessGraph& view)
-      : view_(view), graph_(view.graph), mentions_(graph_.id_limit()), states_(graph_.id_limit()) {}
-
-  void write_from(NodeId root) {
-    for (std::deque<NodeId> roots = {root}; !roots.empty(); roots.pop_front()) {
-      for (std::vector<NodeId> stack = {roots.front()}; !stack.empty();) step(stack, roots);
-    }
-  }
-
-  std::string text;
-
- private:
-  enum class State { waiting, open, written };
-
-  void step(std::vector<NodeId>& stack, std::deque<NodeId>& roots) {
-    const NodeId id = stack.back();
-    if (states_[id] != State::waiting) {
-      if (std::exchange(states_[id], State::written) == State::open) write(id);
-      stack.pop_back();
-      return;
-    }
-    states_[id] = State::open;
-    std::vector<NodeId> sources;
-    for (const Port input : graph_.inputs(id)) {
-      is_back_edge(graph_, input.node, id) ? roots.push_back(input.node) : sources.push_back(input.node);
-    }
-    std::ranges::copy(view_.controls(id), std::back_inserter(sources));
-    std::copy_if(sources.rbegin(), sources.rend(), std::back_inserter(stack),
-                 [&](NodeId source) { return states_[source] == State::waiting; });
-  }
-
-  const std::string& mention(NodeId id) {
-    if (view_.is_named(id)) mentions_[id] = name_notation(graph_.name(id));
-    while (mentions_[id].empty()) {
-      const std::string name = fmt::format("t{}", ++last_number_);
-      const std::optional<NodeId> owner = graph_.find(name);
-      if (!owner || !view_.is_named(*owner)) mentions_[id] = name;
-    }
-    return mentions_[id];
-  }
-
-  std::string call(NodeId id) {
-    const Node& node = graph_.node(id);
-    const Constant* constant = constant_of(node);
-    if (node.is("Const") && constant == nullptr) return "const _";
-    const bool is_bare = view_.is_plain_constant(id) && node.attrs.size() == 2 && node.device.empty() &&
-                         (constant->dtype() == DType::float32 || constant->dtype() == DType::int32) &&
-                         constant->size() > 0 && constant->size() <= most_values;
-    if (is_bare) return format_values(constant->tensor(), most_values);
-    std::vector<std::string> inputs;
-    std::vector<std::string> controls;
-    for (const Port input : graph_.inputs(id))
-      inputs.push_back(to_string(TensorName{mention(input.node), input.index}));
-    for (const NodeId control : view_.controls(id)) controls.push_back(mention(control));
-    return call_notation(node, inputs, controls, {.most_values = most_values, .output_shapes = true});
-  }
-
-  void write(NodeId id) {
-    std::string written = call(id);
-    const Constant* constant = constant_of(graph_.node(id));
-    const bool is_cut = constant != nullptr && constant->size() > most_values && !constant->is_uniform();
-    const bool is_nested = !view_.is_named(id) && mentions_[id].empty() &&
-                           graph_.control_consumers(id).empty() && graph_.uses(id).size() == 1 &&
-                           written.size() <= longest_nested;
-    if (!is_cut && (is_nested || (view_.is_plain_constant(id) && graph_.has_consumers(id)))) {
-      mentions_[id] = std::move(written);
-      return;
-    }
-    text += mention(id) + " = " + written;
-    text += is_cut ? fmt::format("  # digest {:08x}\n", static_cast<uint32_t>(constant->hash())) : "\n";
-  }
-
-  static constexpr int64_t most_values = 16;
-  static constexpr size_t longest_nested = 50;
-
-  const NamelessGraph& view_;
-  const Graph& graph_;
-  /// How consumers write each node: by a name, or in full.
-  std::vector<std::string> mentions_;
-  std::vector<State> states_;
-  int last_number_ = 0;
-};
-
 }  // namespace
 
 bool same_graph(const Model& a, const Model& b, DeadNodes dead) {
-  NameSet roots;
-  add_root_names(a.boundary, roots);
-  add_root_names(b.boundary, roots);
+  std::set<std::string> roots = root_names(a.boundary);
+  roots.merge(root_names(b.boundary));
   const NamelessGraph left(a.graph, roots);
   const NamelessGraph right(b.graph, roots);
   Pairing pairing(left, right);
@@ -271,20 +111,6 @@ bool same_graph(const Model& a, const Model& b, DeadNodes dead) {
   }
   if (dead == DeadNodes::count && !pairing.pair_all(left.dead_ends(), right.dead_ends())) return false;
   return pairing.follow_edges();
-}
-
-std::string canonical_notation(const Model& model, DeadNodes dead) {
-  NameSet roots;
-  add_root_names(model.boundary, roots);
-  const NamelessGraph view(model.graph, roots);
-  CanonicalWriter writer(view);
-  for (const std::string& name : roots) {
-    if (const std::optional<NodeId> id = model.graph.find(name)) writer.write_from(*id);
-  }
-  if (dead == DeadNodes::count) {
-    for (const NodeId id : view.dead_ends()) writer.write_from(id);
-  }
-  return std::move(writer.text);
 }
 
 }  // namespace graft

@@ -13,6 +13,8 @@
 namespace graft {
 namespace {
 
+constexpr size_t most_rules = 5000;
+
 bool is_label(std::string_view text) {
   const auto is_allowed = [](unsigned char byte) {
     return byte >= 0x80 || std::isalnum(byte) != 0 || byte == '-' || byte == '_' || byte == '.';
@@ -111,6 +113,10 @@ class PackReader {
     Yaml& rules = document.items[key - document.keys.begin()];
     if (rules.kind != Yaml::Kind::list && rules.kind != Yaml::Kind::null) {
       return problems_.error(key->span, "'rules' is a list", "start each rule with '- id:'");
+    }
+    if (pack.rules.size() + rules.items.size() > most_rules) {
+      return problems_.error(key->span, fmt::format("a pack has at most {} rules", most_rules),
+                             "split it into packs that one imports");
     }
     for (Yaml& rule : rules.items)
       problems_.attempt(SourceSpan(rule.span), [&] { add_rule(std::move(rule)); });

@@ -17,6 +17,8 @@ void Problems::warning(const SourceSpan& span, std::string message, std::string 
 void Problems::add(Diagnostic diagnostic) {
   const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
   if (is_error) ++error_count_;
+  // Looking for the nearest name is slow, so a file that is all errors is not read to its end.
+  is_full_ = error_count_ > 10 * limits::diagnostics;
   // A sub-pattern or a YAML alias is checked wherever it is used.
   const bool is_repeat = std::ranges::any_of(diagnostics_, [&](const Diagnostic& earlier) {
     return earlier.span.offset == diagnostic.span.offset && earlier.span.file == diagnostic.span.file &&

@@ -16,6 +16,7 @@ class Problems {
   /// Runs `body` and notes its failure, at `span` unless it has a place of its own. False if it failed.
   template <typename Body>
   bool attempt(const SourceSpan& span, const Body& body) {
+    if (is_full_) return false;
     try {
       body();
       return true;
@@ -37,6 +38,7 @@ class Problems {
 
   std::vector<Diagnostic> diagnostics_;
   size_t error_count_ = 0;
+  bool is_full_ = false;
 };
 
 }  // namespace graft

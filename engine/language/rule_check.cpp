@@ -84,8 +84,11 @@ class RuleChecker {
   }
 
   void replace(const Snippet& statements) {
-    for (const Assignment& statement : parse_statements(statements))
+    for (const Assignment& statement : parse_statements(statements)) {
+      if (rule.replacement.size() == limits::pattern_parts)
+        fail("a replacement has at most {} statements", limits::pattern_parts);
       rule.replacement.push_back(check_statement(statement, bindings_, scope_));
+    }
   }
 
   /// A name that is bound and then forgotten is most often an input or attribute that the rule loses.

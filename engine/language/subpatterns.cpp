@@ -32,6 +32,12 @@ void rename_in(Syntax& syntax, const std::string& from, const std::string& to) {
   for (Syntax& operand : syntax.operands) rename_in(operand, from, to);
 }
 
+size_t size_of_syntax(const Syntax& syntax) {
+  size_t size = 1;
+  for (const Syntax& operand : syntax.operands) size += size_of_syntax(operand);
+  return size;
+}
+
 /// Which alternative each call takes, stepped like an odometer whose later wheels depend on the earlier.
 class Choices {
  public:
@@ -98,10 +104,19 @@ class Expansion {
     statements_.back().target = expanded.target;
   }
 
+  void count_parts(size_t count, const SourceSpan& span) {
+    parts_ += count;
+    if (parts_ > limits::pattern_parts)
+      fail_at(span, fmt::format("the pattern has more than {} parts", limits::pattern_parts));
+  }
+
   Syntax expand(const Syntax& syntax, const Frame& frame) {
-    if (++parts_ > limits::pattern_parts)
-      fail_at(syntax.span, fmt::format("the pattern has more than {} parts", limits::pattern_parts));
-    if (syntax.kind == Syntax::Kind::name) return renamed(syntax, frame);
+    if (syntax.kind == Syntax::Kind::name) {
+      Syntax argument = renamed(syntax, frame);
+      count_parts(size_of_syntax(argument), syntax.span);
+      return argument;
+    }
+    count_parts(1, syntax.span);
     if (++depth_ > limits::nesting)
       fail_at(syntax.span, fmt::format("this is nested more than {} deep", limits::nesting));
     const auto called =

@@ -146,6 +146,9 @@ TEST_CASE("sub-patterns are bounded") {
         Has{"more than 256 alternatives"});
   std::string doubling = "  p0(t): Neg(t)\n";
   for (int i = 1; i < 40; ++i) doubling += fmt::format("  p{}(t): p{}(p{}(t))\n", i, i - 1, i - 1);
+  std::string lists = "  p0(t): AddN(t)\n";
+  for (int i = 1; i < 40; ++i) lists += fmt::format("  p{}(t): p{}([t, t])\n", i, i - 1);
+  CHECK(error(lists, "y = p39(x)") == Has{"more than 2000 parts"});
   CHECK(error(doubling, "y = p39(x)") == Has{"more than 2000 parts"});
 }
 
