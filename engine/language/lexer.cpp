@@ -81,7 +81,10 @@ class Lexer {
     std::string content;
     for (++at_; peek() != quote;) {
       if (at_ >= text_.size() || peek() == '\n') {
-        fail_at(snippet_.span(start_, start_ + 1), "this quote is never closed");
+        const SourceSpan span = snippet_.span(start_, start_ + 1);
+        const bool is_cut = span.line_text().find(" #") != std::string_view::npos;
+        fail_at(span, "this quote is never closed",
+                is_cut ? "YAML reads ' #' as a comment; write the line under 'key: |'" : "");
       }
       content += peek() == '\\' ? escape() : text_[at_++];
     }
@@ -134,7 +137,10 @@ class Lexer {
   [[noreturn]] void refuse_character() {
     const char letter = text_[at_++];
     while ((peek() & 0xC0) == 0x80) ++at_;
-    const char* hint = letter == '!' ? "write 'not'" : letter == '&' ? "write 'and'" : letter == '|' ? "write 'or'" : "";
+    const char* hint = letter == '!'   ? "write 'not'"
+                       : letter == '&' ? "write 'and'"
+                       : letter == '|' ? "write 'or'"
+                                       : "";
     fail_at(snippet_.span(start_, at_),
             fmt::format("unexpected character '{}'", text_.substr(start_, at_ - start_)), hint);
   }
@@ -152,9 +158,9 @@ class Lexer {
 std::vector<Token> tokenize(const Snippet& snippet) { return Lexer(snippet).run(); }
 
 bool is_reserved_word(std::string_view word) {
-  constexpr std::array<std::string_view, 15> words = {"and",   "or",   "not",  "in",   "if",
-                                                      "else",  "const", "true", "false", "none",
-                                                      "True",  "False", "None", "inf",  "nan"};
+  constexpr std::array<std::string_view, 15> words = {"and",  "or",    "not",  "in",    "if",
+                                                      "else", "const", "true", "false", "none",
+                                                      "True", "False", "None", "inf",   "nan"};
   return std::ranges::find(words, word) != words.end();
 }
 

@@ -8,6 +8,7 @@
 #include "engine/language/graph_notation.h"
 #include "engine/language/rule_check.h"
 #include "engine/language/selection.h"
+#include "engine/language/statement_builder.h"
 
 namespace graft {
 namespace {
@@ -74,6 +75,23 @@ Params params_with(Params params, const Yaml& with) {
   return params;
 }
 
+void check_ops_in(const Syntax& syntax, const PackFile& pack, Problems& problems) {
+  for (const Word& name : syntax.words) {
+    if (syntax.kind != Syntax::Kind::call || !is_op_name(name.text)) continue;
+    problems.attempt(name.span, [&] { resolve_op(name, pack.custom_ops); });
+  }
+  for (const Syntax& operand : syntax.operands) check_ops_in(operand, pack, problems);
+}
+
+/// The rest of a sub-pattern is checked where a rule uses it, and perhaps none does yet.
+void check_subpattern_ops(const PackFile& pack, Problems& problems) {
+  for (const auto& [name, subpattern] : pack.subpatterns) {
+    for (const PatternText& alternative : subpattern.alternatives) {
+      for (const Assignment& statement : alternative) check_ops_in(statement.value, pack, problems);
+    }
+  }
+}
+
 /// From the names of packs to their checked rules.
 class PackLoader {
  public:
@@ -91,6 +109,7 @@ class PackLoader {
     RuleSet set;
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
+      check_subpattern_ops(graph.file(pack), problems);
       for (const WrittenRule& written : graph.file(pack).rules) {
         if (is_disabled(pack, written)) continue;
         if (std::optional<Rule> rule = check(pack, written, selection_.params[pack]))

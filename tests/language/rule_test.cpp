@@ -163,6 +163,7 @@ TEST_CASE("a misspelt word is answered with the nearest one") {
   CHECK(rule_error("y = Relu(input)", "y = inptu") == Has{"did you mean 'input'?"});
   CHECK(rule_error("y = Relu(x)", "y = x", "numeric: exact") == Has{"did you mean 'numerics'?"});
   CHECK(rule_error("y = Relu(x)", "y = x", "numerics: roundng") == Has{"did you mean 'rounding'?"});
+  CHECK(pack_error("patterns: {unused(t): Neg(Rellu(t))}\nrules: []") == Has{"did you mean 'Relu'?"});
   CHECK(condition_error("pur(y)") == Has{"did you mean 'pure'?"});
   CHECK(condition_error("x.shap == []") == Has{"did you mean 'shape'?"});
   CHECK(condition_error("x.op != 'Cnst'") == Has{"unknown op 'Cnst'"});
@@ -191,6 +192,7 @@ TEST_CASE("a rule that could never work is refused") {
   CHECK(rule_error("y = Relu(x)", "y = x", "fires: {min: 2, max: 1}") == Has{"no count of firings"});
   CHECK(condition_error("matches(y.name, '(a')") == Has{"bad regular expression"});
   CHECK(condition_error("matches(y.name)") == Has{"takes 2 arguments, not 1"});
+  CHECK(condition_error("y.name == 'a #b'") == Has{"as a comment"});
   CHECK(condition_error("x.rank = 2") == Has{"write '=='"});
   CHECK(condition_error("1 < x.rank < 3") == Has{"do not chain"});
   CHECK(condition_error("pure(y) && pure(y)") == Has{"write 'and'"});
