@@ -55,7 +55,8 @@ const Plan& Executor::plan_of(const Function& function) {
   fetches.reserve(function.results.size() + 1);
   for (const NodeId result : function.results) fetches.push_back(function.body.input(result, 0));
   fetches.push_back({function.control_sink, token_port});
-  return function_plans_[&function] = make_plan(function.body, model.functions, {}, fetches);
+  return function_plans_[&function] =
+             make_plan(function.body, model.functions, {}, fetches, options.order_seed);
 }
 
 EdgeValues Executor::call(const Function& function, EdgeValues arguments) {

@@ -42,7 +42,7 @@ class Planner {
   Planner(const Graph& graph, const FunctionLibrary& library)
       : graph_(graph), library_(library), step_of_(graph.id_limit(), no_index) {}
 
-  Plan plan(std::span<const Port> feeds, std::span<const Port> fetches) && {
+  Plan plan(std::span<const Port> feeds, std::span<const Port> fetches, uint64_t order_seed) && {
     plan_.graph = &graph_;
     for (const Port feed : feeds) add_feed(feed);
     for (const Port fetch : fetches) {
@@ -55,7 +55,7 @@ class Planner {
     for (PlanStep& step : plan_.steps) connect(step);
     for (const Port fetch : fetches) plan_.fetched.push_back(slot_of(fetch));
     plan_.last_use.resize(slot_count_, no_index);
-    schedule(plan_);
+    schedule(plan_, order_seed);
     return std::move(plan_);
   }
 
@@ -161,8 +161,8 @@ class Planner {
 }  // namespace
 
 Plan make_plan(const Graph& graph, const FunctionLibrary& library, std::span<const Port> feeds,
-               std::span<const Port> fetches) {
-  return Planner(graph, library).plan(feeds, fetches);
+               std::span<const Port> fetches, uint64_t order_seed) {
+  return Planner(graph, library).plan(feeds, fetches, order_seed);
 }
 
 }  // namespace graft

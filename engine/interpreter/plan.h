@@ -88,11 +88,11 @@ struct Plan {
   }
 };
 
-/// Fails on a cycle that is no loop, and on nodes that mix frames.
+/// Fails on a cycle that is no loop, and on nodes that mix frames. For `order_seed`, see SessionOptions.
 Plan make_plan(const Graph& graph, const FunctionLibrary& library, std::span<const Port> feeds,
-               std::span<const Port> fetches);
+               std::span<const Port> fetches, uint64_t order_seed);
 
 /// The second half of planning: given the steps in dependency order, fills in the frames and the last uses.
-void schedule(Plan& plan);
+void schedule(Plan& plan, uint64_t order_seed);
 
 }  // namespace graft

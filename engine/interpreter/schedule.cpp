@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <random>
 
 #include "engine/base/error.h"
 #include "engine/interpreter/plan.h"
@@ -17,13 +19,13 @@ class Scheduler {
     }
   }
 
-  void schedule() {
+  void schedule(uint64_t order_seed) {
     plan_.frames.emplace_back();
     enters_.emplace_back();
     for (uint32_t i = 0; i < plan_.steps.size(); ++i) assign_frame(i);
     for (const PlanStep& step : plan_.steps) check_frames(step);
     for (uint32_t frame = 1; frame < plan_.frames.size(); ++frame) add_frame_step(frame);
-    order_steps();
+    order_steps(order_seed);
     find_last_uses();
   }
 
@@ -86,7 +88,7 @@ class Scheduler {
     plan_.reads.insert(plan_.reads.end(), reads.begin(), reads.end());
   }
 
-  void order_steps() {
+  void order_steps(uint64_t order_seed) {
     const auto add_needs = [&](uint32_t index, std::vector<uint32_t>& needs) {
       if (plan_.steps[index].kind == Kind::enter) return;
       for (const Slot slot : plan_.all_reads(plan_.steps[index])) {
@@ -100,8 +102,11 @@ class Scheduler {
       if (step.kind != Kind::next_iteration) plan_.frames[step.frame].order.push_back(index);
     };
     Postorder postorder;
-    for (uint32_t i = 0; i < plan_.steps.size(); ++i) {
-      if (plan_.frames.size() == 1) {
+    std::vector<uint32_t> roots(plan_.steps.size());
+    std::iota(roots.begin(), roots.end(), 0);
+    if (order_seed != 0) std::ranges::shuffle(roots, std::mt19937_64(order_seed));
+    for (const uint32_t i : roots) {
+      if (plan_.frames.size() == 1 && order_seed == 0) {
         finish(i);
       } else if (const auto on_cycle = postorder.walk(i, add_needs, finish)) {
         unsupported("a loop needs its own result as an input, through node '{}'",
@@ -144,6 +149,6 @@ class Scheduler {
 
 }  // namespace
 
-void schedule(Plan& plan) { Scheduler(plan).schedule(); }
+void schedule(Plan& plan, uint64_t order_seed) { Scheduler(plan).schedule(order_seed); }
 
 }  // namespace graft

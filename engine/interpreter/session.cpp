@@ -56,7 +56,8 @@ struct Session::Implementation {
     std::pair key(std::move(feeds), std::move(fetches));
     const auto known = plans.find(key);
     if (known != plans.end()) return known->second;
-    Plan plan = make_plan(executor.model.graph, executor.model.functions, key.first, key.second);
+    Plan plan = make_plan(executor.model.graph, executor.model.functions, key.first, key.second,
+                          executor.options.order_seed);
     if (plans.size() >= most_plans) plans.clear();
     return plans[std::move(key)] = std::move(plan);
   }

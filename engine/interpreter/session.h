@@ -40,6 +40,8 @@ struct SessionOptions {
   /// May stand in for `evaluate` on nodes without effects, to reuse results.
   std::function<Tensors(const Node&, std::span<const Tensor>)> evaluate_pure{};
   RunLimits limits{};
+  /// Unless 0, nodes run in a random order among those that the edges allow, which brings races to light.
+  uint64_t order_seed = 0;
 };
 
 /// One fetched tensor, or why there is none.

@@ -1,5 +1,7 @@
 #include "engine/interpreter/session.h"
 
+#include <set>
+
 #include "engine/base/error.h"
 #include "engine/tensor/convert.h"
 #include "tests/support/functions.h"
@@ -125,6 +127,18 @@ TEST_CASE("a reference is read by the op that computes with it") {
       "w = AssignAdd(v, 10, ^alias, ^copy)\n";
   CHECK(result_of(text + "y = Neg(alias, ^w)") == "-11");
   CHECK(result_of(text + "y = Neg(copy, ^w)") == "-1");
+}
+
+TEST_CASE("another order changes only what the edges leave open") {
+  const std::string text = "v = Assign(VariableV2(dtype=int32, shape=[]), 1); w = AssignAdd(v, 10)\n";
+  const auto results = [](const Model& model) {
+    std::set<std::string> seen;
+    for (uint64_t order = 0; order < 20; ++order) seen.insert(fetch(model, "y", {}, {.order_seed = order}));
+    return seen;
+  };
+  CHECK(results(model_of(text + "y = Identity(Neg(v), ^w)")) == std::set<std::string>{"-1", "-11"});
+  CHECK(results(model_of(text + "y = Neg(v, ^w)")) == std::set<std::string>{"-11"});
+  CHECK(results(model_of(summing_loop("5", "total + i"))) == std::set<std::string>{"110"});
 }
 
 TEST_CASE("a call runs the nodes that its function says must run") {

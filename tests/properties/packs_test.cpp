@@ -26,6 +26,7 @@ namespace graft::testing {
 namespace {
 
 constexpr int trials_per_model = 4;
+constexpr uint64_t orders_per_model = 4;
 
 std::vector<uint64_t> seeds_to_try() {
   const char* asked = std::getenv("GRAFT_SEEDS");
@@ -94,9 +95,11 @@ bool has_failed(const std::vector<Fetched>& results) {
 
 /// By trial, and by output. State carries over from one trial to the next.
 std::vector<std::vector<Fetched>> results_of(const Model& model, uint64_t seed,
-                                             const std::vector<std::string>& outputs) {
+                                             const std::vector<std::string>& outputs, uint64_t order) {
   ShapeChecker checker(model);
-  Session session(model, {.observer = std::bind_front(&ShapeChecker::observe, &checker)});
+  SessionOptions options{.order_seed = order};
+  if (order == 0) options.observer = std::bind_front(&ShapeChecker::observe, &checker);
+  Session session(model, std::move(options));
   std::vector<std::vector<Fetched>> results(trials_per_model);
   for (int trial = 0; trial < trials_per_model; ++trial)
     results[trial] = session.try_run(random_feeds(seed, trial), outputs);
@@ -161,10 +164,13 @@ void check_rewrite(Model& model, uint64_t seed, const Packs& packs) {
     before.push_back(output.reference);
     after.push_back(output.result);
   }
-  const auto expected = results_of(original, seed, before);
-  const auto actual = results_of(model, seed, after);
-  for (int trial = 0; trial < trials_per_model; ++trial)
-    compare_trial(expected[trial], actual[trial], packs.numerics);
+  const auto expected = results_of(original, seed, before, 0);
+  // An edge that was wrongly dropped shows only when the nodes run in another order.
+  for (uint64_t order = 0; order < orders_per_model; ++order) {
+    const auto actual = results_of(model, seed, after, order);
+    for (int trial = 0; trial < trials_per_model; ++trial)
+      compare_trial(expected[trial], actual[trial], packs.numerics);
+  }
   if (const char* samples = std::getenv("GRAFT_SAMPLES")) {
     write_sample(std::filesystem::path(samples) / std::to_string(seed), model, seed, after, expected);
   }
