@@ -20,7 +20,7 @@
 #include "tests/support/testing.h"
 
 // GRAFT_SEEDS=N tries more seeds, and GRAFT_SEEDS=FIRST-LAST just those. With GRAFT_SAMPLES=DIRECTORY, each
-// rewritten graph is written there with its feeds and its original's results, for TensorFlow to judge.
+// rewritten graph is written there with its feeds and results, for TensorFlow to judge.
 
 namespace graft::testing {
 namespace {
@@ -78,7 +78,8 @@ std::string model_notation(const Model& model) {
 }
 
 bool agree(const Tensor& a, const Tensor& b, Numerics numerics) {
-  if (numerics == Numerics::exact || a.dims() != b.dims() || a.dtype() != b.dtype()) return identical(a, b);
+  if (numerics == Numerics::exact || !a.valid() || a.dims() != b.dims() || a.dtype() != b.dtype())
+    return identical(a, b);
   return std::ranges::equal(to_doubles(a), to_doubles(b), [](double x, double y) {
     return x == y || std::abs(x - y) <= 1e-3 * (1 + std::abs(x));
   });
@@ -130,13 +131,16 @@ void write_sample(const std::filesystem::path& folder, const Model& model, uint6
 
 /// A failed assertion ends TensorFlow's whole run, so it does not matter which outputs wait for it.
 void compare_trial(const std::vector<Fetched>& expected, const std::vector<Fetched>& actual,
-                   Numerics numerics) {
+                   const Packs& packs) {
+  const bool strips_assertions =
+      std::ranges::count(packs.rules.packs, "strip-debug", &PackIdentity::name) > 0;
+  if (strips_assertions && has_failed(expected)) return;
   if (has_failed(expected) != has_failed(actual))
     fail("an assertion fails only {} the rewrite", has_failed(actual) ? "after" : "before");
   for (size_t i = 0; i < expected.size() && !has_failed(expected); ++i) {
     if (expected[i].outcome > Fetched::Outcome::dead)
       fail("the original cannot run: {}", expected[i].problem);
-    if (actual[i].outcome == expected[i].outcome && agree(expected[i].value, actual[i].value, numerics))
+    if (actual[i].outcome == expected[i].outcome && agree(expected[i].value, actual[i].value, packs.numerics))
       continue;
     fail("output {} gives {} instead of {}", i, outcome_text(actual[i]), outcome_text(expected[i]));
   }
@@ -169,10 +173,11 @@ void check_rewrite(Model& model, uint64_t seed, const Packs& packs) {
   for (uint64_t order = 0; order < orders_per_model; ++order) {
     const auto actual = results_of(model, seed, after, order);
     for (int trial = 0; trial < trials_per_model; ++trial)
-      compare_trial(expected[trial], actual[trial], packs.numerics);
+      compare_trial(expected[trial], actual[trial], packs);
   }
   if (const char* samples = std::getenv("GRAFT_SAMPLES")) {
-    write_sample(std::filesystem::path(samples) / std::to_string(seed), model, seed, after, expected);
+    write_sample(std::filesystem::path(samples) / std::to_string(seed), model, seed, after,
+                 results_of(model, seed, after, 0));
   }
 }
 

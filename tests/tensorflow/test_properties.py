@@ -1,4 +1,4 @@
-"""TensorFlow judges the rewritten random models of tests/properties, against their originals' results."""
+"""TensorFlow must give the results that tests/properties got from its rewritten random models."""
 
 import os
 import subprocess
