@@ -5,6 +5,14 @@
 #include "engine/ops/traits.h"
 
 namespace graft {
+namespace {
+
+/// TensorFlow writes reference variables in place, so the output of such a node sees later writes too.
+bool shares_input_memory(const Node& node) {
+  return node.op->flow != Flow::none || (node.op->forwards_inputs && !node.is("Snapshot"));
+}
+
+}  // namespace
 
 Effect Effects::of(const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
@@ -21,7 +29,41 @@ Effect Effects::of(const Graph& graph, NodeId id) {
     return std::ranges::any_of(producer.op->outputs, &ArgDef::is_reference) &&
            is_reference(output_dtype(producer, input.index));
   });
-  return reads_reference ? Effect::read : effect;
+  return reads_reference || reads_alias(graph, id) ? Effect::read : effect;
+}
+
+const std::vector<bool>& Effects::aliases_in(const Graph& graph) {
+  const auto [entry, is_new] = aliases_.try_emplace(&graph);
+  std::vector<bool>& aliases = entry->second;
+  if (!is_new) return aliases;
+  std::vector<NodeId> pending = graph.nodes();
+  const auto writes_reference = [&](NodeId id) {
+    const Op& op = *graph.node(id).op;
+    return op.effect == Effect::write && std::ranges::any_of(op.inputs, &ArgDef::is_reference);
+  };
+  if (std::ranges::none_of(pending, writes_reference)) return aliases;
+  std::erase_if(pending, [&](NodeId id) {
+    return std::ranges::none_of(graph.node(id).op->outputs, &ArgDef::is_reference);
+  });
+  aliases.resize(graph.id_limit());
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (aliases[id]) continue;
+    aliases[id] = true;
+    for (const Use use : graph.uses(id)) {
+      if (shares_input_memory(graph.node(use.node))) pending.push_back(use.node);
+    }
+  }
+  return aliases;
+}
+
+bool Effects::reads_alias(const Graph& graph, NodeId id) {
+  const std::vector<bool>& aliases = aliases_in(graph);
+  return !aliases.empty() && std::ranges::any_of(graph.inputs(id), [&](Port input) {
+    // A forwarder that came later is taken for an alias, which errs on the safe side.
+    return input.node < aliases.size() ? aliases[input.node] : shares_input_memory(graph.node(input.node));
+  });
 }
 
 Effect Effects::of_function(const std::string& name) {

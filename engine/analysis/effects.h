@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "engine/graph/function.h"
 
@@ -21,7 +22,12 @@ class Effects {
   void forget() { of_functions_.clear(); }
 
  private:
+  /// By id, as the graph was when first seen; empty when it writes no reference variable.
+  const std::vector<bool>& aliases_in(const Graph& graph);
+  bool reads_alias(const Graph& graph, NodeId id);
+
   const FunctionLibrary& library_;
+  std::map<const Graph*, std::vector<bool>> aliases_;
   std::map<std::string, Effect> of_functions_;
 };
 

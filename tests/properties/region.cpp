@@ -39,6 +39,8 @@ void Region::grow(size_t most_statements) {
   for (size_t left = depth_ == 0 && !pivot_ ? most_statements : draft_.below(most_statements + 1); left > 0;
        --left) {
     if (draft_.statements_left-- <= 0) return;
+    // Orderings are lost most easily where reads and writes follow each other closely.
+    while (has_state() && draft_.chance(35)) touch_state();
     const bool nests = depth_ < 3 && draft_.chance(30);
     (this->*(nests ? nested[draft_.below(nested.size())] : plain[draft_.below(plain.size())]))();
   }
@@ -242,7 +244,7 @@ void Region::assertion() {
 /// A tensor that shares the reference variable's memory, and may have been made long before it is used.
 Guarded Region::reference_alias() {
   if (aliases_.empty()) aliases_ = {*reference_};
-  if (draft_.chance(50))
+  if (draft_.chance(30))
     aliases_.push_back(add(draft_.chance(70) ? "Identity" : "StopGradient", {pick(aliases_)}));
   if (pivot_ && draft_.chance(50)) {
     const auto [test, side] = *pivot_->guard.begin();
