@@ -17,6 +17,7 @@
 #include "engine/running/shape_check.h"
 #include "engine/tensor/convert.h"
 #include "tests/properties/random_model.h"
+#include "tests/support/notation.h"
 #include "tests/support/testing.h"
 
 // GRAFT_SEEDS=N tries more seeds, and GRAFT_SEEDS=FIRST-LAST just those. With GRAFT_SAMPLES=DIRECTORY, each
@@ -189,7 +190,8 @@ std::string fault_with(uint64_t seed, const Packs& packs) {
     return {};
   } catch (const Error& error) {
     return fmt::format("seed {} under {}: {}\nbefore:\n{}after:\n{}", seed, join(packs.names, ", "),
-                       error.what(), model_notation(model_for(seed)), model_notation(model));
+                       trimmed(render(error.diagnostics().front())), model_notation(model_for(seed)),
+                       model_notation(model));
   }
 }
 
@@ -200,6 +202,18 @@ TEST_CASE("the built-in packs keep random models valid and equivalent") {
     const std::string fault = fault_with(seed, seed % 2 == 0 ? all.back() : all[seed / 2 % (all.size() - 1)]);
     CHECK_MESSAGE(fault.empty(), fault);
   }
+}
+
+TEST_CASE("a read through an alias of a reference variable stays before the next write") {
+  Model model = model_of(R"(
+    v = Assign(VariableV2(dtype=float32, shape=[]), x); alias = Identity(v)
+    first = AssignAdd(v, x, ^alias)
+    read = Neg(alias, ^first)
+    second = AssignAdd(v, x, ^first, ^read)
+    y = AddV2(read, alias, ^second))");
+  Journal journal;
+  apply_until_stable(model, loaded_packs({"default"}).rules, journal);
+  CHECK(model.graph.has_control(model.graph.node_named("read"), model.graph.node_named("second")));
 }
 
 TEST_CASE("random models expose a wrong rule") {
