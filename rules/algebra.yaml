@@ -187,7 +187,9 @@ rules:
   - id: drop-idle-reshape
     description: A Reshape to the shape that its input has does nothing.
     match: y = Reshape(x, const shape)
-    where: count_unknown(x.shape) <= 1 and fill_unknown(x.shape, -1) == fill_unknown(y.shape, -1) and 0 not in shape
+    where:
+      - x.rank == y.rank
+      - count_unknown(x.shape) <= 1 and fill_unknown(x.shape, -1) == fill_unknown(y.shape, -1) and 0 not in shape
     replace: y = x
     tests:
       - given: |
@@ -196,6 +198,10 @@ rules:
         expect: y = Neg(a)
       - given: |
           a = Placeholder(dtype=float32, shape=[?, ?])
+          y = Neg(Reshape(a, [-1, 3]))
+        expect: unchanged
+      - given: |
+          a = Placeholder(dtype=float32)
           y = Neg(Reshape(a, [-1, 3]))
         expect: unchanged
 

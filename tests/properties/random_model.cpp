@@ -21,7 +21,8 @@ void Region::build_main_graph() {
     model.boundary.initializers.push_back(graph_.name(add(op, {target, start}).port.node));
     return target;
   };
-  values_ = {input("x", DType::float32, {2, 2}), input("z", DType::float32, {unknown_dim, 2})};
+  values_ = {input("x", DType::float32, {2, 2}),
+             input("z", DType::float32, draft_.chance(70) ? Shape{unknown_dim, 2} : Shape())};
   predicates_ = {input("p", DType::boolean, Shape::scalar()), input("q", DType::boolean, Shape::scalar())};
   weights_ = variable("VarHandleOp", "weights");
   model.variables[graph_.name(weights_.port)] = {
