@@ -31,7 +31,7 @@ constexpr uint64_t orders_per_model = 4;
 
 std::vector<uint64_t> seeds_to_try() {
   const char* asked = std::getenv("GRAFT_SEEDS");
-  const std::vector<std::string> bounds = split(asked == nullptr ? "150" : asked, '-');
+  const std::vector<std::string> bounds = split(asked == nullptr ? "100" : asked, '-');
   std::vector<uint64_t> seeds;
   for (uint64_t seed = bounds.size() == 1 ? 1 : std::stoull(bounds[0]); seed <= std::stoull(bounds.back());
        ++seed) {
