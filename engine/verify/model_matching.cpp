@@ -29,9 +29,19 @@ bool has_signatures(const Model& model) {
                              [](const auto& named) { return !named.first.starts_with("__saved_model_"); });
 }
 
-/// The names that another tool may have given the same tensor, likeliest first.
+/// The names that the same tensor may have in another model. `result` is what graft would call it, which is
+/// not the label when that name is taken.
 std::vector<std::string> spellings_of(const Counterpart& end) {
-  return {end.label, legal_node_name(end.label), end.result, end.reference};
+  const std::string& own = end.result.starts_with(legal_node_name(end.label)) ? end.result : end.label;
+  return {own, end.label, legal_node_name(end.label), end.result, end.reference};
+}
+
+bool is_signature_input(const Model& model, const std::string& node) {
+  return std::ranges::any_of(model.signatures, [&](const auto& named) {
+    return std::ranges::any_of(named.second.inputs, [&](const auto& input) {
+      return parse_tensor_name(input.second.tensor).node == node;
+    });
+  });
 }
 
 /// Where the other model has a Placeholder and this one computes a tensor of that name, it was cut there.
@@ -41,6 +51,8 @@ void add_implied_cuts(const Model& model, const Model& other, FreezeOptions& opt
     const std::optional<NodeId> own = model.graph.find(name);
     if (!other.graph.node(id).is("Placeholder") || !own || is_placeholder(*model.graph.node(*own).op))
       continue;
+    // A SavedModel also has Placeholders for the paths of its assets and its checkpoint.
+    if (other.kind != Model::Kind::graph_def && !is_signature_input(other, name)) continue;
     const bool is_key = std::ranges::any_of(
         model.signatures, [&](const auto& named) { return named.second.inputs.contains(name); });
     if (!is_key && std::ranges::count(options.inputs, name, &Cut::tensor) == 0)

@@ -11,16 +11,15 @@
 namespace graft {
 namespace {
 
-constexpr int64_t work_per_node = 1000;
+constexpr int64_t work_per_node = 700;
 /// The results of a model come from its last few saturating ops, not from those in its loops.
 constexpr size_t most_saturations = 256;
 
 int64_t work_of(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs) {
   constexpr int64_t products_per_unit = 32;
-  if (outputs.empty() || outputs[0].size() == 0 || outputs[0].shares_storage_with(inputs[0]))
-    return work_per_node;
+  if (outputs.empty() || outputs[0].size() == 0 || outputs[0].shares_storage_with(inputs[0])) return 0;
   const Tensor& result = outputs[0];
-  int64_t work = work_per_node + result.size();
+  int64_t work = result.size();
   if (rounding_of(*node.op) == Rounding::summation) {
     work += inputs[0].size();
     if (inputs.size() > 1 && inputs[1].rank() > 1 && result.rank() > 0) {
@@ -86,10 +85,10 @@ SessionOptions Runner::session_options() {
   options.evaluate_pure = [this](const Node& node, std::span<const Tensor> inputs) {
     return evaluate_watched(node, inputs);
   };
-  if (Coverage* coverage = options_.coverage) {
-    options.observer = [coverage](const std::string& function, NodeId id,
-                                  std::span<const Tensor> /*outputs*/) { coverage->note(function, id); };
-  }
+  options.observer = [this](const std::string& function, NodeId id, std::span<const Tensor> /*outputs*/) {
+    work_ += work_per_node;
+    if (options_.coverage != nullptr) options_.coverage->note(function, id);
+  };
   return options;
 }
 

@@ -19,7 +19,7 @@ std::string saved_graph_of_x(const testing::Scratch& scratch, const std::string&
 TEST_CASE("verify holds a SavedModel against the graph that was made from it") {
   const testing::Scratch scratch;
   for (const char* name : {"examples/ranking/model", "tests/data/models/vocabulary/model",
-                           "tests/data/models/control_flow/model"}) {
+                           "tests/data/models/control_flow/model", "tests/data/models/mutable_table/model"}) {
     CAPTURE(name);
     const std::string model = testing::source_path(name);
     REQUIRE(
