@@ -211,6 +211,14 @@ void pair_entries(const Frozen& a, const Frozen& b, const NamePairs& outputs, co
     throw Error("the models have no signature in common", "choose one with --signature");
 }
 
+/// A GraphDef made from a SavedModel names that model's asset files by their paths, and has none of its own.
+void lend_assets(const Model& owner, Model& graph) {
+  if (graph.kind != Model::Kind::graph_def || owner.kind == Model::Kind::graph_def) return;
+  for (const Asset& asset : owner.assets) {
+    graph.assets.push_back({"", asset.filename, std::filesystem::absolute(asset.path).lexically_normal()});
+  }
+}
+
 }  // namespace
 
 MatchedModels match_models(Model a, Model b, const MatchOptions& options) {
@@ -239,6 +247,8 @@ MatchedModels match_models(Model a, Model b, const MatchOptions& options) {
   MatchedModels matched{
       .a = std::move(frozen_a.model), .b = std::move(frozen_b.model), .notes = std::move(notes)};
   pair_entries(frozen_a, frozen_b, outputs, name_pairs(options.inputs), matched);
+  lend_assets(matched.a, matched.b);
+  lend_assets(matched.b, matched.a);
   return matched;
 }
 

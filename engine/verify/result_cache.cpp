@@ -4,14 +4,16 @@
 
 #include "engine/base/hash.h"
 #include "engine/interpreter/kernel.h"
+#include "engine/verify/op_kinds.h"
 
 namespace graft {
 namespace {
 
 constexpr int64_t most_cached_bytes = int64_t{1} << 30;
 
-/// Small nodes are quicker to run than to look up.
-bool is_worth_caching(std::span<const Tensor> inputs) {
+/// Small nodes are quicker to run than to look up, and plain arithmetic than to find fresh memory for.
+bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
+  if (rounding_of(*node.op) < Rounding::last_bits) return false;
   constexpr int64_t least_elements = 1024;
   int64_t elements = 0;
   for (const Tensor& input : inputs) {
@@ -62,17 +64,15 @@ uint64_t hash_of_operation(const Node& node) {
 
 Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = evaluate(node, inputs);
-  if (bytes_ > most_cached_bytes || !is_worth_caching(inputs)) return outputs;
-  for (const Tensor& output : outputs) {
-    if (!output.shares_storage_with(inputs[0])) bytes_ += output.byte_size();
-  }
+  if (bytes_ > most_cached_bytes || !is_worth_caching(node, inputs)) return outputs;
+  for (const Tensor& output : outputs) bytes_ += output.byte_size() + inputs[0].byte_size();
   entries_.insert(
       {sampled_key(node, inputs), {node.op, effective_attrs(node), {inputs.begin(), inputs.end()}, outputs}});
   return outputs;
 }
 
 Tensors ResultCache::reuse_or_evaluate(const Node& node, std::span<const Tensor> inputs) const {
-  if (is_worth_caching(inputs)) {
+  if (is_worth_caching(node, inputs)) {
     if (const auto found = entries_.find(sampled_key(node, inputs)); found != entries_.end()) {
       const Entry& entry = found->second;
       if (entry.op == node.op && entry.attrs == effective_attrs(node) &&

@@ -6,6 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "engine/interpreter/state.h"
 #include "engine/verify/word_set.h"
 
 namespace graft {
@@ -39,7 +40,8 @@ Tensor parse_keys(std::string_view content, int64_t column, char delimiter) {
     }
     int64_t number = std::ssize(texts);
     const char* end = line.data() + line.size();
-    if (column == line_number || std::from_chars(line.data(), end, number).ptr == end) numbers.push_back(number);
+    if (column == line_number || std::from_chars(line.data(), end, number).ptr == end)
+      numbers.push_back(number);
     texts.push_back(std::move(line));
   }
   if (numbers.size() == texts.size()) return Tensor::of<int64_t>({std::ssize(numbers)}, numbers);
@@ -56,7 +58,13 @@ Tensor TableKeys::keys_in_file(const Graph& graph, NodeId initializer) const {
     if (parse_tensor_name(asset.tensor).node == source.name) files.push_back(asset.path);
   }
   if (const Constant* path = constant_of(source); path != nullptr && files.empty()) {
-    files.emplace_back(path->tensor().item<std::string>());
+    // The interpreter decides which files a model may read.
+    const SessionOptions options;
+    try {
+      files.push_back(SessionState(model_, options).model_file(path->tensor().item<std::string>()));
+    } catch (const Error&) {
+      return {};
+    }
   }
   if (files.empty()) {
     for (const Asset& asset : model_.assets) files.push_back(asset.path);
@@ -79,9 +87,11 @@ void TableKeys::collect(const Graph& graph) {
     if (op.starts_with("InitializeTableFromTextFile")) {
       keys = keys_in_file(graph, id);
     } else if (from_tensors.has(op)) {
-      if (const Constant* listed = constant_of(producer_behind_identities(graph, id, 1))) keys = listed->tensor();
+      if (const Constant* listed = constant_of(producer_behind_identities(graph, id, 1)))
+        keys = listed->tensor();
     }
-    if (keys.size() > 0) (*by_table_)[table_identity(producer_behind_identities(graph, id, 0))].push_back(keys);
+    if (keys.size() > 0)
+      (*by_table_)[table_identity(producer_behind_identities(graph, id, 0))].push_back(keys);
   }
 }
 
