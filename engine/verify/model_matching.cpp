@@ -60,6 +60,15 @@ void add_implied_cuts(const Model& model, const Model& other, FreezeOptions& opt
   }
 }
 
+/// A GraphDef does not say which of its nodes are initializers. One with consumers only shares the name.
+void adopt_initializers_of(const Model& other, const Model& model, FreezeOptions& options) {
+  if (model.kind != Model::Kind::graph_def) return;
+  for (const std::string& name : other.boundary.initializers) {
+    const std::optional<NodeId> id = model.graph.find(parse_tensor_name(name).node);
+    if (id && !model.graph.has_consumers(*id)) options.initializers.push_back(name);
+  }
+}
+
 FreezeOptions options_for(const Model& model, const Model& other, bool is_a, const MatchOptions& match) {
   FreezeOptions options{.freeze_variables = false, .for_saved_model = true, .keep_reference = false};
   if (has_signatures(model) || !has_signatures(other)) options.signature = match.signature;
@@ -72,10 +81,7 @@ FreezeOptions options_for(const Model& model, const Model& other, bool is_a, con
   for (const std::string& name : match.initializers) {
     if (has_node(model, name) || !has_node(other, name)) options.initializers.push_back(name);
   }
-  // A GraphDef does not say which of its nodes are initializers.
-  for (const std::string& name : other.boundary.initializers) {
-    if (model.kind == Model::Kind::graph_def && has_node(model, name)) options.initializers.push_back(name);
-  }
+  adopt_initializers_of(other, model, options);
   return options;
 }
 
@@ -237,10 +243,7 @@ MatchedModels match_models(Model a, Model b, const MatchOptions& options) {
       outputs.emplace_back(a_leads ? label : name, a_leads ? name : label);
     }
   }
-  for (const std::string& name : first.model.boundary.initializers) {
-    if (follower.kind == Model::Kind::graph_def && has_node(follower, name))
-      following.initializers.push_back(name);
-  }
+  adopt_initializers_of(first.model, follower, following);
   Frozen second = prepared(std::move(follower), following, a_leads ? "B" : "A");
   Frozen& frozen_a = a_leads ? first : second;
   Frozen& frozen_b = a_leads ? second : first;
