@@ -1,6 +1,7 @@
 #include "engine/graph/graph.h"
 
 #include "engine/base/error.h"
+#include "engine/base/hash.h"
 #include "engine/base/text.h"
 
 namespace graft {
@@ -46,10 +47,10 @@ void Graph::set_attr(NodeId id, std::string_view name, AttrValue value) {
 
 void Graph::set_node(NodeId id, std::shared_ptr<const Node> node) {
   std::shared_ptr<const Node>& held = vertices_[id].node;
-  if (held) by_name_.erase(held->name);
-  if (node && !by_name_.emplace(node->name, id).second) {
-    if (held) by_name_.emplace(held->name, id);
-    fail("two nodes are named '{}'", node->name);
+  if (!held || !node || held->name != node->name) {
+    if (node && find(node->name)) fail("two nodes are named '{}'", node->name);
+    if (held) by_name_.erase(hash_bytes(held->name), id);
+    if (node) by_name_.insert(hash_bytes(node->name), id);
   }
   log({.kind = Step::Kind::set_node, .id = id, .node = std::exchange(held, std::move(node))});
 }
@@ -153,8 +154,7 @@ DType Graph::dtype(Port port) const {
 }
 
 std::optional<NodeId> Graph::find(std::string_view name) const {
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  return by_name_.find(hash_bytes(name), [&](NodeId id) { return node(id).name == name; });
 }
 
 NodeId Graph::node_named(std::string_view name) const {

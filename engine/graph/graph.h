@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/base/id_table.h"
 #include "engine/graph/node.h"
 
 namespace graft {
@@ -158,8 +159,7 @@ class Graph {
   void undo(const Step& step);
 
   std::vector<Vertex> vertices_;
-  /// The keys are views of the nodes' own names.
-  std::unordered_map<std::string_view, NodeId> by_name_;
+  IdTable by_name_;
   std::unordered_map<std::string, int> last_suffix_;
   std::vector<Step> steps_;
   bool editing_ = false;

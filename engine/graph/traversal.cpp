@@ -48,6 +48,12 @@ class OrderRecorder : public boost::default_dfs_visitor {
   std::vector<NodeId> path_;
 };
 
+bool follows_its_inputs(const Graph& graph, NodeId id) {
+  bool follows = true;
+  for_each_predecessor(graph, id, [&](NodeId from) { follows = follows && from < id; });
+  return follows;
+}
+
 template <typename View>
 std::vector<bool> reachable(const View& view, std::span<const NodeId> roots, std::span<const NodeId> stops) {
   Colors colors(num_vertices(view), boost::white_color);
@@ -66,9 +72,9 @@ std::vector<bool> reachable(const View& view, std::span<const NodeId> roots, std
 }  // namespace
 
 std::vector<NodeId> topological_order(const Graph& graph) {
-  std::vector<NodeId> order;
-  if (graph.size() == 0) return order;
-  order.reserve(graph.size());
+  std::vector<NodeId> order = graph.nodes();
+  if (std::ranges::all_of(order, [&](NodeId id) { return follows_its_inputs(graph, id); })) return order;
+  order.clear();
   const Upstream upstream(graph);
   const boost::filtered_graph<Upstream, OpensNoLoop> acyclic(upstream, OpensNoLoop{&graph});
   Colors colors(graph.id_limit());

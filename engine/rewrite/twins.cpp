@@ -78,14 +78,14 @@ Twins::Twins(Workspace& workspace) : workspace_(workspace) {
 std::optional<NodeId> Twins::find(NodeId id) {
   const Graph& graph = workspace_.graph();
   if (!workspace_.is_pure(id) || workspace_.is_fed(id)) return std::nullopt;
-  NodeId& earliest = earliest_.try_emplace(computation_hash(graph, id), id).first->second;
+  const uint64_t hash = computation_hash(graph, id);
+  const std::optional<NodeId> earliest = earliest_.find(hash, [&](NodeId other) {
+    return other == id || (graph.contains(other) && are_twins(graph, other, id));
+  });
   if (earliest == id) return std::nullopt;
-  const Positions& positions = workspace_.positions();
-  if (graph.contains(earliest) && positions.key(earliest) < positions.key(id) &&
-      are_twins(graph, earliest, id)) {
-    return earliest;
-  }
-  earliest = id;
+  if (earliest && workspace_.positions().key(*earliest) < workspace_.positions().key(id)) return earliest;
+  if (earliest) earliest_.erase(hash, *earliest);
+  earliest_.insert(hash, id);
   return std::nullopt;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <unordered_map>
 
 #include "engine/graph/graph.h"
 
@@ -25,7 +24,7 @@ class Twins {
  private:
   Workspace& workspace_;
   /// An entry may be out of date, so each is checked when it is used.
-  std::unordered_map<uint64_t, NodeId> earliest_;
+  IdTable earliest_;
 };
 
 }  // namespace graft
