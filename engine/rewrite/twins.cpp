@@ -79,11 +79,13 @@ std::optional<NodeId> Twins::find(NodeId id) {
   const Graph& graph = workspace_.graph();
   if (!workspace_.is_pure(id) || workspace_.is_fed(id)) return std::nullopt;
   const uint64_t hash = computation_hash(graph, id);
+  // An entry whose node is gone is taken over, so that such entries cannot pile up under one hash.
   const std::optional<NodeId> earliest = earliest_.find(hash, [&](NodeId other) {
-    return other == id || (graph.contains(other) && are_twins(graph, other, id));
+    return other == id || !graph.contains(other) || are_twins(graph, other, id);
   });
   if (earliest == id) return std::nullopt;
-  if (earliest && workspace_.positions().key(*earliest) < workspace_.positions().key(id)) return earliest;
+  const Positions& positions = workspace_.positions();
+  if (earliest && graph.contains(*earliest) && positions.key(*earliest) < positions.key(id)) return earliest;
   if (earliest) earliest_.erase(hash, *earliest);
   earliest_.insert(hash, id);
   return std::nullopt;
