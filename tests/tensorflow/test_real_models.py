@@ -53,9 +53,9 @@ def test_every_loader_takes_a_saved_model(graft, models, tmp_path, name, flags):
     assert (out / "variables" / "variables.index").exists() == bool(flags)
     feeds, expected = (dict(np.load(models / name / file)) for file in ("feeds.npz", "expected.npz"))
     for got in (run_in_cpp_loader(out, feeds), run_with_cli(out, feeds, tmp_path)):
-        assert [tf_check.difference(key, got[key].reshape(want.shape), want) for key, want in expected.items()] == [None] * len(
-            expected
-        )
+        assert [
+            tf_check.difference(key, got[key].reshape(want.shape), want) for key, want in expected.items()
+        ] == [None] * len(expected)
 
 
 def test_a_checkpoint_becomes_a_saved_model_with_its_variables(graft, models, tmp_path):

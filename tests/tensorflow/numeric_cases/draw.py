@@ -22,7 +22,9 @@ def close(dtype, steps=1):
 
 def edge_values(dtype):
     if dtype in FLOATS:
-        return np.array([np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -3, 7, 60, -60], dtype)
+        return np.array(
+            [np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -3, 7, 60, -60], dtype
+        )
     bounds = np.iinfo(dtype)
     small = [0, 1, 2, 7, 65] + ([-1, -2, -7] if bounds.min < 0 else [])
     return np.array([bounds.min, bounds.max, bounds.max - 1, *small], dtype)

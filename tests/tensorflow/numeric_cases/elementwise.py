@@ -72,7 +72,9 @@ def binary(draw):
     for dtype in WIDE_FLOATS:
         yield Case("ApproximateEqual", [draw.whole(dtype, [30]), draw.whole(dtype, [30])], tolerance=1.0)
         for op in "Igamma", "Igammac", "Zeta", "Polygamma":
-            yield Case(op, [draw.whole(dtype, [5, 1], 0, 4), draw.array(dtype, [6], 0.1, 5)], **close(dtype, 16))
+            yield Case(
+                op, [draw.whole(dtype, [5, 1], 0, 4), draw.array(dtype, [6], 0.1, 5)], **close(dtype, 16)
+            )
 
 
 def divisions(draw):
@@ -140,7 +142,10 @@ def selections(draw):
     for dtype in [*NUMBERS, np.bool_, np.float32, np.float32]:
         shape = draw.shape()
         for condition in shape, shape[:1], []:
-            yield Case("Select", [draw.array(np.bool_, condition), draw.array(dtype, shape), draw.array(dtype, shape)])
+            yield Case(
+                "Select",
+                [draw.array(np.bool_, condition), draw.array(dtype, shape), draw.array(dtype, shape)],
+            )
         yield Case("SelectV2", [draw.array(t, draw.broadcastable(shape)) for t in (np.bool_, dtype, dtype)])
     x = draw.array(np.float32, [2, 3])
     yield Case("SelectV2", [np.array([True, False]), np.array([["a"], ["b"]]), np.array("c")])
