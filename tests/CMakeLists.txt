@@ -1,3 +1,6 @@
+# The tests spend their time in the engine, so optimizing them would only slow the build.
+add_compile_options(-O0)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(graft_test_support STATIC ${support_sources})
 target_link_libraries(graft_test_support PUBLIC graft_engine)
