@@ -220,7 +220,7 @@ TEST_CASE("random models expose a wrong rule") {
   const std::string pack = "{pack: wrong, rules: [{id: drop-relu, match: y = Relu(x), replace: y = x}]}";
   const Packs wrong{{"wrong"}, parse_rules(pack, vocabulary())};
   std::string faults;
-  for (uint64_t seed = 1; seed <= 20; ++seed) faults += fault_with(seed, wrong);
+  for (uint64_t seed = 1; seed <= 100 && faults.empty(); ++seed) faults += fault_with(seed, wrong);
   CHECK(faults == Has{"instead of"});
 }
 
