@@ -180,6 +180,7 @@ std::string test_notation(const Model& given, const std::string& comment) {
   }
   if (given.boundary.outputs != std::vector{last}) {
     std::vector<std::string> outputs;
+    outputs.reserve(given.boundary.outputs.size());
     for (const std::string& output : given.boundary.outputs) outputs.push_back(quoted_text(output));
     text += fmt::format("  outputs: [{}]\n", join(outputs, ", "));
   }

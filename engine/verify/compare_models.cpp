@@ -138,6 +138,7 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
   for (size_t index = 0; index < pair.entry_points.size() && report.trials > 1; ++index) {
     const EntryPoint& entry = pair.entry_points[index];
     std::vector<NodeId> inputs;
+    inputs.reserve(entry.inputs.size());
     for (const Counterpart& input : entry.inputs) inputs.push_back(graph.tensor_named(input.reference).node);
     const std::vector<bool> is_fed = descendants(graph, inputs);
     const std::vector<OutputTally>& tallies = report.outputs[index];

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <iterator>
 #include <numbers>
-#include <utility>
 
 namespace graft {
 
@@ -27,7 +26,7 @@ class Dice {
   bool one_in(int64_t count) { return below(count) == 0; }
   /// In [0, 1).
   double unit() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
-  double sign() { return one_in(2) ? -1 : 1; }
+  double with_either_sign(double magnitude) { return one_in(2) ? -magnitude : magnitude; }
   double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - unit()));
     return radius * std::cos(2 * std::numbers::pi * unit());
@@ -36,10 +35,6 @@ class Dice {
   template <typename Items>
   auto pick(const Items& items) {
     return items[below(std::ssize(items))];
-  }
-  template <typename Items>
-  void shuffle(Items& items) {
-    for (int64_t i = std::ssize(items); i > 1; --i) std::swap(items[i - 1], items[below(i)]);
   }
 
  private:

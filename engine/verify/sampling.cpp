@@ -1,7 +1,5 @@
 #include "engine/verify/sampling.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -23,7 +21,7 @@ double draw_extreme_float(DType dtype, Dice& dice) {
                                          half ? 1e3 : 1e10,
                                          half ? 6e4 : 3e38,
                                          std::numeric_limits<double>::infinity()};
-  return dice.sign() * dice.pick(magnitudes);
+  return dice.with_either_sign(dice.pick(magnitudes));
 }
 
 double draw_float(DType dtype, Style style, double landmark, Dice& dice) {
@@ -36,7 +34,8 @@ double draw_float(DType dtype, Style style, double landmark, Dice& dice) {
     case Style::large: return dice.normal() * (half ? 4 : 30);
     case Style::tiny: return dice.normal() * (half ? 1e-1 : 1e-3);
     case Style::landmarks: return landmark + (dice.one_in(3) ? 0 : dice.normal() * 0.01);
-    case Style::wide: return dice.sign() * std::pow(10, half ? 2 * dice.unit() - 1 : 8 * dice.unit() - 5);
+    case Style::wide:
+      return dice.with_either_sign(std::pow(10, half ? 2 * dice.unit() - 1 : 8 * dice.unit() - 5));
     case Style::extreme: break;
   }
   return dice.one_in(3) ? dice.normal() : draw_extreme_float(dtype, dice);
@@ -172,7 +171,8 @@ std::string draw_text(const Domain& domain, Style style, Dice& dice) {
   }
   if (style != Style::tame && dice.one_in(8)) return {};
   if (style == Style::ties) return dice.one_in(2) ? "a" : "b";
-  return fmt::format("{}{}", dice.pick(std::array{"word", "Two words ", "", "ü"}), dice.below(1000));
+  const std::string stem = dice.pick(std::array{"word", "Two words ", "", "ü"});
+  return stem + std::to_string(dice.below(1000));
 }
 
 }  // namespace

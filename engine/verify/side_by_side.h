@@ -33,7 +33,7 @@ struct OutputResult {
   enum class Kind {
     agreed,
     differed,
-    /// It agreed, but in a way that proves nothing, or it was slightly off by rounding alone.
+    /// It agreed, but in a way that proves nothing.
     hollow,
     /// It was far off, but no further than rounding alone takes it on these inputs.
     unstable,

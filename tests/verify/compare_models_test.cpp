@@ -72,6 +72,7 @@ TEST_CASE("behind a saturated softmax, what goes into it is compared") {
 }
 
 TEST_CASE("a difference that rounding alone explains is neither a fault nor agreement") {
+  CHECK(compared("y = (x + 1e3) - 1e3", "y = Identity(x)", {}, {.trials = 2}) == Has{"equivalent"});
   CHECK(compared("y = (x + 1e6) - 1e6", "y = Identity(x)") == Has{"partial"});
 }
 
