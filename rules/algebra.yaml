@@ -250,7 +250,7 @@ rules:
       product = MatMul(flat, w, transpose_a=false, transpose_b=false)
       y = Reshape(product, ConcatV2([kept, const width], 0))
     where:
-      - is_floating(x) and len(product.consumers) == 1
+      - is_floating(x) and x.rank >= 2 and len(product.consumers) == 1
       - axes == range(x.rank - 1) and width == w.shape[1:] and known(shape)[-1] == w.shape[0]
     replace: y = BatchMatMulV2(x, w)
     tests:

@@ -12,7 +12,7 @@ rules:
       y = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(BiasAdd(x, const bias, data_format=layout),
           gamma, beta, const mean, variance, is_training=false, data_format=layout)
     where: bias.dtype == mean.dtype
-    replace: y = FusedBatchNormV3(x, gamma, beta, mean - bias, variance, **y.attrs)
+    replace: y:0 = FusedBatchNormV3(x, gamma, beta, mean - bias, variance, **y.attrs)
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[1, 2, 2, 2])
@@ -23,6 +23,13 @@ rules:
           a = Placeholder(dtype=float32, shape=[1, 2, 2, 2])
           y = FusedBatchNormV3(BiasAdd(a, [1.0, 2.0]), [1.0, 3.0], [0.5, 1.0], [4.0, 4.0], [1.0, 2.0],
                                is_training=false, data_format='NCHW')
+        expect: unchanged
+      - description: The second output repeats the mean.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 2])
+          n = FusedBatchNormV3(BiasAdd(a, [1.0, 2.0]), [1.0, 3.0], [0.5, 1.0], [4.0, 4.0], [1.0, 2.0],
+                               is_training=false)
+          y = n:0 + n:1
         expect: unchanged
 
   - id: fold-batch-norm-into-conv

@@ -20,6 +20,12 @@ bool are_both_sides(const PrerequisiteSet& set) {
 
 }  // namespace
 
+PrerequisiteSet as_set(std::vector<Prerequisite> prerequisites) {
+  std::sort(prerequisites.begin(), prerequisites.end());
+  prerequisites.erase(std::unique(prerequisites.begin(), prerequisites.end()), prerequisites.end());
+  return prerequisites;
+}
+
 PrerequisiteSet united(const PrerequisiteSet& a, const PrerequisiteSet& b) {
   PrerequisiteSet both;
   std::ranges::set_union(a, b, std::back_inserter(both));
@@ -79,9 +85,7 @@ PrerequisiteSet Prerequisites::before(NodeId id, std::span<const NodeId> ignored
   for (const NodeId control : graph_.control_inputs(id)) {
     if (!std::ranges::binary_search(ignored, control)) add(after(control));
   }
-  std::sort(all.begin(), all.end());
-  all.erase(std::unique(all.begin(), all.end()), all.end());
-  return all;
+  return as_set(std::move(all));
 }
 
 PrerequisiteSet Prerequisites::before_merge(NodeId id) const {
@@ -99,8 +103,8 @@ PrerequisiteSet Prerequisites::before_merge(NodeId id) const {
     all = united(all, of(input));
   }
   const PrerequisiteSet differing = without(all, shared);
-  const bool closes_branch = inputs.size() == 2 && are_both_sides(differing) &&
-                             of(inputs[0]).size() == of(inputs[1]).size();
+  const bool closes_branch =
+      inputs.size() == 2 && are_both_sides(differing) && of(inputs[0]).size() == of(inputs[1]).size();
   return differing.empty() || closes_branch ? shared : united(shared, {has_run(id)});
 }
 
@@ -111,16 +115,13 @@ PrerequisiteSet Prerequisites::derive(NodeId id) {
   }
   PrerequisiteSet set = before(id);
   if (set.size() >= most_prerequisites) return {has_run(id)};
-  const bool is_ordered_read = id < entries_.size() && entries_[id].is_ordered_read;
-  if (!is_ordered_read && effects_.of(graph_, id) != Effect::write) return set;
+  if (!is_ordered_read(id) && effects_.of(graph_, id) != Effect::write) return set;
   return united(set, {{Prerequisite::Kind::effect, id}});
 }
 
 uint16_t Prerequisites::loop_depth_of(NodeId id) const {
   int depth = 0;
-  for_each_predecessor(graph_, id, [&](NodeId from) {
-    if (from < entries_.size()) depth = std::max<int>(depth, entries_[from].loop_depth);
-  });
+  for_each_predecessor(graph_, id, [&](NodeId from) { depth = std::max(depth, loop_depth(from)); });
   const Flow flow = graph_.node(id).op->flow;
   if (flow == Flow::enter) ++depth;
   if (flow == Flow::exit) --depth;

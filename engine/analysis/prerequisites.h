@@ -27,6 +27,8 @@ struct Prerequisite {
 /// Sorted, without repeats.
 using PrerequisiteSet = std::vector<Prerequisite>;
 
+/// The set of these, which may come in any order and repeat.
+PrerequisiteSet as_set(std::vector<Prerequisite> prerequisites);
 PrerequisiteSet united(const PrerequisiteSet& a, const PrerequisiteSet& b);
 PrerequisiteSet without(const PrerequisiteSet& a, const PrerequisiteSet& b);
 
@@ -44,8 +46,10 @@ class Prerequisites {
   PrerequisiteSet of(Port port) const;
   /// What the node's present inputs give it. Control inputs in `ignored`, which is sorted, do not count.
   PrerequisiteSet before(NodeId id, std::span<const NodeId> ignored = {}) const;
-  /// Of the node's outputs.
-  bool is_in_loop(NodeId id) const { return id < entries_.size() && entries_[id].loop_depth > 0; }
+  /// How many loop frames lie around the node's outputs.
+  int loop_depth(NodeId id) const { return id < entries_.size() ? entries_[id].loop_depth : 0; }
+  /// Whether the node reads state that a later node may write.
+  bool is_ordered_read(NodeId id) const { return id < entries_.size() && entries_[id].is_ordered_read; }
 
   /// For a node that is new or was rewired, once its inputs are up to date.
   void update(NodeId id);

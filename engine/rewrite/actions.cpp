@@ -42,11 +42,19 @@ void insert_after_tensor(const RuleCall& call) {
   target.tensors[tensor.index] = inserted;
 }
 
+/// Whether `name` is what `wanted` becomes when it is taken.
+bool is_suffixed(const std::string& name, const std::string& wanted) {
+  const size_t stem = wanted.size() + 1;
+  return name.size() > stem && name.starts_with(wanted + "_") &&
+         name.find_first_not_of("0123456789", stem) == std::string::npos;
+}
+
 void rename_node(const RuleCall& call) {
   Graph& graph = call.graph();
   const NodeId id = call.node(0);
   const std::string old_name = graph.name(id);
-  if (call[1].text() == old_name) return;
+  if (call[1].text() == old_name || (graph.find(call[1].text()) && is_suffixed(old_name, call[1].text())))
+    return;
   check_unpinned(*call.draft, id);
   if (is_variable(*graph.node(id).op) || is_table(*graph.node(id).op)) {
     refuse(Refusal::Reason::stateful, "'{}' holds state under its name", old_name);
@@ -108,7 +116,6 @@ void add_default_attrs(Node& node) {
 void inline_node(const RuleCall& call) {
   const NodeId id = call.node(0);
   const Excerpt::Entry former = entry_of(call.graph(), id);
-  if (!call.draft->targets.empty()) fail("inline() must be the only change that a rule makes");
   check_unpinned(*call.draft, id);
   call.draft->remember(id);
   if (!inline_call(call.graph(), id, call.workspace.model().functions)) return;

@@ -100,6 +100,7 @@ void narrow_merge(Draft& draft, NodeId id, const DeadBranch& dead) {
   if (index_is_read) {
     const NodeId index = draft.add(make_const("", Tensor::scalar(taken)), {}, "value_index");
     graph.add_control(id, index);
+    draft.workspace.positions().place(index);
     graph.redirect({id, 1}, {index});
   }
   become_identity(draft, id, live[0]);
@@ -133,7 +134,7 @@ void resolve_switch(Draft& draft, NodeId id) {
   graph.redirect({id, 1}, {id, 0});
   become_identity(draft, id, graph.input(id, 0));
   draft.released.push_back(id);
-  draft.is_restructured = true;
+  draft.workspace.forget_prerequisites_after_pass();
 }
 
 }  // namespace graft

@@ -62,9 +62,7 @@ void drop_controls(Draft& draft, NodeId id, std::vector<NodeId> controls) {
     const PrerequisiteSet& more = draft.workspace.prerequisites().after(control);
     carried.insert(carried.end(), more.begin(), more.end());
   }
-  std::sort(carried.begin(), carried.end());
-  carried.erase(std::unique(carried.begin(), carried.end()), carried.end());
-  check_still_carried(draft, carried, id, controls);
+  check_still_carried(draft, as_set(std::move(carried)), id, controls);
   draft.remember(id);
   for (const NodeId control : controls) {
     draft.graph.remove_control(control, id);

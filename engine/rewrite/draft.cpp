@@ -44,6 +44,9 @@ Draft::Draft(Workspace& workspace, const Rule& rule, const Match& match)
       root_(graph.shared_node(match.root())) {}
 
 NodeId Draft::add(Node node, std::span<const Port> inputs, std::string_view role) {
+  for (const Port input : inputs) {
+    if (output_count(graph.node(input.node)) == 0) fail("'{}' has no output", graph.name(input.node));
+  }
   // Rules that keep rewriting their own nodes must not grow names without end.
   constexpr size_t longest_stem = 240;
   if (node.name.empty())
@@ -67,6 +70,10 @@ void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
   const Value& matched = match.bindings[name];
   if (!matched.port()) fail("only a node or a tensor can be replaced, not {}", matched.kind_name());
   const Port old = {matched.port()->node, port.value_or(matched.port()->index)};
+  check_present(old.node);
+  if (port && *port >= output_count(graph.node(old.node)).value_or(*port + 1)) {
+    refuse(Refusal::Reason::invalid_node, "'{}' has no output {}", graph.name(old.node), *port);
+  }
   const auto set = [&](int index, const Value& item) {
     const Port tensor = to_port(item, graph.dtype({old.node, index}), "value");
     if (tensor == Port{old.node, index}) return;
@@ -100,6 +107,8 @@ void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
 void Draft::replace_constant(Slot name, Port replacement) {
   for (const Match::Input& input : match.inputs) {
     if (input.pattern->slot != name) continue;
+    // An action may have removed the node, or this input of it.
+    if (!graph.contains(input.node) || input.slot >= graph.inputs(input.node).size()) continue;
     begin_changing_result(input.node);
     released.push_back(graph.input(input.node, input.slot).node);
     graph.set_input(input.node, input.slot, replacement);
@@ -120,17 +129,23 @@ void Draft::begin_changing_result(NodeId id) {
   if (graph.node(id).op->flow != Flow::none) {
     refuse(Refusal::Reason::control_flow, "'{}' is part of a branch or a loop", graph.name(id));
   }
-  const bool is_private = workspace.pin(id) == nullptr && std::ranges::all_of(graph.uses(id), [&](Use use) {
-                            return is_matched(use.node) || is_new(use.node);
-                          });
-  if (id != match.root() && !is_private) {
-    refuse(Refusal::Reason::shared, "'{}' has consumers outside the match, so it cannot be edited",
-           graph.name(id));
-  }
   std::vector<Shape> shapes(output_count(graph.node(id)).value_or(0));
-  for (int port = 0; port < std::ssize(shapes); ++port) shapes[port] = workspace.shapes().shape({id, port});
+  for (int port = 0; port < std::ssize(shapes); ++port) shapes[port] = shape_before_change({id, port});
   edited.emplace_back(id, std::move(shapes));
   remember(id);
+}
+
+Shape Draft::shape_before_change(Port port) {
+  const TensorFacts& facts = workspace.shapes().facts(port);
+  if (changes_meaning() && (facts.value.valid() || facts.elements)) is_revalued = true;
+  return facts.shape;
+}
+
+void Draft::check_present(NodeId id) const {
+  if (graph.contains(id)) return;
+  const auto former = std::ranges::find(remembered, id, &Excerpt::Entry::id);
+  refuse(Refusal::Reason::invalid_node, "the rule uses {}, which it also removes",
+         former != remembered.end() ? fmt::format("'{}'", former->node->name) : "a node");
 }
 
 void Draft::remember(NodeId id) {

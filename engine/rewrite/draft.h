@@ -35,6 +35,11 @@ class Draft {
   /// Before an action changes or removes the node, so that it can be shown as it was.
   void remember(NodeId id);
 
+  /// Of a tensor that is about to be replaced, or whose node is about to be edited.
+  Shape shape_before_change(Port port);
+  /// Refuses to go on with a node that an action has removed.
+  void check_present(NodeId id) const;
+
   const std::string& root_device() const { return root_->device; }
   bool is_new(NodeId id) const { return id >= first_new_; }
   std::vector<NodeId> new_nodes() const;
@@ -55,8 +60,10 @@ class Draft {
   std::vector<NodeId> released;
   /// Old name and new name.
   std::vector<std::pair<std::string, std::string>> renamed;
-  /// Whether some tensor now has another type or shape, as only `numerics: changes` allows.
+  /// Whether some tensor now has another type or shape, as an input may, or any under `numerics: changes`.
   bool is_reshaped = false;
+  /// Whether some tensor whose value was known, in whole or in part, may now have another.
+  bool is_revalued = false;
   /// Whether an action changed so much that what was known about the graph must be found out again.
   bool is_restructured = false;
 

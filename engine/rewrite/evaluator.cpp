@@ -4,6 +4,7 @@
 
 #include "engine/language/construction.h"
 #include "engine/rewrite/builder.h"
+#include "engine/rewrite/draft.h"
 #include "engine/rewrite/functions.h"
 #include "engine/rewrite/refusal.h"
 
@@ -28,6 +29,12 @@ Value from_literal(const Literal& literal) {
         }
       },
       literal);
+}
+
+void check_nodes_present(const Draft& draft, const Value& value) {
+  if (const std::optional<Port> port = value.port()) draft.check_present(port->node);
+  if (!value.is<Value::List>()) return;
+  for (const Value& item : value.list()) check_nodes_present(draft, item);
 }
 
 bool follows_from_inputs(const Op& op, std::string_view attr) {
@@ -96,7 +103,10 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
   const auto operand = [&](size_t place) { return evaluate(term.operands[place]); };
   switch (term.kind) {
     case Term::Kind::literal: return from_literal(term.literal);
-    case Term::Kind::name: return term.slot == no_slot ? Value() : bindings_[term.slot];
+    case Term::Kind::name:
+      if (term.slot == no_slot) return {};
+      if (draft_ != nullptr) check_nodes_present(*draft_, bindings_[term.slot]);
+      return bindings_[term.slot];
     case Term::Kind::list: return evaluate_all(term.operands);
     case Term::Kind::member: return member_of(workspace_, operand(0), term.text);
     case Term::Kind::index: return item_of(workspace_, operand(0), operand(1));

@@ -13,6 +13,14 @@ bool calls_function(const Term& term, std::string_view name) {
          std::ranges::any_of(term.operands, inside) || std::ranges::any_of(term.keywords, inside);
 }
 
+/// Whether only other targets read the node, so that a rule may change it and make up for that in them.
+bool is_hidden_by_targets(const Draft& draft, NodeId id) {
+  const std::span<const Use> uses = draft.graph.uses(id);
+  return !uses.empty() && draft.workspace.pin(id) == nullptr && std::ranges::all_of(uses, [&](Use use) {
+    return draft.is_new(use.node) || std::ranges::count(draft.targets, use.node, &Draft::Target::node) > 0;
+  }) && id != draft.match.root();
+}
+
 }  // namespace
 
 EvidenceRecorder::EvidenceRecorder(Draft& draft)
@@ -89,7 +97,7 @@ void EvidenceRecorder::record_before() {
   for (size_t place = 0; place < draft_.targets.size(); ++place) {
     const Draft::Target& target = draft_.targets[place];
     if (!target.is_insertion) inside_.insert(target.node);
-    if (output_count(graph.node(target.node)) == 0) continue;
+    if (output_count(graph.node(target.node)) == 0 || is_hidden_by_targets(draft_, target.node)) continue;
     const std::vector<int> needed =
         target.tensors.size() > 1 ? needed_ports(draft_, target.node) : std::vector{0};
     for (const int port : needed.empty() ? std::vector{0} : needed) {

@@ -29,6 +29,25 @@ void run_statements(Draft& draft) {
   }
 }
 
+/// Actions take effect at once, and assignments only afterwards.
+void check_actions_spare_targets(const Draft& draft) {
+  if (draft.is_restructured && !(draft.targets.empty() && draft.edited.empty()))
+    fail("inline() must be the only change that a rule makes");
+  for (const Draft::Target& target : draft.targets) {
+    draft.check_present(target.node);
+    for (const Port tensor : target.tensors) {
+      if (tensor.node != no_node) draft.check_present(tensor.node);
+    }
+  }
+}
+
+/// An edit also changes what the matched nodes below it compute.
+void forget_edited_facts(Draft& draft) {
+  if (draft.edited.empty()) return;
+  for (const auto& [id, shapes] : draft.edited) draft.workspace.forget_shape(id);
+  for (const NodeId id : draft.match.nodes) draft.workspace.forget_shape(id);
+}
+
 /// Locals that no target came to read.
 void remove_unused_locals(Draft& draft) {
   const std::vector<NodeId> added = draft.new_nodes();
@@ -95,7 +114,8 @@ void update_analyses(Draft& draft, const Changes& changes) {
   }
   workspace.positions().commit();
   for (const auto& [id, node] : changes.updated) workspace.forget_shape(id);
-  if (draft.changes_meaning()) workspace.forget_shapes();
+  forget_edited_facts(draft);
+  if (draft.is_reshaped || draft.is_revalued) workspace.forget_shapes();
   if (draft.is_reshaped && workspace.function_name().empty()) restate_signatures(workspace);
   const auto has_effect = [&](NodeId id) {
     return workspace.effect(id) >= Effect::read || draft.graph.node(id).op->flow != Flow::none;
@@ -114,9 +134,11 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
   if (options.in_detail) recorder.emplace(draft);
   run_statements(draft);
   if (draft.targets.empty() && draft.remembered.empty()) return fired;
+  check_actions_spare_targets(draft);
   if (!draft.is_restructured) remove_unused_locals(draft);
   if (recorder) recorder->record_before();
   settle_edits(draft);
+  if (!draft.is_restructured) check_new_nodes(draft);
   if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
   for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {
     check_consumer_types(draft.graph, id);
@@ -148,7 +170,7 @@ std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, const 
     return carry_out(draft, options);
   } catch (Refusal& refusal) {
     workspace.positions().roll_back();
-    for (const auto& [id, shapes] : draft.edited) workspace.forget_shape(id);
+    forget_edited_facts(draft);
     return std::move(refusal);
   }
 }

@@ -1,7 +1,11 @@
 #include "engine/rewrite/guarantees.h"
 
 #include <algorithm>
+#include <set>
 
+#include "engine/analysis/facts.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
 #include "engine/rewrite/control_edges.h"
 #include "engine/rewrite/references.h"
 #include "engine/rewrite/refusal.h"
@@ -34,6 +38,32 @@ void check_shape(Draft& draft, Port old, const Shape& before, const Shape& after
   }
   // What was known of the old shape may be untrue of the new one.
   if (draft.changes_meaning() && after.merge(before) != after) draft.is_reshaped = true;
+  // An input's shape is no finding but a promise, on which signatures and annotations rest.
+  if (is_placeholder(*draft.graph.node(old.node).op) && before != after) draft.is_reshaped = true;
+}
+
+/// Shape inference takes a node that must fail for one of unknown shape, which would pass for any.
+void check_inputs_fit(Draft& draft, NodeId id) {
+  const Node& node = draft.graph.node(id);
+  const Constant* constant = constant_of(node);
+  if (constant != nullptr && constant->dtype() != output_dtype(node, 0)) {
+    refuse(Refusal::Reason::dtype, "'{}' would be {}, but hold {}", node.name,
+           to_string(output_dtype(node, 0)), to_string(constant->dtype()));
+  }
+  if (draft.graph.inputs(id).empty() || !draft.workspace.is_pure(id) || node.op->effect != Effect::none)
+    return;
+  ShapeInference& shapes = draft.workspace.shapes();
+  if (shapes.shape({id}).has_rank()) return;
+  std::vector<const TensorFacts*> inputs;
+  for (const Port input : draft.graph.inputs(id)) inputs.push_back(&shapes.facts(input));
+  try {
+    infer_by_kernel({node, inputs});
+  } catch (const Unsupported&) {
+    return;
+  } catch (const Error& error) {
+    refuse(Refusal::Reason::shape, "the inputs of the {} would not fit it: {}", node.op->name,
+           error.diagnostics().front().message);
+  }
 }
 
 bool is_same_value(const Graph& graph, Port old, Port tensor) {
@@ -61,7 +91,9 @@ class PrerequisiteCarrier {
         region_(draft, target, leaving) {}
 
   std::vector<NodeId> carry() {
-    for (const NodeId id : new_nodes_behind(draft_, target_)) gate(id);
+    check_loop_stays_closed();
+    const std::vector<NodeId> added = new_nodes_behind(draft_, target_);
+    for (const NodeId id : added) gate(id);
     std::vector<NodeId> for_consumers;
     if (target_.tensors.empty()) pass_on(wanted_at(0), std::nullopt, for_consumers);
     for (int port = 0; port < std::ssize(target_.tensors); ++port) {
@@ -69,9 +101,16 @@ class PrerequisiteCarrier {
       if (tensor.node == no_node) continue;
       if (draft_.is_new(tensor.node)) {
         complete(tensor, wanted_at(port));
-      } else if (!are_twins(graph_, target_.node, tensor.node)) {
+      } else if (tensor.index != port || !are_twins(graph_, target_.node, tensor.node)) {
+        check_read_stays(tensor);
         pass_on(wanted_at(port), tensor, for_consumers);
       }
+      check_same_frame(tensor.node, target_.node);
+    }
+    for (const NodeId id : added) {
+      if (graph_.inputs(id).empty()) continue;
+      for_each_predecessor(graph_, id,
+                           [&](NodeId from) { check_same_frame(from, graph_.input(id, 0).node); });
     }
     std::ranges::sort(for_consumers);
     for_consumers.erase(std::unique(for_consumers.begin(), for_consumers.end()), for_consumers.end());
@@ -79,8 +118,60 @@ class PrerequisiteCarrier {
   }
 
  private:
+  /// TensorFlow knows a loop by its edges from Enter and NextIteration to Merge, and from LoopCond to Switch.
+  void check_loop_stays_closed() const {
+    const Flow flow = graph_.node(target_.node).op->flow;
+    if (flow != Flow::enter && flow != Flow::next_iteration && flow != Flow::loop_condition) return;
+    for (const Use use : graph_.uses(target_.node)) {
+      if (graph_.node(use.node).op->flow != (flow == Flow::loop_condition ? Flow::switch_ : Flow::merge))
+        continue;
+      refuse(Refusal::Reason::control_flow, "'{}' is part of a loop, and must feed '{}' directly",
+             graph_.name(target_.node), graph_.name(use.node));
+    }
+  }
+
+  /// A control edge can put a tensor's reader into a branch, but not into another frame.
+  void check_same_frame(NodeId a, NodeId b) const {
+    if (prerequisites_.loop_depth(a) == prerequisites_.loop_depth(b)) return;
+    refuse(Refusal::Reason::control_flow, "'{}' and '{}' lie in different loop frames", graph_.name(a),
+           graph_.name(b));
+  }
+
+  /// Even `x * 1` does something to a reference variable: it takes a copy, which later writes leave alone.
+  void check_read_stays(Port tensor) const {
+    for (const NodeId id : draft_.match.nodes) {
+      if (!prerequisites_.is_ordered_read(id) || !graph_.contains(id)) continue;
+      const Node& node = graph_.node(id);
+      if (node.op->effect != Effect::none || (node.op->forwards_inputs && !node.is("Snapshot"))) continue;
+      if (std::ranges::count(graph_.inputs(id), tensor.node, &Port::node) == 0) continue;
+      refuse(Refusal::Reason::side_effect,
+             "'{}' reads a variable, which its consumers would read at another time", node.name);
+    }
+  }
+
+  /// Where a node of the firing stands for too many prerequisites to list, the two sides compare by those.
+  PrerequisiteSet spelt_out(PrerequisiteSet set) const {
+    std::vector<NodeId> expanded;
+    PrerequisiteSet plain;
+    while (!set.empty()) {
+      const Prerequisite one = set.back();
+      set.pop_back();
+      const bool is_own = one.kind == Prerequisite::Kind::flow && graph_.contains(one.node) &&
+                          graph_.node(one.node).op->flow == Flow::none &&
+                          (draft_.is_new(one.node) || draft_.is_matched(one.node));
+      if (!is_own) plain.push_back(one);
+      if (!is_own || std::ranges::count(expanded, one.node) > 0) continue;
+      expanded.push_back(one.node);
+      std::ranges::copy(prerequisites_.before(one.node), std::back_inserter(set));
+      if (prerequisites_.is_ordered_read(one.node) || draft_.workspace.effect(one.node) == Effect::write)
+        plain.push_back({Prerequisite::Kind::effect, one.node});
+    }
+    return as_set(std::move(plain));
+  }
+
   /// The effects of nodes that the rule removes or adds are its own business.
   PrerequisiteSet from_outside(PrerequisiteSet set) const {
+    set = spelt_out(std::move(set));
     std::erase_if(set, [&](const Prerequisite& one) {
       return one.kind == Prerequisite::Kind::effect &&
              (draft_.is_new(one.node) || std::ranges::count(leaving_, one.node) > 0);
@@ -109,8 +200,11 @@ class PrerequisiteCarrier {
     }
     prerequisites_.update(id);
     // A node without inputs would lie outside the loop, and one with an effect must not overtake another.
-    const bool needs_frame = graph_.inputs(id).empty() && prerequisites_.is_in_loop(target_.node);
-    if (needs_frame || draft_.workspace.effect(id) >= Effect::read) complete({id}, wanted_at(0));
+    const bool needs_frame = graph_.inputs(id).empty() && prerequisites_.loop_depth(target_.node) > 0;
+    if (!needs_frame && draft_.workspace.effect(id) < Effect::read) return;
+    const auto replaced =
+        std::ranges::find_if(target_.tensors, [](Port port) { return port.node != no_node; });
+    complete({id}, wanted_at(static_cast<int>(replaced - target_.tensors.begin())));
   }
 
   void complete(Port tensor, const PrerequisiteSet& wanted) {
@@ -129,9 +223,9 @@ class PrerequisiteCarrier {
     for (const NodeId control : region_.inherited) {
       if (tensor && (control == tensor->node || graph_.has_control(control, tensor->node))) continue;
       controls.push_back(control);
-      given = united(given, from_outside(prerequisites_.after(control)));
+      std::ranges::copy(prerequisites_.after(control), std::back_inserter(given));
     }
-    const std::vector<NodeId> more = anchors(wanted, given);
+    const std::vector<NodeId> more = anchors(wanted, from_outside(std::move(given)));
     controls.insert(controls.end(), more.begin(), more.end());
   }
 
@@ -140,12 +234,17 @@ class PrerequisiteCarrier {
     if (wanted == given) return {};
     const PrerequisiteSet gained = without(given, wanted);
     if (!gained.empty()) refuse_prerequisite(graph_, gained.front(), target_.node, true);
-    PrerequisiteSet missing = without(wanted, given);
-    const auto helps = [&](const PrerequisiteSet& carried) {
-      PrerequisiteSet rest = without(missing, carried);
-      if (rest.size() == missing.size() || !without(from_outside(carried), wanted).empty()) return false;
-      missing = std::move(rest);
-      return true;
+    const PrerequisiteSet lost = without(wanted, given);
+    std::set<Prerequisite> missing(lost.begin(), lost.end());
+    const auto helps = [&](const PrerequisiteSet& all_carried) {
+      const PrerequisiteSet carried = from_outside(all_carried);
+      const auto is_wanted = [&](const Prerequisite& one) {
+        return std::binary_search(wanted.begin(), wanted.end(), one);
+      };
+      if (!std::ranges::all_of(carried, is_wanted)) return false;
+      const size_t count = missing.size();
+      for (const Prerequisite& one : carried) missing.erase(one);
+      return missing.size() < count;
     };
     std::vector<NodeId> controls;
     for (const auto* candidates : {&region_.inherited, &region_.control_sources}) {
@@ -155,7 +254,7 @@ class PrerequisiteCarrier {
     for (const Port source : region_.sources) {
       if (helps(prerequisites_.of(source))) controls.push_back(anchor_on(source));
     }
-    if (!missing.empty()) refuse_prerequisite(graph_, missing.front(), target_.node, false);
+    if (!missing.empty()) refuse_prerequisite(graph_, *missing.begin(), target_.node, false);
     return controls;
   }
 
@@ -190,7 +289,7 @@ void check_types(Draft& draft, const Draft::Target& target) {
     }
     check_dtype(draft, old, graph.dtype(old), graph.dtype(tensor));
     if (is_same_value(graph, old, tensor)) continue;
-    const Shape before = draft.workspace.shapes().shape(old);
+    const Shape before = draft.shape_before_change(old);
     check_shape(draft, old, before, draft.workspace.shapes().shape(tensor));
   }
 }
@@ -200,17 +299,23 @@ void check_edited_nodes(Draft& draft) {
   for (const auto& [id, shapes] : draft.edited) draft.workspace.forget_shape(id);
   for (const auto& [id, shapes] : draft.edited) {
     if (!graph.contains(id)) continue;
+    check_edit_is_private(draft, id);
     const Node& former = *std::ranges::find(draft.remembered, id, &Excerpt::Entry::id)->node;
     const Node& node = graph.node(id);
     if (input_count(node) != input_count(former) || output_count(node) != output_count(former)) {
       refuse(Refusal::Reason::invalid_node, "'{}' would have another number of inputs or outputs", node.name);
     }
     for (uint32_t slot = 0; slot < graph.inputs(id).size(); ++slot) check_input_type(graph, {id, slot});
+    check_inputs_fit(draft, id);
     for (int port = 0; port < std::ssize(shapes); ++port) {
       check_dtype(draft, {id, port}, output_dtype(former, port), output_dtype(node, port));
       check_shape(draft, {id, port}, shapes[port], draft.workspace.shapes().shape({id, port}));
     }
   }
+}
+
+void check_new_nodes(Draft& draft) {
+  for (const NodeId id : draft.new_nodes()) check_inputs_fit(draft, id);
 }
 
 void check_consumer_types(const Graph& graph, NodeId id) {
@@ -226,8 +331,12 @@ void carry_to_constant(Draft& draft, Port constant, Port replacement) {
   Prerequisites& prerequisites = draft.workspace.prerequisites();
   const Draft::Target target{constant.node, {replacement}};
   for (const NodeId id : new_nodes_behind(draft, target)) {
-    if (draft.graph.inputs(id).empty() && !prerequisites.after(constant.node).empty()) {
-      draft.graph.add_control(constant.node, id);
+    // Waiting for the old constant itself would keep it in the model.
+    for (NodeId link = constant.node; draft.graph.inputs(id).empty();
+         link = draft.graph.input(link, 0).node) {
+      for (const NodeId control : entry_of(draft.graph, link).control_inputs)
+        draft.graph.add_control(control, id);
+      if (draft.graph.inputs(link).empty()) break;
     }
     prerequisites.update(id);
     draft.workspace.positions().place(id);

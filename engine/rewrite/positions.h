@@ -15,7 +15,9 @@ class Positions {
   Positions(const Graph& graph, std::span<const NodeId> order);
 
   /// Sorts nodes topologically, but for ties among nodes that rewrites made.
-  uint64_t key(NodeId id) const { return uint64_t{positions_[id]} << 32 | id; }
+  uint64_t key(NodeId id) const {
+    return uint64_t{id < positions_.size() ? positions_[id] : UINT32_MAX} << 32 | id;
+  }
   /// For a new node, once its inputs are placed.
   void place(NodeId id);
   /// For each new edge into a node that was there before. Refuses an edge that closes a cycle.

@@ -10,12 +10,24 @@ namespace {
 
 bool is_among(std::span<const NodeId> ids, NodeId id) { return std::ranges::find(ids, id) != ids.end(); }
 
-bool is_replaced_whole(Draft& draft, const Draft::Target& target) {
-  if (target.is_insertion || is_reused(draft, target.node)) return false;
+bool replaces_needed_ports(Draft& draft, const Draft::Target& target) {
   if (target.tensors.size() == 1 && output_count(draft.graph.node(target.node)) == 1) return true;
   return std::ranges::all_of(needed_ports(draft, target.node), [&](int port) {
     return port < std::ssize(target.tensors) && target.tensors[port].node != no_node;
   });
+}
+
+bool is_replaced_whole(Draft& draft, const Draft::Target& target) {
+  return !target.is_insertion && !is_reused(draft, target.node) && replaces_needed_ports(draft, target);
+}
+
+/// Whether the pattern has this edge, and does not just meet the producer again under another name.
+bool is_spelt_out(const Draft& draft, Use use) {
+  const auto times_matched = std::ranges::count(draft.match.nodes, draft.graph.source(use).node);
+  return times_matched <= 1 && std::ranges::any_of(draft.match.inputs, [&](const Match::Input& input) {
+           return input.node == use.node && input.slot <= use.slot && use.slot < input.slot + input.count &&
+                  (times_matched == 0 || input.pattern->kind == InputPattern::Kind::node);
+         });
 }
 
 /// A consumer that will remain, or the node itself when it may be fetched.
@@ -34,7 +46,10 @@ bool is_recomputed(Draft& draft, NodeId id) {
   const Node& node = draft.graph.node(id);
   if (node.op->forwards_inputs || node.is("Const")) return false;
   return std::ranges::any_of(draft.new_nodes(), [&](NodeId added) {
-    if (draft.graph.node(added).op == node.op && draft.graph.inputs(id).empty()) return true;
+    // A second draw or read differs from the first, even with constant inputs.
+    if (draft.graph.node(added).op == node.op &&
+        (draft.graph.inputs(id).empty() || !draft.workspace.is_pure(id)))
+      return true;
     return std::ranges::any_of(draft.graph.inputs(added), [&](Port input) {
       const auto is_input = [&](Port own) { return own == input; };
       return !draft.workspace.constant_node(input) && std::ranges::any_of(draft.graph.inputs(id), is_input);
@@ -118,6 +133,29 @@ std::vector<NodeId> find_leaving(Draft& draft) {
   return leaving;
 }
 
+void check_edit_is_private(Draft& draft, NodeId edited) {
+  const Graph& graph = draft.graph;
+  const auto refuse_shared = [&](NodeId id) {
+    refuse(Refusal::Reason::shared, "'{}' has consumers outside the match, so {} cannot be edited",
+           graph.name(id), id == edited ? "it" : fmt::format("'{}'", graph.name(edited)));
+  };
+  std::vector<NodeId> affected{edited};
+  for (size_t next = 0; next < affected.size(); ++next) {
+    const NodeId id = affected[next];
+    const auto target = std::ranges::find(draft.targets, id, &Draft::Target::node);
+    const bool is_target = target != draft.targets.end();
+    const bool is_pinned = draft.workspace.pin(id) != nullptr;
+    if (id == draft.match.root() && (id == edited || !is_target)) continue;
+    if (is_target && replaces_needed_ports(draft, *target) && !(is_pinned && target->is_insertion)) continue;
+    if (is_pinned) refuse_shared(id);
+    for (const Use use : graph.uses(id)) {
+      if (draft.is_new(use.node)) continue;
+      if (!is_spelt_out(draft, use)) refuse_shared(id);
+      if (!is_among(affected, use.node)) affected.push_back(use.node);
+    }
+  }
+}
+
 std::vector<NodeId> new_nodes_behind(const Draft& draft, const Draft::Target& target) {
   std::vector<NodeId> behind;
   const auto reach = [&](Port port) {
@@ -161,6 +199,11 @@ Region::Region(Draft& draft, const Draft::Target& target, std::span<const NodeId
     }
   }
   sources.insert(sources.end(), staying_inside.begin(), staying_inside.end());
+  // What is built on the target can wait for the target.
+  const bool is_reused_target = !is_among(leaving, target.node) && is_reused(draft, target.node);
+  for (int port = 0; port < std::ssize(target.tensors); ++port) {
+    if (target.tensors[port].node != no_node && is_reused_target) sources.push_back({target.node, port});
+  }
   std::ranges::sort(inherited);
   inherited.erase(std::unique(inherited.begin(), inherited.end()), inherited.end());
 }

@@ -10,6 +10,9 @@ namespace graft {
 /// only they read. Refuses to remove what must stay, and to compute twice what others still read.
 std::vector<NodeId> find_leaving(Draft& draft);
 
+/// Refuses an edit whose new result would be seen anywhere but where the pattern says.
+void check_edit_is_private(Draft& draft, NodeId edited);
+
 /// The matched nodes behind one target, seen from outside.
 struct Region {
   Region(Draft& draft, const Draft::Target& target, std::span<const NodeId> leaving);

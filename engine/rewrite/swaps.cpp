@@ -275,6 +275,8 @@ void swap_targets(Draft& draft, bool record_origins) {
       draft.released.push_back(swap.target->node);
     }
   }
+  // What stands for an output that nothing reads is no change, and must not count as one in every round.
+  std::ranges::copy(draft.new_nodes(), std::back_inserter(draft.released));
 }
 
 void collect_unused(Draft& draft) {

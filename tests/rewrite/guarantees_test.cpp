@@ -149,5 +149,101 @@ TEST_CASE("a tiny constant that declares a huge shape is not expanded") {
   CHECK(rewritten(model, built_in("inference")).journal.firing_count() == 0);
 }
 
+TEST_CASE("an edit is refused wherever its result would leak") {
+  const char* through_relu =
+      "match: m = _ * const w; r = Relu(m); y = r * const s\nreplace: w = w * s; y = r";
+  CHECK(rewritten("y = Neg(Relu(x * 2.0) * 3.0)", through_relu) == graph("y = Neg(Relu(x * 6.0))"));
+  check_refused("r = Relu(x * 2.0); y = r * 3.0 - r", through_relu, "shared");
+  check_refused("m = Sub(x, 2.0); y = Pow(m + 3.0, m)",
+                "match: m = Sub(_, const w); y = Pow(m + const s, z)\nreplace: w = w - s; y = Pow(m, z)",
+                "shared");
+}
+
+TEST_CASE("an edited constant in a branch does not keep the old one alive") {
+  const std::string branch = "s = Switch(x, p); t = Identity(s:1); ";
+  CHECK(rewritten(branch + "y = Merge(Neg(t * Const(^t, value=2.0)), s:0)",
+                  "match: m = _ * const w; y = Neg(m)\nreplace: w = -w; y = m") ==
+        graph(branch + "y = Merge(t * Const(^t, value=-2.0), s:0)"));
+}
+
+TEST_CASE("a shared random draw is not drawn again") {
+  check_refused("r = RandomUniform([2], dtype=float32); y = Abs(r) - r",
+                "match: y = Abs(RandomUniform(size))\nreplace: y = RandomUniform(size, dtype=float32)",
+                "shared");
+}
+
+TEST_CASE("a control edge does not stand in for an Enter that others still read") {
+  const std::string text = "e = Enter(x, frame_name='f'); y = Exit(Neg(e) * e)";
+  check_refused(text, "match: n = Neg(Enter(x))\nreplace: n = x", "control-flow");
+  check_refused("e = Enter(1.0, frame_name='f'); y = Exit(Neg(e) * e)",
+                "match: n = Neg(Enter(x))\nreplace: n = Neg(x, _no_fold=true)", "control-flow");
+}
+
+TEST_CASE("nothing comes between an Enter and its Merge") {
+  check_refused(
+      "m = Merge(Enter(x, frame_name='f'), next); s = Switch(m, LoopCond(Less(m, m))); "
+      "next = NextIteration(Neg(s:1)); y = Exit(s:0)",
+      "once: true\nmatch: n = Enter|NextIteration|LoopCond(_)\nreplace: insert_after(n, Identity(n))",
+      "control-flow");
+}
+
+TEST_CASE("a node can be inserted after an Enter, and after either side of a Switch") {
+  const std::string frame = "e = Enter(x, frame_name='f'); ";
+  CHECK(
+      rewritten(frame + "y = Exit(e)", "once: true\nmatch: n = Enter(_)\nreplace: insert_after(n, n * 1)") ==
+      graph(frame + "y = Exit(e * Const(^e, value=1.0))"));
+  CHECK(rewritten("s = Switch(x, p); y = Neg(s:1)",
+                  "once: true\nmatch: s = Switch(_, _)\n"
+                  "replace: insert_after(s:1, CheckNumerics(s:1, message=''))") ==
+        graph("s = Switch(x, p); y = Neg(CheckNumerics(s:1, message=''))"));
+}
+
+TEST_CASE("one side of a Switch does not replace the other") {
+  check_refused("s = Switch(x, p); y = Neg(s:0)", "match: s = Switch(_, _)\nreplace: s:0 = s:1",
+                "control-flow");
+}
+
+TEST_CASE("a copy of a reference variable stays before the write that follows it") {
+  check_refused(
+      "v = VariableV2(dtype=float32, shape=[]); old = Identity(v) * 1.0; w = Assign(v, x, ^old); "
+      "y = Neg(old, ^w)",
+      "match: y = x * 1\nreplace: y = x", "side-effect");
+}
+
+TEST_CASE("many side effects above a match do not keep a rule from firing") {
+  std::string checks;
+  std::string controls;
+  for (int i = 0; i < 40; ++i) {
+    checks += fmt::format("c{} = CheckNumerics(z, message=''); ", i);
+    controls += fmt::format(", ^c{}", i);
+  }
+  CHECK(rewritten(checks + "y = Log(Exp(x" + controls + ") + 1.0)", to_softplus) ==
+        graph(checks + "y = Softplus(x" + controls + ")"));
+}
+
+TEST_CASE("a new node must fit its inputs") {
+  check_refused("x = Placeholder(dtype=float32, shape=[2, 3, 3]); y = BatchMatMulV2(x, x)",
+                "match: y = BatchMatMulV2(a, b)\nreplace: y = MatMul(a, b)", "shape");
+  check_refused("c = Const(value=1.5); y = Neg(c)",
+                "match: c = Const(dtype=float32)\nreplace: set_attr(c, 'value', Cast(c, DstT=float64))",
+                "dtype");
+  check_refused("n = NoOp(); y = Neg(x, ^n)", "match: n = NoOp()\nreplace: insert_after(n, n * 1.0)",
+                "invalid-node");
+}
+
+TEST_CASE("a rule cannot go on with a node that it has removed") {
+  for (const std::string replacement : {"drop(n); drop(n)", "drop(n); n = NoOp()", "bypass(n); drop(n)"}) {
+    check_refused("n = NoOp(); y = Neg(x, ^n)", "match: n = NoOp()\nreplace: " + replacement, "invalid-node");
+  }
+}
+
+TEST_CASE("widening an input's shape drops the annotations that rested on it") {
+  const Rewritten result =
+      rewritten("x = Placeholder(dtype=float32, shape=[1, 2]); y = Neg(x, _output_shapes=[shape([1, 2])])",
+                "match: n = Placeholder()\nreplace: set_attr(n, 'shape', [-1, 2])");
+  CHECK(result.journal.firing_count() == 1);
+  CHECK(result.node("y").attrs.find("_output_shapes") == nullptr);
+}
+
 }  // namespace
 }  // namespace graft::testing

@@ -104,5 +104,25 @@ TEST_CASE("new nodes can record what they stand for") {
         std::vector<std::string>{"l", "e"});
 }
 
+TEST_CASE("replacing an output that nothing reads is no firing") {
+  const Rewritten result =
+      rewritten("s = Split(0, x, num_split=2); y = s:0 - s:1", "match: s = Split(_, _)\nreplace: s:1 = 0");
+  CHECK(result.stop.reason == Stop::Reason::stable);
+  CHECK(result.journal.firing_count() == 1);
+}
+
+TEST_CASE("renaming several nodes to one name settles") {
+  const Rewritten result = rewritten("y = Exp(p) - Exp(q)", "match: n = Exp(_)\nreplace: rename(n, 'grown')");
+  CHECK(result.stop.reason == Stop::Reason::stable);
+  CHECK(result.journal.firing_count() == 2);
+}
+
+TEST_CASE("an inner node that only the root reads is no result of the firing") {
+  const Rewritten result =
+      rewritten("y = Abs(Neg(x * 2.0))", "match: m = x * const w; y = Neg(m)\nreplace: m = x * -w; y = m");
+  CHECK(result == graph("y = Abs(x * -2.0)"));
+  CHECK(result.journal.firings().at(0).evidence->before.results.size() == 1);
+}
+
 }  // namespace
 }  // namespace graft::testing
