@@ -12,8 +12,14 @@ namespace graft {
 
 namespace fs = std::filesystem;
 
-AtomicDirectory::AtomicDirectory(const fs::path& path) : path_(fs::weakly_canonical(fs::absolute(path))) {
-  if (!path_.has_filename()) path_ = path_.parent_path();
+fs::path directory_place(const fs::path& path) {
+  std::error_code problem;
+  fs::path place = fs::weakly_canonical(fs::absolute(path), problem);
+  if (problem) fail("cannot write {}: {}", path.string(), problem.message());
+  return place.has_filename() ? place : place.parent_path();
+}
+
+AtomicDirectory::AtomicDirectory(const fs::path& path) : path_(directory_place(path)) {
   fs::create_directories(path_.parent_path());
   const fs::path draft = path_.parent_path() / fmt::format(".graft-draft-{:08x}", std::random_device()());
   if (!fs::create_directory(draft)) fail("cannot write {}: {} is in the way", path.string(), draft.string());

@@ -4,6 +4,10 @@
 
 namespace graft {
 
+/// What an AtomicDirectory at `path` would replace. The system finds nothing at "file/" or "absent/../dir",
+/// so checks must look here.
+std::filesystem::path directory_place(const std::filesystem::path& path);
+
 /// A directory that is filled under another name, and takes the place of `path` on `commit` or never.
 class AtomicDirectory {
  public:

@@ -81,7 +81,7 @@ void write_saved_model(const Model& model, const fs::path& path) {
       make([&](std::string_view bytes) { file.write(bytes); });
       file.commit();
     });
-    keep_foreign_entries(path, directory.draft());
+    keep_foreign_entries(directory_place(path), directory.draft());
     directory.commit();
   } catch (const fs::filesystem_error& error) {
     fail("cannot write {}: {}", path.string(), error.code().message());
@@ -93,12 +93,13 @@ void check_directory_destination(const fs::path& path) {
   if (path == "-") {
     throw Error("a SavedModel is a directory, and cannot go to standard output", "use --format pb or pbtxt");
   }
-  if (!fs::exists(path, ignored)) return;
-  if (!fs::is_directory(path, ignored)) {
+  const fs::path place = directory_place(path);
+  if (!fs::exists(place, ignored)) return;
+  if (!fs::is_directory(place, ignored)) {
     throw Error(fmt::format("{} is a file, but a SavedModel is a directory", path.string()),
                 "for a GraphDef, end the name in .pb or .pbtxt, or use --format");
   }
-  if (!fs::is_empty(path, ignored) && saved_model_file_in(path).empty()) {
+  if (!fs::is_empty(place, ignored) && saved_model_file_in(place).empty()) {
     throw Error(
         fmt::format("{} is a directory but not a SavedModel, so graft will not replace it", path.string()),
         "name a new directory");
