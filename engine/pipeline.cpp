@@ -8,6 +8,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/version.h"
 #include "engine/freeze/join.h"
+#include "engine/io/overwriting.h"
 
 namespace graft {
 namespace {
@@ -131,6 +132,17 @@ void check_destinations(const RewriteJob& job, Format format) {
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
 }
 
+/// The result may replace the model, but the records replace nothing that is read.
+void check_inputs_survive(const RewriteJob& job, const Model& model) {
+  std::vector<std::filesystem::path> inputs(job.rules.packs.begin(), job.rules.packs.end());
+  inputs.insert(inputs.end(), job.loading.op_defs.begin(), job.loading.op_defs.end());
+  if (!job.dry_run) refuse_overwriting("-o", job.out, inputs);
+  inputs.insert(inputs.end(), model.files.begin(), model.files.end());
+  for (const auto& [prefix, path] : job.imports) inputs.emplace_back(path);
+  refuse_overwriting("--audit", job.audit, inputs);
+  refuse_overwriting("--report", job.report, inputs);
+}
+
 std::future<std::string> digest_in_background(const Model& model) {
   Model sources;
   sources.files = model.files;
@@ -170,6 +182,7 @@ Outcome rewrite_files(const RewriteJob& job) {
   const RuleSet rules = reading.run("packs", [&] { return load_rules(job.rules, vocabulary()); });
   if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
   Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
+  check_inputs_survive(job, loaded);
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);

@@ -6,6 +6,7 @@
 #include "engine/io/conversion.h"
 #include "engine/io/dot.h"
 #include "engine/io/event_log.h"
+#include "engine/io/overwriting.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -36,7 +37,9 @@ Model load_for_viewing(const ConvertFlags& flags) {
 void write_dot(const ConvertFlags& flags) {
   if (flags.depth < 0) fail("--depth must not be negative");
   check_destination(flags.out, Format::text_graph);
-  const Graph graph = load_for_viewing(flags).graph;
+  const Model model = load_for_viewing(flags);
+  refuse_overwriting("-o", flags.out, model.files);
+  const Graph& graph = model.graph;
   write_file(flags.out,
              flags.around.empty()
                  ? to_dot(graph)

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "engine/base/error.h"
+#include "engine/io/overwriting.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -32,7 +34,11 @@ RunRequest run_request(const RunFlags& flags) {
 }
 
 ExitCode run_and_report(const RunFlags& flags) {
-  const RunReport report = run_model(load_model(flags.model, flags.load.options()), run_request(flags));
+  if (flags.json && flags.out == "-") fail("--json needs standard output to itself");
+  Model model = load_model(flags.model, flags.load.options());
+  refuse_overwriting("-o", flags.out, model.files);
+  refuse_overwriting("-o", flags.out, {&flags.feeds, 1});
+  const RunReport report = run_model(std::move(model), run_request(flags));
   if (!flags.keep_going) report.require_complete();
   const bool prints_values = flags.out.empty();
   if (!prints_values) save_outputs(report, flags.out);
@@ -58,7 +64,7 @@ Command run_command() {
             "NAME=VALUE"},
            {"--fetch,--outputs", &flags->fetch_lists,
             "What to compute (default: the signature's outputs, else the graph's sinks)", "A,B:1"},
-           {"-o,--out", &flags->out, "Write the results here instead of printing them", "FILE.npz"},
+           {"-o,--out", &flags->out, "Write the results here, or one result to a .npy file", "FILE.npz"},
            {"--signature", &request.signature, "The signature (default: serving_default, or the only one)",
             "NAME"},
            {"--init", &request.initializers, "A node to run first; repeatable", "NODE"},

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/base/atomic_file.h"
+#include "engine/io/overwriting.h"
 #include "engine/rewrite/driver.h"
 #include "engine/verify/rule_testing.h"
 #include "src/command.h"
@@ -25,6 +26,8 @@ ExitCode run_pack_tests(const TestFlags& flags) {
   if (flags.combinations < 0 || flags.combinations > most_combinations) {
     fail("--combinations must be between 0 and {}", most_combinations);
   }
+  refuse_overwriting("--junit", flags.junit,
+                     std::vector<std::filesystem::path>(flags.rules.packs.begin(), flags.rules.packs.end()));
   std::vector<TestedPack> packs;
   for (const std::string& name : flags.rules.packs) {
     packs.push_back(load_tested_pack(name, flags.rules.options(), vocabulary()));
