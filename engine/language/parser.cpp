@@ -34,7 +34,8 @@ Literal number_literal(std::string_view digits, const SourceSpan& span) {
   const auto whole = std::from_chars(digits.data(), end, integer);
   if (whole.ec == std::errc() && whole.ptr == end) return integer;
   double real = 0;
-  if (std::from_chars(digits.data(), end, real).ec != std::errc()) fail_at(span, "this number is out of range");
+  if (std::from_chars(digits.data(), end, real).ec != std::errc())
+    fail_at(span, "this number is out of range");
   return real;
 }
 
@@ -67,7 +68,9 @@ class Parser {
   }
 
   Syntax whole_expression() {
-    std::erase_if(tokens_, [](const Token& token) { return token.kind == Token::Kind::separator && token.text != ";"; });
+    std::erase_if(tokens_, [](const Token& token) {
+      return token.kind == Token::Kind::separator && token.text != ";";
+    });
     Syntax parsed = expression();
     if (peek().kind != Token::Kind::end) refuse("an operator", sees("=") ? "write '==' to compare" : "");
     return parsed;
@@ -78,15 +81,20 @@ class Parser {
 
   const Token& peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
   SourceSpan span_of(const Token& token) const { return snippet_.span(token.begin, token.end); }
-  SourceSpan span_from(size_t first) const { return snippet_.span(tokens_[first].begin, tokens_[at_ - 1].end); }
-  bool at_statement_end() const { return peek().kind == Token::Kind::separator || peek().kind == Token::Kind::end; }
+  SourceSpan span_from(size_t first) const {
+    return snippet_.span(tokens_[first].begin, tokens_[at_ - 1].end);
+  }
+  bool at_statement_end() const {
+    return peek().kind == Token::Kind::separator || peek().kind == Token::Kind::end;
+  }
 
   bool sees(std::string_view text, size_t ahead = 0) const {
     const Token& token = peek(ahead);
     return (token.kind == Token::Kind::symbol || token.kind == Token::Kind::word) && token.text == text;
   }
   bool sees_name() const {
-    return peek().kind == Token::Kind::quoted_name || (peek().kind == Token::Kind::word && !is_reserved_word(peek().text));
+    return peek().kind == Token::Kind::quoted_name ||
+           (peek().kind == Token::Kind::word && !is_reserved_word(peek().text));
   }
   bool accept(std::string_view text) {
     const bool found = sees(text);
@@ -114,7 +122,8 @@ class Parser {
 
   void limit_nesting(int depth) const {
     if (depth <= limits::nesting) return;
-    fail_at(span_of(peek()), fmt::format("this is nested more than {} deep", limits::nesting), "name a part of it");
+    fail_at(span_of(peek()), fmt::format("this is nested more than {} deep", limits::nesting),
+            "name a part of it");
   }
 
   /// Gives the node its span and height.
@@ -145,14 +154,16 @@ class Parser {
     parsed.value = expression();
     if (!at_statement_end()) {
       const bool joined = sees_name() && sees("=", 1);
-      refuse("the end of the statement", joined ? "put ';' before it, or write the lines under 'key: |'" : "");
+      refuse("the end of the statement",
+             joined ? "put ';' before it, or write the lines under 'key: |'" : "");
     }
     parsed.span = span_from(first);
     return parsed;
   }
 
   int port_number() {
-    const Literal number = peek().kind == Token::Kind::number ? number_literal(peek().text, span_of(peek())) : Literal();
+    const Literal number =
+        peek().kind == Token::Kind::number ? number_literal(peek().text, span_of(peek())) : Literal();
     const auto* port = std::get_if<int64_t>(&number);
     if (port == nullptr || *port >= limits::ports) refuse("the number of an output");
     ++at_;
@@ -172,13 +183,15 @@ class Parser {
   }
 
   Syntax infix(Syntax left, Precedence level, bool in_subscript) {
-    Syntax node = around(level == Precedence::choice ? Kind::choice : Kind::binary, std::move(left), tokens_[at_++].text);
+    Syntax node = around(level == Precedence::choice ? Kind::choice : Kind::binary, std::move(left),
+                         tokens_[at_++].text);
     if (node.text == "not") {
       expect("in");
       node.text = "not in";
     }
     while (peek().kind == Token::Kind::separator && peek().text != ";") ++at_;
-    node.operands.push_back(expression(level == Precedence::power ? Precedence::sign : tighter(level), in_subscript));
+    node.operands.push_back(
+        expression(level == Precedence::power ? Precedence::sign : tighter(level), in_subscript));
     if (level == Precedence::choice) {
       expect("else");
       node.operands.push_back(expression(level, in_subscript));
@@ -191,17 +204,20 @@ class Parser {
 
   Syntax prefixed(bool in_subscript) {
     const size_t first = at_;
-    if (accept("not")) return finish(around(Kind::unary, expression(Precedence::negation, in_subscript), "not"), first);
+    if (accept("not"))
+      return finish(around(Kind::unary, expression(Precedence::negation, in_subscript), "not"), first);
     if (accept("-")) return finish(negated(expression(Precedence::sign, in_subscript)), first);
     if (accept("^")) return finish(around(Kind::control, name()), first);
     if (accept("const")) return finish(around(Kind::constant, name()), first);
     Syntax node = atom();
-    while (sees(".") || sees("[") || (sees(":") && !in_subscript)) node = finish(suffixed(std::move(node)), first);
+    while (sees(".") || sees("[") || (sees(":") && !in_subscript))
+      node = finish(suffixed(std::move(node)), first);
     return node;
   }
 
   static Syntax negated(Syntax operand) {
-    if (!operand.number() || operand.text.starts_with('-')) return around(Kind::unary, std::move(operand), "-");
+    if (!operand.number() || operand.text.starts_with('-'))
+      return around(Kind::unary, std::move(operand), "-");
     operand.text.insert(0, "-");
     operand.literal = number_literal(operand.text, operand.span);
     return operand;
@@ -217,10 +233,12 @@ class Parser {
       node.port = port_number();
     } else {
       expect("[");
-      node.operands.push_back(sees(":") ? Syntax{.span = span_of(peek())} : expression(Precedence::choice, true));
+      node.operands.push_back(sees(":") ? Syntax{.span = span_of(peek())}
+                                        : expression(Precedence::choice, true));
       if (accept(":")) {
         node.kind = Kind::slice;
-        node.operands.push_back(sees("]") ? Syntax{.span = span_of(peek())} : expression(Precedence::choice, true));
+        node.operands.push_back(sees("]") ? Syntax{.span = span_of(peek())}
+                                          : expression(Precedence::choice, true));
       }
       expect("]");
     }
@@ -240,11 +258,7 @@ class Parser {
     if (accept("[")) return finish(list(), first);
     if (accept("?")) return finish({.kind = Kind::unknown}, first);
     if (accept("$")) return finish({.kind = Kind::placeholder, .text = word().text}, first);
-    if (accept("(")) {
-      Syntax inner = expression();
-      expect(")");
-      return inner;
-    }
+    if (accept("(")) return parenthesized(first);
     std::optional<Literal> literal;
     if (token.kind == Token::Kind::word) literal = word_literal(token.text);
     if (token.kind == Token::Kind::number) literal = number_literal(token.text, span_of(token));
@@ -272,6 +286,18 @@ class Parser {
     return node;
   }
 
+  /// Python's tuples are lists here.
+  Syntax parenthesized(size_t first) {
+    Syntax inner = expression();
+    if (!accept(",")) {
+      expect(")");
+      return inner;
+    }
+    Syntax node = around(Kind::list, std::move(inner));
+    for (; !accept(")"); item_end(")")) node.operands.push_back(item());
+    return finish(std::move(node), first);
+  }
+
   Syntax call() {
     Syntax node{.kind = Kind::call};
     do node.words.push_back(word());
@@ -291,7 +317,8 @@ class Parser {
     Syntax node{.kind = Kind::keyword};
     if (!accept("**")) {
       node.text = node.words.emplace_back(word()).text;
-      if (call.keyword(node.text) != nullptr) fail_at(node.words[0].span, fmt::format("'{}' is given twice", node.text));
+      if (call.keyword(node.text) != nullptr)
+        fail_at(node.words[0].span, fmt::format("'{}' is given twice", node.text));
       expect("=");
     }
     node.operands.push_back(expression());

@@ -11,6 +11,30 @@
 namespace graft {
 namespace {
 
+/// `set_attr(n, a=1, b=2)` is short for `set_attr(n, 'a', 1); set_attr(n, 'b', 2)`.
+std::vector<Assignment> with_positional_actions(const std::vector<Assignment>& statements) {
+  std::vector<Assignment> spelt_out;
+  for (const Assignment& statement : statements) {
+    const Syntax& call = statement.value;
+    if (!call.is_call("set_attr") || call.operands.size() != 1 || call.keywords.empty() ||
+        call.keyword("") != nullptr) {
+      spelt_out.push_back(statement);
+      continue;
+    }
+    for (const Syntax& keyword : call.keywords) {
+      const Syntax name{.span = keyword.words[0].span, .text = keyword.text, .literal = keyword.text};
+      const Syntax action{.kind = call.kind,
+                          .span = call.span,
+                          .words = call.words,
+                          .operands = {call.operands[0], name, keyword.operands[0]},
+                          .height = call.height};
+      spelt_out.push_back({statement.target, statement.port, action, statement.span});
+      if (spelt_out.size() > limits::pattern_parts) return spelt_out;
+    }
+  }
+  return spelt_out;
+}
+
 /// The rule's own lines, without its tests and its indentation.
 std::string rule_text(const Yaml& written) {
   std::string text;
@@ -84,7 +108,7 @@ class RuleChecker {
   }
 
   void replace(const Snippet& statements) {
-    for (const Assignment& statement : parse_statements(statements)) {
+    for (const Assignment& statement : with_positional_actions(parse_statements(statements))) {
       if (rule.replacement.size() == limits::pattern_parts)
         fail("a replacement has at most {} statements", limits::pattern_parts);
       rule.replacement.push_back(check_statement(statement, bindings_, scope_));

@@ -102,7 +102,8 @@ class Selector {
     for (const size_t pack : reach) {
       for (const auto& [param, value] : graph_.file(pack).params) {
         known.push_back(name.find('/') == std::string::npos ? param : name_of(pack) + "/" + param);
-        if (known.back() == name) found.push_back({pack, param});
+        if (param == name || name_of(pack) + "." + param == name || name_of(pack) + "/" + param == name)
+          found.push_back({pack, param});
       }
     }
     if (!found.empty()) return found;

@@ -150,8 +150,12 @@ class Expansion {
     if (std::ranges::count(calls_, name) > 0)
       fail_at(call.span, fmt::format("the sub-pattern '{}' uses itself", name));
     if (call.operands.size() != subpattern.parameters.size() || !call.keywords.empty()) {
-      fail_at(call.span, fmt::format("{}({}) takes {}, by position", name, join(subpattern.parameters, ", "),
-                                     counted(std::ssize(subpattern.parameters), "argument")));
+      fail_at(call.span,
+              fmt::format("{}({}) takes {}, by position", name, join(subpattern.parameters, ", "),
+                          counted(std::ssize(subpattern.parameters), "argument")),
+              subpattern.parameters.empty()
+                  ? fmt::format("declare its parameters under 'patterns', as in {}(x): ...", name)
+                  : "");
     }
     Frame frame{++last_number_};
     for (size_t i = 0; i < call.operands.size(); ++i)

@@ -79,6 +79,16 @@ void check_regex(const Term& term) {
   if (!regex.ok()) fail_at(term.span, "bad regular expression: " + regex.error(), "the syntax is RE2's");
 }
 
+/// Compared with a number, a list of nodes can only mean its length: `n.consumers == 1`.
+void count_if_compared(Term& subject, const Term& comparand) {
+  const bool lists_nodes = subject.kind == Term::Kind::member && !is_attribute_term(subject) &&
+                           (subject.text.ends_with("consumers") || subject.text == "controls");
+  if (!lists_nodes || !std::holds_alternative<int64_t>(comparand.literal)) return;
+  Term length{.kind = Term::Kind::function, .text = "len", .span = subject.span};
+  length.operands.push_back(std::move(subject));
+  subject = std::move(length);
+}
+
 class TermChecker {
  public:
   TermChecker(Bindings& bindings, const PackScope& scope, bool in_replacement)
@@ -201,6 +211,10 @@ class TermChecker {
   Term binary(const Syntax& syntax) {
     Term checked = composite(Term::Kind::binary, syntax);
     const bool is_equality = syntax.text == "==" || syntax.text == "!=";
+    if (is_equality || syntax.text.starts_with('<') || syntax.text.starts_with('>')) {
+      count_if_compared(checked.operands[0], checked.operands[1]);
+      count_if_compared(checked.operands[1], checked.operands[0]);
+    }
     if (is_equality) {
       check_comparand(checked.operands[0], checked.operands[1]);
       check_comparand(checked.operands[1], checked.operands[0]);
@@ -236,6 +250,7 @@ class TermChecker {
     const auto signature = std::ranges::find(scope_.vocabulary, callee.text, &RuleFunctionSignature::name);
     if (signature != scope_.vocabulary.end()) {
       check_function(*signature, checked, may_act);
+      if (callee.text == "set_attr") check_set_attribute(checked);
     } else if (is_op_name(callee.text) || std::ranges::count(scope_.custom_ops, callee.text) > 0) {
       check_node(syntax, checked);
     } else {
@@ -274,6 +289,13 @@ class TermChecker {
     }
     if (signature.regex_argument >= 0 && signature.regex_argument < count)
       check_regex(call.operands[signature.regex_argument]);
+  }
+
+  void check_set_attribute(const Term& action) const {
+    const std::span<const Op* const> ops = ops_of(action.operands[0]);
+    const std::string* name = std::get_if<std::string>(&action.operands[1].literal);
+    if (name != nullptr && ops.size() == 1)
+      check_attribute(*ops[0], {*name, action.operands[1].span}, action.operands[2]);
   }
 
   void check_node(const Syntax& syntax, Term& node) {

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <array>
 #include <bit>
+#include <cctype>
 
 namespace graft {
 namespace {
@@ -69,6 +70,11 @@ std::string to_string(DType type) {
 }
 
 std::optional<DType> parse_dtype(std::string_view name) {
+  std::string lowered;
+  if (name.starts_with("DT_")) {
+    for (const unsigned char letter : name.substr(3)) lowered += static_cast<char>(std::tolower(letter));
+    name = lowered;
+  }
   const bool reference = name.ends_with("_ref");
   if (reference) name.remove_suffix(4);
   if (name == "float") name = "float32";

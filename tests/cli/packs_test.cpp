@@ -64,6 +64,26 @@ TEST_CASE("lint reads standard input, and takes custom ops from --op-defs") {
   CHECK(run_graft({"lint", "-", "--op-defs", ops}, pack).out == "1 pack, 1 rule: no problems\n");
 }
 
+TEST_CASE("a pack loads however it was saved and named") {
+  const std::string text =
+      "# Ours\r\nrules:\r\n  - {id: r, match: &m y = Relu(x), replace: y = Elu(x), description: *m}";
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : text) utf16.append({letter, '\0'});
+  const Scratch scratch;
+  for (const std::string& file :
+       {scratch.write("marked.YAML", "\xEF\xBB\xBF" + text), scratch.write("wide.txt", utf16),
+        scratch.write("我的 规则/plain.yml", text)}) {
+    const Finished done = run_graft({"lint", file});
+    CHECK(done.exit_code == 0);
+    CHECK(done.out + done.err == Has{"1 rule: no problems"});
+  }
+}
+
+TEST_CASE("a parameter may follow its pack's name after a dot") {
+  CHECK(run_graft({"lint", "constfold", "--set", "constfold.max_bytes=1"}).exit_code == 0);
+  CHECK(run_graft({"lint", "constfold", "--set", "cleanup.max_bytes=1"}).exit_code == 2);
+}
+
 TEST_CASE("a pack that is missing, empty or no pack is named") {
   const Scratch scratch;
   const std::vector<std::pair<std::string, std::string>> cases = {

@@ -95,6 +95,24 @@ TEST_CASE("operators bind as in Python") {
   CHECK(!holds("true and 1 > 2"));
 }
 
+TEST_CASE("tuples, TensorFlow's names for types and counts of consumers read as they look") {
+  const auto holds = [](const std::string& condition) {
+    return rewritten_by(pack_with("match: y = Relu(x)\nreplace: y = Elu(x)\nwhere: " + condition),
+                        "r = Relu(x); y = r + Neg(r)") == graph("r = Elu(x); y = r + Neg(r)");
+  };
+  CHECK(holds("y.op in ('Relu', 'Elu') and (1,) == [1] and (1) == 1"));
+  CHECK(holds("x.dtype == DT_FLOAT and x.dtype != DT_INT32"));
+  CHECK(holds("y.consumers == 2 and 1 < y.consumers and y.controls == 0"));
+  CHECK(!holds("y.consumers == 1"));
+}
+
+TEST_CASE("set_attr takes keywords, and only attributes that the op has") {
+  CHECK(rewritten_by(pack_with("match: n = LeakyRelu(_)\nreplace: set_attr(n, alpha=0.5, _mark=1)"),
+                     "y = LeakyRelu(x)") == graph("y = LeakyRelu(x, alpha=0.5, _mark=1)"));
+  CHECK(rule_error("n = LeakyRelu(_)", "set_attr(n, alhpa=0.5)") == Has{"did you mean 'alpha'"});
+  CHECK(rule_error("n = LeakyRelu(_)", "set_attr(n, 'alhpa', 0.5)") == Has{"did you mean 'alpha'"});
+}
+
 TEST_CASE("a list of numbers matches that constant, unless the op takes a list of tensors there") {
   const std::string transpose = pack_with("match: y = Transpose(x, [0, 1])\nreplace: y = x");
   CHECK(rewritten_by(transpose, "y = Neg(Transpose(a, Const([0, 1], dtype=int64)))") == graph("y = Neg(a)"));
