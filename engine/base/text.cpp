@@ -101,16 +101,19 @@ std::string printable(std::string_view text) {
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> candidates,
                                        size_t most) {
   const std::string wanted = lowered(name);
+  const std::string under_scope = "/" + wanted;
   const size_t reach = std::clamp<size_t>(wanted.size() / 3, 1, 6);
   std::vector<std::pair<size_t, std::string>> ranked;
   for (const std::string& candidate : candidates) {
     const std::string lower = lowered(candidate);
     const size_t gap = std::max(lower.size(), wanted.size()) - std::min(lower.size(), wanted.size());
     const size_t distance = gap <= reach ? edit_distance(wanted, lower) : gap;
-    if (distance <= reach) {
+    if (lower.ends_with(under_scope)) {
+      // People leave off scopes more often than they mistype.
+      ranked.emplace_back(1, candidate);
+    } else if (distance <= reach) {
       ranked.emplace_back(distance, candidate);
     } else if (wanted.size() >= 3 && lower.find(wanted) != std::string::npos) {
-      // People leave off scopes and suffixes more often than they mistype.
       ranked.emplace_back(reach + (lower.ends_with(wanted) ? 1 : 1 + gap), candidate);
     }
   }

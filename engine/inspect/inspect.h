@@ -15,7 +15,8 @@ using TagSets = std::vector<std::vector<std::string>>;
 /// variable. `tag_sets` are those of the file that the model came from.
 std::string describe_model(const Model& model, const TagSets& tag_sets, Rendering rendering);
 
-/// "name" is a node, and "name:0" a tensor. It is looked for in `function`; without one, in the main graph.
+/// "name" is a node, and "name:0" a tensor. It is looked for in `function`; without one, in the main graph,
+/// among the signatures' keys, under the names that inlining gives, and in all functions.
 /// Fails, with the nearest names or the functions that have the node, when there is none.
 std::string describe_node(const Model& model, const std::string& name, const std::string& function,
                           Rendering rendering);

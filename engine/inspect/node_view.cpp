@@ -7,6 +7,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/freeze/inlining.h"
 #include "engine/inspect/records.h"
 #include "engine/tensor/convert.h"
 
@@ -28,7 +29,6 @@ const Function& function_named(const Model& model, const std::string& name) {
 /// A TensorFlow 2 model keeps nearly all its nodes in functions, so a name that the main graph lacks is
 /// looked for there, and so are the nearest names.
 const Function* function_holding(const Model& model, const std::string& node) {
-  if (model.graph.find(node)) return nullptr;
   std::vector<std::string> holders;
   for (const auto& [name, function] : model.functions) {
     if (function.body.find(node)) holders.push_back(name);
@@ -45,6 +45,27 @@ const Function* function_holding(const Model& model, const std::string& node) {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   throw Error(fmt::format("no node is named '{}'", node), did_you_mean(node, names, 3));
+}
+
+/// The tensor that a signature knows by this key, the default signature first; else empty.
+std::string tensor_of_key(const Model& model, const std::string& key) {
+  std::string found;
+  for (const auto& [name, signature] : model.signatures) {
+    for (const auto* entries : {&signature.inputs, &signature.outputs}) {
+      const auto entry = entries->find(key);
+      if (entry != entries->end() && (found.empty() || name == "serving_default"))
+        found = entry->second.tensor;
+    }
+  }
+  return found;
+}
+
+/// Whether the name has the form that inlining gives to a node inside a call of the main graph.
+bool lies_under_a_node(const Graph& graph, const std::string& name) {
+  for (size_t at = name.find('/'); at != std::string::npos; at = name.find('/', at + 1)) {
+    if (graph.find(name.substr(0, at))) return true;
+  }
+  return false;
 }
 
 /// Never expands a constant that declares many elements and stores few.
@@ -195,9 +216,18 @@ std::string node_output_text(const Json& output) {
 }  // namespace
 
 Json node_record(const Model& model, const std::string& name, const std::string& function) {
-  const Function* owner = function.empty() ? function_holding(model, parse_tensor_name(name).node)
-                                           : &function_named(model, function);
-  return NodeView(model, owner).record(name);
+  if (!function.empty()) return NodeView(model, &function_named(model, function)).record(name);
+  const auto [node, port] = parse_tensor_name(name);
+  if (model.graph.find(node)) return NodeView(model, nullptr).record(name);
+  if (const std::string tensor = tensor_of_key(model, node); !tensor.empty() && port == 0)
+    return NodeView(model, nullptr).record(tensor);
+  if (!model.functions.empty() && lies_under_a_node(model.graph, node)) {
+    Model inlined = model;
+    Journal unread(Journal::Detail::counts);
+    inline_calls(inlined, [](const std::string& /*call*/) { return true; }, unread);
+    if (inlined.graph.find(node)) return NodeView(inlined, nullptr).record(name);
+  }
+  return NodeView(model, function_holding(model, node)).record(name);
 }
 
 std::string node_text(const Json& record) {

@@ -85,7 +85,8 @@ void add_zip_entry(zip_t& archive, const std::string& name, std::string_view byt
 
 NamedTensors decode_npz(std::string_view bytes) {
   if (bytes.starts_with("\x93NUMPY")) {
-    throw Error("this is one .npy array, not a .npz archive of named arrays", "save it with numpy.savez");
+    throw Error("this is one .npy array, not a .npz archive of named arrays",
+                "save it with numpy.savez; graft run also takes --feed NAME=FILE.npy");
   }
   if (!bytes.starts_with("PK")) fail("{}", bytes.empty() ? "the file is empty" : "this is no .npz archive");
   const ZipSource source = zip_source_of(bytes);
@@ -96,7 +97,8 @@ NamedTensors decode_npz(std::string_view bytes) {
     if (name.ends_with('/')) continue;
     if (name.ends_with(".npy")) name.remove_suffix(4);
     try {
-      if (!tensors.emplace(name, decode_npy(inflate_entry(*archive, entry))).second) fail("it is there twice");
+      if (!tensors.emplace(name, decode_npy(inflate_entry(*archive, entry))).second)
+        fail("it is there twice");
     } catch (const Error& error) {
       throw error.within(fmt::format("array '{}'", name));
     }

@@ -51,6 +51,7 @@ std::string RunNames::resolve(const std::string& name, const Keys& keys) {
   const auto keyed = keys.find(name);
   if (keyed != keys.end()) return keyed->second;
   const std::string node = node_in(name);
+  if (name == node + ":0" && keys.contains(node) && !model_.graph.find(node)) return keys.at(node);
   if (!model_.graph.find(node) && !is_inlined_) {
     Journal unread(Journal::Detail::counts);
     inline_calls(model_, [](const std::string& /*call*/) { return true; }, unread);

@@ -127,7 +127,12 @@ void save_outputs(const RunReport& report, const std::filesystem::path& path) {
   for (const auto& [name, fetched] : report.outputs) {
     if (fetched.value.valid()) tensors[name] = fetched.value;
   }
-  write_npz(path, tensors);
+  if (path.extension() != ".npy") return write_npz(path, tensors);
+  if (tensors.size() != 1) {
+    throw Error(fmt::format("a .npy file holds one array, not {}", tensors.size()),
+                "choose one with --fetch, or write a .npz file");
+  }
+  write_npy(path, tensors.begin()->second);
 }
 
 }  // namespace graft

@@ -18,6 +18,16 @@ TEST_CASE("inspect describes a SavedModel, a node in its function and a variable
   CHECK(run_graft({"inspect", model, "--node", "head_like/kernel:0"}).out == Has{"value    [["});
 }
 
+TEST_CASE("inspect knows a node by the names that run and find use") {
+  const auto shown = [](const std::string& name) {
+    return run_graft({"inspect", source_path("examples/ranking/model"), "--node", name}).out;
+  };
+  CHECK(shown("logit_play") == Has{"Output StatefulPartitionedCall:1, float32[?, 1]"});
+  CHECK(shown("user_id") == Has{"Output serving_default_user_id:0, int64[?]"});
+  CHECK(shown("StatefulPartitionedCall/StatefulPartitionedCall/StatefulPartitionedCall_1/Relu") ==
+        Has{"expert_0/BiasAdd"});
+}
+
 TEST_CASE("inspect lists every tag set, and assets") {
   CHECK(run_graft({"inspect", two_tag_sets()}).out == Has{"serve (shown)"});
   CHECK(run_graft({"inspect", source_path("tests/data/models/vocabulary/model")}).out == Has{"\nAssets "});

@@ -86,6 +86,28 @@ TEST_CASE("run reads and writes NumPy files") {
   CHECK(identical(read_npz(scratch / "out.npz").at("score"), Tensor::of<float>({2}, {3, 5})));
 }
 
+TEST_CASE("run writes a .npy file when that is the name, if there is one result") {
+  const Scratch scratch;
+  const Model model = model_of("a = Neg(2.0); b = Abs(3.0)");
+  CHECK(run_on(model, {"--fetch", "a", "-o", scratch / "a.npy"}).exit_code == 0);
+  CHECK(identical(read_npy(scratch / "a.npy"), Tensor::scalar(-2.0F)));
+  const Finished both = run_on(model, {"-o", scratch / "both.npy"});
+  CHECK(both.exit_code == 2);
+  CHECK(both.err == Has{"a .npy file holds one array, not 2"});
+}
+
+TEST_CASE("a name without its scopes is answered with the whole name first") {
+  const Finished done =
+      run_on(model_of("`call/head/MatMul` = Neg(1.0); `head/kernel` = Abs(1.0)"), {"--fetch", "head/MatMul"});
+  CHECK(done.err == Has{"did you mean 'call/head/MatMul'"});
+}
+
+TEST_CASE("run takes a signature's key with ':0'") {
+  CHECK(run_graft({"run", source_path("examples/ranking/model"), "--feeds",
+                   source_path("examples/ranking/feeds.npz"), "--fetch", "pred_like:0"})
+            .out == Has{"pred_like:0: float32[3, 1]"});
+}
+
 TEST_CASE("run gives nothing on a failure, unless asked to keep going") {
   const Model model =
       model_of("good = Log([1.0, 0.0]); bad = Gather([1], 4); s = Switch(1, false); off = Neg(s:1)");
