@@ -1,6 +1,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cctype>
 
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
@@ -11,6 +12,22 @@
 
 namespace graft::cli {
 namespace {
+
+/// The choice that the text spells, whatever its case and punctuation; else the text.
+std::string spelt_choice(const std::string& text, const std::vector<std::string>& choices) {
+  const auto letters_of = [](const std::string& word) {
+    std::string letters;
+    for (const unsigned char letter : word) {
+      if (std::isalnum(letter) != 0) letters += static_cast<char>(std::tolower(letter));
+    }
+    return letters;
+  };
+  std::string wanted = letters_of(text);
+  if (wanted == "binary") wanted = "pb";
+  if (wanted == "text") wanted = "pbtxt";
+  const auto choice = std::ranges::find(choices, wanted, letters_of);
+  return choice == choices.end() ? text : *choice;
+}
 
 CLI::Option* declare_parameter(CLI::App& app, const Parameter& parameter) {
   return std::visit(
@@ -39,7 +56,9 @@ void declare_command(CLI::App& parent, const Command& command, const Command*& c
     option.required(parameter.required && !takes_config(command))->type_name(parameter.value_name);
     // A repeatable flag takes one value each time, so that it cannot swallow the model's path.
     if (option.nonpositional()) option.allow_extra_args(false);
-    if (!parameter.choices.empty()) option.check(CLI::IsMember(parameter.choices));
+    if (parameter.choices.empty()) continue;
+    option.transform([&](const std::string& text) { return spelt_choice(text, parameter.choices); });
+    option.check(CLI::IsMember(parameter.choices));
   }
   app.add_flag("-q,--quiet", quiet(), "Print no summary, progress or warnings");
   for (const Command& subcommand : command.subcommands) declare_command(app, subcommand, chosen);
@@ -54,6 +73,30 @@ void check_command_name(std::string_view word, const std::vector<Command>& all) 
   throw Error(fmt::format("unknown command '{}'", word), nearest.empty() ? "see 'graft --help'" : nearest);
 }
 
+/// `graft help COMMAND` is `graft COMMAND --help`, and `graft -q COMMAND` is `graft COMMAND -q`.
+std::vector<std::string> with_command_first(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const auto command = std::ranges::find_if(
+      words, [](const std::string& word) { return word != "-q" && word != "--quiet" && word != "--json"; });
+  if (command != words.end()) std::rotate(words.begin(), command, command + 1);
+  return words;
+}
+
+void check_flag_names(const Command& command, const std::vector<std::string>& unexpected) {
+  std::vector<std::string> names = {"--quiet"};
+  for (const Parameter& parameter : command.parameters) {
+    for (const std::string& name : split(parameter.names, ',')) names.push_back(name);
+  }
+  for (const std::string& word : unexpected) {
+    const std::string flag = word.substr(0, word.find('='));
+    const std::string nearest = flag.starts_with("--") ? did_you_mean(flag, names, 2) : "";
+    if (!nearest.empty()) throw Error(fmt::format("unknown flag '{}'", flag), nearest);
+  }
+}
+
 ExitCode run_command_line(int argc, char** argv) {
   CLI::App app("Rewrites TensorFlow graphs by YAML rules, and checks that the numbers did not change.",
                "graft");
@@ -63,15 +106,17 @@ ExitCode run_command_line(int argc, char** argv) {
   const std::vector<Command> all = commands();
   const Command* chosen = nullptr;
   for (const Command& command : all) declare_command(app, command, chosen);
-  if (argc > 1) check_command_name(argv[1], all);
+  const std::vector<std::string> words = with_command_first({argv + std::min(argc, 1), argv + argc});
+  if (!words.empty()) check_command_name(words[0], all);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitCode::done;
   } catch (const CLI::ParseError& error) {
-    throw Error(error.what(),
-                fmt::format("see 'graft {}--help'", chosen != nullptr ? std::string(argv[1]) + " " : ""));
+    if (chosen == nullptr) throw Error(error.what(), "see 'graft --help'");
+    check_flag_names(*chosen, app.remaining(true));
+    throw Error(error.what(), fmt::format("see 'graft {} --help'", words[0]));
   }
   if (takes_config(*chosen)) {
     const CLI::App& given = *app.get_subcommand(chosen->name);

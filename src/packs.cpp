@@ -34,7 +34,9 @@ struct PacksFlags {
 
 ExitCode run_packs(const PacksFlags& flags) {
   if (flags.json && flags.markdown) fail("give --json or --markdown, not both");
-  const RuleOptions options = flags.options();
+  RuleOptions options = flags.options();
+  if (options.packs == std::vector<std::string>{"list"} && !std::filesystem::exists("list"))
+    options.packs.clear();
   std::vector<TestedPack> packs;
   for (const std::string& pack : options.packs.empty() ? builtin_pack_names() : options.packs) {
     packs.push_back(load_tested_pack(pack, options, vocabulary()));

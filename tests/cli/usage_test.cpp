@@ -1,3 +1,9 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
 #include "tests/support/testing.h"
 
 namespace graft::testing {
@@ -12,6 +18,56 @@ TEST_CASE("an unknown command is bad usage") {
   const Finished run = run_graft({"frobnicate"});
   CHECK(run.exit_code == 2);
   CHECK(run.err == Has{"unknown command 'frobnicate'"});
+}
+
+TEST_CASE("an unknown flag gets the nearest one") {
+  const Finished run = run_graft({"rewrite", "model.pb", "--verfy", "off"});
+  CHECK(run.exit_code == 2);
+  CHECK(run.err == Has{"unknown flag '--verfy'"});
+  CHECK(run.err == Has{"did you mean '--verify'"});
+}
+
+TEST_CASE("help is also a command, and common flags may come first") {
+  CHECK(run_graft({"help"}).out == run_graft({"--help"}).out);
+  CHECK(run_graft({"help", "packs", "lock"}).out == Has{"graft packs lock serving.yaml"});
+  CHECK(run_graft({"--json", "lint", "constfold"}).out == Has{"\"ok\": true"});
+  CHECK(run_graft({"packs", "list"}).out == Has{"cleanup 1."});
+}
+
+TEST_CASE("a choice may be spelt in any case and punctuation") {
+  const Scratch scratch;
+  const std::string graph = source_path("tests/data/bad-input/crlf.pbtxt");
+  CHECK(run_graft({"convert", graph, "-o", scratch / "a.pb", "--format", "SavedModel"}).exit_code == 0);
+  CHECK(!scratch.read("a.pb/saved_model.pb").empty());
+  CHECK(run_graft({"convert", graph, "-o", scratch / "b.pb", "--format", "text"}).exit_code == 0);
+  CHECK(scratch.read("b.pb").starts_with("node {"));
+  const Finished wrong = run_graft({"convert", graph, "-o", "-", "--format", "onnx"});
+  CHECK(wrong.exit_code == 2);
+  CHECK(wrong.err == Has{"onnx not in {pb,pbtxt"});
+}
+
+TEST_CASE("--quiet leaves only errors") {
+  const Finished done =
+      run_graft({"--quiet", "rewrite", source_path("tests/data/bad-input/crlf.pbtxt"), "--dry-run"});
+  CHECK(done.exit_code == 0);
+  CHECK((done.out + done.err).empty());
+  CHECK(run_graft({"inspect", "absent.pb", "--quiet"}).err == Has{"No such file"});
+}
+
+TEST_CASE("errors are coloured on a terminal, unless NO_COLOR is set") {
+  const auto on_terminal = [](const std::string& no_colour) {
+    const int terminal = ::posix_openpt(O_RDWR | O_NOCTTY);
+    REQUIRE((terminal >= 0 && ::unlockpt(terminal) == 0));
+    const Finished done = run_program({"/bin/sh", "-c", R"(NO_COLOR=$1 exec "$0" frobnicate 2>"$2")",
+                                       build_path("graft"), no_colour, ::ptsname(terminal)});
+    CHECK(done.exit_code == 2);
+    std::string text(200, '\0');
+    text.resize(std::max<ssize_t>(::read(terminal, text.data(), text.size()), 0));
+    ::close(terminal);
+    return text;
+  };
+  CHECK(on_terminal("").starts_with("\x1b[1;31merror"));
+  CHECK(on_terminal("1").starts_with("error: unknown command"));
 }
 
 }  // namespace graft::testing
