@@ -44,7 +44,7 @@ rules:
       - with: {bits: 8, min_bytes: 16}
         given: |
           a = Placeholder(dtype=float32, shape=[?, 2])
-          y = MatMul(a, [[0.0, 2.1], [-254.0, 100.0]])
+          y = MatMul(a, [[0.0, 2.0], [-254.0, 100.1]])
         expect: |
           y = MatMul(a, Cast(Const(value=[[0, 1], [-127, 50]], dtype=int8), DstT=float32, _no_fold=true) * 2.0)
       - with: {bits: 8, min_bytes: 16}
