@@ -101,8 +101,9 @@ class Selector {
     std::vector<std::string> known;
     for (const size_t pack : reach) {
       for (const auto& [param, value] : graph_.file(pack).params) {
-        known.push_back(name.find('/') == std::string::npos ? param : name_of(pack) + "/" + param);
-        if (param == name || name_of(pack) + "." + param == name || name_of(pack) + "/" + param == name)
+        const std::string full = fmt::format("{}/{}", name_of(pack), param);
+        known.push_back(name.find('/') == std::string::npos ? param : full);
+        if (name == param || name == full || name == fmt::format("{}.{}", name_of(pack), param))
           found.push_back({pack, param});
       }
     }
