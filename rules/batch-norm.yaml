@@ -39,7 +39,10 @@ rules:
       c = Conv2D|Conv3D|DepthwiseConv2dNative(_, const w, data_format=layout)
       y = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(c, const gamma, const beta, const mean, const variance,
           epsilon=epsilon, is_training=false, data_format=layout)
-    where: w.dtype == gamma.dtype and is_finite(gamma * Rsqrt(variance + epsilon))
+    where:
+      - w.dtype == gamma.dtype and is_finite(gamma * Rsqrt(variance + epsilon))
+      # TensorFlow with oneDNN aborts on such a convolution when a BiasAdd follows it.
+      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
     replace: |
       scale = gamma * Rsqrt(variance + epsilon)
       w = w * Reshape(scale, w.shape[2:] if c.op == 'DepthwiseConv2dNative' else [-1])
@@ -58,6 +61,13 @@ rules:
         expect: |
           c = DepthwiseConv2dNative(a, const _, strides=[1, 1, 1, 1], padding='SAME', data_format='NCHW')
           y = BiasAdd(c, const _, data_format='NCHW')
+      - description: A depthwise convolution with explicit padding must not get a bias.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 3, 3, 1])
+          c = DepthwiseConv2dNative(a, [[[[1.0, 2.0]]]], strides=[1, 1, 1, 1], padding='EXPLICIT',
+                                    explicit_paddings=[0, 0, 0, 1, 0, 1, 0, 0])
+          y = FusedBatchNormV3(c, [2.0, 6.0], [0.5, 1.0], [1.0, 2.0], [3.0, 3.0], is_training=false)
+        expect: unchanged
       - description: The convolution also feeds a skip connection.
         given: |
           a = Placeholder(dtype=float32, shape=[1, 3, 3, 1])
@@ -97,6 +107,7 @@ rules:
     where:
       - is_floating(c) and fill_unknown(c.attrs.data_format, 'NHWC')[-1:] == 'C'
       - shift.rank <= c.rank and shift.shape[-1] == c.shape[-1] and shift.size == c.shape[-1]
+      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
     replace: y = BiasAdd(c, Reshape(-shift if y.op == 'Sub' else shift, [-1]))
     tests:
       - given: |
@@ -162,6 +173,7 @@ rules:
       y = Mul|RealDiv(c, const s)
     where:
       - is_floating(c) and s.rank <= w.rank
+      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
       - >-
         s.size == 1 or (s.size == s.shape[-1 if layout[-1:] == 'C' else 1 - w.rank]
                         and s.size == (prod(w.shape[2:]) if c.op == 'DepthwiseConv2dNative' else w.shape[-1]))

@@ -2,6 +2,7 @@ pack: convolutions
 version: 1.0.0
 description: Moves padding and dilation into the convolution itself.
 rules:
+  # Not for depthwise convolutions: TensorFlow with oneDNN aborts on one with explicit padding and a bias.
   - id: fold-padding-into-conv
     description: Conv2D can pad its input with zeros itself.
     numerics: rounding
@@ -21,27 +22,10 @@ rules:
           padded = Pad(a, [[0, 0], [1, 1], [1, 1], [0, 1]])
           y = Conv2D(padded, random([3, 3, 2, 4]), strides=[1, 1, 1, 1], padding='VALID')
         expect: unchanged
-
-  - id: fold-padding-into-depthwise-conv
-    description: So can a depthwise convolution.
-    numerics: rounding
-    match: |
-      y = DepthwiseConv2dNative(Pad(x, const pads), w, padding='VALID', data_format='NHWC', dilations=[1, 1, 1, 1])
-    where: pads[0] == [0, 0] and pads[3] == [0, 0]
-    replace: y = DepthwiseConv2dNative(x, w, padding='EXPLICIT', explicit_paddings=flat(pads), **y.attrs)
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 6, 6, 2])
-          w = random([3, 3, 2, 2])
-          padded = Pad(a, [[0, 0], [0, 1], [0, 1], [0, 0]])
-          y = DepthwiseConv2dNative(padded, w, strides=[1, 2, 2, 1], padding='VALID')
-        expect: |
-          y = DepthwiseConv2dNative(a, w, strides=[1, 2, 2, 1], padding='EXPLICIT',
-                                    explicit_paddings=[0, 0, 0, 1, 0, 1, 0, 0])
       - given: |
           a = Placeholder(dtype=float32, shape=[1, 6, 6, 2])
           padded = Pad(a, [[0, 0], [0, 1], [0, 1], [0, 0]])
-          y = DepthwiseConv2dNative(padded, random([3, 3, 2, 2]), strides=[1, 2, 2, 1], padding='SAME')
+          y = DepthwiseConv2dNative(padded, random([3, 3, 2, 2]), strides=[1, 2, 2, 1], padding='VALID')
         expect: unchanged
 
   # Not for depthwise convolutions, whose CPU kernel in TensorFlow has no dilation.
