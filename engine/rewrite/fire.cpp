@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/rewrite/carrying.h"
 #include "engine/rewrite/draft.h"
 #include "engine/rewrite/evaluator.h"
 #include "engine/rewrite/evidence.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "engine/rewrite/region.h"
 
 namespace graft {
@@ -14,13 +12,5 @@ void check_edited_nodes(Draft& draft);
 void check_new_nodes(Draft& draft);
 /// Refuses unless all that read the node's outputs take the types that these now have.
 void check_consumer_types(const Graph& graph, NodeId id);
-
-/// Gives the new nodes behind a target the control inputs that keep them in its branch and frame, and after
-/// its side effects; refuses where none can. Gives those that the consumers of an existing tensor need.
-std::vector<NodeId> carry_prerequisites(Draft& draft, const Draft::Target& target,
-                                        std::span<const NodeId> leaving);
-
-/// The same for a tensor that an edited node reads in place of a constant.
-void carry_to_constant(Draft& draft, Port constant, Port replacement);
 
 }  // namespace graft

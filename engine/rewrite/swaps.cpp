@@ -4,6 +4,7 @@
 
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
+#include "engine/rewrite/carrying.h"
 #include "engine/rewrite/control_edges.h"
 #include "engine/rewrite/guarantees.h"
 #include "engine/rewrite/references.h"

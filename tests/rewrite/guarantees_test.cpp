@@ -39,6 +39,13 @@ TEST_CASE("a kept node may be fed, so nothing is assumed of it") {
   CHECK(rewritten(model, built_in("default")).journal.firing_count() == 0);
 }
 
+TEST_CASE("a kept node does not stand in for its equal") {
+  Model model = model_of("below = Less(a, b); y = Pack([below, Greater(b, a)])");
+  model.boundary.kept = {"below"};
+  const RuleSet rules = one_rule("match: below = Less(a, b); above = Greater(b, a)\nreplace: above = below");
+  CHECK(rewritten(model, rules).refusals() == "pinned");
+}
+
 TEST_CASE("control edges pass to the replacement") {
   CHECK(rewritten("a = Abs(z); l = Log(Exp(x, ^a) + 1.0); y = Neg(z, ^l)", to_softplus) ==
         graph("a = Abs(z); l = Softplus(x, ^a); y = Neg(z, ^l)"));
