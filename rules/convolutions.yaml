@@ -28,6 +28,30 @@ rules:
           y = DepthwiseConv2dNative(padded, random([3, 3, 2, 2]), strides=[1, 2, 2, 1], padding='VALID')
         expect: unchanged
 
+  - id: pad-depthwise-conv-as-same
+    description: Zeros that bring each dimension to just what the kernel needs, the odd one last, are SAME padding.
+    numerics: rounding
+    match: |
+      y = DepthwiseConv2dNative(Pad(x, const pads), w, padding='VALID', data_format='NHWC',
+                                strides=[1, down, across, 1], dilations=[1, 1, 1, 1])
+    where:
+      - pads[0] == [0, 0] and pads[3] == [0, 0] and down > 0 and across > 0
+      - sum(pads[1]) == w.shape[0] - 1 - (x.shape[1] - 1) % down and pads[1][0] == sum(pads[1]) // 2
+      - sum(pads[2]) == w.shape[1] - 1 - (x.shape[2] - 1) % across and pads[2][0] == sum(pads[2]) // 2
+    replace: y = DepthwiseConv2dNative(x, w, padding='SAME', **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 6, 7, 2])
+          w = random([3, 3, 2, 2])
+          padded = Pad(a, [[0, 0], [0, 1], [1, 1], [0, 0]])
+          y = DepthwiseConv2dNative(padded, w, strides=[1, 2, 2, 1], padding='VALID')
+        expect: y = DepthwiseConv2dNative(a, w, strides=[1, 2, 2, 1], padding='SAME')
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 6, 6, 2])
+          padded = Pad(a, [[0, 0], [1, 0], [1, 0], [0, 0]])
+          y = DepthwiseConv2dNative(padded, random([3, 3, 2, 2]), strides=[1, 2, 2, 1], padding='VALID')
+        expect: unchanged
+
   # Not for depthwise convolutions, whose CPU kernel in TensorFlow has no dilation.
   - id: fold-dilation-into-conv
     description: Spreading the input over the batch, convolving and gathering again is a dilated convolution.

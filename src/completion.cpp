@@ -15,7 +15,8 @@ std::vector<CommandPage> completion_pages() {
   std::vector<CommandPage> pages = command_pages();
   for (CommandPage& page : pages)
     page.command.parameters.push_back({"-q,--quiet", &ignored, "Print no summary, progress or warnings"});
-  pages.insert(pages.begin(), {"", {"graft", "", "", {{"--version", &ignored, "Print the version"}}, {}, commands()}});
+  pages.insert(pages.begin(),
+               {"", {"graft", "", "", {{"--version", &ignored, "Print the version"}}, {}, commands()}});
   for (CommandPage& page : pages) page.command.parameters.push_back({"-h,--help", &ignored, "Print help"});
   return pages;
 }
@@ -31,6 +32,7 @@ std::string bash_case(const CommandPage& page) {
   std::vector<std::string> flags;
   std::vector<std::string> words;
   std::string values;
+  words.reserve(page.command.subcommands.size());
   for (const Command& subcommand : page.command.subcommands) words.push_back(subcommand.name);
   for (const Parameter& parameter : page.command.parameters) {
     if (is_positional(parameter)) {
@@ -86,13 +88,15 @@ std::vector<std::string> zsh_specifications(const Parameter& parameter) {
       is_switch(parameter) ? "" : fmt::format(":{}:{}", zsh_description(parameter.value_name), values);
   std::vector<std::string> specifications;
   for (const std::string& name : split(parameter.names, ','))
-    specifications.push_back(fmt::format("'{}{}[{}]{}'", repeat, name, zsh_description(parameter.help), value));
+    specifications.push_back(
+        fmt::format("'{}{}[{}]{}'", repeat, name, zsh_description(parameter.help), value));
   return specifications;
 }
 
 std::string zsh_case(const CommandPage& page) {
   std::vector<std::string> specifications;
   std::vector<std::string> subcommands;
+  subcommands.reserve(page.command.subcommands.size());
   for (const Command& subcommand : page.command.subcommands)
     subcommands.push_back(fmt::format(R"({}\:"{}")", subcommand.name, zsh_description(subcommand.summary)));
   if (!subcommands.empty()) specifications.push_back("':command:((" + join(subcommands, " ") + "))'");

@@ -9,6 +9,8 @@ namespace {
 void name_changes(Firing& firing, const Graph& graph, const Changes& changes) {
   std::vector<std::string> before;
   std::vector<std::string> after;
+  before.reserve(changes.removed.size() + changes.updated.size());
+  after.reserve(changes.added.size() + changes.updated.size());
   for (const auto& [id, node] : changes.removed) before.push_back(node->name);
   for (const NodeId id : changes.added) after.push_back(graph.name(id));
   for (const auto& [id, node] : changes.updated) {

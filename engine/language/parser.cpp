@@ -29,13 +29,13 @@ Precedence infix_precedence(const Token& token) {
 
 /// A whole number beyond int64 is read as a real.
 Literal number_literal(std::string_view digits, const SourceSpan& span) {
-  const char* end = digits.data() + digits.size();
+  const char* begin = std::to_address(digits.begin());
+  const char* end = std::to_address(digits.end());
   int64_t integer = 0;
-  const auto whole = std::from_chars(digits.data(), end, integer);
+  const auto whole = std::from_chars(begin, end, integer);
   if (whole.ec == std::errc() && whole.ptr == end) return integer;
   double real = 0;
-  if (std::from_chars(digits.data(), end, real).ec != std::errc())
-    fail_at(span, "this number is out of range");
+  if (std::from_chars(begin, end, real).ec != std::errc()) fail_at(span, "this number is out of range");
   return real;
 }
 

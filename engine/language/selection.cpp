@@ -127,9 +127,12 @@ class Selector {
     Syntax value = param_value(written, param.name, graph_.file(param.pack).params.at(param.name));
     Syntax& current = selection_.params[param.pack][param.name];
     const auto [earlier, is_first] = setters_.emplace(param, importer);
-    if (is_first) current = std::move(value);
+    if (is_first) {
+      current = std::move(value);
+      return;
+    }
     const std::optional<size_t> setter = earlier->second;
-    if (is_first || !setter || same_value(current, value)) return;
+    if (!setter || same_value(current, value)) return;
     if (*setter != importer && std::ranges::count(graph_.in_order({&*setter, 1}), importer) > 0) return;
     fail_at(
         written.span,

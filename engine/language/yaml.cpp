@@ -123,7 +123,7 @@ const Yaml& Yaml::as_map() const {
   return *this;
 }
 
-std::shared_ptr<const SourceFile> yaml_source(std::string path, std::string_view bytes) {
+std::shared_ptr<const SourceFile> yaml_source(const std::string& path, std::string_view bytes) {
   try {
     if (bytes.size() > limits::yaml_bytes)
       fail("is too large for a YAML file: the limit is {}", byte_count(limits::yaml_bytes));

@@ -45,7 +45,7 @@ struct Yaml {
 };
 
 /// As UTF-8 with "\n" endings, so that neither places nor digests depend on how the file was saved.
-std::shared_ptr<const SourceFile> yaml_source(std::string path, std::string_view bytes);
+std::shared_ptr<const SourceFile> yaml_source(const std::string& path, std::string_view bytes);
 std::shared_ptr<const SourceFile> read_yaml_source(const std::filesystem::path& path);
 
 /// Fails on bad syntax. Notes what YAML would read otherwise than its author meant.

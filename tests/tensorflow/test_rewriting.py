@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tf_check
 from conftest import ROOT
 
@@ -31,6 +32,15 @@ def op_counts(path):
     return Counter(node.op for node in tf_check.read_graph(path).node)
 
 
+def differences_as_served(folder, path):
+    """With TensorFlow's own optimizer on, whose fused kernels take less than the plain ones do."""
+    [(feeds, expected)], outputs, _ = tf_check.read_trials(folder)
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(tf_check.read_graph(path), name="")
+        got = session.run({n: f"{n}:0" for n in outputs}, {f"{n}:0": value for n, value in feeds.items()})
+    return list(filter(None, (tf_check.difference(n, got[n], want) for n, want in expected.items())))
+
+
 @pytest.mark.parametrize("name", MOST_COMPUTING_NODES)
 def test_default_leaves_a_plain_graph(graft, models, tmp_path, name):
     out, again = tmp_path / "out.pb", tmp_path / "again.pb"
@@ -52,6 +62,7 @@ def test_inference_beats_the_peers(graft, models, tmp_path, name, most):
     out = tmp_path / "out.pb"
     graft("rewrite", models / name / "model", "-o", out, "--rules", "inference", "--verify", "require")
     assert tf_check.check(models / name, out) == []
+    assert differences_as_served(models / name, out) == []
     counts = op_counts(out)
     assert counts.total() - counts["Const"] - counts["Placeholder"] <= most
 
@@ -73,6 +84,7 @@ def test_opt_in_packs(graft, models, tmp_path, name, packs, wanted, unwanted):
     out = tmp_path / "out.pb"
     graft("rewrite", models / name / "model", "-o", out, *with_rules(*packs), "--verify", "require")
     assert tf_check.check(models / name, out) == []
+    assert differences_as_served(models / name, out) == []
     counts = op_counts(out)
     assert counts[wanted] > 0 and counts[unwanted] == 0
 
