@@ -29,8 +29,11 @@ const Rule& rule_named(const RuleSet& rules, const std::string& id) {
 
 /// The part of a condition to blame: within `a and b`, the first that does not hold.
 const Term& failing_part(Evaluator& evaluator, const Term& condition) {
-  if (condition.kind != Term::Kind::binary || condition.text != "and") return condition;
-  return failing_part(evaluator, condition.operands[evaluator.holds(condition.operands[0]) ? 1 : 0]);
+  const Term* part = &condition;
+  while (part->kind == Term::Kind::binary && part->text == "and") {
+    part = &part->operands[evaluator.holds(part->operands[0]) ? 1 : 0];
+  }
+  return *part;
 }
 
 void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Explanation& explanation) {

@@ -80,6 +80,7 @@ void settle_edits(Draft& draft) {
 
 std::vector<NodeId> replacing_nodes(const Draft& draft) {
   std::vector<NodeId> ids;
+  ids.reserve(draft.edited.size() + draft.targets.size());
   for (const auto& [id, shapes] : draft.edited) ids.push_back(id);
   for (const Draft::Target& target : draft.targets) {
     for (const Port tensor : target.tensors) ids.push_back(tensor.node);
