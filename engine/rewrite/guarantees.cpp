@@ -51,6 +51,7 @@ void check_inputs_fit(Draft& draft, NodeId id) {
   ShapeInference& shapes = draft.workspace.shapes();
   if (shapes.shape({id}).has_rank()) return;
   std::vector<const TensorFacts*> inputs;
+  inputs.reserve(draft.graph.inputs(id).size());
   for (const Port input : draft.graph.inputs(id)) inputs.push_back(&shapes.facts(input));
   try {
     infer_by_kernel({node, inputs});

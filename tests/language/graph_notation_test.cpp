@@ -42,8 +42,8 @@ TEST_CASE("what is printed reads back as the same graph") {
   for (const std::string& text : std::vector<std::string>{
            counting_loop,
            "`a/b` = NoOp(); `in` = Relu(x, ^`a/b`, device='/cpu:0'); y = ConcatV2(`in`, x, -1)",
-           "y = Conv2D(x, random([3, 3, 4, 8]), strides=[1, 2, 2, 1], padding='SAME', _output_shapes=[[?, "
-           "2], ?])",
+           "y = Conv2D(x, random([3, 3, 4, 8]), strides=[1, 2, 2, 1], padding='SAME')",
+           "y = Neg(x, _output_shapes=[[?, 2], ?])",
            "y = Const([inf, -inf, nan, -0.0, 1e-40, 0.1])",
            "y = Const(value=[1, 2, ...], shape=[1000000, 1000000], dtype=int64)",
            "y = Const([-9223372036854775808, 9007199254740993])",
