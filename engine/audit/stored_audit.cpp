@@ -71,7 +71,8 @@ StoredAudit stored_audit(const StoredJson& document) {
 
 StoredAudit parse_audit(const std::string& text) {
   if (!trimmed(text).starts_with('{'))
-    throw Error(text.empty() ? "the file is empty" : "this is not an audit, which is JSON", how_to_get_an_audit);
+    throw Error(text.empty() ? "the file is empty" : "this is not an audit, which is JSON",
+                how_to_get_an_audit);
   try {
     return stored_audit(StoredJson::parse(text));
   } catch (const StoredJson::exception& error) {

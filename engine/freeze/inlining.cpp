@@ -44,7 +44,8 @@ class Inliner {
       const std::optional<Callee> callee = inlinable_callee(graph, splice.call, model_.functions);
       if (!callee) continue;
       splice.survives = survives && survives(graph.name(splice.call));
-      const BodyPlan& plan = plans_.try_emplace(callee->function->name, *callee->function, effects_).first->second;
+      const BodyPlan& plan =
+          plans_.try_emplace(callee->function->name, *callee->function, effects_).first->second;
       Step step(journal_, StepKind::inline_call, graph, function);
       for (const Splice inner : splice_body(graph, splice, *callee, plan, model_.functions, counter, &step))
         pending.push_back(inner);
@@ -83,7 +84,8 @@ class Inliner {
   void charge(Bulk growth) {
     spent_ = {spent_.nodes + growth.nodes, spent_.name_bytes + growth.name_bytes};
     if (spent_.nodes > limits::inlined_nodes)
-      unsupported("inlining its calls would give the model more than {}", counted(limits::inlined_nodes, "node"));
+      unsupported("inlining its calls would give the model more than {}",
+                  counted(limits::inlined_nodes, "node"));
     if (spent_.name_bytes > limits::inlined_name_bytes) {
       unsupported("calls are nested so deeply that inlining them would make more than {} of node names",
                   byte_count(limits::inlined_name_bytes));

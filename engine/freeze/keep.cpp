@@ -16,14 +16,17 @@ KeepPatterns compile_keep_patterns(const FreezeOptions& options) {
   KeepPatterns patterns;
   for (const std::string& text : options.keep) {
     patterns.push_back(std::make_shared<const RE2>(text, RE2::Quiet));
-    if (!patterns.back()->ok()) fail("--keep '{}' is no regular expression: {}", text, patterns.back()->error());
+    if (!patterns.back()->ok())
+      fail("--keep '{}' is no regular expression: {}", text, patterns.back()->error());
   }
   return patterns;
 }
 
 /// Such a name is given later, and stays anyway.
 bool matches_signature_key(const Freezing& work, const RE2& pattern) {
-  const auto matches = [&](const Terminal& terminal) { return RE2::PartialMatch(label_of(terminal), pattern); };
+  const auto matches = [&](const Terminal& terminal) {
+    return RE2::PartialMatch(label_of(terminal), pattern);
+  };
   return std::ranges::any_of(work.entries, [&](const Entry& entry) {
     return std::ranges::any_of(entry.inputs, matches) || std::ranges::any_of(entry.outputs, matches);
   });
@@ -40,7 +43,8 @@ bool matches_signature_key(const Freezing& work, const RE2& pattern) {
 
 std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& options) {
   return [patterns = compile_keep_patterns(options)](const std::string& name) {
-    return std::ranges::any_of(patterns, [&](const auto& pattern) { return RE2::PartialMatch(name, *pattern); });
+    return std::ranges::any_of(patterns,
+                               [&](const auto& pattern) { return RE2::PartialMatch(name, *pattern); });
   };
 }
 

@@ -25,7 +25,8 @@ class SignatureWriter {
     for (const Terminal& terminal : terminals) {
       if (terminal.key.empty()) continue;
       SignatureTensor& entry = tensors.try_emplace(terminal.key, declared.at(terminal.key)).first->second;
-      (terminal.component ? entry.components[*terminal.component] : entry.tensor) = with_port(model_.graph, terminal.tensor);
+      (terminal.component ? entry.components[*terminal.component] : entry.tensor) =
+          with_port(model_.graph, terminal.tensor);
       entry.dtype = without_reference(entry.dtype);
       if (terminal.cut && !terminal.component) entry.shape = described(terminal.tensor).shape;
     }
@@ -42,7 +43,8 @@ class SignatureWriter {
   SignatureTensor described(const std::string& tensor) {
     if (!shapes_) shapes_.emplace(model_);
     const Port port = model_.graph.tensor_named(tensor);
-    return {with_port(model_.graph, tensor), without_reference(model_.graph.dtype(port)), shapes_->shape(port)};
+    return {with_port(model_.graph, tensor), without_reference(model_.graph.dtype(port)),
+            shapes_->shape(port)};
   }
 
   const Model& model_;
@@ -66,8 +68,8 @@ void write_signatures(Freezing& work) {
   if (work.options.for_saved_model && model.tags.empty()) model.tags = {"serve"};
 }
 
-std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector<Terminal> Entry::*side,
-                                  std::string Terminal::*name) {
+std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector<Terminal> Entry::* side,
+                                  std::string Terminal::* name) {
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;
   for (const Entry& entry : entries) {
@@ -78,7 +80,7 @@ std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector
   return names;
 }
 
-void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::string Terminal::*name) {
+void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::string Terminal::* name) {
   boundary.inputs = names_in(entries, &Entry::inputs, name);
   boundary.outputs = names_in(entries, &Entry::outputs, name);
 }
@@ -86,7 +88,8 @@ void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::
 std::vector<Counterpart> counterparts_of(const std::vector<Terminal>& terminals) {
   std::vector<Counterpart> counterparts;
   counterparts.reserve(terminals.size());
-  for (const Terminal& terminal : terminals) counterparts.push_back({terminal.reference, terminal.tensor, label_of(terminal)});
+  for (const Terminal& terminal : terminals)
+    counterparts.push_back({terminal.reference, terminal.tensor, label_of(terminal)});
   return counterparts;
 }
 

@@ -19,7 +19,8 @@ bool fits_definition(const AttrValue& value, const AttrDef& definition) {
   if (value.kind() == Kind::placeholder) return true;
   if (!definition.is_list) return value.kind() == definition.kind;
   if (value.kind() != Kind::list && value.kind() != Kind::none) return false;
-  return std::ranges::all_of(value.list(), [&](const AttrValue& item) { return item.kind() == definition.kind; });
+  return std::ranges::all_of(value.list(),
+                             [&](const AttrValue& item) { return item.kind() == definition.kind; });
 }
 
 void validate_attrs(const Node& node) {
@@ -30,7 +31,8 @@ void validate_attrs(const Node& node) {
     }
     if (value != nullptr && !fits_definition(*value, definition)) {
       fail("node '{}' ({}): attribute '{}' must be of kind {}{}, but is {}", node.name, node.op->name,
-           definition.name, definition.is_list ? "list of " : "", to_string(definition.kind), to_string(*value));
+           definition.name, definition.is_list ? "list of " : "", to_string(definition.kind),
+           to_string(*value));
     }
   }
   const Constant* constant = constant_of(node);
@@ -64,7 +66,8 @@ void validate_inputs(const Graph& graph, NodeId id, const FunctionLibrary& libra
     if (!graph.contains(input.node)) fail("node '{}': input {} is not connected", node.name, slot);
     const Node& source = graph.node(input.node);
     const Function* called = direct_callee(source, library);
-    const std::optional<int> outputs = called ? static_cast<int>(called->results.size()) : output_count(source);
+    const std::optional<int> outputs =
+        called ? static_cast<int>(called->results.size()) : output_count(source);
     if (outputs && input.index >= *outputs) {
       fail("node '{}': input '{}:{}' is out of range: that {} has {}", node.name, source.name, input.index,
            source.op->name, counted(*outputs, "output"));

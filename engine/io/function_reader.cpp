@@ -101,7 +101,8 @@ class BodyReferences {
 
 void set_interface_type(Graph& body, NodeId id, const pb::ArgDef& argument) {
   if (!argument.number_attr().empty() || !argument.type_list_attr().empty()) {
-    unsupported("'{}' is a list whose length each call chooses, which graft does not support", argument.name());
+    unsupported("'{}' is a list whose length each call chooses, which graft does not support",
+                argument.name());
   }
   if (!argument.type_attr().empty()) body.set_attr(id, "T", AttrPlaceholder{argument.type_attr()});
 }
@@ -114,7 +115,8 @@ void add_arguments(const pb::FunctionDef& proto, Function& function) {
   for (const pb::ArgAttrEntry& entry : proto.arg_attr()) {
     if (entry.key() >= function.arguments.size()) continue;
     for (const auto& [name, value] : from_proto(entry.value().attr())) {
-      if (name != "T" && name != "index") function.body.set_attr(function.arguments[entry.key()], name, value);
+      if (name != "T" && name != "index")
+        function.body.set_attr(function.arguments[entry.key()], name, value);
     }
   }
 }
@@ -175,8 +177,9 @@ Function read_function(const WireField& function_def, const EncodedFunctions& li
   function.attrs = from_proto(proto.attr());
   add_arguments(proto, function);
   BodyReferences references(function.body, library);
-  nodes.read_into(function.body, node_defs,
-                  [&](std::string_view input, std::vector<Port>& ports) { references.resolve(input, ports); });
+  nodes.read_into(function.body, node_defs, [&](std::string_view input, std::vector<Port>& ports) {
+    references.resolve(input, ports);
+  });
   add_results(proto, references, function);
   references.record_port_names();
   function.carried_fields = carried_function_fields(std::move(proto));

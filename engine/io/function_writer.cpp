@@ -27,8 +27,9 @@ std::string body_reference(const Graph& body, Port port, const FunctionLibrary& 
     if (rest < length) return fmt::format("{}:{}:{}", node.name, output.name, rest);
     rest -= length;
   }
-  throw Error(fmt::format("the name of output {} of node '{}' ({}) is unknown", index, node.name, node.op->name),
-              "give the op's signature with --op-defs");
+  throw Error(
+      fmt::format("the name of output {} of node '{}' ({}) is unknown", index, node.name, node.op->name),
+      "give the op's signature with --op-defs");
 }
 
 /// Describes a function's arguments or results, keeping what the loaded function said of those that still
@@ -68,7 +69,8 @@ void describe_arguments(const Function& function, const pb::FunctionDef& loaded,
   const ArgDescriber describer(loaded_arguments);
   for (uint32_t index = 0; index < function.arguments.size(); ++index) {
     const Node& node = function.body.node(function.arguments[index]);
-    const pb::ArgDef& argument = *proto.mutable_signature()->add_input_arg() = describer.describe(node.name, node);
+    const pb::ArgDef& argument = *proto.mutable_signature()->add_input_arg() =
+        describer.describe(node.name, node);
     if (argument.type() == pb::DT_RESOURCE && resource_ids.contains(node.name)) {
       pb::ResourceArgEntry& entry = *proto.add_resource_arg_unique_id();
       entry.set_key(index);

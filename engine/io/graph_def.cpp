@@ -41,7 +41,8 @@ struct GraphDefParts {
 
   void add_function(const WireField& function_def) {
     const std::optional<WireField> signature = function_def.find(pb::FunctionDef::kSignatureFieldNumber);
-    const std::optional<WireField> name = signature ? signature->find(pb::OpDef::kNameFieldNumber) : std::nullopt;
+    const std::optional<WireField> name =
+        signature ? signature->find(pb::OpDef::kNameFieldNumber) : std::nullopt;
     if (!name || name->bytes.empty()) fail("a function has no name");
     const WireField& first = functions.emplace(name->bytes, function_def).first->second;
     if (first.bytes.data() != function_def.bytes.data() && first.bytes != function_def.bytes) {
@@ -142,7 +143,8 @@ WireWriter encode_graph_def(const Model& model) {
   const WireWriter library = encode_library(model.functions, carried.library());
   if (library.size() > 0) out.add(pb::GraphDef::kLibraryFieldNumber, library);
   carried.clear_library();
-  if (carried.versions().producer() != model.producer) carried.mutable_versions()->set_producer(model.producer);
+  if (carried.versions().producer() != model.producer)
+    carried.mutable_versions()->set_producer(model.producer);
   out.append(carried.SerializeAsString());
   check_message_size(out.size());
   return out;

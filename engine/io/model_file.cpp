@@ -68,9 +68,8 @@ fs::path find_model_file(const fs::path& path) {
 
 bool is_text(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
-  return std::ranges::none_of(bytes.substr(0, 4096), [](unsigned char byte) {
-    return byte < ' ' && std::isspace(byte) == 0;
-  });
+  return std::ranges::none_of(bytes.substr(0, 4096),
+                              [](unsigned char byte) { return byte < ' ' && std::isspace(byte) == 0; });
 }
 
 /// A MetaInfoDef also has strings as its first two fields, but the second is never a word.
@@ -123,7 +122,8 @@ void identify(ModelFile& file) {
   }
   if (is_text(bytes)) {
     parse_text_model(file);
-  } else if (bytes.size() > 3 && std::isalpha(static_cast<uint8_t>(bytes[0])) != 0 && bytes[1] == 0 && bytes[3] == 0) {
+  } else if (bytes.size() > 3 && std::isalpha(static_cast<uint8_t>(bytes[0])) != 0 && bytes[1] == 0 &&
+             bytes[3] == 0) {
     throw Error("this looks like UTF-16 without a byte order mark", "save it as UTF-8");
   } else {
     file.kind = kind_of_binary({bytes});

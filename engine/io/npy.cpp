@@ -40,7 +40,8 @@ Dims parse_npy_dims(const std::string& tuple) {
   for (const std::string& part : split(tuple, ',')) {
     const std::string_view digits = trimmed(part);
     if (digits.empty()) continue;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), dims.emplace_back()).ec != std::errc()) {
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), dims.emplace_back()).ec !=
+        std::errc()) {
       fail("the shape ({}) is damaged", tuple);
     }
   }
@@ -55,7 +56,8 @@ NpyHeader parse_npy_header(const std::string& text) {
   if (!RE2::PartialMatch(text, order, &fortran) || !RE2::PartialMatch(text, shape, &tuple)) {
     fail("the array's header is damaged");
   }
-  if (!RE2::PartialMatch(text, descr, &endian, &kind, &size)) fail("an array of records or dates is no tensor");
+  if (!RE2::PartialMatch(text, descr, &endian, &kind, &size))
+    fail("an array of records or dates is no tensor");
   if (kind == "O") {
     throw Error("an array of Python objects is a pickle, which graft does not load",
                 "save text as array.astype('S') or array.astype('U')");
@@ -201,6 +203,8 @@ Tensor read_npy(const std::filesystem::path& path) {
   }
 }
 
-void write_npy(const std::filesystem::path& path, const Tensor& tensor) { write_file(path, encode_npy(tensor)); }
+void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  write_file(path, encode_npy(tensor));
+}
 
 }  // namespace graft

@@ -69,7 +69,8 @@ size_t end_of_batch(std::string_view text, size_t start) {
     const char letter = text[at];
     if (letter == '\n' && after_field && at - start >= batch_bytes) {
       const size_t next = text.find_first_not_of(" \t\r\n", at);
-      if (next != std::string_view::npos && std::isalpha(static_cast<uint8_t>(text[next])) != 0) return at + 1;
+      if (next != std::string_view::npos && std::isalpha(static_cast<uint8_t>(text[next])) != 0)
+        return at + 1;
     }
     switch (letter) {
       case '#': at = std::min(text.find('\n', at), text.size()) - 1; continue;

@@ -93,7 +93,8 @@ void WireWriter::add(int number, const google::protobuf::MessageLite& message) {
   }
   begin_field(number, length);
   buffer_.resize(buffer_.size() + length);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + buffer_.size() - length);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + buffer_.size() -
+                                          length);
 }
 
 void WireWriter::add(int number, const WireWriter& message) {

@@ -54,7 +54,8 @@ bool flatten(const Syntax& syntax, const Dims& dims, size_t axis, std::vector<co
 }
 
 template <typename T>
-std::optional<Tensor> elements_as(const std::vector<const Syntax*>& elements, std::optional<T> (*read)(const Syntax&)) {
+std::optional<Tensor> elements_as(const std::vector<const Syntax*>& elements,
+                                  std::optional<T> (*read)(const Syntax&)) {
   std::vector<T> values;
   for (const Syntax* element : elements) {
     std::optional<T> value = read(*element);
@@ -80,7 +81,8 @@ std::optional<uint64_t> unsigned_literal(const Syntax& syntax) {
 Tensor tensor_of_elements(const std::vector<const Syntax*>& elements) {
   if (auto tensor = elements_as<int64_t>(elements, literal_as<int64_t>)) return *tensor;
   if (auto tensor = elements_as<uint64_t>(elements, unsigned_literal)) return *tensor;
-  if (auto tensor = elements_as<double>(elements, [](const Syntax& syntax) { return syntax.number(); })) return *tensor;
+  if (auto tensor = elements_as<double>(elements, [](const Syntax& syntax) { return syntax.number(); }))
+    return *tensor;
   if (auto tensor = elements_as<bool>(elements, literal_as<bool>)) return *tensor;
   if (auto tensor = elements_as<std::string>(elements, literal_as<std::string>)) return *tensor;
   fail("a constant holds numbers, bools or texts, and only one of these");
@@ -136,12 +138,14 @@ AttrValue written_attr(const Syntax& syntax) {
   }
   if (syntax.is_call("function") && syntax.operands.size() == 1) {
     FunctionRef function{written_attr(syntax.operands[0]).text()};
-    for (const Syntax& keyword : syntax.keywords) function.attrs.set(keyword.text, written_attr(keyword.operands[0]));
+    for (const Syntax& keyword : syntax.keywords)
+      function.attrs.set(keyword.text, written_attr(keyword.operands[0]));
     return function;
   }
   const std::string nearest = did_you_mean(syntax.text, dtype_names());
   const bool is_word = syntax.kind == Syntax::Kind::name;
-  fail_at(syntax.span, "this is no value for an attribute", nearest.empty() && is_word ? "a text needs quotes" : nearest);
+  fail_at(syntax.span, "this is no value for an attribute",
+          nearest.empty() && is_word ? "a text needs quotes" : nearest);
 }
 
 bool describes_constant(std::string_view keyword) {
@@ -149,9 +153,11 @@ bool describes_constant(std::string_view keyword) {
 }
 
 WrittenConstant::WrittenConstant(const Syntax& syntax, uint64_t seed) {
-  blaming(syntax.span, [&] { syntax.kind == Syntax::Kind::call ? read_call(syntax, seed) : read_values(syntax); });
+  blaming(syntax.span,
+          [&] { syntax.kind == Syntax::Kind::call ? read_call(syntax, seed) : read_values(syntax); });
   if (last_repeats_ && syntax.keyword("shape") == nullptr) {
-    fail_at(syntax.span, "values that end in '...' need a shape", "write Const(value=[1, 2, ...], shape=[8])");
+    fail_at(syntax.span, "values that end in '...' need a shape",
+            "write Const(value=[1, 2, ...], shape=[8])");
   }
 }
 
@@ -188,12 +194,14 @@ void WrittenConstant::read_random(const Syntax& call, uint64_t seed) {
   const std::vector<std::string> known = {"seed", "dtype", "min", "max", "name", "device"};
   for (const Syntax& keyword : call.keywords) {
     if (std::ranges::count(known, keyword.text) > 0) continue;
-    fail_at(keyword.span, fmt::format("random has no argument '{}'", keyword.text), "it takes seed, dtype, min and max");
+    fail_at(keyword.span, fmt::format("random has no argument '{}'", keyword.text),
+            "it takes seed, dtype, min and max");
   }
   if (call.operands.size() != 1) fail("random takes a shape: random([3, 4])");
   dims_ = written_dims(call.operands[0]);
   const int64_t count = element_count(dims_);
-  if (count > limits::random_elements) fail("random makes at most {} values", with_separators(limits::random_elements));
+  if (count > limits::random_elements)
+    fail("random makes at most {} values", with_separators(limits::random_elements));
   if (const Syntax* given = call.keyword("seed")) seed = written_attr(*given).integer();
   const double low = number_argument(call, "min", -1);
   const double width = number_argument(call, "max", 1) - low;
@@ -208,15 +216,18 @@ void WrittenConstant::read_random(const Syntax& call, uint64_t seed) {
 
 void WrittenConstant::read_bytes(const Syntax& call, const Syntax& bytes) {
   const Syntax* shape = call.keyword("shape");
-  if (!is_typed_ || shape == nullptr || bytes.string() == nullptr) fail("'bytes' is a text, and needs a dtype and a shape");
+  if (!is_typed_ || shape == nullptr || bytes.string() == nullptr)
+    fail("'bytes' is a text, and needs a dtype and a shape");
   const auto content = std::make_shared<std::string>(*bytes.string());
   const auto width = static_cast<int64_t>(element_size(dtype_));
   if (width == 0) {
     verbatim_ = Constant::opaque(dtype_, written_dims(*shape), *content);
     return;
   }
-  if (std::ssize(*content) % width != 0) fail("the bytes are no whole number of {} values", to_string(dtype_));
-  verbatim_ = Constant::padded(written_dims(*shape), Tensor::view(dtype_, {std::ssize(*content) / width}, content, *content));
+  if (std::ssize(*content) % width != 0)
+    fail("the bytes are no whole number of {} values", to_string(dtype_));
+  verbatim_ = Constant::padded(written_dims(*shape),
+                               Tensor::view(dtype_, {std::ssize(*content) / width}, content, *content));
 }
 
 void WrittenConstant::reshape(const Syntax& shape) {
@@ -231,7 +242,8 @@ Constant WrittenConstant::as(DType dtype) const {
   if (verbatim_) return *verbatim_;
   if (!is_random_ || !is_integer(dtype)) return Constant::padded(dims_, bare_as(values_, dtype));
   Tensor whole = Tensor::uninitialized(DType::float64, values_.dims());
-  std::ranges::transform(values_.values<double>(), whole.mutable_values<double>().begin(), [](double value) { return std::floor(value); });
+  std::ranges::transform(values_.values<double>(), whole.mutable_values<double>().begin(),
+                         [](double value) { return std::floor(value); });
   return Constant::padded(dims_, bare_as(whole, dtype));
 }
 

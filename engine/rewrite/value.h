@@ -26,8 +26,8 @@ class Value {
   };
   using List = std::vector<Value>;
   /// A Port is a tensor of the graph; a Tensor is a constant that is not in the graph yet.
-  using Variant = std::variant<Unknown, None, bool, int64_t, double, std::string, DType, NodeRef, Port, Tensor,
-                               AttrsOf, std::shared_ptr<const FunctionRef>, List>;
+  using Variant = std::variant<Unknown, None, bool, int64_t, double, std::string, DType, NodeRef, Port,
+                               Tensor, AttrsOf, std::shared_ptr<const FunctionRef>, List>;
 
   Value() = default;
   template <typename T>

@@ -131,7 +131,8 @@ void DomainFinder::pass_on(const Trace& trace, Use use, std::vector<Trace>& pend
       const bool adds = node.is("Add") || node.is("AddV2");
       const Tensor addend = adds ? operand(trace, use.node, 1 - use.slot).value : Tensor();
       next.same_values = trace.same_values && is_number_tensor(addend) && is_integer(addend.dtype());
-      if (next.same_values) next.offset += std::clamp<int64_t>(std::ranges::max(to_integers(addend)), 0, INT32_MAX);
+      if (next.same_values)
+        next.offset += std::clamp<int64_t>(std::ranges::max(to_integers(addend)), 0, INT32_MAX);
     }
   }
   const bool one_port = node.op->forwards_inputs || node.is("Unique") || node.is("Merge");

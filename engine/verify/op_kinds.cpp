@@ -26,7 +26,8 @@ RoundingTable make_rounding_table() {
       "BatchMatMulV3 SparseTensorDenseMatMul Einsum Conv2D Conv3D Conv2DBackpropInput Conv3DBackpropInputV2 "
       "DepthwiseConv2dNative _FusedMatMul _FusedConv2D _FusedDepthwiseConv2dNative FusedPadConv2D "
       "FusedResizeAndPadConv2D FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
-      "BatchNormWithGlobalNormalization AvgPool AvgPool3D LRN Softmax LogSoftmax ResizeBilinear ResizeBicubic "
+      "BatchNormWithGlobalNormalization AvgPool AvgPool3D LRN Softmax LogSoftmax ResizeBilinear "
+      "ResizeBicubic "
       "ResizeArea SegmentSum SegmentMean UnsortedSegmentSum SparseSegmentSum SparseSegmentMean "
       "SparseSegmentSqrtN SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits");
   return table;

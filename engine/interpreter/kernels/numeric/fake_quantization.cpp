@@ -30,9 +30,9 @@ class NudgedLevels {
 
   float operator()(float x) const {
     if (step_ == 0) return 0;
-const float above_low = range_.clamp(x) - range_.low;
-const float steps = divides_ ? above_low / step_ : above_low * steps_per_unit_;
-return std::floor(steps - steps_to_zero_ + 0.5F) * step_;
+    const float above_low = range_.clamp(x) - range_.low;
+    const float steps = divides_ ? above_low / step_ : above_low * steps_per_unit_;
+    return std::floor(steps - steps_to_zero_ + 0.5F) * step_;
   }
 
  private:

@@ -57,7 +57,7 @@ std::vector<Kernel> unary_kernels() {
       unary<WideTypes>("Sign", sign_of),
       unary<WideTypes>("Square", [](auto x) { return times(x, x); }),
       // TensorFlow's Round turns every integer into 0, which no model can mean; so only floats.
-unary<FloatTypes>("Round", round_to_even),
+      unary<FloatTypes>("Round", round_to_even),
       unary<FloatTypes>("Rint", round_to_even),
       unary<FloatTypes>("Floor", [](auto x) { return std::floor(x); }),
       unary<FloatTypes>("Ceil", [](auto x) { return std::ceil(x); }),
