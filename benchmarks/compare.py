@@ -61,15 +61,29 @@ def faster(work: str, peer: float, graft: float, goal: float | None = None) -> R
 
 
 def idle_rules(count: int) -> str:
-    """Rules rooted at the ops that `layers` has most of, which fail on an op, an operand or a condition."""
+    """Rules rooted at the ops that `layers` has most of, which fail on an inner op or on a number."""
     roots = ("Mul", "Sub", "AddV2", "Maximum")
-    others = ("Sin", "Cos", "Exp", "Log", "Abs", "Neg", "Relu", "Erf", "Sqrt", "Sigmoid", "Elu", "Softplus")
+    others = (
+        "Tanh",
+        "Sin",
+        "Cos",
+        "Exp",
+        "Log",
+        "Abs",
+        "Neg",
+        "Relu",
+        "Erf",
+        "Sqrt",
+        "Sigmoid",
+        "Elu",
+        "Softplus",
+    )
     lines = ["pack: idle", "version: 1.0.0", "imports: [default]", "rules:"]
     for i in range(count):
         inner = others[i // len(roots) % len(others)]
         lines += [
             f"  - id: idle-{i}",
-            f"    match: y = {roots[i % len(roots)]}({inner}(x), {i + 2})",
+            f"    match: y = {roots[i % len(roots)]}({inner}(x), {i + 2.5})",
             f"    where: x.rank == {i % 5}",
             "    replace: y = x",
         ]

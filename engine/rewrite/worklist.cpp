@@ -1,9 +1,12 @@
 #include "engine/rewrite/worklist.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <queue>
 
 #include "engine/graph/traversal.h"
+#include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
@@ -36,6 +39,7 @@ void Worklist::start_full_round() {
   all_ = workspace_.start_afresh();
   by_op_.clear();
   producers_.clear();
+  numbers_.reset();
   changed_.clear();
   added_.clear();
   indexed_ = 0;
@@ -47,12 +51,32 @@ void Worklist::start_full_round() {
 
 void Worklist::index_node(NodeId id) {
   const Graph& graph = workspace_.graph();
-  if (graph.inputs(id).empty()) return;
+  if (graph.inputs(id).empty()) return index_number(id);
   std::vector<const Op*>& producers = producers_[graph.node(id).op];
   for (const Port input : graph.inputs(id)) {
     const Op* op = graph.node(input.node).op;
     if (std::ranges::find(producers, op) == producers.end()) producers.push_back(op);
   }
+}
+
+void Worklist::index_number(NodeId id) const {
+  const Constant* constant = numbers_ ? constant_of(workspace_.graph().node(id)) : nullptr;
+  if (constant == nullptr || constant->is_opaque()) return;
+  if (!is_floating(constant->dtype()) && !is_integer(constant->dtype())) return;
+  const Tensor& stored = constant->stored();
+  const auto first = static_cast<float>(stored.size() == 0 ? 0 : to_doubles(stored.part(0, {}))[0]);
+  if (!std::isnan(first)) numbers_->insert(first);
+}
+
+bool Worklist::may_have_number(double number) const {
+  if (!numbers_) {
+    numbers_.emplace();
+    for (const NodeId id : workspace_.graph().nodes()) index_number(id);
+  }
+  // A number matches to the precision of the constant's type.
+  return std::ranges::any_of(std::array{DType::float32, DType::float16, DType::bfloat16}, [&](DType dtype) {
+    return numbers_->contains(static_cast<float>(to_doubles(cast(Tensor::scalar(number), dtype))[0]));
+  });
 }
 
 void Worklist::note(const Changes& changes) {
@@ -88,6 +112,8 @@ void Worklist::catch_up() {
 bool Worklist::may_feed(const Pattern& pattern, const NodePattern& consumer,
                         const std::vector<InputPattern>& inputs) const {
   return std::ranges::all_of(inputs, [&](const InputPattern& input) {
+    if (input.kind == InputPattern::Kind::number)
+      return input.values.valid() || may_have_number(input.number);
     if (input.kind != InputPattern::Kind::node) return may_feed(pattern, consumer, input.items);
     const std::vector<const Op*>& wanted = pattern.nodes[input.node].ops;
     return wanted.empty() || std::ranges::any_of(consumer.ops, [&](const Op* op) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/language/rule.h"
@@ -30,7 +32,9 @@ class Worklist {
  private:
   void index_node(NodeId id);
   void catch_up();
-  /// False when the graph lacks an op, or an edge between two ops, that the pattern needs.
+  void index_number(NodeId id) const;
+  bool may_have_number(double number) const;
+  /// False when the graph lacks an op, an edge between two ops, or a number that the pattern needs.
   bool may_match(const Pattern& pattern) const;
   bool may_feed(const Pattern& pattern, const NodePattern& consumer,
                 const std::vector<InputPattern>& inputs) const;
@@ -41,6 +45,8 @@ class Worklist {
   std::unordered_map<const Op*, std::vector<NodeId>> by_op_;
   /// For each op, the ops that feed one of its nodes.
   std::unordered_map<const Op*, std::vector<const Op*>> producers_;
+  /// The first element of each numeric constant. Made when a pattern first asks for a number.
+  mutable std::optional<std::unordered_set<float>> numbers_;
   std::vector<NodeId> changed_;
   size_t indexed_ = 0;
   std::vector<NodeId> added_;

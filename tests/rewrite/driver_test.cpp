@@ -48,6 +48,15 @@ TEST_CASE("a rule that needs many rounds is not taken for a loop") {
   CHECK(result == graph("y = Tanh(Abs(x))"));
 }
 
+TEST_CASE("a rule is tried wherever its number is, at any precision and however late it appears") {
+  const char* drop_tenth = "match: y = x * 0.1\nreplace: y = Neg(x)";
+  for (const std::string dtype : {"float16", "bfloat16", "float32", "float64"}) {
+    const std::string input = "x = Placeholder(dtype=" + dtype + "); ";
+    CHECK(rewritten(input + "y = x * 0.1", drop_tenth) == graph(input + "y = Neg(x)"));
+  }
+  CHECK(rewritten(model_of("y = Exp(x * (3.0 - 2.0))"), built_in("inference")) == graph("y = Exp(x)"));
+}
+
 TEST_CASE("an unmet count is reported with the count") {
   const Stop stop = rewritten("y = Neg(x)", "match: n = Exp(x)\nreplace: n = x\nfires: {min: 1}").stop;
   CHECK(stop.reason == Stop::Reason::unmet_count);
