@@ -6,9 +6,9 @@
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"
+#include "engine/base/overwriting.h"
 #include "engine/base/version.h"
 #include "engine/freeze/join.h"
-#include "engine/io/overwriting.h"
 
 namespace graft {
 namespace {

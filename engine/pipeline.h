@@ -10,7 +10,7 @@
 #include "engine/freeze/freeze.h"
 #include "engine/io/load.h"
 #include "engine/io/save.h"
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "engine/verify/verify.h"
 
 namespace graft {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "engine/base/text.h"
-#include "engine/language/pack_location.h"
-#include "engine/language/yaml.h"
+#include "engine/packs/pack_location.h"
+#include "engine/yaml/yaml.h"
 #include "src/terminal.h"
 
 namespace graft::cli {

@@ -1,12 +1,12 @@
 #include <memory>
 
 #include "engine/base/atomic_file.h"
-#include "engine/freeze/inlining.h"
-#include "engine/freeze/prune.h"
+#include "engine/base/overwriting.h"
+#include "engine/freeze/steps/inlining.h"
+#include "engine/freeze/steps/prune.h"
 #include "engine/io/conversion.h"
 #include "engine/io/dot.h"
 #include "engine/io/event_log.h"
-#include "engine/io/overwriting.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"

@@ -1,7 +1,8 @@
+#include "engine/rewrite/find.h"
+
 #include <memory>
 
 #include "engine/pipeline.h"
-#include "engine/rewrite/search.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"

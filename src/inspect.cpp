@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/base/error.h"
-#include "engine/io/outline.h"
+#include "engine/io/model/saved_model_outline.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"

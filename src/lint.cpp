@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "engine/io/load.h"
-#include "engine/language/catalogue.h"
+#include "engine/packs/catalogue.h"
 #include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/rule_flags.h"

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "engine/running/op_list.h"
+#include "engine/run/op_list.h"
 #include "src/command.h"
 #include "src/terminal.h"
 

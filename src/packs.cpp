@@ -4,7 +4,7 @@
 #include "engine/base/atomic_file.h"
 #include "engine/base/text.h"
 #include "engine/io/load.h"
-#include "engine/language/catalogue.h"
+#include "engine/packs/catalogue.h"
 #include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/rule_flags.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/base/error.h"
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "src/command.h"
 
 namespace graft::cli {

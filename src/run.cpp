@@ -1,9 +1,9 @@
-#include "engine/running/run.h"
+#include "engine/run/run.h"
 
 #include <memory>
 
 #include "engine/base/error.h"
-#include "engine/io/overwriting.h"
+#include "engine/base/overwriting.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"

@@ -1,9 +1,9 @@
 #include <memory>
 
 #include "engine/base/atomic_file.h"
-#include "engine/io/overwriting.h"
+#include "engine/base/overwriting.h"
 #include "engine/rewrite/driver.h"
-#include "engine/verify/rule_testing.h"
+#include "engine/rule_tests/rule_testing.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"

@@ -7,8 +7,8 @@
 
 #include "engine/analysis/facts.h"
 #include "engine/graph/model.h"
+#include "engine/graph/postorder.h"
 #include "engine/interpreter/instances.h"
-#include "engine/interpreter/postorder.h"
 
 namespace graft {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/audit/model_facts.h"
-#include "engine/language/graph_notation.h"
+#include "engine/notation/graph_notation.h"
 
 namespace graft {
 namespace {

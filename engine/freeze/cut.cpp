@@ -2,11 +2,11 @@
 #include <unordered_set>
 
 #include "engine/analysis/effects.h"
+#include "engine/analysis/nesting.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/nesting.h"
-#include "engine/freeze/step.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/step.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "engine/analysis/effects.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/handles.h"
+#include "engine/analysis/handles.h"
+#include "engine/freeze/state.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {

@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/inlining.h"
-#include "engine/freeze/prune.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/inlining.h"
+#include "engine/freeze/steps/prune.h"
 
 namespace graft {
 namespace {

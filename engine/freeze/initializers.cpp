@@ -2,13 +2,13 @@
 #include <filesystem>
 
 #include "engine/analysis/effects.h"
+#include "engine/analysis/handles.h"
+#include "engine/analysis/nesting.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/handles.h"
-#include "engine/freeze/nesting.h"
-#include "engine/freeze/prune.h"
-#include "engine/freeze/step.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/prune.h"
+#include "engine/freeze/steps/step.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 

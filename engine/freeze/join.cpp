@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/analysis/handles.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/call_graph.h"
 #include "engine/freeze/freeze.h"
-#include "engine/freeze/handles.h"
-#include "engine/freeze/references.h"
-#include "engine/freeze/step.h"
+#include "engine/freeze/steps/step.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 

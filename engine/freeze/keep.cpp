@@ -4,7 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freezing.h"
+#include "engine/freeze/state.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {

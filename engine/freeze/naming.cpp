@@ -5,10 +5,10 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/call_graph.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/references.h"
-#include "engine/freeze/step.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/step.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/name_references.h"
 
 namespace graft {
 namespace {

@@ -1,7 +1,7 @@
+#include "engine/analysis/nesting.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/nesting.h"
+#include "engine/freeze/state.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {

@@ -1,9 +1,9 @@
 #include <set>
 
-#include "engine/freeze/call_graph.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/handles.h"
-#include "engine/freeze/step.h"
+#include "engine/analysis/handles.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/step.h"
+#include "engine/graph/calls.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "engine/analysis/handles.h"
+#include "engine/analysis/nesting.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/handles.h"
-#include "engine/freeze/nesting.h"
+#include "engine/freeze/state.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {

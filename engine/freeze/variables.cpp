@@ -3,10 +3,10 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freezing.h"
-#include "engine/freeze/specialize.h"
+#include "engine/freeze/state.h"
+#include "engine/freeze/steps/specialize.h"
 #include "engine/graph/traversal.h"
-#include "engine/io/limits.h"
+#include "engine/io/wire/read_limits.h"
 #include "engine/ops/traits.h"
 
 namespace graft {

@@ -7,7 +7,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/freeze/inlining.h"
+#include "engine/freeze/steps/inlining.h"
 #include "engine/inspect/records.h"
 #include "engine/tensor/convert.h"
 

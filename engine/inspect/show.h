@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/inspect/inspect.h"
-#include "engine/io/outline.h"
+#include "engine/io/model/saved_model_outline.h"
 
 namespace graft {
 

@@ -5,8 +5,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/graph/postorder.h"
 #include "engine/graph/traversal.h"
-#include "engine/interpreter/postorder.h"
 #include "engine/ops/traits.h"
 
 namespace graft {

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "engine/base/error.h"
+#include "engine/graph/postorder.h"
 #include "engine/interpreter/plan.h"
-#include "engine/interpreter/postorder.h"
 
 namespace graft {
 namespace {

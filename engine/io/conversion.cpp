@@ -3,9 +3,9 @@
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/io/graph_def.h"
-#include "engine/io/meta_graph.h"
-#include "engine/io/text_proto.h"
+#include "engine/io/model/graph_def.h"
+#include "engine/io/model/meta_graph.h"
+#include "engine/io/wire/text_proto.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {

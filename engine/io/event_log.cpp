@@ -2,8 +2,8 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
-#include "engine/io/checksum.h"
-#include "engine/io/graph_def.h"
+#include "engine/io/model/graph_def.h"
+#include "engine/io/wire/checksum.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {

@@ -2,11 +2,11 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/validate.h"
-#include "engine/io/checkpoint_files.h"
-#include "engine/io/graph_def.h"
-#include "engine/io/meta_graph.h"
-#include "engine/io/saved_state.h"
-#include "engine/io/text_proto.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/checkpoint/saved_state.h"
+#include "engine/io/model/graph_def.h"
+#include "engine/io/model/meta_graph.h"
+#include "engine/io/wire/text_proto.h"
 #include "engine/ops/op_proto.h"
 
 namespace graft {

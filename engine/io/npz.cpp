@@ -8,8 +8,8 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "engine/io/limits.h"
 #include "engine/io/numpy.h"
+#include "engine/io/wire/read_limits.h"
 
 namespace graft {
 namespace {

@@ -8,16 +8,16 @@
 #include <cstring>
 #include <set>
 
+#include "engine/base/atomic_directory.h"
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
-#include "engine/io/assets.h"
-#include "engine/io/atomic_directory.h"
-#include "engine/io/checkpoint_files.h"
-#include "engine/io/graph_def.h"
-#include "engine/io/meta_graph.h"
-#include "engine/io/saved_state.h"
-#include "engine/io/text_proto.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/checkpoint/saved_state.h"
+#include "engine/io/model/assets.h"
+#include "engine/io/model/graph_def.h"
+#include "engine/io/model/meta_graph.h"
+#include "engine/io/wire/text_proto.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
-#include "engine/rewrite/fire.h"
+#include "engine/rewrite/firing/fire.h"
 #include "engine/rewrite/watchdog.h"
 #include "engine/rewrite/worklist.h"
 

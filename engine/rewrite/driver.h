@@ -7,7 +7,7 @@
 
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
-#include "engine/language/rule.h"
+#include "engine/rules/rule.h"
 
 namespace graft {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/language/graph_notation.h"
+#include "engine/notation/graph_notation.h"
 #include "engine/rewrite/driver.h"
-#include "engine/rewrite/evaluator.h"
-#include "engine/rewrite/fire.h"
+#include "engine/rewrite/expressions/evaluator.h"
+#include "engine/rewrite/firing/fire.h"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/graph/model.h"
-#include "engine/language/rule.h"
+#include "engine/rules/rule.h"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/rewrite/evaluator.h"
+#include "engine/rewrite/expressions/evaluator.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {

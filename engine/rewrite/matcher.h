@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/language/rule.h"
-#include "engine/rewrite/value.h"
+#include "engine/rewrite/expressions/value.h"
 #include "engine/rewrite/workspace.h"
+#include "engine/rules/rule.h"
 
 namespace graft {
 

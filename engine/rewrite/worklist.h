@@ -7,8 +7,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/language/rule.h"
 #include "engine/rewrite/workspace.h"
+#include "engine/rules/rule.h"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "engine/graph/traversal.h"
-#include "engine/rewrite/references.h"
+#include "engine/rewrite/firing/annotations.h"
 
 namespace graft {
 

@@ -8,8 +8,8 @@
 
 #include "engine/analysis/prerequisites.h"
 #include "engine/analysis/shapes.h"
-#include "engine/rewrite/positions.h"
-#include "engine/rewrite/twins.h"
+#include "engine/rewrite/duplicates.h"
+#include "engine/rewrite/topological_index.h"
 
 namespace graft {
 

@@ -7,7 +7,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/traversal.h"
-#include "engine/language/graph_notation.h"
+#include "engine/notation/graph_notation.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/resizing.h"
 

@@ -11,7 +11,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/model_matching.h"
-#include "engine/verify/model_trials.h"
+#include "engine/verify/trials/model_trials.h"
 
 namespace graft {
 namespace {

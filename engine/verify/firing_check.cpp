@@ -5,7 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
-#include "engine/verify/op_kinds.h"
+#include "engine/ops/numerics.h"
 
 namespace graft {
 namespace {

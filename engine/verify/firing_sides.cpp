@@ -8,7 +8,7 @@
 #include "engine/base/hash.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
-#include "engine/verify/result_cache.h"
+#include "engine/verify/trials/result_cache.h"
 
 namespace graft {
 namespace {

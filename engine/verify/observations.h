@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "engine/verify/trials.h"
+#include "engine/verify/trials/trials.h"
 
 namespace graft {
 

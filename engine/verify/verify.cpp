@@ -9,7 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/blame.h"
-#include "engine/verify/model_trials.h"
+#include "engine/verify/trials/model_trials.h"
 
 namespace graft {
 namespace {

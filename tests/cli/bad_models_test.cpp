@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "engine/io/checkpoint_files.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

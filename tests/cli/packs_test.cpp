@@ -3,7 +3,7 @@
 #include "engine/base/file.h"
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "engine/language/pack_format.h"
+#include "engine/rules/keys.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

@@ -1,6 +1,6 @@
 #include "engine/base/atomic_file.h"
-#include "engine/io/checkpoint.h"
-#include "engine/io/checkpoint_files.h"
+#include "engine/io/checkpoint/checkpoint.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
 #include "tests/fuzz/harness.h"
 
 namespace graft::fuzzing {

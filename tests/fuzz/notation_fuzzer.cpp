@@ -1,5 +1,5 @@
-#include "engine/language/graph_notation.h"
-#include "engine/language/rule_set.h"
+#include "engine/notation/graph_notation.h"
+#include "engine/packs/load_rules.h"
 #include "engine/rewrite/driver.h"
 #include "tests/fuzz/harness.h"
 

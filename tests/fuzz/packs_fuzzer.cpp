@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "engine/rewrite/driver.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,12 +1,12 @@
-#include "engine/io/checkpoint.h"
+#include "engine/io/checkpoint/checkpoint.h"
 
 #include <snappy.h>
 
 #include <numeric>
 
 #include "engine/base/error.h"
-#include "engine/io/checkpoint_files.h"
-#include "engine/io/checksum.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/wire/checksum.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

@@ -1,4 +1,4 @@
-#include "engine/io/graph_def.h"
+#include "engine/io/model/graph_def.h"
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"

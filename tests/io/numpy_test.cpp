@@ -1,7 +1,7 @@
 #include "engine/io/numpy.h"
 
 #include "engine/base/error.h"
-#include "engine/io/checksum.h"
+#include "engine/io/wire/checksum.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

@@ -1,4 +1,4 @@
-#include "engine/language/graph_notation.h"
+#include "engine/notation/graph_notation.h"
 
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"

@@ -2,8 +2,8 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/text.h"
-#include "engine/language/graph_notation.h"
-#include "engine/language/pack.h"
+#include "engine/notation/graph_notation.h"
+#include "engine/packs/pack.h"
 #include "engine/rewrite/driver.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "engine/rewrite/driver.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"

@@ -1,6 +1,6 @@
-#include "engine/language/yaml.h"
+#include "engine/yaml/yaml.h"
 
-#include "engine/language/version.h"
+#include "engine/packs/semver.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

@@ -1,5 +1,4 @@
-#include "engine/builder.h"
-
+#include "engine/graph_builder.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {

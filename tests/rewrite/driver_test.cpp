@@ -1,4 +1,4 @@
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "tests/rewrite/rewriting.h"
 
 namespace graft::testing {

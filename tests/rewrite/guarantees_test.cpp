@@ -1,4 +1,4 @@
-#include "engine/rewrite/references.h"
+#include "engine/rewrite/firing/annotations.h"
 #include "tests/rewrite/rewriting.h"
 
 namespace graft::testing {

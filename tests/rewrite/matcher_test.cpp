@@ -1,5 +1,5 @@
-#include "engine/language/rule_set.h"
-#include "engine/rewrite/search.h"
+#include "engine/packs/load_rules.h"
+#include "engine/rewrite/find.h"
 #include "tests/rewrite/rewriting.h"
 
 namespace graft::testing {

@@ -2,7 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/validate.h"
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 
 namespace graft::testing {
 

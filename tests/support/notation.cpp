@@ -1,6 +1,6 @@
 #include "tests/support/notation.h"
 
-#include "engine/language/graph_notation.h"
+#include "engine/notation/graph_notation.h"
 
 namespace graft::testing {
 

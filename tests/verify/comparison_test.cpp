@@ -1,8 +1,7 @@
-#include "engine/verify/comparison.h"
-
 #include <limits>
 
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/tolerance.h"
 #include "tests/support/testing.h"
 
 namespace graft {

@@ -1,4 +1,4 @@
-#include "engine/verify/inputs.h"
+#include "engine/verify/inputs/inputs.h"
 
 #include <algorithm>
 #include <set>

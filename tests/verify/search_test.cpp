@@ -1,7 +1,6 @@
-#include "engine/verify/search.h"
-
 #include "engine/rewrite/driver.h"
-#include "engine/verify/rule_testing.h"
+#include "engine/rule_tests/counterexamples.h"
+#include "engine/rule_tests/rule_testing.h"
 #include "tests/support/testing.h"
 
 namespace graft {

@@ -4,9 +4,9 @@
 
 #include "engine/base/text.h"
 #include "engine/io/load.h"
-#include "engine/language/rule_set.h"
+#include "engine/packs/load_rules.h"
 #include "engine/rewrite/driver.h"
-#include "engine/verify/rule_testing.h"
+#include "engine/rule_tests/rule_testing.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
 

@@ -1,0 +1,50 @@
+#include "engine/base/atomic_directory.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <random>
+
+#include "engine/base/error.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
+
+namespace graft {
+
+namespace fs = std::filesystem;
+
+fs::path directory_place(const fs::path& path) {
+  std::error_code problem;
+  fs::path place = fs::weakly_canonical(fs::absolute(path), problem);
+  if (problem) fail("cannot write {}: {}", path.string(), problem.message());
+  return place.has_filename() ? place : place.parent_path();
+}
+
+AtomicDirectory::AtomicDirectory(const fs::path& path) : path_(directory_place(path)) {
+  fs::create_directories(path_.parent_path());
+  const fs::path draft = path_.parent_path() / fmt::format(".graft-draft-{:08x}", std::random_device()());
+  if (!fs::create_directory(draft)) fail("cannot write {}: {} is in the way", path.string(), draft.string());
+  draft_ = draft;
+}
+
+AtomicDirectory::~AtomicDirectory() {
+  std::error_code ignored;
+  if (!draft_.empty()) fs::remove_all(draft_, ignored);
+}
+
+void AtomicDirectory::commit() {
+  if (!fs::exists(path_)) return fs::rename(draft_, path_);
+  fs::permissions(draft_, fs::status(path_).permissions());
+  if (::renameat2(AT_FDCWD, draft_.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
+  // Some file systems cannot swap. The old content then steps aside, and comes back on a failure.
+  const fs::path previous = with_suffix(draft_, "-previous");
+  fs::rename(path_, previous);
+  try {
+    fs::rename(draft_, path_);
+  } catch (const fs::filesystem_error&) {
+    fs::rename(previous, path_);
+    throw;
+  }
+  draft_ = previous;
+}
+
+}  // namespace graft

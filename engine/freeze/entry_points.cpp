@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/freeze/state.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view default_signature = "serving_default";
+
+std::string canonical(const std::string& tensor) { return to_string(parse_tensor_name(tensor)); }
+
+/// Without those that TensorFlow uses to name its init and train ops; the default one first.
+std::vector<std::string> signature_names(const Model& model) {
+  std::vector<std::string> names;
+  for (const auto& [name, signature] : model.signatures) {
+    if (!name.starts_with("__saved_model_")) names.push_back(name);
+  }
+  std::ranges::stable_partition(names, [](const std::string& name) { return name == default_signature; });
+  return names;
+}
+
+std::vector<std::string> chosen_signatures(const Model& model, const FreezeOptions& options) {
+  std::vector<std::string> names = signature_names(model);
+  const std::string listed = "its signatures are " + join(names, ", ");
+  if (!options.signature.empty()) {
+    if (std::ranges::count(names, options.signature) > 0) return {options.signature};
+    throw Error(fmt::format("the model has no signature '{}'", options.signature),
+                names.empty() ? "it has no signatures at all; name its outputs with --outputs" : listed);
+  }
+  if (names.size() <= 1) return names;
+  if (options.for_saved_model && options.inputs.empty() && options.outputs.empty()) return names;
+  if (names.front() == default_signature) return {names.front()};
+  if (!options.outputs.empty()) return {};
+  throw Error("the model has several signatures, and none is 'serving_default'",
+              "choose one with --signature: " + listed);
+}
+
+std::vector<Terminal> terminals_of(const std::map<std::string, SignatureTensor>& tensors) {
+  std::vector<Terminal> terminals;
+  for (const auto& [key, entry] : tensors) {
+    if (!entry.tensor.empty()) terminals.push_back({canonical(entry.tensor), canonical(entry.tensor), key});
+    for (size_t i = 0; i < entry.components.size(); ++i) {
+      terminals.push_back({canonical(entry.components[i]), canonical(entry.components[i]), key, i});
+    }
+  }
+  return terminals;
+}
+
+/// A name is first a key of the signature, as in the result, and only then a tensor of the graph.
+std::vector<Terminal> chosen_outputs(const std::vector<std::string>& names,
+                                     const std::vector<Terminal>& declared) {
+  std::vector<Terminal> outputs;
+  std::unordered_set<std::string> seen;
+  for (const std::string& given : names) {
+    const std::string name = canonical(given);
+    if (!seen.insert(name).second) continue;
+    const size_t before = outputs.size();
+    for (const Terminal& output : declared) {
+      if (output.key == name || output.key == given) outputs.push_back(output);
+    }
+    if (outputs.size() == before) outputs.push_back({name, name});
+  }
+  return outputs;
+}
+
+void add_cut(std::vector<Terminal>& inputs, const Cut& cut) {
+  const std::string name = canonical(cut.tensor);
+  auto input = std::ranges::find_if(inputs, [&](const Terminal& t) { return label_of(t) == name; });
+  if (input == inputs.end()) input = std::ranges::find(inputs, name, &Terminal::tensor);
+  if (input == inputs.end()) input = inputs.insert(inputs.end(), {name, name});
+  if (input->cut) fail("the input '{}' is given twice", cut.tensor);
+  input->cut = cut;
+}
+
+std::vector<Terminal> sink_outputs(Freezing& work) {
+  const Graph& graph = work.model.graph;
+  std::vector<Terminal> outputs;
+  std::vector<std::string> names;
+  for (const NodeId id : inference_sinks(work.model)) {
+    names.push_back(graph.name(id));
+    outputs.push_back({names.back(), names.back()});
+  }
+  if (outputs.empty()) {
+    throw Error("the model does not say what its outputs are, and none can be told from its graph",
+                "name them with --outputs");
+  }
+  if (!work.model.variables.empty()) {
+    work.notes.push_back(
+        fmt::format("took {} for the outputs; name others with --outputs", list_some(names)));
+  }
+  return outputs;
+}
+
+void check_name(const Freezing& work, const std::string& name, std::string_view role) {
+  const Graph& graph = work.model.graph;
+  const TensorName tensor = parse_tensor_name(name);
+  if (const std::optional<NodeId> id = graph.find(tensor.node)) {
+    if (tensor.port > 0 || role == "input") graph.tensor_named(name);
+    if (role == "output" && graph.node(*id).is("VarHandleOp")) {
+      throw Error(fmt::format("the output '{}' is a variable's handle, which cannot be fetched", name),
+                  "name a node that reads it");
+    }
+    return;
+  }
+  std::vector<std::string> known;
+  for (const auto& [key, signature] : work.model.signatures) {
+    for (const auto& [input, unused] : signature.inputs) known.push_back(input);
+    for (const auto& [output, unused] : signature.outputs) known.push_back(output);
+  }
+  for (const NodeId id : graph.nodes()) known.push_back(graph.name(id));
+  throw Error(fmt::format("unknown {}: no node is named '{}'", role, tensor.node),
+              did_you_mean(tensor.node, known, 3));
+}
+
+}  // namespace
+
+void choose_entries(Freezing& work) {
+  Model& model = work.model;
+  const FreezeOptions& options = work.options;
+  std::map<std::string, Signature> chosen;
+  for (const std::string& name : chosen_signatures(model, options)) {
+    const Signature& signature = chosen[name] = model.signatures.at(name);
+    work.entries.push_back({name, terminals_of(signature.inputs), terminals_of(signature.outputs)});
+  }
+  model.signatures = std::move(chosen);
+  if (work.entries.empty()) work.entries.emplace_back();
+
+  Entry& entry = work.entries.front();
+  if (!options.outputs.empty()) {
+    entry.outputs = chosen_outputs(options.outputs, entry.outputs);
+  } else if (entry.signature.empty()) {
+    entry.outputs = sink_outputs(work);
+  }
+  for (const Cut& cut : options.inputs) add_cut(entry.inputs, cut);
+
+  model.boundary = {.inputs = {}, .outputs = {}, .initializers = model.boundary.initializers, .kept = {}};
+  std::vector<std::string>& initializers = model.boundary.initializers;
+  for (std::string& name : initializers) name = parse_tensor_name(name).node;
+  for (const std::string& given : options.initializers) {
+    const std::string name = parse_tensor_name(given).node;
+    if (std::ranges::count(initializers, name) == 0) initializers.push_back(name);
+    // An initializer is a sink too, but no output.
+    if (options.outputs.empty() && entry.signature.empty() && entry.outputs.size() > 1)
+      std::erase_if(entry.outputs, [&](const Terminal& output) { return output.tensor == name; });
+  }
+}
+
+std::vector<std::string> mentioned_nodes(const Freezing& work) {
+  std::vector<std::string> names = work.model.boundary.initializers;
+  for (const Entry& entry : work.entries) {
+    for (const Terminal& input : entry.inputs) names.push_back(parse_tensor_name(input.tensor).node);
+    for (const Terminal& output : entry.outputs) names.push_back(parse_tensor_name(output.tensor).node);
+  }
+  return names;
+}
+
+void check_names(const Freezing& work) {
+  for (const Entry& entry : work.entries) {
+    for (const Terminal& input : entry.inputs) check_name(work, input.tensor, "input");
+    for (const Terminal& output : entry.outputs) check_name(work, output.tensor, "output");
+  }
+  for (const std::string& name : work.model.boundary.initializers) check_name(work, name, "initializer");
+}
+
+void settle_inputs(Freezing& work) {
+  Entry& entry = work.entries.front();
+  if (!entry.signature.empty() && work.options.inputs.empty() && work.options.outputs.empty()) return;
+  const Graph& graph = work.model.graph;
+  std::vector<bool> unlisted = ancestors(graph, serving_roots(work));
+  std::erase_if(entry.inputs, [&](const Terminal& input) {
+    return !input.cut && !input.component && !unlisted[work.node_of(input.tensor)];
+  });
+  for (const Terminal& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
+  for (const Asset& asset : work.model.assets) {
+    if (const auto id = graph.find(parse_tensor_name(asset.tensor).node)) unlisted[*id] = false;
+  }
+  for (NodeId id = 0; id < unlisted.size(); ++id) {
+    if (unlisted[id] && graph.node(id).op->effect == Effect::source && is_placeholder(*graph.node(id).op))
+      entry.inputs.push_back({graph.name(id), graph.name(id)});
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,52 @@
+#include "engine/freeze/state.h"
+
+#include <fmt/core.h>
+
+namespace graft {
+
+NodeId Freezing::node_of(const std::string& tensor) const {
+  return model.graph.node_named(parse_tensor_name(tensor).node);
+}
+
+std::vector<NodeId> Freezing::nodes_of(const std::vector<Terminal>& terminals) const {
+  std::vector<NodeId> ids;
+  ids.reserve(terminals.size());
+  for (const Terminal& terminal : terminals) ids.push_back(node_of(terminal.tensor));
+  return ids;
+}
+
+std::string label_of(const Terminal& terminal) {
+  if (terminal.key.empty()) return terminal.tensor;
+  return terminal.component ? fmt::format("{}/{}", terminal.key, *terminal.component) : terminal.key;
+}
+
+std::vector<NodeId> serving_roots(const Freezing& work) {
+  std::vector<NodeId> roots;
+  for (const Entry& entry : work.entries) {
+    for (const Terminal& output : entry.outputs) roots.push_back(work.node_of(output.tensor));
+  }
+  for (const std::string& name : work.model.boundary.kept) roots.push_back(work.node_of(name));
+  return roots;
+}
+
+std::vector<NodeId> initializer_roots(const Freezing& work) {
+  std::vector<NodeId> roots;
+  roots.reserve(work.model.boundary.initializers.size());
+  for (const std::string& name : work.model.boundary.initializers) roots.push_back(work.node_of(name));
+  return roots;
+}
+
+std::vector<NodeId> all_roots(const Freezing& work) {
+  std::vector<NodeId> roots = serving_roots(work);
+  for (const NodeId id : initializer_roots(work)) roots.push_back(id);
+  for (const Entry& entry : work.entries) {
+    for (const Terminal& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
+  }
+  for (const Asset& asset : work.model.assets) {
+    const std::optional<NodeId> id = work.model.graph.find(parse_tensor_name(asset.tensor).node);
+    if (id && work.options.for_saved_model) roots.push_back(*id);
+  }
+  return roots;
+}
+
+}  // namespace graft

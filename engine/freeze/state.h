@@ -1,0 +1,113 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/freeze/freeze.h"
+
+// The steps of `freeze`, each in a file of its own, and the state that they hand to each other.
+
+namespace graft {
+
+/// An input or an output, followed through the steps.
+struct Terminal {
+  /// Its name in the model as loaded, and its name now.
+  std::string reference;
+  std::string tensor;
+  /// Its key in the signature, if it has one there.
+  std::string key{};
+  /// Its place among the parts of a sparse or composite tensor.
+  std::optional<size_t> component{};
+  /// For an input that the user asked for.
+  std::optional<Cut> cut{};
+};
+
+struct Entry {
+  /// Empty for a bare graph.
+  std::string signature{};
+  std::vector<Terminal> inputs{};
+  std::vector<Terminal> outputs{};
+};
+
+struct Freezing {
+  Model& model;
+  const FreezeOptions& options;
+  Journal& journal;
+  /// The default signature comes first.
+  std::vector<Entry> entries{};
+  std::shared_ptr<Model> reference{};
+  std::vector<std::string> notes{};
+  /// By variable, a signature that writes it but is not kept.
+  std::map<std::string, std::string> dropped_writers{};
+
+  NodeId node_of(const std::string& tensor) const;
+  std::vector<NodeId> nodes_of(const std::vector<Terminal>& terminals) const;
+};
+
+/// The key, with the component's place if it is one: "ids/0".
+std::string label_of(const Terminal& terminal);
+/// The outputs and the kept nodes.
+std::vector<NodeId> serving_roots(const Freezing& work);
+std::vector<NodeId> initializer_roots(const Freezing& work);
+/// Those two, and what stays even if nothing needs it: the inputs, and a SavedModel's assets.
+std::vector<NodeId> all_roots(const Freezing& work);
+
+/// entry_points.cpp: picks the signatures, outputs, inputs and initializers, by name alone.
+void choose_entries(Freezing& work);
+/// Every node name that the entries and the initializers mention.
+std::vector<std::string> mentioned_nodes(const Freezing& work);
+/// Fails on a name that is not in the graph.
+void check_names(const Freezing& work);
+/// Drops the inputs that the outputs no longer need, and adds the Placeholders that they do.
+void settle_inputs(Freezing& work);
+
+/// dropped_writers.cpp: looks into those of the signatures that the model no longer has.
+void find_dropped_writers(Freezing& work, const std::map<std::string, Signature>& all_signatures);
+
+/// sinks.cpp: the ends of the graph, without those that save, initialize or train it.
+std::vector<NodeId> inference_sinks(const Model& model);
+/// Those that a caller has to feed: neither defaults nor the paths of assets.
+std::vector<NodeId> fed_placeholders(const Model& model);
+
+/// keep.cpp: fills in the boundary's kept nodes.
+void choose_kept_nodes(Freezing& work);
+/// Whether one of the patterns to keep matches a name.
+std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& options);
+
+/// cut.cpp: turns the inputs into Placeholders.
+void cut_inputs(Freezing& work);
+
+/// Removes the control edges that make results wait for reads of state that nothing writes.
+void untie_reads(Freezing& work);
+
+/// reshape_input.cpp: gives a Placeholder another shape, and forgets recorded shapes that may no longer hold.
+void set_input_shape(Model& model, NodeId placeholder, const Shape& shape);
+/// The same, but fails if a node that the roots need cannot take that shape.
+void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots);
+
+/// keras_seeds.cpp: removes the random seeds that Keras advances but no output draws from.
+void drop_idle_seeds(Freezing& work);
+
+/// variables.cpp: gives all nodes of one variable or table what the checkpoint holds for any of them.
+void share_saved_values(Model& model);
+void freeze_variables(Freezing& work);
+
+/// initializers.cpp: finds the nodes that fill what would otherwise be left empty.
+void adopt_initializers(Freezing& work);
+/// Leaves out of the model's own initializers what the result has no use for.
+void trim_initializers(Freezing& work);
+/// Restores saved tables, makes the initializers one node, and points a GraphDef at its assets.
+void complete_initializers(Freezing& work);
+
+/// naming.cpp
+void name_after_signatures(Freezing& work);
+void rename_as_asked(Freezing& work);
+
+/// write_signatures.cpp: writes the entries into the model's boundary and signatures.
+std::vector<EntryPoint> publish_entries(Freezing& work);
+
+/// saver.cpp
+void add_saver(Model& model, Journal& journal);
+
+}  // namespace graft

@@ -1,0 +1,135 @@
+#include "engine/freeze/steps/inlining.h"
+
+#include <deque>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/base/error.h"
+#include "engine/base/limits.h"
+#include "engine/base/text.h"
+#include "engine/freeze/freeze.h"
+#include "engine/freeze/steps/splice.h"
+#include "engine/graph/calls.h"
+
+namespace graft {
+namespace {
+
+/// In floating point, because a few nested functions can stand for more nodes than any integer counts.
+struct Bulk {
+  double nodes = 0;
+  double name_bytes = 0;
+};
+
+class Inliner {
+ public:
+  Inliner(Model& model, Journal& journal) : model_(model), journal_(journal), effects_(model.functions) {
+    // In this order, neither measure has to look more than one call deep.
+    for (const std::string& name : callees_first(model.graph, model.functions)) {
+      const Graph& body = model.functions.at(name).body;
+      effects_.of_function(name);
+      Bulk& bulk = bulks_[name] = growth_of(body);
+      bulk.nodes += static_cast<double>(body.size());
+      for (const NodeId id : body.nodes()) bulk.name_bytes += static_cast<double>(body.name(id).size());
+    }
+  }
+
+  void inline_into(Graph& graph, const std::string& function,
+                   const std::function<bool(const std::string&)>& survives) {
+    std::deque<Splice> pending = calls_in(graph);
+    if (pending.empty()) return;
+    charge(growth_of(graph));
+    int64_t counter = 0;
+    for (; !pending.empty(); pending.pop_front()) {
+      Splice splice = pending.front();
+      const std::optional<Callee> callee = inlinable_callee(graph, splice.call, model_.functions);
+      if (!callee) continue;
+      splice.survives = survives && survives(graph.name(splice.call));
+      const BodyPlan& plan =
+          plans_.try_emplace(callee->function->name, *callee->function, effects_).first->second;
+      Step step(journal_, StepKind::inline_call, graph, function);
+      for (const Splice inner : splice_body(graph, splice, *callee, plan, model_.functions, counter, &step))
+        pending.push_back(inner);
+      step.commit();
+    }
+    plans_.erase(function);
+  }
+
+ private:
+  std::deque<Splice> calls_in(const Graph& graph) {
+    std::deque<Splice> calls;
+    for (const NodeId id : graph.nodes()) {
+      if (names_a_call(graph.node(id), model_.functions)) calls.push_back({id, false});
+    }
+    if (calls.empty()) return calls;
+    const std::vector<bool> strict = strictly_ordered(graph, effects_);
+    for (Splice& splice : calls) splice.strict = strict[splice.call];
+    return calls;
+  }
+
+  Bulk growth_of(const Graph& graph) {
+    Bulk growth;
+    for (const NodeId id : graph.nodes()) {
+      const Node& node = graph.node(id);
+      if (!names_a_call(node, model_.functions)) continue;
+      const bool direct = node.op->origin != Op::Origin::builtin;
+      const auto callee = bulks_.find(direct ? node.op->name : node.attr("f").function().name);
+      if (callee == bulks_.end()) continue;
+      const Bulk& bulk = callee->second;
+      growth.nodes += bulk.nodes;
+      growth.name_bytes += bulk.name_bytes + bulk.nodes * static_cast<double>(node.name.size() + 1);
+    }
+    return growth;
+  }
+
+  void charge(Bulk growth) {
+    spent_ = {spent_.nodes + growth.nodes, spent_.name_bytes + growth.name_bytes};
+    if (spent_.nodes > limits::inlined_nodes)
+      unsupported("inlining its calls would give the model more than {}",
+                  counted(limits::inlined_nodes, "node"));
+    if (spent_.name_bytes > limits::inlined_name_bytes) {
+      unsupported("calls are nested so deeply that inlining them would make more than {} of node names",
+                  byte_count(limits::inlined_name_bytes));
+    }
+  }
+
+  Model& model_;
+  Journal& journal_;
+  Effects effects_;
+  /// Of each function with all its calls inlined.
+  std::unordered_map<std::string, Bulk> bulks_;
+  std::unordered_map<std::string, BodyPlan> plans_;
+  Bulk spent_;
+};
+
+}  // namespace
+
+void inline_calls(Model& model, const std::function<bool(const std::string&)>& survives, Journal& journal) {
+  if (model.functions.empty()) return;
+  Inliner inliner(model, journal);
+  inliner.inline_into(model.graph, {}, survives);
+  std::unordered_set<std::string> seen;
+  std::deque<const Graph*> callers{&model.graph};
+  for (; !callers.empty(); callers.pop_front()) {
+    const Graph& caller = *callers.front();
+    for (const NodeId id : caller.nodes()) {
+      for (const std::string& name : called_functions(caller.node(id), model.functions)) {
+        const auto function = model.functions.find(name);
+        if (function == model.functions.end() || !seen.insert(name).second) continue;
+        inliner.inline_into(function->second.body, name, nullptr);
+        callers.push_back(&function->second.body);
+      }
+    }
+  }
+}
+
+bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library) {
+  const std::optional<Callee> callee = inlinable_callee(graph, call, library);
+  if (!callee) return false;
+  Effects effects(library);
+  // Being strict is always safe, and finding out whether it is needed would take a pass over the graph.
+  auto counter = static_cast<int64_t>(graph.id_limit());
+  splice_body(graph, {call, true}, *callee, BodyPlan(*callee->function, effects), library, counter, nullptr);
+  return true;
+}
+
+}  // namespace graft

@@ -1,0 +1,82 @@
+#include "engine/freeze/steps/prune.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "engine/freeze/steps/step.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/name_references.h"
+#include "engine/graph/traversal.h"
+
+namespace graft {
+namespace {
+
+/// These hold messages that name nodes, which graft only carries and so cannot keep true.
+constexpr std::array<std::string_view, 11> collections_of_messages = {
+    "variables",        "trainable_variables", "local_variables", "model_variables",
+    "metric_variables", "global_step",         "cond_context",    "moving_average_variables",
+    "while_context",    "queue_runners",       "savers"};
+
+/// Without an edit, whose log would cost more than the removal: no node that stays is touched.
+void remove_unneeded(Graph& graph, std::span<const NodeId> roots, const std::string& function,
+                     Journal& journal) {
+  const std::vector<bool> needed = ancestors(graph, roots);
+  Changes changes;
+  for (NodeId id = graph.id_limit(); id-- > 0;) {
+    if (needed[id] || !graph.contains(id)) continue;
+    changes.removed.push_back({id, journal.keeps_firings() ? graph.shared_node(id) : nullptr});
+    graph.remove(id);
+  }
+  journal.record({.rewriter = rewriter_of(StepKind::prune), .function = function}, graph, changes);
+}
+
+void remove_uncalled_functions(Model& model, Journal& journal) {
+  const std::vector<std::string> names = callees_first(model.graph, model.functions);
+  const std::unordered_set<std::string> called(names.begin(), names.end());
+  std::erase_if(model.functions, [&](const auto& entry) {
+    if (called.contains(entry.first)) return false;
+    record_removed_function(journal, entry.second);
+    return true;
+  });
+}
+
+}  // namespace
+
+void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal) {
+  remove_unneeded(model.graph, roots, {}, journal);
+  remove_uncalled_functions(model, journal);
+}
+
+void remove_keeping_order(Graph& graph, NodeId id) {
+  for (const NodeId consumer : ids_of(graph.control_consumers(id))) {
+    for (const NodeId control : ids_of(graph.control_inputs(id))) graph.add_control(control, consumer);
+  }
+  graph.remove(id);
+}
+
+void prune_function_bodies(Model& model, Journal& journal) {
+  for (auto& [name, function] : model.functions) {
+    std::vector<NodeId> roots;
+    for (const NodeId id : function.body.nodes()) {
+      if (function.is_interface(id) || function.body.node(id).op->effect == Effect::write)
+        roots.push_back(id);
+    }
+    remove_unneeded(function.body, roots, name, journal);
+  }
+}
+
+void drop_stale_references(Model& model, Journal& journal) {
+  const NewName if_present = [&](const std::string& name) {
+    return model.graph.find(name) ? std::optional(name) : std::nullopt;
+  };
+  Step step(journal, StepKind::colocate, model.graph);
+  follow_colocations(model.graph, if_present);
+  step.commit();
+  follow_references(model, if_present);
+  std::erase_if(model.collections, [](const auto& entry) {
+    return entry.second.nodes.empty() && std::ranges::count(collections_of_messages, entry.first) > 0;
+  });
+}
+
+}  // namespace graft

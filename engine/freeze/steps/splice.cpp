@@ -1,0 +1,271 @@
+#include "engine/freeze/steps/splice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/analysis/nesting.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/name_references.h"
+#include "engine/graph/traversal.h"
+
+namespace graft {
+namespace {
+
+bool has_flag(const Attrs& attrs, std::string_view name) {
+  const AttrValue* value = attrs.find(name);
+  return value != nullptr && value->kind() == AttrValue::Kind::boolean && value->boolean();
+}
+
+bool asks_to_stay_a_call(const Attrs& attrs) {
+  return has_flag(attrs, "_noinline") || has_flag(attrs, "_XlaMustCompile") ||
+         has_flag(attrs, "_XlaCompile") || attrs.find("_tpu_replicate") != nullptr ||
+         attrs.find("_xla_compile_id") != nullptr;
+}
+
+/// `complete` becomes false on a placeholder that has no value.
+AttrValue substituted(const AttrValue& value, const Attrs& values, bool& complete) {
+  if (value.kind() == AttrValue::Kind::placeholder) {
+    const AttrValue* given = values.find(value.placeholder().name);
+    complete = complete && given != nullptr;
+    return given != nullptr ? *given : value;
+  }
+  if (value.kind() == AttrValue::Kind::function) {
+    FunctionRef function{value.function().name};
+    for (const auto& [key, inner] : value.function().attrs)
+      function.attrs.set(key, substituted(inner, values, complete));
+    return function;
+  }
+  if (value.kind() != AttrValue::Kind::list) return value;
+  AttrValue::List items;
+  for (const AttrValue& item : value.list()) items.push_back(substituted(item, values, complete));
+  return items;
+}
+
+bool may_hold_placeholder(const AttrValue& value) {
+  if (value.kind() == AttrValue::Kind::list) return std::ranges::any_of(value.list(), may_hold_placeholder);
+  return value.kind() == AttrValue::Kind::placeholder || value.kind() == AttrValue::Kind::function;
+}
+
+bool fills_all_placeholders(const Callee& callee) {
+  bool complete = true;
+  for (const NodeId id : callee.function->body.nodes()) {
+    for (const auto& [key, value] : callee.function->body.node(id).attrs) {
+      if (may_hold_placeholder(value)) substituted(value, *callee.attrs, complete);
+    }
+  }
+  return complete;
+}
+
+class BodyCopier {
+ public:
+  BodyCopier(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan, int64_t& counter)
+      : graph_(graph),
+        splice_(splice),
+        call_(graph.shared_node(splice.call)),
+        function_(*callee.function),
+        values_(*callee.attrs),
+        plan_(plan),
+        counter_(counter),
+        copies_(function_.body.id_limit(), no_node) {}
+
+  void run(Step* step) {
+    add_arguments();
+    add_body();
+    std::vector<Port> results;
+    results.reserve(function_.results.size());
+    for (const NodeId result : function_.results)
+      results.push_back({add_identity(result, "output", copy_of(function_.body.input(result, 0)))});
+    const NodeId done = add_output_control(results);
+    if (splice_.survives) return keep_name(results, done);
+    for (const Use use : std::vector(graph_.uses(splice_.call).begin(), graph_.uses(splice_.call).end()))
+      graph_.set_input(use.node, use.slot, results[graph_.source(use).index]);
+    for (const NodeId consumer : ids_of(graph_.control_consumers(splice_.call)))
+      graph_.add_control(done, consumer);
+    if (step != nullptr && !results.empty()) step->replace(splice_.call, results.front());
+    graph_.remove(splice_.call);
+  }
+
+  std::vector<Splice> inner_calls(const FunctionLibrary& library) const {
+    std::vector<Splice> calls;
+    for (const NodeId id : function_.body.nodes()) {
+      // Strictness hands the gate on: all arguments of an inner call come after it.
+      if (!function_.is_interface(id) && names_a_call(graph_.node(copies_[id]), library))
+        calls.push_back({copies_[id], gate_ != no_node || plan_.strict[id]});
+    }
+    return calls;
+  }
+
+ private:
+  std::string frame_name(std::string_view role) {
+    return graph_.unique_name(fmt::format("Func/{}/{}/_{}", call_->name, role, counter_++));
+  }
+
+  NodeId add_control_node(std::string_view role) {
+    Node node = make_node(frame_name(role), "NoOp");
+    node.device = call_->device;
+    return graph_.add(std::move(node));
+  }
+
+  /// For an argument or a result.
+  NodeId add_identity(NodeId interface, std::string_view role, Port source) {
+    bool complete = true;
+    Node node = make_node(frame_name(role), "Identity",
+                          {{"T", substituted(function_.body.node(interface).attr("T"), values_, complete)}});
+    return copies_[interface] = graph_.add(std::move(node), {source});
+  }
+
+  void add_arguments() {
+    const std::vector<Port> arguments = graph_.input_ports(splice_.call);
+    const std::vector<NodeId> controls = ids_of(graph_.control_inputs(splice_.call));
+    const bool strict = splice_.strict && !arguments.empty();
+    if (strict || !controls.empty()) gate_ = add_control_node("input_control_node");
+    for (const NodeId control : controls) graph_.add_control(control, gate_);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const NodeId argument = add_identity(function_.arguments[i], "input", arguments[i]);
+      if (gate_ != no_node) graph_.add_control(gate_, argument);
+      if (strict) graph_.add_control(anchor_of(arguments[i]), gate_);
+    }
+  }
+
+  /// A node that is live just when the tensor is, which a Switch itself is not.
+  NodeId anchor_of(Port port) {
+    if (graph_.node(port.node).op->flow != Flow::switch_) return port.node;
+    return graph_.add(make_node(frame_name("input"), "Identity", {{"T", graph_.node(port.node).attr("T")}}),
+                      {port});
+  }
+
+  Node instance_of(const Node& original) {
+    Node node = original;
+    node.name = graph_.unique_name(call_->name + "/" + original.name);
+    if (node.device.empty()) node.device = call_->device;
+    bool complete = true;
+    for (const auto& [key, value] : original.attrs) {
+      if (may_hold_placeholder(value)) node.attrs.set(key, substituted(value, values_, complete));
+    }
+    if (node.op->flow == Flow::enter)
+      node.attrs.set("frame_name", call_->name + "/" + node.attr("frame_name").text());
+    return node;
+  }
+
+  void add_body() {
+    const Graph& body = function_.body;
+    std::vector<NodeId> ids = body.nodes();
+    std::erase_if(ids, [&](NodeId id) { return function_.is_interface(id); });
+    for (const NodeId id : ids) copies_[id] = graph_.add(instance_of(body.node(id)));
+    const NewName copied_name = [&](const std::string& name) -> std::optional<std::string> {
+      const std::optional<NodeId> id = body.find(name);
+      return id && copies_[*id] != no_node ? std::optional(graph_.name(copies_[*id])) : std::nullopt;
+    };
+    std::vector<Port> inputs;
+    for (const NodeId id : ids) {
+      inputs.clear();
+      for (const Port input : body.inputs(id)) inputs.push_back(copy_of(input));
+      graph_.set_inputs(copies_[id], inputs);
+      for (const NodeId control : body.control_inputs(id)) graph_.add_control(copies_[control], copies_[id]);
+      if (gate_ != no_node && inputs.empty() && body.control_inputs(id).empty())
+        graph_.add_control(gate_, copies_[id]);
+      if (body.node(id).attrs.find("_class") == nullptr) continue;
+      Node node = graph_.node(copies_[id]);
+      if (follow_colocation(node, copied_name)) graph_.update(copies_[id], std::move(node));
+    }
+  }
+
+  /// Whoever takes a result of a call has also set off its side effects.
+  NodeId add_output_control(const std::vector<Port>& results) {
+    const bool writes = plan_.effect == Effect::write;
+    const bool stands_for_call = splice_.survives && results.empty();
+    if (!writes && !stands_for_call && graph_.control_consumers(splice_.call).empty()) return no_node;
+    const NodeId done = add_control_node("output_control_node");
+    for (const NodeId id : plan_.must_run) graph_.add_control(copies_[id], done);
+    if (gate_ != no_node) graph_.add_control(gate_, done);
+    if (!writes) return done;
+    for (const Port result : results) graph_.add_control(done, result.node);
+    return done;
+  }
+
+  void keep_name(const std::vector<Port>& results, NodeId done) {
+    AttrValue::List types;
+    for (const Port result : results) types.push_back(graph_.node(result.node).attr("T"));
+    Node node = make_node(call_->name, results.empty() ? "NoOp" : "IdentityN");
+    if (!results.empty()) node.attrs.set("T", std::move(types));
+    if (const AttrValue* shapes = call_->attrs.find("_output_shapes"))
+      node.attrs.set("_output_shapes", *shapes);
+    node.device = call_->device;
+    graph_.update(splice_.call, std::move(node));
+    graph_.set_inputs(splice_.call, results);
+    for (const NodeId control : ids_of(graph_.control_inputs(splice_.call)))
+      graph_.remove_control(control, splice_.call);
+    if (done != no_node) graph_.add_control(done, splice_.call);
+  }
+
+  Port copy_of(Port port) const { return {copies_[port.node], port.index}; }
+
+  Graph& graph_;
+  Splice splice_;
+  std::shared_ptr<const Node> call_;
+  const Function& function_;
+  const Attrs& values_;
+  const BodyPlan& plan_;
+  int64_t& counter_;
+  /// By id in the body.
+  std::vector<NodeId> copies_;
+  /// The input control node, where there is one.
+  NodeId gate_ = no_node;
+};
+
+}  // namespace
+
+std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library) {
+  const Node& node = graph.node(id);
+  if (!names_a_call(node, library) || asks_to_stay_a_call(node.attrs)) return std::nullopt;
+  const bool direct = node.op->origin != Op::Origin::builtin;
+  const auto found = library.find(direct ? node.op->name : node.attr("f").function().name);
+  if (found == library.end() || &found->second.body == &graph) return std::nullopt;
+  const Function& function = found->second;
+  const Callee callee{&function, direct ? &node.attrs : &node.attr("f").function().attrs};
+  const auto has_result = [&](Use use) { return graph.source(use).index < std::ssize(function.results); };
+  const bool fits = function.arguments.size() == graph.inputs(id).size() &&
+                    (direct || output_count(node) == std::ssize(function.results)) &&
+                    std::ranges::all_of(graph.uses(id), has_result);
+  if (!fits || asks_to_stay_a_call(function.attrs) || !fills_all_placeholders(callee)) return std::nullopt;
+  return callee;
+}
+
+std::vector<bool> strictly_ordered(const Graph& graph, Effects& effects) {
+  std::vector<NodeId> roots;
+  for (const NodeId id : graph.nodes()) {
+    const Op& op = *graph.node(id).op;
+    const bool orders =
+        op.flow != Flow::none || (op.effect == Effect::write && effects.of(graph, id) == op.effect);
+    if (orders) for_each_successor(graph, id, [&](NodeId next) { roots.push_back(next); });
+  }
+  return descendants(graph, roots);
+}
+
+BodyPlan::BodyPlan(const Function& function, Effects& effects)
+    : strict(strictly_ordered(function.body, effects)),
+      must_run(ids_of(function.body.control_inputs(function.control_sink))),
+      effect(effects.of_function(function.name)) {
+  const Graph& body = function.body;
+  // Older functions name no control outputs, and order their effects before their results instead.
+  if (must_run.empty() && effect >= Effect::read) {
+    for (const NodeId result : function.results) must_run.push_back(body.input(result, 0).node);
+  }
+  if (effect != Effect::write) return;
+  const std::vector<bool> runs = ancestors(body, must_run);
+  const Nesting nesting(body);
+  for (const NodeId id : body.nodes()) {
+    if (runs[id] || function.is_interface(id) || nesting.in_loop_or_branch(id)) continue;
+    if (effects.of(body, id) == Effect::write) must_run.push_back(id);
+  }
+}
+
+std::vector<Splice> splice_body(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan,
+                                const FunctionLibrary& library, int64_t& counter, Step* step) {
+  BodyCopier copier(graph, splice, callee, plan, counter);
+  copier.run(step);
+  return copier.inner_calls(library);
+}
+
+}  // namespace graft

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/analysis/effects.h"
+#include "engine/freeze/steps/step.h"
+
+// Puts a copy of a function's body in the place of one call.
+
+namespace graft {
+
+/// A call that may be inlined, and the values for the placeholders in its function's attributes.
+struct Callee {
+  const Function* function;
+  const Attrs* attrs;
+};
+
+/// Nothing when the node is no call, does not fit its function, or asks to stay a call.
+std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library);
+
+/// By id: the nodes whose inputs may be dead, belong to a loop, or come after a side effect. A call among
+/// them must start as one, when all its arguments are there.
+std::vector<bool> strictly_ordered(const Graph& graph, Effects& effects);
+
+/// What each copy of a function needs to know of it.
+struct BodyPlan {
+  BodyPlan(const Function& function, Effects& effects);
+
+  std::vector<bool> strict;
+  /// What has run once a call is over.
+  std::vector<NodeId> must_run;
+  Effect effect;
+};
+
+struct Splice {
+  NodeId call;
+  bool strict;
+  /// Whether the call's name stays, as an IdentityN of its results.
+  bool survives = false;
+};
+
+/// Returns the calls in the copy. `counter` numbers the nodes around the body; `step` may be null.
+std::vector<Splice> splice_body(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan,
+                                const FunctionLibrary& library, int64_t& counter, Step* step);
+
+}  // namespace graft

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/analysis/shapes.h"
+#include "engine/base/error.h"
+#include "engine/freeze/state.h"
+
+namespace graft {
+namespace {
+
+/// Python's loader takes a name without a port for the node, and gives None for it.
+std::string with_port(const Graph& graph, const std::string& tensor) {
+  const TensorName name = parse_tensor_name(tensor);
+  if (output_count(graph.node(graph.node_named(name.node))) == 0) return name.node;
+  return fmt::format("{}:{}", name.node, name.port);
+}
+
+class SignatureWriter {
+ public:
+  explicit SignatureWriter(const Model& model) : model_(model) {}
+
+  std::map<std::string, SignatureTensor> rewritten(const std::map<std::string, SignatureTensor>& declared,
+                                                   const std::vector<Terminal>& terminals, bool are_inputs) {
+    std::map<std::string, SignatureTensor> tensors;
+    for (const Terminal& terminal : terminals) {
+      if (terminal.key.empty()) continue;
+      SignatureTensor& entry = tensors.try_emplace(terminal.key, declared.at(terminal.key)).first->second;
+      (terminal.component ? entry.components[*terminal.component] : entry.tensor) =
+          with_port(model_.graph, terminal.tensor);
+      entry.dtype = without_reference(entry.dtype);
+      if (terminal.cut && !terminal.component) entry.shape = described(terminal.tensor).shape;
+    }
+    for (const Terminal& terminal : terminals) {
+      const Node& node = model_.graph.node(model_.graph.node_named(parse_tensor_name(terminal.tensor).node));
+      // A signature has no optional inputs, and nothing to return for a node without outputs.
+      const bool has_no_place = are_inputs ? node.is("PlaceholderWithDefault") : output_count(node) == 0;
+      if (terminal.key.empty() && !has_no_place) tensors.emplace(terminal.tensor, described(terminal.tensor));
+    }
+    return tensors;
+  }
+
+ private:
+  SignatureTensor described(const std::string& tensor) {
+    if (!shapes_) shapes_.emplace(model_);
+    const Port port = model_.graph.tensor_named(tensor);
+    return {with_port(model_.graph, tensor), without_reference(model_.graph.dtype(port)),
+            shapes_->shape(port)};
+  }
+
+  const Model& model_;
+  std::optional<ShapeInference> shapes_;
+};
+
+void write_signatures(Freezing& work) {
+  Model& model = work.model;
+  std::map<std::string, Signature> signatures;
+  SignatureWriter writer(model);
+  for (const Entry& entry : work.entries) {
+    const bool is_bare = entry.signature.empty();
+    if (is_bare && !work.options.for_saved_model) continue;
+    Signature signature = is_bare ? Signature() : model.signatures.at(entry.signature);
+    if (is_bare) signature.method = "tensorflow/serving/predict";
+    signature.inputs = writer.rewritten(signature.inputs, entry.inputs, true);
+    signature.outputs = writer.rewritten(signature.outputs, entry.outputs, false);
+    signatures[is_bare ? "serving_default" : entry.signature] = std::move(signature);
+  }
+  model.signatures = std::move(signatures);
+  if (work.options.for_saved_model && model.tags.empty()) model.tags = {"serve"};
+}
+
+std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector<Terminal> Entry::* side,
+                                  std::string Terminal::* name) {
+  std::vector<std::string> names;
+  std::unordered_set<std::string_view> seen;
+  for (const Entry& entry : entries) {
+    for (const Terminal& terminal : entry.*side) {
+      if (seen.insert(terminal.*name).second) names.push_back(terminal.*name);
+    }
+  }
+  return names;
+}
+
+void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::string Terminal::* name) {
+  boundary.inputs = names_in(entries, &Entry::inputs, name);
+  boundary.outputs = names_in(entries, &Entry::outputs, name);
+}
+
+std::vector<Counterpart> counterparts_of(const std::vector<Terminal>& terminals) {
+  std::vector<Counterpart> counterparts;
+  counterparts.reserve(terminals.size());
+  for (const Terminal& terminal : terminals)
+    counterparts.push_back({terminal.reference, terminal.tensor, label_of(terminal)});
+  return counterparts;
+}
+
+}  // namespace
+
+std::vector<EntryPoint> publish_entries(Freezing& work) {
+  write_boundary(work.model.boundary, work.entries, &Terminal::tensor);
+  if (work.reference) write_boundary(work.reference->boundary, work.entries, &Terminal::reference);
+  write_signatures(work);
+  std::vector<EntryPoint> entry_points;
+  entry_points.reserve(work.entries.size());
+  for (const Entry& entry : work.entries)
+    entry_points.push_back({entry.signature, counterparts_of(entry.inputs), counterparts_of(entry.outputs)});
+  return entry_points;
+}
+
+}  // namespace graft

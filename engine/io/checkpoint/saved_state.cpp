@@ -1,0 +1,161 @@
+#include "engine/io/checkpoint/saved_state.h"
+
+#include <set>
+
+#include "engine/base/error.h"
+#include "engine/io/checkpoint/restore_plan.h"
+#include "engine/ops/traits.h"
+#include "engine/tensor/convert.h"
+
+namespace graft {
+namespace {
+
+struct ValueSource {
+  std::shared_ptr<const Checkpoint> checkpoint;
+  /// Why `checkpoint` is null.
+  std::string absence;
+};
+
+Tensor fit_to_variable(Tensor value, const Node& variable, const Restoration& restoration) {
+  const DType dtype = without_reference(variable.attr("dtype").dtype());
+  Shape shape = variable.attr("shape").shape();
+  // The oldest variable op spells an unknown shape as a scalar's.
+  if (restoration.may_change_shape || (variable.is("Variable") && shape.rank() == 0)) shape = Shape();
+  if (restoration.is_cast) value = cast(value, dtype);
+  if (restoration.is_reshaped) value = value.reshaped(variable.attr("shape").shape().dims());
+  if (value.dtype() != dtype || !shape.is_compatible_with(value.dims())) {
+    throw Error(fmt::format("it is {}, but the checkpoint's '{}' is {}", describe_type(dtype, shape),
+                            restoration.source.key, describe_type(value)),
+                "is the checkpoint of another model?");
+  }
+  return value;
+}
+
+Tensor read_restored(const ValueSource& source, const Node& target, const Restoration& restoration) {
+  if (!restoration.computed_by.empty()) {
+    unsupported("the restore op does not read its value but computes it, in {}", restoration.computed_by);
+  }
+  if (!source.checkpoint) {
+    throw Error(fmt::format("there is no checkpoint to take its value from: {}", source.absence),
+                "name one with --checkpoint");
+  }
+  Tensor value = source.checkpoint->read(restoration.source.key, restoration.source.slice_spec);
+  return is_variable(*target.op) ? fit_to_variable(std::move(value), target, restoration) : value;
+}
+
+SavedTensor saved_tensor(const ValueSource& source, const std::shared_ptr<const Node>& target,
+                         const Restoration& restoration) {
+  const RestoredTensor& stored = restoration.source;
+  std::string key = stored.key.empty() ? target->name : stored.key;
+  if (!stored.slice_spec.empty())
+    key += fmt::format("[{}]", stored.slice_spec.substr(stored.slice_spec.rfind(' ') + 1));
+  return {key, [source, target, restoration] {
+            try {
+              return read_restored(source, *target, restoration);
+            } catch (const Error& error) {
+              const bool is_table = restoration.part != Restoration::Part::variable;
+              throw error.within(fmt::format("{} '{}'", is_table ? "table" : "variable", target->name));
+            }
+          }};
+}
+
+/// A bare graph has no SaverDef to name its restore op, but savers have always used this name.
+std::optional<NodeId> restore_op_of(const Model& model) {
+  return model.graph.find(model.saver ? parse_tensor_name(model.saver->restore_op).node : "save/restore_all");
+}
+
+std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
+  std::vector<Restoration> restorations;
+  for (const NodeId id : graph.nodes()) {
+    if (!is_variable(*graph.node(id).op) || !checkpoint.contains(graph.name(id))) continue;
+    restorations.push_back({.node = graph.name(id), .source = {graph.name(id), ""}});
+  }
+  return restorations;
+}
+
+/// Nodes that declare a variable under the same container and shared name declare the same one.
+void add_variable_aliases(Model& model) {
+  const auto identity = [](const Node& node) {
+    const std::string& shared_name = node.attr("shared_name").text();
+    const bool is_handle = node.is("VarHandleOp");
+    return std::tuple(is_handle, node.attr("container").text(),
+                      shared_name.empty() && !is_handle ? node.name : shared_name);
+  };
+  std::map<std::tuple<bool, std::string, std::string>, SavedTensor> restored;
+  for (const auto& [name, value] : model.variables) {
+    restored.emplace(identity(model.graph.node(model.graph.node_named(name))), value);
+  }
+  for (const NodeId id : model.graph.nodes()) {
+    const Node& node = model.graph.node(id);
+    const auto same = is_variable(*node.op) ? restored.find(identity(node)) : restored.end();
+    if (same != restored.end()) model.variables.emplace(node.name, same->second);
+  }
+}
+
+const SavedTensor& value_for(const Model& model, const Restoration& restoration) {
+  const auto variable = model.variables.find(restoration.node);
+  if (variable != model.variables.end()) return variable->second;
+  const auto table = model.tables.find(restoration.node);
+  if (table == model.tables.end()) fail("'{}' has no saved value", restoration.node);
+  return restoration.part == Restoration::Part::table_keys ? table->second.keys : table->second.values;
+}
+
+}  // namespace
+
+void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const std::string& absence) {
+  const ValueSource source{prefix.empty() ? nullptr : std::make_shared<const Checkpoint>(prefix), absence};
+  std::vector<Restoration> restorations;
+  if (const std::optional<NodeId> restore_op = restore_op_of(model)) {
+    restorations = plan_restore(model, *restore_op).restorations;
+  } else {
+    model.saver.reset();
+    if (source.checkpoint) restorations = restorations_by_name(model.graph, *source.checkpoint);
+  }
+  for (const Restoration& restoration : restorations) {
+    const std::shared_ptr<const Node>& target =
+        model.graph.shared_node(model.graph.node_named(restoration.node));
+    const SavedTensor value = saved_tensor(source, target, restoration);
+    switch (restoration.part) {
+      case Restoration::Part::table_keys: model.tables[target->name].keys = value; break;
+      case Restoration::Part::table_values: model.tables[target->name].values = value; break;
+      case Restoration::Part::variable:
+        if (is_variable(*target->op)) model.variables[target->name] = value;
+    }
+  }
+  add_variable_aliases(model);
+  if (!source.checkpoint) return;
+  model.files.insert(model.files.end(), source.checkpoint->files().begin(), source.checkpoint->files().end());
+}
+
+std::vector<CheckpointItem> checkpoint_items(const Model& model) {
+  if (!model.saver) {
+    if (model.variables.empty() && model.tables.empty()) return {};
+    throw Error("the model has saved values, but no saver that would restore them",
+                "'graft rewrite --no-freeze' adds one");
+  }
+  const NodeId restore_op = model.graph.node_named(parse_tensor_name(model.saver->restore_op).node);
+  const RestorePlan plan = plan_restore(model, restore_op);
+  std::vector<CheckpointItem> items;
+  std::set<std::string_view> keys;
+  for (const Restoration& restoration : plan.restorations) {
+    if (!restoration.computed_by.empty()) continue;
+    const RestoredTensor& stored = restoration.source;
+    keys.insert(stored.key);
+    items.push_back(
+        {stored.key, stored.slice_spec,
+         [read = value_for(model, restoration).read, dtype = stored.dtype] { return cast(read(), dtype); }});
+  }
+  for (const RestoredTensor& stored : plan.reads) {
+    if (keys.contains(stored.key)) continue;
+    // Such as TensorFlow 2's description of its objects, which is read and then ignored.
+    if (stored.dtype != DType::string) {
+      throw Error(
+          fmt::format("the restore op reads '{}' for something other than a variable or a table", stored.key),
+          "'graft rewrite --no-freeze' keeps only what the outputs need");
+    }
+    items.push_back({stored.key, "", [] { return Tensor::scalar<std::string>(""); }});
+  }
+  return items;
+}
+
+}  // namespace graft

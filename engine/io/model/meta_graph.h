@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/io/model/model_file.h"
+#include "engine/io/wire/wire.h"
+
+namespace graft {
+
+/// The MetaGraphDefs of a file, not yet parsed; none for a GraphDef.
+std::vector<WireField> meta_graphs_of(const ModelFile& file);
+/// Fails, listing the tag sets there are, unless one fits.
+WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags);
+
+WireField graph_def_of(const WireField& meta_graph);
+
+/// All but the checkpoint, and not yet validated.
+Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions);
+
+/// Refers to nothing that is not in the graph.
+WireWriter encode_meta_graph(const Model& model);
+
+}  // namespace graft

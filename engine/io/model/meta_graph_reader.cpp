@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <set>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/io/model/assets.h"
+#include "engine/io/model/graph_def.h"
+#include "engine/io/model/meta_graph.h"
+#include "engine/io/model/signature_def.h"
+#include "engine/ops/op_proto.h"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view init_op_signature = "__saved_model_init_op";
+
+std::vector<std::string> tags_of(const WireField& meta_graph) {
+  std::vector<std::string> tags;
+  const WireField info = meta_graph.find(pb::MetaGraphDef::kMetaInfoDefFieldNumber).value_or(WireField());
+  for (const WireField& field : WireFields(info)) {
+    if (field.is(pb::MetaInfoDef::kTagsFieldNumber)) tags.emplace_back(field.bytes);
+  }
+  return tags;
+}
+
+/// Leaves out the graph, the op list and TensorFlow 2's object graph, which are most of the bytes.
+pb::MetaGraphDef parse_small_fields(const WireField& meta_graph) {
+  std::string fields;
+  for (const WireField& field : WireFields(meta_graph)) {
+    if (field.number >= pb::MetaGraphDef::kSaverDefFieldNumber &&
+        field.number <= pb::MetaGraphDef::kAssetFileDefFieldNumber) {
+      fields += field.encoded;
+    }
+  }
+  pb::MetaGraphDef proto;
+  WireField{fields, meta_graph.offset}.parse_into(proto);
+  return proto;
+}
+
+std::map<std::string, Signature> signatures_of(const pb::MetaGraphDef& proto) {
+  std::map<std::string, Signature> signatures;
+  for (const pb::SignatureEntry& entry : proto.signature_def()) {
+    signatures[entry.key()] = signature_from_proto(entry.value());
+  }
+  return signatures;
+}
+
+void teach_listed_ops(const WireField& meta_graph) {
+  const WireField info = meta_graph.find(pb::MetaGraphDef::kMetaInfoDefFieldNumber).value_or(WireField());
+  const WireField list = info.find(pb::MetaInfoDef::kStrippedOpListFieldNumber).value_or(WireField());
+  for (const WireField& field : WireFields(list)) {
+    const auto name =
+        field.is(pb::OpList::kOpFieldNumber) ? field.find(pb::OpDef::kNameFieldNumber) : std::nullopt;
+    if (!name || find_op(name->bytes) != nullptr) continue;
+    pb::OpDef op;
+    field.parse_into(op);
+    teach_op(from_proto(op));
+  }
+}
+
+void add_collections(const pb::MetaGraphDef& proto, Model& model) {
+  for (const pb::CollectionEntry& entry : proto.collection_def()) {
+    const auto& names = entry.value().node_list().value();
+    model.collections[entry.key()] = {{names.begin(), names.end()},
+                                      entry.value().has_node_list() ? "" : entry.value().SerializeAsString()};
+  }
+}
+
+std::vector<pb::AssetFileDef> asset_defs_of(const pb::MetaGraphDef& proto) {
+  std::vector<pb::AssetFileDef> assets(proto.asset_file_def().begin(), proto.asset_file_def().end());
+  for (const pb::CollectionEntry& entry : proto.collection_def()) {
+    if (entry.key() != "saved_model_assets" || !proto.asset_file_def().empty()) continue;
+    for (const google::protobuf::Any& packed : entry.value().any_list().value()) {
+      WireField{packed.value()}.parse_into(assets.emplace_back());
+    }
+  }
+  return assets;
+}
+
+/// In the order that TensorFlow's loaders look.
+std::vector<std::string> initializers_of(const Model& model) {
+  if (const auto found = model.signatures.find(std::string(init_op_signature));
+      found != model.signatures.end()) {
+    const auto output = found->second.outputs.find(found->first);
+    if (output != found->second.outputs.end()) return {output->second.tensor};
+  }
+  for (const char* key : {"saved_model_main_op", "legacy_init_op", "table_initializer"}) {
+    const auto found = model.collections.find(key);
+    if (found != model.collections.end() && !found->second.nodes.empty()) return found->second.nodes;
+  }
+  return {};
+}
+
+void add_initializers(Model& model) {
+  for (const std::string& name : initializers_of(model)) {
+    const std::string node = parse_tensor_name(name).node;
+    if (!model.graph.find(node)) fail("the initializer '{}' is not in the graph", node);
+    model.boundary.initializers.push_back(node);
+  }
+  model.signatures.erase(std::string(init_op_signature));
+  model.signatures.erase("__saved_model_train_op");
+}
+
+}  // namespace
+
+std::vector<WireField> meta_graphs_of(const ModelFile& file) {
+  const WireField whole{file.content.bytes};
+  if (file.kind == Model::Kind::graph_def) return {};
+  if (file.kind == Model::Kind::meta_graph) return {whole};
+  std::vector<WireField> meta_graphs;
+  for (const WireField& field : WireFields(whole)) {
+    if (field.is(pb::SavedModel::kMetaGraphsFieldNumber)) meta_graphs.push_back(field);
+  }
+  if (meta_graphs.empty()) fail("the SavedModel is empty: it has no meta graph");
+  return meta_graphs;
+}
+
+WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags) {
+  const std::vector<WireField> meta_graphs = meta_graphs_of(file);
+  if (!tags && meta_graphs.size() == 1) return meta_graphs[0];
+  const std::vector<std::string> wanted = tags.value_or(std::vector<std::string>{"serve"});
+  std::vector<std::string> choices;
+  for (const WireField& meta_graph : meta_graphs) {
+    const std::vector<std::string> own = tags_of(meta_graph);
+    if (std::set(own.begin(), own.end()) == std::set(wanted.begin(), wanted.end())) return meta_graph;
+    choices.push_back(fmt::format("'{}'", join(own, ",")));
+  }
+  throw Error(fmt::format("no meta graph has the tags '{}'; there {} {}", join(wanted, ","),
+                          choices.size() == 1 ? "is" : "are", join(choices, ", ")),
+              "choose with --tags");
+}
+
+WireField graph_def_of(const WireField& meta_graph) {
+  std::optional<WireField> graph_def;
+  for (const WireField& field : WireFields(meta_graph)) {
+    if (!field.is(pb::MetaGraphDef::kGraphDefFieldNumber)) continue;
+    if (graph_def) fail("the meta graph has two graphs");
+    graph_def = field;
+  }
+  if (!graph_def) fail("the meta graph has no graph");
+  return *graph_def;
+}
+
+Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions) {
+  teach_listed_ops(meta_graph);
+  Model model = read_graph_def(graph_def_of(meta_graph), file.content.owner, unused_functions);
+  const pb::MetaGraphDef proto = parse_small_fields(meta_graph);
+  model.kind = file.kind;
+  model.tags = tags_of(meta_graph);
+  model.signatures = signatures_of(proto);
+  add_collections(proto, model);
+  add_initializers(model);
+  for (const pb::AssetFileDef& asset : asset_defs_of(proto)) {
+    model.assets.push_back(
+        {asset.tensor_info().name(), asset.filename(), find_asset(file.path, asset.filename())});
+  }
+  if (const pb::SaverDef& saver = proto.saver_def(); !saver.restore_op_name().empty()) {
+    model.saver = {saver.filename_tensor_name(), saver.save_tensor_name(), saver.restore_op_name()};
+  }
+  return model;
+}
+
+}  // namespace graft

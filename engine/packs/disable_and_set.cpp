@@ -1,0 +1,158 @@
+#include "engine/packs/disable_and_set.h"
+
+#include <algorithm>
+
+#include "engine/base/text.h"
+
+namespace graft {
+namespace {
+
+bool same_value(const Syntax& a, const Syntax& b) {
+  return a.kind == b.kind && (a.number() ? a.number() == b.number() : a.literal == b.literal) &&
+         std::ranges::equal(a.operands, b.operands, same_value);
+}
+
+/// A text is taken as typed, so that a regular expression needs no second layer of quotes.
+Syntax typed_value(const std::string& name, const std::string& text, const Syntax& own) {
+  const bool is_quoted =
+      text.size() > 1 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  if (own.string() != nullptr && !is_quoted) return {.literal = text};
+  Problems problems;
+  const Yaml value = parse_yaml(yaml_source("--set " + name, text), problems);
+  problems.warnings_or_fail();
+  return param_value(value, name, own);
+}
+
+class Selector {
+ public:
+  Selector(const ImportGraph& graph, Problems& problems)
+      : graph_(graph), problems_(problems), left_out_(graph.packs().size()) {
+    for (const ImportGraph::Pack& pack : graph.packs()) selection_.params.push_back(pack.file.params);
+  }
+
+  Selection run(const RuleOptions& options) {
+    const std::vector<size_t> all = graph_.in_order(graph_.roots());
+    for (const std::string& name : options.disable) problems_.attempt({}, [&] { disable(name, all); });
+    for (const auto& setting : options.set)
+      problems_.attempt({}, [&] { set(setting.first, setting.second, all); });
+    // Importers come before what they import, so that the outer word wins.
+    for (auto pack = all.rbegin(); pack != all.rend(); ++pack) {
+      if (std::ranges::count(graph_.in_order(graph_.roots(), left_out_), *pack) == 0) continue;
+      for (const ImportGraph::Edge& edge : graph_.packs()[*pack].imports) apply(edge, *pack);
+    }
+    selection_.packs = graph_.in_order(graph_.roots(), left_out_);
+    return std::move(selection_);
+  }
+
+ private:
+  struct ParamRef {
+    size_t pack;
+    std::string name;
+    auto operator<=>(const ParamRef&) const = default;
+  };
+
+  const std::string& name_of(size_t pack) const { return graph_.file(pack).identity.name; }
+
+  void apply(const ImportGraph::Edge& edge, size_t importer) {
+    if (edge.import->disable.empty() && edge.import->with.empty()) return;
+    const std::vector<size_t> reach = graph_.in_order({&edge.pack, 1});
+    for (const Word& name : edge.import->disable)
+      problems_.attempt(name.span, [&] { disable(name.text, reach); });
+    for (const Setting& setting : edge.import->with) {
+      problems_.attempt(setting.name.span, [&] {
+        for (const ParamRef& param : params_named(setting.name.text, reach))
+          with(param, setting.value, importer);
+      });
+    }
+  }
+
+  void disable(const std::string& name, const std::vector<size_t>& reach) {
+    std::vector<std::string> known;
+    std::vector<std::string> rules;
+    for (const size_t pack : reach) {
+      if (name_of(pack) == name) {
+        left_out_[pack] = true;
+        return;
+      }
+      known.push_back(name_of(pack));
+      for (const WrittenRule& rule : graph_.file(pack).rules) {
+        const std::string id = name_of(pack) + "/" + rule.id.text;
+        if (name == id || name == rule.id.text) rules.push_back(id);
+        known.push_back(name.find('/') == std::string::npos ? rule.id.text : id);
+      }
+    }
+    const std::string nearest = rules.empty() ? did_you_mean(name, known) : "";
+    if (rules.empty())
+      throw Error(fmt::format("there is no pack or rule '{}' to disable", name),
+                  nearest.empty() ? "the packs are " + pack_names(reach) : nearest);
+    if (rules.size() > 1)
+      throw Error(fmt::format("several packs have a rule '{}'", name), "name one of " + list_some(rules));
+    selection_.disabled_rules.insert(rules[0]);
+  }
+
+  std::string pack_names(const std::vector<size_t>& packs) const {
+    std::vector<std::string> names(packs.size());
+    std::ranges::transform(packs, names.begin(), [&](size_t pack) { return name_of(pack); });
+    return list_some(names);
+  }
+
+  std::vector<ParamRef> params_named(const std::string& name, const std::vector<size_t>& reach) const {
+    std::vector<ParamRef> found;
+    std::vector<std::string> known;
+    for (const size_t pack : reach) {
+      for (const auto& [param, value] : graph_.file(pack).params) {
+        const std::string full = fmt::format("{}/{}", name_of(pack), param);
+        known.push_back(name.find('/') == std::string::npos ? param : full);
+        if (name == param || name == full || name == fmt::format("{}.{}", name_of(pack), param))
+          found.push_back({pack, param});
+      }
+    }
+    if (!found.empty()) return found;
+    std::string hint = did_you_mean(name, known);
+    if (hint.empty())
+      hint = known.empty() ? "these packs have none" : "the parameters are " + list_some(known);
+    throw Error(fmt::format("there is no parameter '{}'", name), hint);
+  }
+
+  void set(const std::string& name, const std::string& text, const std::vector<size_t>& reach) {
+    for (const ParamRef& param : params_named(name, reach)) {
+      // A name with its pack wins over a bare one.
+      if (!setters_.emplace(param, std::nullopt).second && name == param.name) continue;
+      selection_.params[param.pack][param.name] =
+          typed_value(name, text, graph_.file(param.pack).params.at(param.name));
+    }
+  }
+
+  void with(const ParamRef& param, const Yaml& written, size_t importer) {
+    Syntax value = param_value(written, param.name, graph_.file(param.pack).params.at(param.name));
+    Syntax& current = selection_.params[param.pack][param.name];
+    const auto [earlier, is_first] = setters_.emplace(param, importer);
+    if (is_first) {
+      current = std::move(value);
+      return;
+    }
+    const std::optional<size_t> setter = earlier->second;
+    if (!setter || same_value(current, value)) return;
+    if (*setter != importer && std::ranges::count(graph_.in_order({&*setter, 1}), importer) > 0) return;
+    fail_at(
+        written.span,
+        fmt::format("'{}' sets {}/{} to {}, but '{}' sets it to {}", name_of(importer), name_of(param.pack),
+                    param.name, written.span.text(), name_of(*setter), current.span.text()),
+        "a pack runs once; settle it with --set, or in a pack that imports both");
+  }
+
+  const ImportGraph& graph_;
+  Problems& problems_;
+  Selection selection_;
+  std::vector<bool> left_out_;
+  /// The pack that set each parameter; nothing for --set.
+  std::map<ParamRef, std::optional<size_t>> setters_;
+};
+
+}  // namespace
+
+Selection select_rules(const ImportGraph& graph, const RuleOptions& options, Problems& problems) {
+  return Selector(graph, problems).run(options);
+}
+
+}  // namespace graft

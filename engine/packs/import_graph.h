@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/packs/lock_file.h"
+#include "engine/packs/pack_file.h"
+
+namespace graft {
+
+/// Packs with all that they import, each read once. Packs are known by their index.
+class ImportGraph {
+ public:
+  struct Edge {
+    const Import* import;
+    size_t pack;
+  };
+  struct Pack {
+    PackFile file;
+    PackLocation location;
+    std::vector<Edge> imports{};
+    /// The first pack that imported it; nothing for one that was asked for by name.
+    std::optional<size_t> importer{};
+  };
+
+  ImportGraph(std::optional<LockFile> lock, Problems& problems)
+      : lock_(std::move(lock)), problems_(problems) {}
+
+  /// A pack as a command line names it, or as text.
+  void add_root(const std::string& argument);
+  void add_root(const std::shared_ptr<const SourceFile>& text);
+
+  const std::vector<size_t>& roots() const { return roots_; }
+  const std::deque<Pack>& packs() const { return packs_; }
+  const PackFile& file(size_t pack) const { return packs_[pack].file; }
+  /// The packs and all they import, imports first, not going into those that are `left_out`.
+  std::vector<size_t> in_order(std::span<const size_t> packs, std::vector<bool> left_out = {}) const;
+  /// What a lock file of these packs holds.
+  std::vector<PinnedPack> pins() const;
+
+ private:
+  size_t load(const PackLocation& location);
+  size_t add(PackFile file, const PackLocation& location);
+  void follow_imports(size_t pack, const std::vector<Import>& imports, const PackLocation& from);
+  PackLocation locate(const Import& import, const PackLocation& from);
+  PackLocation locate_in_git(const Import& import, const std::filesystem::path& base);
+  std::string provenance(const PackFile& file, const PackLocation& location,
+                         std::optional<size_t> importer) const;
+
+  std::optional<LockFile> lock_;
+  Problems& problems_;
+  std::deque<Pack> packs_;
+  /// Further copies of packs, which edges point into.
+  std::deque<Pack> copies_;
+  std::vector<size_t> roots_;
+  std::map<std::string, size_t> by_location_;
+  std::map<std::string, size_t> by_name_;
+  std::map<std::string, GitOrigin> fetched_;
+  /// The packs whose imports are being followed, outermost first.
+  std::vector<size_t> chain_;
+};
+
+}  // namespace graft

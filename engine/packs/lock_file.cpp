@@ -1,0 +1,92 @@
+#include "engine/packs/lock_file.h"
+
+#include <algorithm>
+
+#include "engine/packs/git_cache.h"
+#include "engine/rules/keys.h"
+#include "engine/yaml/yaml.h"
+
+namespace graft {
+namespace {
+
+constexpr const char* relock_hint = "if the change is meant, run 'graft packs lock' again";
+
+PinnedPack read_pin(const Yaml& written, Problems& problems) {
+  written.check_keys("a pinned pack", keys::pin, problems);
+  const auto text = [&](std::string_view key) -> const std::string& {
+    if (written.find(key) == nullptr) fail("this pinned pack has no '{}'", key);
+    return written.find(key)->as_text();
+  };
+  PinnedPack pin{{text("name"), text("version"), text("sha256")}};
+  if (written.find("git") == nullptr) return pin;
+  pin.git = GitOrigin{text("git"), text("rev"), text("commit")};
+  if (!is_full_commit(pin.git->commit))
+    fail_at(written.find("commit")->span, "a commit is 40 hexadecimal digits");
+  return pin;
+}
+
+}  // namespace
+
+LockFile LockFile::read(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+    throw Error(fmt::format("--locked needs the lock file {}", path.string()),
+                "'graft packs lock' writes it");
+  }
+  Problems problems;
+  const Yaml document = parse_yaml(read_yaml_source(path), problems);
+  check_format_version(document);
+  document.check_keys("a lock file", keys::lock, problems);
+  LockFile lock{path};
+  if (const Yaml* packs = document.find("packs")) {
+    for (const Yaml& pin : packs->as_items())
+      problems.attempt(pin.span, [&] { lock.packs.push_back(read_pin(pin, problems)); });
+  }
+  problems.warnings_or_fail();
+  return lock;
+}
+
+std::string LockFile::text() const {
+  std::string text =
+      "# Written by 'graft packs lock'. With --locked, graft takes these packs and no "
+      "others.\nformat_version: 1\npacks:\n";
+  for (const auto& [identity, git] : packs) {
+    text += fmt::format("  - name: {}\n    version: {}\n    sha256: {}\n", yaml_quoted(identity.name),
+                        yaml_quoted(identity.version), yaml_quoted(identity.sha256));
+    if (git)
+      text += fmt::format("    git: {}\n    rev: {}\n    commit: {}\n", yaml_quoted(git->url),
+                          yaml_quoted(git->revision), yaml_quoted(git->commit));
+  }
+  return text;
+}
+
+const std::string& LockFile::commit_of(const std::string& url, const std::string& revision) const {
+  for (const PinnedPack& pin : packs) {
+    if (pin.git && pin.git->url == url && pin.git->revision == revision) return pin.git->commit;
+  }
+  throw Error(fmt::format("{} does not pin {} at {}", path.string(), url, revision), relock_hint);
+}
+
+void LockFile::check(const PackIdentity& pack) const {
+  const auto pin =
+      std::ranges::find(packs, pack.name, [](const PinnedPack& pinned) { return pinned.identity.name; });
+  if (pin == packs.end())
+    throw Error(fmt::format("{} does not pin the pack '{}'", path.string(), pack.name), relock_hint);
+  if (pin->identity.sha256 == pack.sha256) return;
+  throw Error(
+      fmt::format("the pack '{}' has changed: {} pins {} with sha256 {:.12}, but this is {} with {:.12}",
+                  pack.name, path.string(), pin->identity.version, pin->identity.sha256, pack.version,
+                  pack.sha256),
+      relock_hint);
+}
+
+std::filesystem::path default_lock_path(const std::vector<std::string>& packs) {
+  for (const std::string& pack : packs) {
+    std::filesystem::path file = locate_pack(pack).file;
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(file, ignored))
+      return has_yaml_extension(file) ? file.replace_extension(".lock") : file += ".lock";
+  }
+  return "graft.lock";
+}
+
+}  // namespace graft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/packs/pack_location.h"
+#include "engine/rules/rule.h"
+
+namespace graft {
+
+struct PinnedPack {
+  PackIdentity identity;
+  std::optional<GitOrigin> git{};
+};
+
+struct LockFile {
+  std::filesystem::path path;
+  std::vector<PinnedPack> packs{};
+
+  static LockFile read(const std::filesystem::path& path);
+  std::string text() const;
+
+  /// Each fails where the lock does not pin this.
+  const std::string& commit_of(const std::string& url, const std::string& revision) const;
+  void check(const PackIdentity& pack) const;
+};
+
+/// Beside the first of the packs that is a file, named like it: serving.lock for serving.yaml. Else
+/// graft.lock.
+std::filesystem::path default_lock_path(const std::vector<std::string>& packs);
+
+}  // namespace graft

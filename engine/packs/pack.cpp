@@ -1,0 +1,229 @@
+#include "engine/packs/pack.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "engine/base/text.h"
+#include "engine/notation/graph_notation.h"
+#include "engine/notation/statement_builder.h"
+#include "engine/packs/disable_and_set.h"
+#include "engine/rules/rule_check.h"
+
+namespace graft {
+namespace {
+
+std::filesystem::path lock_path(const RuleOptions& options) {
+  return options.lock_file.empty() ? default_lock_path(options.packs) : options.lock_file;
+}
+
+/// Each item is a node's name, or a regular expression for whole names.
+std::vector<std::string> kept_nodes(const Yaml& keep, const Graph& graph) {
+  std::vector<std::string> kept;
+  for (const Yaml& item : keep.as_items()) {
+    const RE2 regex(item.as_text(), RE2::Quiet);
+    const size_t before = kept.size();
+    for (const NodeId id : graph.nodes()) {
+      if (graph.name(id) == item.as_text() || RE2::FullMatch(graph.name(id), regex))
+        kept.push_back(graph.name(id));
+    }
+    if (kept.size() == before)
+      fail_at(item.span, fmt::format("no node of 'given' is named '{}'", item.as_text()));
+  }
+  return kept;
+}
+
+FunctionLibrary test_functions(const Yaml& test, const PackFile& pack) {
+  FunctionLibrary library;
+  const Yaml* functions = test.find("functions");
+  for (size_t i = 0; functions != nullptr && i < functions->as_map().keys.size(); ++i) {
+    const std::string& name = functions->keys[i].text;
+    library[name] = parse_function(name, functions->items[i].as_snippet(), {.custom_ops = pack.custom_ops});
+  }
+  return library;
+}
+
+void read_test_graphs(const Yaml& written, const PackFile& pack, RuleTest& test) {
+  GraphOptions options{.custom_ops = pack.custom_ops};
+  const Yaml* outputs = written.find("outputs");
+  if (outputs != nullptr) {
+    for (const Yaml& item : outputs->as_items()) {
+      for (const std::string& name : split(item.as_text(), ',')) options.outputs.emplace_back(trimmed(name));
+    }
+  }
+  const Snippet& given = written.find("given")->as_snippet();
+  test.given =
+      blaming(outputs != nullptr ? outputs->span : written.span, [&] { return parse_model(given, options); });
+  if (const Yaml* keep = written.find("keep")) test.given.boundary.kept = kept_nodes(*keep, test.given.graph);
+  const Snippet& expect = written.find("expect")->as_snippet();
+  test.given.functions = test_functions(written, pack);
+  if (trimmed(expect.text()) == "unchanged") return;
+  test.expected = parse_expected_model(expect, given, test.given.boundary, options);
+  test.expected->functions = test.given.functions;
+}
+
+Params params_with(Params params, const Yaml& with) {
+  std::vector<std::string> known;
+  for (const auto& [name, value] : params) known.push_back(name);
+  for (size_t i = 0; i < with.as_map().keys.size(); ++i) {
+    const Word& name = with.keys[i];
+    if (!params.contains(name.text))
+      fail_at(name.span, fmt::format("there is no parameter '{}'", name.text),
+              did_you_mean(name.text, known));
+    params[name.text] = param_value(with.items[i], name.text, params[name.text]);
+  }
+  return params;
+}
+
+void check_ops_in(const Syntax& syntax, const PackFile& pack, Problems& problems) {
+  for (const Word& name : syntax.words) {
+    if (syntax.kind != Syntax::Kind::call || !is_op_name(name.text)) continue;
+    problems.attempt(name.span, [&] { resolve_op(name, pack.custom_ops); });
+  }
+  for (const Syntax& operand : syntax.operands) check_ops_in(operand, pack, problems);
+}
+
+/// The rest of a sub-pattern is checked where a rule uses it, and perhaps none does yet.
+void check_subpattern_ops(const PackFile& pack, Problems& problems) {
+  for (const auto& [name, subpattern] : pack.subpatterns) {
+    for (const PatternText& alternative : subpattern.alternatives) {
+      for (const Assignment& statement : alternative) check_ops_in(statement.value, pack, problems);
+    }
+  }
+}
+
+/// From the names of packs to their checked rules.
+class PackLoader {
+ public:
+  PackLoader(const RuleOptions& options, const Vocabulary& vocabulary)
+      : graph(options.locked ? std::optional(LockFile::read(lock_path(options))) : std::nullopt, problems),
+        options_(options),
+        vocabulary_(vocabulary) {
+    for (const std::string& pack : options.packs) graph.add_root(pack);
+  }
+
+  RuleSet check_rules() {
+    // What --disable and --set name may be in a pack that could not be read.
+    const bool is_whole = graph.roots().size() >= options_.packs.size();
+    selection_ = select_rules(graph, is_whole ? options_ : RuleOptions{}, problems);
+    RuleSet set;
+    for (const size_t pack : selection_.packs) {
+      set.packs.push_back(graph.file(pack).identity);
+      check_subpattern_ops(graph.file(pack), problems);
+      for (const WrittenRule& written : graph.file(pack).rules) {
+        if (is_disabled(pack, written)) continue;
+        if (std::optional<Rule> rule = check(pack, written, selection_.params[pack]))
+          set.rules.push_back(std::move(*rule));
+      }
+    }
+    check_shadowing(set.rules, problems);
+    return set;
+  }
+
+  RuleSet finish() {
+    RuleSet set = check_rules();
+    set.warnings = problems.warnings_or_fail();
+    return set;
+  }
+
+  /// After `check_rules`.
+  TestedPack describe(size_t pack) {
+    const PackFile& file = graph.file(pack);
+    TestedPack tested{file.identity, file.description, graph.packs()[pack].location.description()};
+    for (const ImportGraph::Edge& edge : graph.packs()[pack].imports)
+      tested.imports.push_back(graph.file(edge.pack).identity.name);
+    tested.params = selection_.params[pack];
+    tested.patterns = file.subpatterns_text;
+    for (const WrittenRule& written : file.rules) {
+      if (is_disabled(pack, written)) continue;
+      const std::optional<Rule> rule = check(pack, written, selection_.params[pack]);
+      std::vector<RuleTest> tests = read_tests(pack, written);
+      if (rule) tested.rules.push_back({*rule, std::move(tests)});
+    }
+    return tested;
+  }
+
+  Problems problems;
+  ImportGraph graph;
+
+ private:
+  std::string full_id(size_t pack, const WrittenRule& rule) const {
+    return graph.file(pack).identity.name + "/" + rule.id.text;
+  }
+
+  bool is_disabled(size_t pack, const WrittenRule& rule) const {
+    return selection_.disabled_rules.contains(full_id(pack, rule)) ||
+           std::ranges::count(selection_.packs, pack) == 0;
+  }
+
+  std::optional<Rule> check(size_t pack, const WrittenRule& rule, const Params& params) {
+    const PackFile& file = graph.file(pack);
+    return check_rule(rule.body, full_id(pack, rule),
+                      {vocabulary_, params, file.subpatterns, file.custom_ops, problems});
+  }
+
+  std::vector<RuleTest> read_tests(size_t pack, const WrittenRule& rule) {
+    std::vector<RuleTest> tests;
+    if (rule.body.find("tests") == nullptr) return tests;
+    for (const Yaml& written : rule.body.find("tests")->as_items()) {
+      if (written.find("given") == nullptr || written.find("expect") == nullptr) continue;
+      RuleTest& test = tests.emplace_back();
+      test.span = written.span;
+      problems.attempt(written.span, [&] { read_test_graphs(written, graph.file(pack), test); });
+      problems.attempt(written.span, [&] {
+        const Yaml* name =
+            written.find("name") != nullptr ? written.find("name") : written.find("description");
+        test.name =
+            name != nullptr ? std::string(trimmed(name->as_text())) : fmt::format("test {}", tests.size());
+        const Yaml* with = written.find("with");
+        std::optional<Rule> alone =
+            check(pack, rule,
+                  with != nullptr ? params_with(selection_.params[pack], *with) : selection_.params[pack]);
+        if (!alone) return;
+        alone->min_firings = 0;
+        alone->max_firings.reset();
+        test.rules = {{std::move(*alone)}, {graph.file(pack).identity}, {}};
+      });
+    }
+    return tests;
+  }
+
+  const RuleOptions& options_;
+  const Vocabulary& vocabulary_;
+  Selection selection_;
+};
+
+}  // namespace
+
+RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary) {
+  return PackLoader(options, vocabulary).finish();
+}
+
+RuleSet parse_rules(std::string_view yaml, const Vocabulary& vocabulary) {
+  const RuleOptions options{.packs = {}};
+  PackLoader loader(options, vocabulary);
+  loader.graph.add_root(yaml_source("rules.yaml", yaml));
+  return loader.finish();
+}
+
+TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
+                            const Vocabulary& vocabulary) {
+  RuleOptions own = options;
+  own.packs = {pack};
+  PackLoader loader(own, vocabulary);
+  loader.check_rules();
+  if (loader.graph.roots().empty()) throw Error(loader.problems.sorted());
+  TestedPack tested = loader.describe(loader.graph.roots()[0]);
+  tested.warnings = loader.problems.warnings_or_fail();
+  return tested;
+}
+
+LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary) {
+  RuleOptions unlocked = options;
+  unlocked.locked = false;
+  PackLoader loader(unlocked, vocabulary);
+  loader.finish();
+  return {lock_path(options), loader.graph.pins()};
+}
+
+}  // namespace graft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/model.h"
+#include "engine/packs/load_rules.h"
+#include "engine/packs/lock_file.h"
+#include "engine/rules/rule_scope.h"
+
+// A pack by itself, for testing, checking and listing it.
+
+namespace graft {
+
+struct RuleTest {
+  /// Its `name`, or else "test N".
+  std::string name;
+  /// The rule alone, with the test's parameters and without its `fires`.
+  RuleSet rules;
+  /// Its boundary has the test's outputs, and the nodes that it keeps.
+  Model given;
+  /// Nothing for `unchanged`. Compare a result with it by `same_graph`.
+  std::optional<Model> expected;
+  SourceSpan span;
+};
+
+struct TestedRule {
+  Rule rule;
+  std::vector<RuleTest> tests{};
+};
+
+struct TestedPack {
+  PackIdentity identity;
+  std::string description{};
+  /// "built in", a path, or a URL with its revision.
+  std::string origin{};
+  std::vector<std::string> imports{};
+  Params params{};
+  /// The text under `patterns:`.
+  std::string patterns{};
+  /// Its own, not those that it imports.
+  std::vector<TestedRule> rules{};
+  std::vector<Diagnostic> warnings{};
+};
+
+/// `pack` takes the place of `options.packs`. Fails with every error in it, its tests and its imports.
+TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
+                            const Vocabulary& vocabulary);
+
+/// The lock of the packs as they are now, not yet written. Revisions are looked up afresh.
+LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary);
+
+}  // namespace graft

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/rules/rule_scope.h"
+
+// One pack as it was typed: its structure is checked, but its imports are not followed, nor its rules read.
+
+namespace graft {
+
+struct Setting {
+  Word name;
+  Yaml value;
+};
+
+struct Import {
+  /// One of the three is set; or `git` is, and `path` is inside the repository.
+  std::optional<Word> pack{};
+  std::optional<Word> path{};
+  std::optional<Word> git{};
+  Word revision{};
+  std::optional<Word> version{};
+  std::vector<Word> disable{};
+  std::vector<Setting> with{};
+  SourceSpan span{};
+};
+
+struct WrittenRule {
+  Word id;
+  Yaml body;
+};
+
+struct PackFile {
+  PackIdentity identity;
+  std::string description;
+  std::vector<Import> imports;
+  Params params;
+  std::vector<std::string> custom_ops;
+  SubPatterns subpatterns;
+  /// As written, for showing.
+  std::string subpatterns_text;
+  std::vector<WrittenRule> rules;
+  /// Of its name, or else of its start.
+  SourceSpan span;
+};
+
+/// The first file describes the pack, and any others add rules to it. `default_name` is for a pack that
+/// gives none. Fails when there is nothing to go on with.
+PackFile read_pack_file(std::span<const std::shared_ptr<const SourceFile>> files, std::string default_name,
+                        Problems& problems);
+
+/// A new value for a parameter. Fails unless it is of the same kind as the pack's own.
+Syntax param_value(const Yaml& value, const std::string& name, const Syntax& own);
+
+/// Fails unless a pack may have this name.
+void check_pack_name(std::string_view name);
+
+}  // namespace graft

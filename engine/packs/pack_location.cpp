@@ -1,0 +1,171 @@
+#include "engine/packs/pack_location.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "engine/base/embedded.h"
+#include "engine/base/text.h"
+#include "engine/packs/pack_file.h"
+
+namespace graft {
+namespace {
+
+std::string builtin_path(std::string_view name) { return fmt::format("rules/{}.yaml", name); }
+
+std::filesystem::file_type type_at(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::status(path, ignored).type();
+}
+
+bool is_directory_at(const std::filesystem::path& path) {
+  return type_at(path) == std::filesystem::file_type::directory;
+}
+bool is_file_at(const std::filesystem::path& path) {
+  return type_at(path) == std::filesystem::file_type::regular;
+}
+bool is_main_file(const std::filesystem::path& path) {
+  return path.stem() == "pack" && has_yaml_extension(path);
+}
+
+/// Sorted, and without hidden ones.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& directory) {
+  std::vector<std::filesystem::path> entries;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, ignored)) {
+    if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::vector<std::filesystem::path> yaml_files_in(const std::filesystem::path& directory) {
+  std::vector<std::filesystem::path> files = entries_of(directory);
+  std::erase_if(files, [](const std::filesystem::path& path) {
+    return !has_yaml_extension(path) || !is_file_at(path);
+  });
+  return files;
+}
+
+std::vector<std::string> search_path() {
+  const char* value = std::getenv("GRAFT_PATH");
+  std::vector<std::string> directories = split(value != nullptr ? value : "", ':');
+  std::erase(directories, "");
+  return directories;
+}
+
+std::optional<PackLocation> find_named_pack(const std::string& name) {
+  if (!embedded_file(builtin_path(name)).empty()) return PackLocation{.builtin = name};
+  for (const std::string& directory : search_path()) {
+    for (const char* extension : {".yaml", ".yml", ""}) {
+      const std::filesystem::path path = std::filesystem::path(directory) / (name + extension);
+      if (is_file_at(path) || is_directory_at(path)) return locate_pack_at(path);
+    }
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse_pack_name(const std::string& name, std::string_view places) {
+  std::vector<std::string> known = builtin_pack_names();
+  std::ranges::copy(installed_pack_names(), std::back_inserter(known));
+  const std::string nearest = did_you_mean(name, known);
+  throw Error(fmt::format("there is no pack '{}' {}", name, places),
+              nearest.empty() ? "'graft packs' lists those there are" : nearest);
+}
+
+void add_installed_names(const std::filesystem::path& directory, const std::string& team,
+                         std::vector<std::string>& names) {
+  for (const std::filesystem::path& entry : entries_of(directory)) {
+    if (!is_directory_at(entry)) {
+      if (has_yaml_extension(entry)) names.push_back(team + entry.stem().string());
+    } else if (std::ranges::any_of(yaml_files_in(entry), is_main_file)) {
+      names.push_back(team + entry.filename().string());
+    } else if (team.empty()) {
+      add_installed_names(entry, entry.filename().string() + "/", names);
+    }
+  }
+}
+
+}  // namespace
+
+std::string PackLocation::key() const {
+  if (file.empty()) return builtin;
+  std::error_code problem;
+  const std::filesystem::path real = std::filesystem::canonical(file, problem);
+  return problem ? "/" + file.string() : real.string();
+}
+
+std::string PackLocation::description() const {
+  if (git) return fmt::format("{} at {}", git->url, git->revision);
+  return file.empty() ? "built in" : file.string();
+}
+
+std::string PackLocation::default_name() const {
+  if (file.empty()) return builtin;
+  if (file == "-") return "pack";
+  const std::filesystem::path folder = std::filesystem::absolute(file).lexically_normal().parent_path();
+  return is_main_file(file) ? folder.filename() : file.stem();
+}
+
+std::vector<std::shared_ptr<const SourceFile>> PackLocation::read() const {
+  if (file.empty()) return {yaml_source(builtin + ".yaml", embedded_file(builtin_path(builtin)))};
+  std::vector<std::shared_ptr<const SourceFile>> files = {read_yaml_source(file)};
+  if (!is_main_file(file)) return files;
+  for (const std::filesystem::path& path : yaml_files_in(file.parent_path() / "rules"))
+    files.push_back(read_yaml_source(path));
+  return files;
+}
+
+std::vector<std::string> builtin_pack_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.path.starts_with("rules/")) names.push_back(std::filesystem::path(file.path).stem());
+  }
+  return names;
+}
+
+std::vector<std::string> installed_pack_names() {
+  std::vector<std::string> names;
+  for (const std::string& directory : search_path()) add_installed_names(directory, "", names);
+  return names;
+}
+
+PackLocation locate_named_pack(const std::string& name) {
+  check_pack_name(name);
+  const std::optional<PackLocation> location = find_named_pack(name);
+  if (!location) refuse_pack_name(name, "built in or under GRAFT_PATH");
+  return *location;
+}
+
+PackLocation locate_pack_at(const std::filesystem::path& path) {
+  if (is_file_at(path)) return {.file = path};
+  if (type_at(path) == std::filesystem::file_type::not_found)
+    fail("there is no file or directory {}", path.string());
+  if (!is_directory_at(path)) fail("{} is not a file that can hold a pack", path.string());
+  const std::vector<std::filesystem::path> files = yaml_files_in(path);
+  if (const auto main = std::ranges::find_if(files, is_main_file); main != files.end())
+    return {.file = *main};
+  if (files.size() == 1) return {.file = files[0]};
+  const std::vector<std::string> names(files.begin(), files.end());
+  throw Error(fmt::format("the directory {} has no pack.yaml", path.string()),
+              names.empty() ? "" : "name one of " + list_some(names));
+}
+
+PackLocation locate_pack(const std::string& argument) {
+  if (!embedded_file(builtin_path(argument)).empty()) return {.builtin = argument};
+  if (argument == "-" || type_at(argument) == std::filesystem::file_type::fifo) return {.file = argument};
+  if (type_at(argument) != std::filesystem::file_type::not_found || has_yaml_extension(argument))
+    return locate_pack_at(argument);
+  const std::optional<PackLocation> location = argument.empty() ? std::nullopt : find_named_pack(argument);
+  if (!location) refuse_pack_name(argument, "built in, at that path or under GRAFT_PATH");
+  return *location;
+}
+
+bool has_yaml_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return extension == ".yaml" || extension == ".yml";
+}
+
+}  // namespace graft

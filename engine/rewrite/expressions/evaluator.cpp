@@ -1,0 +1,214 @@
+#include "engine/rewrite/expressions/evaluator.h"
+
+#include <algorithm>
+
+#include "engine/notation/node_typing.h"
+#include "engine/rewrite/expressions/new_nodes.h"
+#include "engine/rewrite/expressions/vocabulary.h"
+#include "engine/rewrite/firing/draft.h"
+#include "engine/rewrite/firing/refusal.h"
+
+namespace graft {
+namespace {
+
+[[noreturn]] void rethrow_at(const Error& error, const SourceSpan& span) {
+  std::vector<Diagnostic> diagnostics = error.diagnostics();
+  for (Diagnostic& diagnostic : diagnostics) {
+    if (!diagnostic.span) diagnostic.span = span;
+  }
+  throw Error(std::move(diagnostics));
+}
+
+Value from_literal(const Literal& literal) {
+  return std::visit(
+      []<typename T>(const T& value) -> Value {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return Value::None{};
+        } else {
+          return value;
+        }
+      },
+      literal);
+}
+
+void check_nodes_present(const Draft& draft, const Value& value) {
+  if (const std::optional<Port> port = value.port()) draft.check_present(port->node);
+  if (!value.is<Value::List>()) return;
+  for (const Value& item : value.list()) check_nodes_present(draft, item);
+}
+
+bool follows_from_inputs(const Op& op, std::string_view attr) {
+  return std::ranges::any_of(op.inputs, [&](const ArgDef& argument) {
+    return argument.type_attr == attr || argument.number_attr == attr || argument.type_list_attr == attr;
+  });
+}
+
+/// `**source.attrs`. An attribute that the new op lacks may be left behind only while it has its default.
+void copy_attrs(const Node& source, Node& node) {
+  for (const auto& [name, value] : source.attrs) {
+    if (name == "_output_shapes" || name == "_class" || node.attrs.find(name) != nullptr) continue;
+    if (follows_from_inputs(*node.op, name)) continue;
+    if (name.starts_with('_') || !node.op->has_signature() || node.op->find_attr(name) != nullptr) {
+      node.attrs.set(name, coerce_attr(*node.op, name, value));
+      continue;
+    }
+    const AttrDef* definition = source.op->find_attr(name);
+    if (follows_from_inputs(*source.op, name) ||
+        (definition != nullptr && definition->default_value == value))
+      continue;
+    fail("it has no attribute '{}' to take {} from '{}'", name, to_string(value), source.name);
+  }
+  // The two ops may differ in their defaults, as in is_training.
+  for (const AttrDef& definition : source.op->attrs) {
+    const AttrDef* own = node.op->find_attr(definition.name);
+    if (own == nullptr || !definition.default_value || own->default_value == definition.default_value)
+      continue;
+    if (node.attrs.find(own->name) != nullptr || follows_from_inputs(*node.op, own->name)) continue;
+    node.attrs.set(own->name, *definition.default_value);
+  }
+}
+
+}  // namespace
+
+void set_attr_from(Workspace& workspace, Node& node, const std::string& name, const Value& value) {
+  const AttrDef* definition = node.op->find_attr(name);
+  const AttrValue::Kind kind = definition != nullptr ? definition->kind : AttrValue::Kind::none;
+  if (kind != AttrValue::Kind::shape && value.has_unknown()) {
+    refuse(Refusal::Reason::unknown_value, "attribute '{}' of the new {} is not known", name, node.op->name);
+  }
+  if (kind == AttrValue::Kind::tensor) {
+    const AttrValue* dtype = node.attrs.find("dtype");
+    const Tensor tensor = value.port()
+                              ? constant_value(workspace, value)
+                              : to_constant(value, dtype != nullptr ? dtype->dtype() : DType::invalid);
+    if (!tensor.valid()) fail("attribute '{}' must be a constant", name);
+    return node.attrs.set(name, tensor);
+  }
+  const Value plain = value.is_tensor() ? as_elements(workspace, value) : value;
+  if (value.is_tensor() && plain.is_unknown()) fail("attribute '{}' must be a constant", name);
+  node.attrs.set(name, coerce_attr(*node.op, name, to_attr(plain)));
+}
+
+Value Evaluator::evaluate(const Term& term) {
+  try {
+    return evaluate_unlocated(term);
+  } catch (const Unsupported& limit) {
+    refuse(Refusal::Reason::not_evaluated, "{}", limit.diagnostics().front().message);
+  } catch (const Error& error) {
+    rethrow_at(error, term.span);
+  }
+}
+
+Value Evaluator::evaluate_unlocated(const Term& term) {
+  const auto operand = [&](size_t place) { return evaluate(term.operands[place]); };
+  switch (term.kind) {
+    case Term::Kind::literal: return from_literal(term.literal);
+    case Term::Kind::name:
+      if (term.slot == no_slot) return {};
+      if (draft_ != nullptr) check_nodes_present(*draft_, bindings_[term.slot]);
+      return bindings_[term.slot];
+    case Term::Kind::list: return evaluate_all(term.operands);
+    case Term::Kind::member: return member_of(workspace_, operand(0), term.text);
+    case Term::Kind::index: return item_of(workspace_, operand(0), operand(1));
+    case Term::Kind::slice: return slice_of(workspace_, operand(0), operand(1), operand(2));
+    case Term::Kind::port: return output_of(workspace_, operand(0), term.port);
+    case Term::Kind::function: return call(term);
+    case Term::Kind::node: return construct(term);
+    case Term::Kind::unary: {
+      if (term.text == "-") return negated(workspace_, draft_, operand(0));
+      const std::optional<bool> inner = truth(term.operands[0]);
+      return inner ? Value(!*inner) : Value();
+    }
+    case Term::Kind::binary: {
+      if (term.text == "and" || term.text == "or") return connect(term);
+      const Value left = operand(0);
+      return apply_operator(workspace_, draft_, term.text, left, operand(1));
+    }
+    case Term::Kind::choice: {
+      const std::optional<bool> chosen = truth(term.operands[1]);
+      return chosen ? operand(*chosen ? 0 : 2) : Value();
+    }
+    case Term::Kind::spread:
+    case Term::Kind::keyword: break;
+  }
+  fail("this has no value by itself");
+}
+
+std::optional<bool> Evaluator::truth(const Term& term) {
+  const Value value = evaluate(term);
+  try {
+    return truth_of(value);
+  } catch (const Error& error) {
+    rethrow_at(error, term.span);
+  }
+}
+
+Value::List Evaluator::evaluate_all(const std::vector<Term>& terms) {
+  Value::List values;
+  values.reserve(terms.size());
+  for (const Term& term : terms) {
+    if (term.kind != Term::Kind::spread) {
+      values.push_back(evaluate(term));
+      continue;
+    }
+    const Value items = evaluate(term.operands[0]);
+    if (items.is_unknown()) refuse(Refusal::Reason::unknown_value, "'{}' is not known", term.span.text());
+    values.insert(values.end(), items.list().begin(), items.list().end());
+  }
+  return values;
+}
+
+Value Evaluator::connect(const Term& term) {
+  const bool deciding = term.text == "or";
+  const std::optional<bool> left = truth(term.operands[0]);
+  if (left == deciding) return deciding;
+  const std::optional<bool> right = truth(term.operands[1]);
+  if (right == deciding) return deciding;
+  return left && right ? Value(!deciding) : Value();
+}
+
+Value Evaluator::call(const Term& term) {
+  const RuleFunction& function = rule_function(term.text);
+  const Value::List arguments = evaluate_all(term.operands);
+  const RuleFunctionSignature& signature = function.signature;
+  if (std::ssize(arguments) < signature.min_arguments || std::ssize(arguments) > signature.max_arguments) {
+    fail("{} cannot take {} arguments", signature.usage, arguments.size());
+  }
+  if (!function.takes_unknown && std::ranges::any_of(arguments, &Value::is_unknown)) {
+    if (!signature.is_action) return {};
+    refuse(Refusal::Reason::unknown_value, "an argument of {}() is not known", term.text);
+  }
+  return function.call({workspace_, arguments, draft_});
+}
+
+Value Evaluator::construct(const Term& term) {
+  Node node{.name = "", .op = term.op};
+  std::vector<std::pair<const Term*, Value>> keywords;
+  keywords.reserve(term.keywords.size());
+  for (const Term& keyword : term.keywords) keywords.emplace_back(&keyword, evaluate(keyword.operands[0]));
+  // A value needs its dtype first, and what is spelt out wins over what is copied.
+  std::ranges::stable_sort(keywords, {}, [](const auto& entry) {
+    return entry.first->text.empty() ? 2 : static_cast<int>(entry.first->text != "dtype");
+  });
+  try {
+    for (const auto& [keyword, value] : keywords) {
+      if ((keyword->text == "name" || keyword->text == "device") &&
+          node.op->find_attr(keyword->text) == nullptr) {
+        (keyword->text == "name" ? node.name : node.device) = value.text();
+      } else if (!keyword->text.empty()) {
+        set_attr_from(workspace_, node, keyword->text, value);
+      } else if (const auto* attrs = value.get<Value::AttrsOf>()) {
+        copy_attrs(*attrs->node, node);
+      } else {
+        fail("** takes a node's attrs, not {}", value.kind_name());
+      }
+    }
+  } catch (const Error& error) {
+    refuse(Refusal::Reason::invalid_node, "cannot make the {}: {}", term.op->name,
+           error.diagnostics().front().message);
+  }
+  if (const Constant* constant = constant_of(node)) return constant->tensor();
+  return build_node(workspace_, draft_, std::move(node), evaluate_all(term.operands));
+}
+
+}  // namespace graft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "engine/rewrite/expressions/value.h"
+#include "engine/rewrite/workspace.h"
+#include "engine/rules/rule.h"
+
+namespace graft {
+
+class Draft;
+
+/// Computes the terms of one match. A term that makes no sense fails, pointing at itself.
+class Evaluator {
+ public:
+  /// Without a draft, as in a condition, terms cannot change the graph.
+  Evaluator(Workspace& workspace, std::span<const Value> bindings, Draft* draft = nullptr)
+      : workspace_(workspace), bindings_(bindings), draft_(draft) {}
+
+  Value evaluate(const Term& term);
+  /// False too when unknown.
+  bool holds(const Term& condition) { return truth(condition).value_or(false); }
+
+ private:
+  Value evaluate_unlocated(const Term& term);
+  std::optional<bool> truth(const Term& term);
+  /// With spreads spread.
+  Value::List evaluate_all(const std::vector<Term>& terms);
+  Value connect(const Term& term);
+  Value call(const Term& term);
+  Value construct(const Term& term);
+
+  Workspace& workspace_;
+  std::span<const Value> bindings_;
+  Draft* draft_;
+};
+
+/// Sets an attribute to the value, as the attribute's kind wants it.
+void set_attr_from(Workspace& workspace, Node& node, const std::string& name, const Value& value);
+
+/// `value.name`.
+Value member_of(Workspace& workspace, const Value& value, std::string_view name);
+/// `value[index]`, `value[from:to]` and `value:port`.
+Value item_of(Workspace& workspace, const Value& value, const Value& index);
+Value slice_of(Workspace& workspace, const Value& value, const Value& from, const Value& to);
+Value output_of(Workspace& workspace, const Value& value, int port);
+/// A constant tensor's elements, unknown for another tensor, and any other value as it is.
+Value as_elements(Workspace& workspace, const Value& value);
+
+/// Arithmetic and comparison. On tensors they are ops.
+Value apply_operator(Workspace& workspace, Draft* draft, std::string_view symbol, const Value& a,
+                     const Value& b);
+Value negated(Workspace& workspace, Draft* draft, const Value& value);
+
+}  // namespace graft

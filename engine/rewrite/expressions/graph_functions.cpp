@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/rewrite/expressions/evaluator.h"
+#include "engine/rewrite/expressions/new_nodes.h"
+#include "engine/rewrite/expressions/vocabulary.h"
+#include "engine/rewrite/firing/control_edges.h"
+#include "engine/tensor/convert.h"
+
+namespace graft {
+namespace {
+
+Value evaluate_node(const RuleCall& call) {
+  if (call[0].is<Tensor>()) return call[0];
+  const Tensors outputs = evaluate_ahead(call.workspace, call.node(0));
+  if (call[0].is<Port>()) return outputs.at(call.port(0).index);
+  return outputs.size() == 1 ? Value(outputs[0]) : Value(Value::List(outputs.begin(), outputs.end()));
+}
+
+/// In floating point, because a few bytes of a model can declare more than an integer holds.
+double output_bytes(Workspace& workspace, NodeId id) {
+  double bytes = 0;
+  for (int port = 0; port < output_count(workspace.graph().node(id)); ++port) {
+    const TensorFacts& facts = workspace.shapes().facts({id, port});
+    if (!facts.shape.is_fully_known()) return -1;
+    double size = static_cast<double>(std::max<size_t>(element_size(facts.dtype), 1));
+    for (const int64_t dim : facts.shape.dims()) size *= static_cast<double>(dim);
+    bytes += size;
+  }
+  return bytes;
+}
+
+/// Whether the constant behind this input leaves the graph with its consumer.
+bool is_read_only_by(Workspace& workspace, NodeId consumer, NodeId id) {
+  const Graph& graph = workspace.graph();
+  for (;; consumer = std::exchange(id, graph.input(id, 0).node)) {
+    const auto is_consumer = [&](Use use) { return use.node == consumer; };
+    if (workspace.pin(id) != nullptr || !std::ranges::all_of(graph.uses(id), is_consumer)) return false;
+    if (graph.inputs(id).empty()) return true;
+  }
+}
+
+Value growth_of(const RuleCall& call) {
+  const NodeId id = call.node(0);
+  Workspace& workspace = call.workspace;
+  const Node& node = call.graph().node(id);
+  if (!workspace.is_pure(id) || find_kernel(*node.op) == nullptr || node.attrs.find(no_fold_attr) != nullptr)
+    return {};
+  std::vector<Port> inputs = call.graph().input_ports(id);
+  std::sort(inputs.begin(), inputs.end());
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  double freed = 0;
+  double expanded = 0;
+  for (const Port input : inputs) {
+    const Constant* constant = workspace.constant(input);
+    if (constant == nullptr || constant->is_opaque()) return {};
+    const auto stored = static_cast<double>(constant->stored().byte_size());
+    if (is_read_only_by(workspace, id, input.node)) freed += stored;
+    if (constant->stored().size() < constant->size())
+      expanded += static_cast<double>(constant->byte_size()) - stored;
+  }
+  // Past this, expanding an input just to look at it costs more than any fold is worth.
+  constexpr double most_expanded = 256 << 20;
+  if (expanded > most_expanded) return expanded;
+  double produced = output_bytes(workspace, id);
+  if (produced < 0) {
+    produced = 0;
+    for (const Tensor& output : evaluate_ahead(workspace, id))
+      produced += static_cast<double>(output.byte_size());
+  }
+  return produced - freed;
+}
+
+Value twin_of(const RuleCall& call) {
+  const std::optional<NodeId> twin = call.workspace.twins().find(call.node(0));
+  return twin ? Value(Value::NodeRef{*twin}) : Value(Value::None{});
+}
+
+Value needless_controls_of(const RuleCall& call) {
+  Value::List nodes;
+  for (const NodeId id : needless_controls(call.workspace, call.node(0)))
+    nodes.emplace_back(Value::NodeRef{id});
+  return nodes;
+}
+
+Value known_elements(const RuleCall& call) {
+  if (!call[0].port()) return as_elements(call.workspace, call[0]);
+  const Port port = call.port(0);
+  if (output_count(call.graph().node(port.node)) == 0) return {};
+  const TensorFacts& facts = call.workspace.shapes().facts(port);
+  if (facts.value.valid()) return elements_of(facts.value);
+  if (!facts.elements || !facts.shape.has_rank() || facts.shape.rank() > 1) return {};
+  Value::List items;
+  for (const std::optional<int64_t> element : *facts.elements)
+    items.push_back(element ? Value(*element) : Value());
+  return facts.shape.rank() == 0 ? items.at(0) : Value(std::move(items));
+}
+
+Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
+  const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
+  return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
+}
+
+Value is_all_finite(const RuleCall& call) {
+  const Tensor tensor =
+      call[0].is_tensor() ? constant_value(call.workspace, call[0]) : to_constant(call[0], DType::float64);
+  if (!tensor.valid()) return {};
+  const auto finite = [](auto element) { return std::isfinite(element); };
+  if (tensor.dtype() == DType::float32) return std::ranges::all_of(tensor.values<float>(), finite);
+  return !is_floating(tensor.dtype()) || std::ranges::all_of(to_doubles(tensor), finite);
+}
+
+Value bytes_of(const RuleCall& call) {
+  if (const Tensor* tensor = call[0].get<Tensor>()) return tensor->byte_size();
+  const Constant* constant = call.workspace.constant(call.port(0));
+  return constant != nullptr && !constant->is_opaque() ? Value(constant->stored().byte_size()) : Value();
+}
+
+Value broadcasts_into(const RuleCall& call) {
+  const auto dims_at = [&](size_t place) {
+    return call[place].is_tensor() ? member_of(call.workspace, call[place], "shape") : call[place];
+  };
+  const Value small = dims_at(0);
+  if (small.is_unknown()) return {};
+  if (small.list().empty()) return true;
+  const Value large = dims_at(1);
+  if (large.is_unknown()) return {};
+  if (small.list().size() > large.list().size()) return false;
+  return std::equal(
+      small.list().rbegin(), small.list().rend(), large.list().rbegin(),
+      [](const Value& a, const Value& b) { return a.number() == 1 || are_equal(a, b) == true; });
+}
+
+}  // namespace
+
+std::vector<RuleFunction> graph_functions() {
+  return {
+      describe_function("pure(n)", "Whether the node's outputs follow from its inputs alone.",
+                        [](const RuleCall& call) -> Value { return call.workspace.is_pure(call.node(0)); }),
+      describe_function("eval(n)", "The outputs of a pure node whose inputs are constants.", evaluate_node),
+      describe_function("growth(n)", "By how many bytes the model grows if `eval(n)` replaces the node.",
+                        growth_of),
+      describe_function("twin(n)",
+                        "An earlier pure node with the same op, attributes, device and inputs, or none.",
+                        twin_of),
+      describe_function(
+          "needless_controls(n)",
+          "The node's control inputs that add no side effect, branch or loop frame to its other inputs'.",
+          needless_controls_of),
+      describe_function("known(x)",
+                        "What shape inference knows of a small tensor's elements; some may be unknown.",
+                        known_elements),
+      describe_function("is_const(x)", "Whether the tensor is a constant.",
+                        [](const RuleCall& call) -> Value {
+                          return !call[0].port() || call.workspace.constant_node(call.port(0)).has_value();
+                        }),
+      describe_function(
+          "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
+          [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),
+      describe_function("is_floating(x)", "Whether the tensor or dtype is of floating point.",
+                        [](const RuleCall& call) { return has_dtype(call, is_floating); }),
+      describe_function("is_integer(x)", "Whether the tensor or dtype is of integers.",
+                        [](const RuleCall& call) { return has_dtype(call, is_integer); }),
+      describe_function("is_finite(x)", "Whether a constant holds no infinity and no NaN.", is_all_finite),
+      describe_function("bytes(x)", "How many bytes a constant takes in the model.", bytes_of),
+      describe_function(
+          "broadcasts_into(a, b)",
+          "Whether broadcasting `a` with `b` is sure to give the shape of `b`. Each is a tensor or a shape.",
+          broadcasts_into),
+  };
+}
+
+}  // namespace graft

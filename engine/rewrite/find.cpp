@@ -1,0 +1,72 @@
+#include "engine/rewrite/find.h"
+
+#include <algorithm>
+
+#include "engine/base/json.h"
+#include "engine/base/text.h"
+#include "engine/notation/graph_notation.h"
+#include "engine/rewrite/firing/fire.h"
+
+namespace graft {
+namespace {
+
+Found describe_match(Workspace& workspace, const Rule& search, const Match& match) {
+  const Graph& graph = workspace.graph();
+  Found found{workspace.function_name(), graph.name(match.root()), {}, {}};
+  for (const NodeId id : match.nodes) {
+    std::string line = node_notation(graph, id);
+    if (std::ranges::count(found.nodes, line) == 0) found.nodes.push_back(std::move(line));
+  }
+  for (const Slot slot : match.bound)
+    found.bindings.emplace_back(search.names[slot], describe(match.bindings[slot], graph));
+  return found;
+}
+
+void search_graph(Workspace workspace, const Rule& search, std::vector<Found>& found) {
+  Matcher matcher(workspace, search, [&](const Match& match) {
+    try {
+      if (unmet_condition(workspace, search, match) != nullptr) return false;
+    } catch (const Refusal&) {
+      return false;
+    }
+    found.push_back(describe_match(workspace, search, match));
+    return true;
+  });
+  for (const NodeId id : workspace.start_afresh()) matcher.match_at(id);
+}
+
+}  // namespace
+
+std::vector<Found> find_matches(Model& model, const Rule& search) {
+  Effects effects(model.functions);
+  std::vector<Found> found;
+  search_graph(Workspace(model, effects), search, found);
+  for (auto& [name, function] : model.functions)
+    search_graph(Workspace(model, effects, &function), search, found);
+  return found;
+}
+
+std::string found_text(const std::vector<Found>& found) {
+  std::string text;
+  for (const Found& match : found) {
+    text += printable(match.root + (match.function.empty() ? "" : " in function " + match.function)) + "\n";
+    for (const std::string& line : match.nodes) text += "  " + printable(line) + "\n";
+  }
+  return text +
+         fmt::format("{} {}\n", with_separators(std::ssize(found)), found.size() == 1 ? "match" : "matches");
+}
+
+std::string found_json(const std::vector<Found>& found) {
+  Json matches = Json::array();
+  for (const Found& match : found) {
+    Json bindings = Json::object();
+    for (const auto& [name, value] : match.bindings) bindings[name] = value;
+    matches.push_back({{"root", match.root},
+                       {"function", text_or_null(match.function)},
+                       {"nodes", match.nodes},
+                       {"bindings", bindings}});
+  }
+  return json_text({{"format_version", 1}, {"count", found.size()}, {"matches", matches}});
+}
+
+}  // namespace graft

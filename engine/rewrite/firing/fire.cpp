@@ -1,0 +1,180 @@
+#include "engine/rewrite/firing/fire.h"
+
+#include <algorithm>
+
+#include "engine/rewrite/expressions/evaluator.h"
+#include "engine/rewrite/firing/annotations.h"
+#include "engine/rewrite/firing/control_inheritance.h"
+#include "engine/rewrite/firing/draft.h"
+#include "engine/rewrite/firing/evidence.h"
+#include "engine/rewrite/firing/splice_targets.h"
+#include "engine/rewrite/firing/type_checks.h"
+
+namespace graft {
+namespace {
+
+void run_statements(Draft& draft) {
+  const Match& match = draft.match;
+  std::vector<Value> bindings = match.bindings;
+  for (const Statement& statement : draft.rule.replacement) {
+    Value value = Evaluator(draft.workspace, bindings, &draft).evaluate(statement.value);
+    if (statement.target == no_slot) continue;
+    if (std::ranges::count(match.bound, statement.target) > 0) {
+      try {
+        draft.assign(statement.target, statement.port, value);
+      } catch (const Error& error) {
+        throw Error({{error.diagnostics().front().message, statement.span}});
+      }
+    }
+    if (statement.port.value_or(0) == 0) bindings[statement.target] = std::move(value);
+  }
+}
+
+/// Actions take effect at once, and assignments only afterwards.
+void check_actions_spare_targets(const Draft& draft) {
+  if (draft.is_restructured && !(draft.targets.empty() && draft.edited.empty()))
+    fail("inline() must be the only change that a rule makes");
+  for (const Draft::Target& target : draft.targets) {
+    draft.check_present(target.node);
+    for (const Port tensor : target.tensors) {
+      if (tensor.node != no_node) draft.check_present(tensor.node);
+    }
+  }
+}
+
+/// An edit also changes what the matched nodes below it compute.
+void forget_edited_facts(Draft& draft) {
+  if (draft.edited.empty()) return;
+  for (const auto& [id, shapes] : draft.edited) draft.workspace.forget_shape(id);
+  for (const NodeId id : draft.match.nodes) draft.workspace.forget_shape(id);
+}
+
+/// Locals that no target came to read.
+void remove_unused_locals(Draft& draft) {
+  const std::vector<NodeId> added = draft.new_nodes();
+  for (auto id = added.rbegin(); id != added.rend(); ++id) {
+    const auto is_result = [&](const Draft::Target& target) {
+      return std::ranges::count(target.tensors, *id, &Port::node) > 0;
+    };
+    if (!draft.graph.has_consumers(*id) && std::ranges::none_of(draft.targets, is_result))
+      draft.graph.remove(*id);
+  }
+}
+
+/// For new constants that an edited node reads.
+void settle_edits(Draft& draft) {
+  if (draft.edited.empty()) return;
+  check_edited_nodes(draft);
+  for (const NodeId id : draft.new_nodes()) draft.workspace.positions().place(id);
+  for (const auto& [id, shapes] : draft.edited) {
+    if (!draft.graph.contains(id)) continue;
+    const Excerpt::Entry& former = *std::ranges::find(draft.remembered, id, &Excerpt::Entry::id);
+    for (size_t slot = 0; slot < former.inputs.size(); ++slot) {
+      const Port input = draft.graph.input(id, slot);
+      if (input == former.inputs[slot]) continue;
+      carry_to_constant(draft, former.inputs[slot], input);
+      draft.workspace.positions().admit_edge(input.node, id);
+    }
+  }
+}
+
+std::vector<NodeId> replacing_nodes(const Draft& draft) {
+  std::vector<NodeId> ids;
+  ids.reserve(draft.edited.size() + draft.targets.size());
+  for (const auto& [id, shapes] : draft.edited) ids.push_back(id);
+  for (const Draft::Target& target : draft.targets) {
+    for (const Port tensor : target.tensors) ids.push_back(tensor.node);
+  }
+  std::erase_if(ids, [&](NodeId id) { return !draft.graph.contains(id); });
+  return ids;
+}
+
+void name_successors(const Draft& draft, Fired& fired) {
+  const auto standing_for = [&](const Draft::Target& target) {
+    const auto tensor =
+        std::ranges::find_if(target.tensors, [&](Port port) { return draft.graph.contains(port.node); });
+    return tensor != target.tensors.end() ? draft.graph.name(*tensor) : "";
+  };
+  if (draft.targets.empty()) return;
+  for (const auto& [id, node] : fired.changes.removed) {
+    const auto target = std::ranges::find(draft.targets, id, &Draft::Target::node);
+    const std::string successor =
+        standing_for(target != draft.targets.end() ? *target : draft.targets.back());
+    if (!successor.empty() && successor != node->name)
+      fired.firing.successors.emplace_back(node->name, successor);
+  }
+}
+
+void update_analyses(Draft& draft, const Changes& changes) {
+  Workspace& workspace = draft.workspace;
+  if (workspace.function_name().empty()) {
+    for (const auto& [from, to] : draft.renamed) rename_in_collections(workspace.model(), from, to);
+  }
+  if (draft.is_restructured) {
+    workspace.forget_structure();
+    return;
+  }
+  workspace.positions().commit();
+  for (const auto& [id, node] : changes.updated) workspace.forget_shape(id);
+  forget_edited_facts(draft);
+  if (draft.is_reshaped || draft.is_revalued) workspace.forget_shapes();
+  if (draft.is_reshaped && workspace.function_name().empty()) restate_signatures(workspace);
+  const auto has_effect = [&](NodeId id) {
+    return workspace.effect(id) >= Effect::read || draft.graph.node(id).op->flow != Flow::none;
+  };
+  const bool gained_effect = std::ranges::any_of(changes.updated, [&](const Changes::Former& former) {
+    return former.node->op != draft.graph.node(former.id).op && has_effect(former.id);
+  });
+  if (gained_effect || std::ranges::any_of(changes.added, has_effect))
+    workspace.forget_prerequisites_after_pass();
+}
+
+Fired carry_out(Draft& draft, const FiringOptions& options) {
+  Fired fired{.changes = {}, .firing = {draft.rule.rewriter}};
+  Graph::Edit edit(draft.graph);
+  std::optional<EvidenceRecorder> recorder;
+  if (options.in_detail) recorder.emplace(draft);
+  run_statements(draft);
+  if (draft.targets.empty() && draft.remembered.empty()) return fired;
+  check_actions_spare_targets(draft);
+  if (!draft.is_restructured) remove_unused_locals(draft);
+  if (recorder) recorder->record_before();
+  settle_edits(draft);
+  if (!draft.is_restructured) check_new_nodes(draft);
+  if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
+  for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {
+    check_consumer_types(draft.graph, id);
+    drop_shape_annotations(draft.graph, id);
+  }
+  if (recorder) fired.firing.evidence = recorder->record_after();
+  collect_unused(draft);
+  fired.changes = edit.commit();
+  if (recorder) name_successors(draft, fired);
+  update_analyses(draft, fired.changes);
+  return fired;
+}
+
+}  // namespace
+
+const Term* unmet_condition(Workspace& workspace, const Rule& rule, const Match& match) {
+  Evaluator evaluator(workspace, match.bindings);
+  const auto unmet =
+      std::ranges::find_if(rule.conditions, [&](const Term& term) { return !evaluator.holds(term); });
+  return unmet == rule.conditions.end() ? nullptr : &*unmet;
+}
+
+std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, const Match& match,
+                                  const FiringOptions& options) {
+  // Made now, since an analysis of a graph in the middle of an edit would outlive the edit's undoing.
+  workspace.prepare_for_edit();
+  Draft draft(workspace, rule, match);
+  try {
+    return carry_out(draft, options);
+  } catch (Refusal& refusal) {
+    workspace.positions().roll_back();
+    forget_edited_facts(draft);
+    return std::move(refusal);
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <variant>
+
+#include "engine/rewrite/firing/refusal.h"
+#include "engine/rewrite/matcher.h"
+
+namespace graft {
+
+struct FiringOptions {
+  /// Whether to fill in the firing's evidence and successors.
+  bool in_detail = false;
+  bool record_origins = false;
+};
+
+struct Fired {
+  /// Empty when the rule left the graph as it was.
+  Changes changes;
+  Firing firing;
+};
+
+/// The first of the rule's conditions that does not hold, or null. May throw a Refusal.
+const Term* unmet_condition(Workspace& workspace, const Rule& rule, const Match& match);
+
+/// Carries out the rule's replacement, whole or not at all.
+std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, const Match& match,
+                                  const FiringOptions& options);
+
+}  // namespace graft

@@ -1,0 +1,296 @@
+#include "engine/rewrite/firing/splice_targets.h"
+
+#include <algorithm>
+
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+#include "engine/rewrite/firing/annotations.h"
+#include "engine/rewrite/firing/control_edges.h"
+#include "engine/rewrite/firing/control_inheritance.h"
+#include "engine/rewrite/firing/refusal.h"
+#include "engine/rewrite/firing/type_checks.h"
+
+namespace graft {
+namespace {
+
+/// How one target is to be replaced.
+struct Swap {
+  Draft::Target* target;
+  bool leaves;
+  /// The node that takes over the target's name, if any.
+  NodeId heir = no_node;
+  /// For the consumers of an existing tensor.
+  std::vector<NodeId> controls{};
+  std::vector<std::pair<Use, Port>> rewired{};
+};
+
+bool is_claimed(std::span<const Swap> swaps, NodeId id) {
+  return std::ranges::any_of(swaps,
+                             [&](const Swap& swap) { return swap.heir == id || swap.target->node == id; });
+}
+
+/// Whether the node at port 0 can answer to the target's name for every output that may be fetched.
+bool serves_fetches(Draft& draft, const Draft::Target& target) {
+  if (target.is_insertion || target.tensors.empty() || target.tensors[0].index != 0) return false;
+  const NodeId heir = target.tensors[0].node;
+  const Workspace::Pin* pin = draft.workspace.pin(target.node);
+  return heir != no_node && (pin == nullptr || std::ranges::all_of(pin->ports, [&](int port) {
+                               return port < std::ssize(target.tensors) &&
+                                      target.tensors[port] == Port{heir, port};
+                             }));
+}
+
+/// The name of a node with state or of an unknown op may mean something to TensorFlow.
+bool may_be_renamed(Draft& draft, NodeId id) {
+  const Effect effect = draft.workspace.effect(id);
+  const Flow flow = draft.graph.node(id).op->flow;
+  return (effect == Effect::none || effect == Effect::read) && !draft.workspace.is_interface(id) &&
+         (flow == Flow::none || flow == Flow::merge || flow == Flow::exit);
+}
+
+NodeId choose_heir(Draft& draft, const Swap& swap, std::span<const Swap> all) {
+  const Draft::Target& target = *swap.target;
+  if (!serves_fetches(draft, target) || is_claimed(all, target.tensors[0].node)) return no_node;
+  const NodeId heir = target.tensors[0].node;
+  const Workspace::Pin* pin = draft.workspace.pin(target.node);
+  const bool is_fed = pin != nullptr && pin->is_fed;
+  if (draft.is_new(heir)) {
+    if (!swap.leaves)
+      return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? heir : no_node;
+    const bool loses_input = is_fed && is_placeholder(*draft.graph.node(target.node).op) &&
+                             !is_placeholder(*draft.graph.node(heir).op);
+    if (loses_input) check_unpinned(draft, target.node);
+    return heir;
+  }
+  const bool takes_output = swap.leaves && pin != nullptr && !is_fed && swap.controls.empty() &&
+                            draft.workspace.pin(heir) == nullptr && may_be_renamed(draft, heir);
+  return takes_output ? heir : no_node;
+}
+
+/// Why the target's consumers cannot simply read the existing tensors instead.
+std::optional<Refusal> forwarding_obstacle(Draft& draft, const Swap& swap) {
+  const Graph& graph = draft.graph;
+  const NodeId id = swap.target->node;
+  const auto because = [&](Refusal::Reason reason, std::string_view what) {
+    return Refusal{reason, fmt::format("'{}' {}", graph.name(id), what)};
+  };
+  if (swap.leaves && swap.heir == no_node && draft.workspace.pin(id) != nullptr) {
+    return because(Refusal::Reason::pinned, "is an input, an output, an initializer or kept");
+  }
+  const size_t waiting = swap.leaves ? graph.control_consumers(id).size() : 0;
+  const bool from_switch =
+      waiting > 0 && std::ranges::any_of(swap.target->tensors, [&](Port tensor) {
+        return tensor.node != no_node && graph.node(tensor.node).op->flow == Flow::switch_;
+      });
+  if (from_switch && graph.node(id).op->flow != Flow::switch_) {
+    return because(Refusal::Reason::control_flow, "ties its control consumers to one side of a Switch");
+  }
+  if (swap.controls.empty()) return std::nullopt;
+  for (const Use use : graph.uses(id)) {
+    if (graph.node(use.node).op->flow != Flow::merge && !draft.workspace.is_interface(use.node)) continue;
+    return because(Refusal::Reason::control_flow,
+                   "has control inputs that a Merge or a function's result cannot take");
+  }
+  constexpr size_t spare_edges = 16;
+  const size_t consumers = graph.uses(id).size() + waiting;
+  if (swap.controls.size() * consumers <= swap.controls.size() + consumers + spare_edges) return std::nullopt;
+  return because(Refusal::Reason::edge_growth, "gathers control edges that would multiply without it");
+}
+
+/// Where a target cannot just vanish, an Identity of its replacement stands in for it.
+void stand_in_identity(Draft& draft, Swap& swap, Refusal obstacle) {
+  Draft::Target& target = *swap.target;
+  const Node& node = draft.graph.node(target.node);
+  const std::vector<int> needed = needed_ports(draft, target.node);
+  const bool is_simple = !target.tensors.empty() && target.tensors[0].node != no_node &&
+                         (needed.empty() || needed.back() == 0) && output_count(node) != 0;
+  const bool is_progress =
+      is_simple && !node.is("Const") &&
+      !(node.op->forwards_inputs && draft.graph.input(target.node, 0) == target.tensors[0] &&
+        (node.is("Identity") || node.is("IdentityN")));
+  if (!is_progress || (draft.workspace.is_fed(target.node) && is_placeholder(*node.op)))
+    throw std::move(obstacle);
+  const Port source = target.tensors[0];
+  const DType dtype = draft.graph.dtype(source) != DType::invalid ? draft.graph.dtype(source)
+                                                                  : draft.graph.dtype({target.node});
+  if (dtype == DType::invalid) throw std::move(obstacle);
+  const NodeId identity = draft.add(make_identity("", dtype), std::span(&source, 1), "Identity");
+  for (const NodeId control : std::exchange(swap.controls, {})) draft.graph.add_control(control, identity);
+  draft.workspace.prerequisites().update(identity);
+  target.tensors = {{identity}};
+  if (swap.leaves) swap.heir = identity;
+}
+
+void plan(Draft& draft, Swap& swap, std::span<const Swap> all, std::span<const NodeId> leaving) {
+  check_types(draft, *swap.target);
+  swap.controls = carry_prerequisites(draft, *swap.target, leaving);
+  swap.heir = choose_heir(draft, swap, all);
+  if (swap.heir != no_node && draft.is_new(swap.heir) && swap.controls.empty() &&
+      draft.graph.control_consumers(swap.target->node).empty())
+    return;
+  if (std::optional<Refusal> obstacle = forwarding_obstacle(draft, swap))
+    stand_in_identity(draft, swap, std::move(*obstacle));
+}
+
+void place_new_nodes(Draft& draft) {
+  // Anchors are made after the nodes that wait for them, so one pass in order is not enough.
+  const std::vector<NodeId> added = draft.new_nodes();
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const NodeId id : added) draft.workspace.positions().place(id);
+  }
+}
+
+void pass_control(Draft& draft, NodeId from, NodeId to) {
+  // A function need not run what has no effect, and cannot name an argument as something to run.
+  if (draft.workspace.is_interface(to) && draft.workspace.prerequisites().after(from).empty()) return;
+  draft.graph.add_control(from, to);
+  draft.workspace.positions().admit_edge(from, to);
+}
+
+bool is_in_place(const Draft& draft, const Swap& swap) {
+  return swap.leaves && swap.heir != no_node && draft.is_new(swap.heir);
+}
+
+void list_consumers(Draft& draft, Swap& swap) {
+  const Draft::Target& target = *swap.target;
+  const bool in_place = is_in_place(draft, swap);
+  if (in_place && target.tensors.size() == 1) return;
+  for (const Use use : draft.graph.uses(target.node)) {
+    const int port = draft.graph.source(use).index;
+    if (draft.is_new(use.node) || port >= std::ssize(target.tensors) || target.tensors[port].node == no_node)
+      continue;
+    if (!in_place || target.tensors[port] != Port{swap.heir, port})
+      swap.rewired.emplace_back(use, target.tensors[port]);
+  }
+}
+
+void rewire(Draft& draft, const Swap& swap) {
+  for (const auto& [use, tensor] : swap.rewired) {
+    draft.graph.set_input(use.node, use.slot, tensor);
+    draft.workspace.positions().admit_edge(tensor.node, use.node);
+    if (draft.is_new(tensor.node)) continue;
+    for (const NodeId control : swap.controls) pass_control(draft, control, use.node);
+  }
+}
+
+void pass_control_consumers(Draft& draft, const Swap& swap) {
+  const std::span<const ControlEdge> edges = draft.graph.control_consumers(swap.target->node);
+  for (const NodeId consumer : std::vector<NodeId>(edges.begin(), edges.end())) {
+    for (const NodeId control : swap.controls) pass_control(draft, control, consumer);
+    for (const Port tensor : swap.target->tensors) {
+      if (tensor.node != no_node && !(is_in_place(draft, swap) && tensor.node == swap.heir))
+        pass_control(draft, tensor.node, consumer);
+    }
+  }
+}
+
+void note_origins(Node& node, const Graph& graph, std::span<const NodeId> origins) {
+  constexpr size_t most_origins = 256;
+  NodeExtras extras = node.extras ? *node.extras : NodeExtras();
+  std::vector<std::string>& names = extras.original_node_names;
+  for (const NodeId id : origins) {
+    if (!graph.contains(id)) continue;
+    const Node& origin = graph.node(id);
+    const bool has_own = origin.extras && !origin.extras->original_node_names.empty();
+    for (const std::string& name : has_own ? origin.extras->original_node_names : std::vector{origin.name}) {
+      if (names.size() < most_origins && std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  node.extras = std::make_shared<const NodeExtras>(std::move(extras));
+}
+
+/// The heir moves into the target's own vertex, so that its consumers are not touched at all.
+void move_into_place(Draft& draft, Swap& swap) {
+  Graph& graph = draft.graph;
+  const NodeId id = swap.target->node;
+  const Excerpt::Entry heir = entry_of(graph, swap.heir);
+  for_each_predecessor(graph, id, [&](NodeId from) { draft.released.push_back(from); });
+  while (!graph.control_inputs(id).empty()) graph.remove_control(graph.control_inputs(id).back(), id);
+  Node node = *heir.node;
+  node.name = graph.name(id);
+  if (node.device == draft.root_device()) node.device = graph.node(id).device;
+  graph.update(id, std::move(node));
+  graph.set_inputs(id, heir.inputs);
+  for (const NodeId control : heir.control_inputs) graph.add_control(control, id);
+  std::vector<NodeId> followers;
+  for_each_successor(graph, heir.id, [&](NodeId consumer) { followers.push_back(consumer); });
+  while (!graph.uses(heir.id).empty()) {
+    const Use use = graph.uses(heir.id).back();
+    graph.set_input(use.node, use.slot, {id, graph.source(use).index});
+  }
+  for (const NodeId consumer : followers) {
+    if (graph.has_control(heir.id, consumer)) graph.add_control(id, consumer);
+  }
+  graph.remove(heir.id);
+  for_each_predecessor(graph, id, [&](NodeId from) { draft.workspace.positions().admit_edge(from, id); });
+  for (const NodeId consumer : followers) draft.workspace.positions().admit_edge(id, consumer);
+  for (Draft::Target& target : draft.targets) {
+    for (Port& tensor : target.tensors) tensor.node = tensor.node == heir.id ? id : tensor.node;
+  }
+}
+
+void hand_over_name(Draft& draft, const Swap& swap) {
+  Graph& graph = draft.graph;
+  const NodeId id = swap.target->node;
+  const std::string name = graph.name(id);
+  if (swap.leaves) {
+    remove_node(draft, id);
+    draft.renamed.emplace_back(graph.name(swap.heir), name);
+    redirect_colocation(draft.workspace, std::string(graph.name(swap.heir)), name);
+  } else {
+    graph.rename(id, graph.unique_name(name + "/" + legal_node_name(graph.node(id).op->name)));
+  }
+  graph.rename(swap.heir, name);
+}
+
+}  // namespace
+
+void swap_targets(Draft& draft, bool record_origins) {
+  const std::vector<NodeId> leaving = find_leaving(draft);
+  std::vector<Swap> swaps;
+  swaps.reserve(draft.targets.size());
+  for (Draft::Target& target : draft.targets)
+    swaps.push_back({&target, std::ranges::count(leaving, target.node) > 0});
+  for (Swap& swap : swaps) plan(draft, swap, swaps, leaving);
+  place_new_nodes(draft);
+
+  // All are listed first, so that the swaps happen as one.
+  for (Swap& swap : swaps) list_consumers(draft, swap);
+  for (const Swap& swap : swaps) rewire(draft, swap);
+  for (const Swap& swap : swaps) {
+    if (swap.leaves) pass_control_consumers(draft, swap);
+    if (swap.heir == no_node || !record_origins) continue;
+    Node heir = draft.graph.node(swap.heir);
+    if (!draft.is_new(swap.heir)) note_origins(heir, draft.graph, std::span(&swap.heir, 1));
+    note_origins(heir, draft.graph, leaving);
+    draft.graph.update(swap.heir, std::move(heir));
+  }
+  for (Swap& swap : swaps) {
+    if (is_in_place(draft, swap)) {
+      move_into_place(draft, swap);
+    } else if (swap.heir != no_node) {
+      hand_over_name(draft, swap);
+    } else if (swap.leaves) {
+      remove_node(draft, swap.target->node);
+    } else {
+      draft.released.push_back(swap.target->node);
+    }
+  }
+  // What stands for an output that nothing reads is no change, and must not count as one in every round.
+  std::ranges::copy(draft.new_nodes(), std::back_inserter(draft.released));
+}
+
+void collect_unused(Draft& draft) {
+  const Graph& graph = draft.graph;
+  while (!draft.released.empty()) {
+    const NodeId id = draft.released.back();
+    draft.released.pop_back();
+    if (!graph.contains(id) || graph.has_consumers(id)) continue;
+    if (draft.workspace.pin(id) != nullptr || draft.workspace.is_interface(id)) continue;
+    const Op& op = *graph.node(id).op;
+    const bool matters = draft.workspace.effect(id) == Effect::write || is_placeholder(op);
+    if (!matters || draft.is_named(id) || draft.is_new(id)) remove_node(draft, id);
+  }
+}
+
+}  // namespace graft

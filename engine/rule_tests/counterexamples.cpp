@@ -1,0 +1,185 @@
+#include "engine/rule_tests/counterexamples.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/base/error.h"
+#include "engine/base/hash.h"
+#include "engine/graph/validate.h"
+#include "engine/rewrite/driver.h"
+#include "engine/rule_tests/variation.h"
+#include "engine/verify/blame.h"
+#include "engine/verify/resizing.h"
+
+namespace graft {
+namespace {
+
+using VariationList = std::vector<Variation>;
+
+struct Refutation {
+  Firing firing;
+  std::shared_ptr<const FiringFault> fault;
+};
+
+class Search {
+ public:
+  Search(const Rule& rule, const SearchOptions& options)
+      : options_(options),
+        dice_(hash_bytes(rule.rewriter->id, options.seed)),
+        checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
+
+  SearchResult run(const std::vector<SearchStart>& starts, const std::vector<SearchStart>& unvaried) && {
+    for (const SearchStart& start : unvaried) {
+      use_rule(*start.rule);
+      if (attempt(start.given, {})) return std::move(result_);
+    }
+    // A graph on which the rule must not fire is a change away from one on which it wrongly does.
+    std::vector<Variations> variations;
+    for (const SearchStart& start : starts) {
+      use_rule(*start.rule);
+      variations.push_back(variations_of(start.given, *start.rule, dice_));
+      if (try_each(start.given, variations.back())) return std::move(result_);
+    }
+    for (int i = 0; i < options_.combinations && !starts.empty(); ++i) {
+      const size_t place = i % starts.size();
+      use_rule(*starts[place].rule);
+      if (attempt(starts[place].given, combination(variations[place]))) break;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void use_rule(const Rule& rule) {
+    if (std::exchange(rule_in_use_, &rule) == &rule) return;
+    rules_.rules = {rule};
+    rules_.rules[0].min_firings = 0;
+    rules_.rules[0].max_firings.reset();
+  }
+
+  bool try_each(const Model& start, const Variations& all) {
+    if (attempt(start, {}) || attempt(start, {all.square, all.scramble})) return true;
+    for (const Variation& change : all.attributes) {
+      if (attempt(start, {change}) || attempt(start, {all.square, all.scramble, change})) return true;
+    }
+    for (const VariationList* changes : {&all.values, &all.shapes, &all.types}) {
+      if (std::ranges::any_of(*changes, [&](const Variation& change) { return attempt(start, {change}); }))
+        return true;
+    }
+    return false;
+  }
+
+  VariationList combination(const Variations& all) {
+    VariationList changes;
+    for (int64_t count = dice_.between(2, 3); count > 0; --count) {
+      const VariationList* kind =
+          dice_.pick(std::array{&all.attributes, &all.values, &all.shapes, &all.shapes, &all.types});
+      if (!kind->empty()) changes.push_back(dice_.pick(*kind));
+    }
+    if (dice_.one_in(2)) changes.push_back(all.square);
+    if (dice_.one_in(2)) changes.push_back(all.scramble);
+    return changes;
+  }
+
+  /// Whether the search is over.
+  bool attempt(const Model& start, VariationList changes) {
+    std::optional<Refutation> found = refute(start, changes, true);
+    if (!found) return false;
+    for (size_t i = changes.size(); i-- > 0;) {
+      VariationList fewer = changes;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
+      if (std::optional<Refutation> simpler = refute(start, fewer)) {
+        found = std::move(simpler);
+        changes = std::move(fewer);
+      }
+    }
+    for (const int64_t from : sizes_in(varied(start, changes))) {
+      for (int64_t to = 1; to < std::min<int64_t>(from, 4); ++to) {
+        changes.emplace_back([=](Model& model) { model = resized(std::move(model), from, to); });
+        if (improve(start, changes, *found)) break;
+      }
+    }
+    simplify_constants(varied(start, changes), *found);
+    result_.counterexample = blame(found->firing, 0, found->fault.get());
+    if (found->fault->is_only_rounding) result_.hint = rounding_hint(found->firing.rewriter->id);
+    return true;
+  }
+
+  /// Keeps the last of the changes only if the rule is still wrong after it, and by more than rounding if it
+  /// was.
+  bool improve(const Model& start, VariationList& changes, Refutation& found) {
+    std::optional<Refutation> simpler = refute(start, changes);
+    if (!simpler || simpler->fault->is_only_rounding != found.fault->is_only_rounding) {
+      changes.pop_back();
+      return false;
+    }
+    found = std::move(*simpler);
+    return true;
+  }
+
+  void simplify_constants(const Model& model, Refutation& found) {
+    VariationList changes;
+    for (const NodeId id : model.graph.nodes()) {
+      const Constant* constant = constant_of(model.graph.node(id));
+      if (constant == nullptr || !is_floating(constant->dtype())) continue;
+      simplified(constant->tensor(), [&](const Tensor& plainer) {
+        changes.emplace_back([=](Model& changed) { changed.graph.set_attr(id, "value", plainer); });
+        return improve(model, changes, found);
+      });
+    }
+  }
+
+  static Model varied(Model model, const VariationList& changes) {
+    for (const Variation& change : changes) change(model);
+    return model;
+  }
+
+  std::optional<Refutation> refute(const Model& start, const VariationList& changes, bool counts = false) {
+    // A rule that fires without end is for its tests to catch.
+    constexpr int64_t most_firings = 8;
+    Journal journal;
+    try {
+      Model model = varied(start, changes);
+      validate(model);
+      apply_until_stable(model, rules_, journal, {.firing_limit = most_firings});
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    bool is_checked = false;
+    for (const Firing& firing : journal.firings()) {
+      if (firing.round == 0) continue;
+      const FiringResult checked = checker_.check(firing);
+      if (checked.fault) return Refutation{firing, checked.fault};
+      is_checked = is_checked || checked.obstacle.empty();
+    }
+    if (is_checked && counts) ++result_.graphs_checked;
+    return std::nullopt;
+  }
+
+  const SearchOptions& options_;
+  Dice dice_;
+  const Rule* rule_in_use_ = nullptr;
+  RuleSet rules_;
+  FunctionLibrary no_functions_;
+  FiringChecker checker_;
+  SearchResult result_;
+};
+
+}  // namespace
+
+SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
+                                   const SearchOptions& options) {
+  if (rule.rewriter->numerics == Numerics::changes) return {};
+  std::vector<SearchStart> starts(examples.begin(), examples.end());
+  // Named sub-patterns multiply into many alternatives that are much alike, so a few are varied in full.
+  constexpr size_t most_varied_patterns = 3;
+  const size_t stride = (rule.alternatives.size() + most_varied_patterns - 1) / most_varied_patterns;
+  std::vector<SearchStart> unvaried;
+  for (size_t i = 0; i < rule.alternatives.size(); ++i) {
+    std::optional<Model> smallest = graph_from_pattern(rule.alternatives[i]);
+    if (smallest) (i % stride == 0 ? starts : unvaried).push_back({std::move(*smallest), &rule});
+  }
+  return Search(rule, options).run(starts, unvaried);
+}
+
+}  // namespace graft

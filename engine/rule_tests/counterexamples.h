@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "engine/graph/model.h"
+#include "engine/rules/rule.h"
+#include "engine/verify/verdict.h"
+
+namespace graft {
+
+struct SearchOptions {
+  uint64_t seed = 0;
+  /// How many random combinations of changes to try, after each change has been tried by itself.
+  int combinations = 100;
+};
+
+/// A graph to vary, and the rule with the parameters that go with it.
+struct SearchStart {
+  Model given;
+  const Rule* rule;
+};
+
+struct SearchResult {
+  /// Graphs on which the rule fired and was checked by its numbers.
+  int64_t graphs_checked = 0;
+  /// Shrunk.
+  std::optional<Culprit> counterexample{};
+  /// What to do about it, where that is known.
+  std::string hint{};
+};
+
+/// Looks for a graph and inputs on which the rule breaks its word, by varying the `examples` and the
+/// smallest graphs that its patterns match. The same seed gives the same result.
+SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
+                                   const SearchOptions& options);
+
+}  // namespace graft

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/rules/rule_scope.h"
+
+namespace graft {
+
+/// The rule that a YAML mapping describes, under the full `id`. Nothing if it has errors.
+std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackScope& scope);
+
+/// Notes the rules that never get to fire, since an earlier one replaces all that they match.
+void check_shadowing(std::span<const Rule> rules, Problems& problems);
+
+}  // namespace graft

@@ -1,0 +1,210 @@
+#include <algorithm>
+
+#include "engine/tensor/convert.h"
+#include "engine/verify/inputs/domain.h"
+#include "engine/verify/inputs/word_set.h"
+
+// What each kind of consumer asks of the tensor that it reads.
+
+namespace graft {
+namespace {
+
+constexpr int64_t most_landmarks = 16;
+
+/// The name of the op's argument that an input belongs to; empty when unknown.
+std::string argument_at(const Node& node, size_t slot) {
+  for (const ArgDef& argument : node.op->inputs) {
+    const size_t length = argument_length(node, argument);
+    if (slot < length) return argument.name;
+    slot -= length;
+  }
+  return {};
+}
+
+std::optional<int64_t> known_dim(const Shape& shape, int64_t axis) {
+  const int64_t dim = shape.dim(axis);
+  return dim > 0 ? std::optional(dim) : std::nullopt;
+}
+
+std::optional<int64_t> known_integer(const TensorFacts& facts) {
+  return facts.value.valid() ? std::optional(to_integer(facts.value)) : std::nullopt;
+}
+
+Domain::Role role_of_argument(const Node& node, const std::string& argument) {
+  static const WordSet structure(
+      "shape dims dim axis axes dimension perm paddings crops block_shape begin end strides size size_splits "
+      "multiples reduction_indices split_dim concat_dim k depth num_segments input_sizes start limit delta "
+      "num "
+      "num_elements element_shape max_num_elements output_shape new_shape s0 s1 ksize");
+  static const WordSet coordinates("indices sparse_indices input_indices a_indices sp_indices");
+  static const WordSet extents("dense_shape output_shape input_shape a_shape sp_shape shape shapes");
+  const std::string& op = node.op->name;
+  if (op.starts_with("Sparse") && !op.starts_with("SparseSegment")) {
+    if (coordinates.has(argument)) return Domain::Role::coordinates;
+    if (extents.has(argument)) return Domain::Role::extent;
+  }
+  if (argument == "segment_ids" && !op.starts_with("Unsorted")) return Domain::Role::sorted;
+  if (op == "StringToNumber") return Domain::Role::numeral;
+  return structure.has(argument) ? Domain::Role::structure : Domain::Role::data;
+}
+
+std::vector<std::string> texts_of(const AttrValue& list) {
+  std::vector<std::string> texts;
+  for (const AttrValue& item : list.list()) texts.push_back(item.text());
+  return texts;
+}
+
+}  // namespace
+
+std::optional<int64_t> DomainFinder::index_limit(const Trace& trace, Use use) {
+  // For a table whose size only a run gives.
+  constexpr int64_t cautious = 2;
+  const Node& node = graph_of(trace.function).node(use.node);
+  const std::string& op = node.op->name;
+  const auto other = [&](size_t slot) -> const TensorFacts& { return operand(trace, use.node, slot); };
+  if (use.slot == 0) {
+    if (op == "OneHot") return known_integer(other(1));
+    if (op == "Case" || op == "StatelessCase") return std::ssize(node.attr("branches").list());
+    return std::nullopt;
+  }
+  if (use.slot != 1) return std::nullopt;
+  if (op == "GatherV2")
+    return known_dim(other(0).shape, known_integer(other(2)).value_or(0)).value_or(cautious);
+  if (op == "Gather" || op.starts_with("SparseSegment"))
+    return known_dim(other(0).shape, 0).value_or(cautious);
+  if (op == "ResourceGather") {
+    return known_dim(other(0).content_shape, node.attr("batch_dims").integer()).value_or(cautious);
+  }
+  if (op == "GatherNd" || op == "ResourceGatherNd" || op.starts_with("TensorScatter")) {
+    const Shape table = op == "ResourceGatherNd" ? other(0).content_shape : other(0).shape;
+    const int64_t indexed =
+        std::min<int64_t>(known_dim(other(1).shape, -1).value_or(table.rank()), table.rank());
+    int64_t least = indexed > 0 ? INT64_MAX : cautious;
+    for (int64_t axis = 0; axis < indexed; ++axis)
+      least = std::min(least, known_dim(table, axis).value_or(cautious));
+    return least;
+  }
+  if (op.starts_with("UnsortedSegment")) return known_integer(other(2)).value_or(cautious);
+  if (op == "DynamicPartition") return node.attr("num_partitions").integer();
+  if (op == "SparseSoftmaxCrossEntropyWithLogits" || op.starts_with("InTopK") || op == "ReverseSequence") {
+    return known_dim(other(0).shape, 1).value_or(cautious);
+  }
+  return std::nullopt;
+}
+
+void DomainFinder::note_bounds(const Trace& trace, Use use, Domain& domain) {
+  static const WordSet divisions("Div FloorDiv TruncateDiv Mod FloorMod TruncateMod");
+  const Node& node = graph_of(trace.function).node(use.node);
+  const Domain::Role role = role_of_argument(node, argument_at(node, use.slot));
+  // The parts of a sparse tensor are also sliced for shapes and segment ids.
+  const bool is_sparse_part = domain.role == Domain::Role::coordinates || domain.role == Domain::Role::extent;
+  if (role != Domain::Role::data && !is_sparse_part) domain.role = role;
+  if (!trace.same_values) return;
+  domain.divides = domain.divides || (use.slot == 1 && divisions.has(node.op->name));
+  if (const std::optional<int64_t> limit = index_limit(trace, use); limit && *limit > 0) {
+    domain.limit = std::min(domain.limit.value_or(INT64_MAX), std::max<int64_t>(*limit - trace.offset, 1));
+  }
+}
+
+void DomainFinder::note_values(const Trace& trace, Use use, Domain& domain) {
+  static const WordSet comparisons(
+      "Equal NotEqual Less LessEqual Greater GreaterEqual Maximum Minimum ClipByValue");
+  static const WordSet parsers("ParseExample ParseExampleV2 ParseSingleExample");
+  const Node& node = graph_of(trace.function).node(use.node);
+  const auto add_landmark = [&](double value) {
+    if (std::ssize(domain.landmarks) < most_landmarks) domain.landmarks.push_back(value);
+  };
+  if (comparisons.has(node.op->name)) {
+    for (size_t slot = 0; slot < 3; ++slot) {
+      const Tensor& other = slot == use.slot ? Tensor() : operand(trace, use.node, slot).value;
+      if (!other.valid() || other.size() == 0 || other.size() > most_landmarks) continue;
+      if (other.dtype() == DType::string) {
+        domain.keys.push_back(other);
+      } else {
+        std::ranges::for_each(to_doubles(other), add_landmark);
+      }
+    }
+  } else if (node.is("Relu6")) {
+    add_landmark(6);
+  } else if (node.is("Bucketize")) {
+    for (const AttrValue& boundary : node.attr("boundaries").list()) add_landmark(boundary.real());
+  } else if (node.op->name.starts_with("LookupTableFind") && use.slot == 1) {
+    const auto [function, table] = origin(trace, use.node, 0);
+    for (const Tensor& keys : table_keys_.of(graph_of(function).node(table.node)))
+      domain.keys.push_back(keys);
+  } else if (node.op->name.starts_with("StringSplit") && use.slot == 0) {
+    for (const Tensor& keys : table_keys_.all()) domain.keys.push_back(keys);
+  } else if (parsers.has(node.op->name) && use.slot == 0 && !within_example_) {
+    note_features(trace, use.node, domain);
+  }
+}
+
+void DomainFinder::note_shape(const Trace& trace, Use use, Domain& domain) {
+  static const WordSet broadcasting("Add AddV2 Sub Mul RealDiv Maximum Minimum BiasAdd");
+  const Node& node = graph_of(trace.function).node(use.node);
+  if (domain.fitting_shape.has_rank() || use.slot > 1) return;
+  const auto other = [&]() -> const TensorFacts& { return operand(trace, use.node, 1 - use.slot); };
+  if (node.is("MatMul") || node.is("_FusedMatMul")) {
+    const bool flipped[] = {node.attr("transpose_a").boolean(), node.attr("transpose_b").boolean()};
+    const auto inner_axis = [&](uint32_t slot) { return (slot == 0) != flipped[slot] ? 1 : 0; };
+    Dims dims(2, unknown_dim);
+    dims[inner_axis(use.slot)] = other().shape.dim(inner_axis(1 - use.slot));
+    domain.fitting_shape = dims;
+  } else if (use.slot == 0 &&
+             (node.is("Conv2D") || node.is("_FusedConv2D") || node.is("DepthwiseConv2dNative"))) {
+    Dims dims(4, unknown_dim);
+    dims[node.attr("data_format").text() == "NCHW" ? 1 : 3] = other().shape.dim(2);
+    domain.fitting_shape = dims;
+  } else if (use.slot == 0 && node.is("Reshape") && other().value.valid()) {
+    Dims dims = to_integers(other().value);
+    for (int64_t& dim : dims) dim = std::max(dim, unknown_dim);
+    domain.fitting_shape = dims;
+  } else if (broadcasting.has(node.op->name) && other().shape.rank() > 0) {
+    Dims dims = other().shape.dims();
+    if (dims.size() == 1) dims.insert(dims.begin(), unknown_dim);
+    std::ranges::replace(dims, 1, unknown_dim);
+    domain.fitting_shape = dims;
+  }
+}
+
+void DomainFinder::note_features(const Trace& trace, NodeId parser, Domain& domain) {
+  const Graph& graph = graph_of(trace.function);
+  const Node& node = graph.node(parser);
+  const auto keys_of = [&](const std::string& argument) {
+    if (const AttrValue* listed = node.find_attr(argument)) return texts_of(*listed);
+    std::vector<std::string> keys;
+    for (size_t slot = 0; slot < graph.inputs(parser).size(); ++slot) {
+      if (argument_at(node, slot) != argument) continue;
+      const Tensor& value = operand(trace, parser, slot).value;
+      if (!value.valid()) return std::vector<std::string>();
+      keys.insert(keys.end(), value.values<std::string>().begin(), value.values<std::string>().end());
+    }
+    return keys;
+  };
+  const std::vector<std::string> sparse = keys_of("sparse_keys");
+  const std::vector<std::string> dense = keys_of("dense_keys");
+  const std::vector<std::string> ragged = keys_of("ragged_keys");
+  const AttrValue::List& shapes = node.attr("dense_shapes").list();
+  const auto add = [&](const std::string& key, size_t port, const Shape& shape) {
+    Trace values{trace.function, {parser, static_cast<int>(port)}, trace.caller, trace.call};
+    ExampleFeature feature{key, output_dtype(node, values.port.index)};
+    Dims dims = shape.has_rank() ? shape.dims() : Dims();
+    feature.repeats = std::erase(dims, unknown_dim) > 0;
+    feature.count = element_count(dims);
+    within_example_ = true;
+    feature.domain = std::make_shared<const Domain>(follow(values));
+    within_example_ = false;
+    domain.features.push_back(std::move(feature));
+  };
+  // The outputs: sparse indices, values and shapes, dense values, ragged values and splits.
+  for (size_t i = 0; i < sparse.size(); ++i) add(sparse[i], sparse.size() + i, {unknown_dim});
+  for (size_t i = 0; i < std::min(dense.size(), shapes.size()); ++i) {
+    add(dense[i], 3 * sparse.size() + i, shapes[i].shape());
+  }
+  for (size_t i = 0; i < ragged.size(); ++i)
+    add(ragged[i], 3 * sparse.size() + dense.size() + i, {unknown_dim});
+  domain.role = Domain::Role::example;
+  domain.fitting_shape = node.is("ParseSingleExample") ? Shape::scalar() : Shape::of_rank(1);
+}
+
+}  // namespace graft

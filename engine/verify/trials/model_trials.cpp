@@ -1,0 +1,217 @@
+#include "engine/verify/trials/model_trials.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+#include "engine/tensor/convert.h"
+
+namespace graft {
+namespace {
+
+/// Numbers take the input's type where that loses nothing but a float's last digits.
+Tensor fitted_feed(const Tensor& value, const InputSpec& spec) {
+  Tensor fitted = value;
+  const auto is_number = [](DType dtype) { return is_integer(dtype) || is_floating(dtype); };
+  if (is_number(value.dtype()) && is_number(spec.dtype)) {
+    const Tensor converted = cast(value, spec.dtype);
+    if (is_floating(spec.dtype) || identical(cast(converted, value.dtype()), value)) fitted = converted;
+  }
+  if (fitted.dtype() != spec.dtype || !spec.shape.is_compatible_with(fitted.dims())) {
+    fail("input '{}' takes {}, but the feed is {}", spec.label, describe_type(spec.dtype, spec.shape),
+         describe_type(value));
+  }
+  return fitted;
+}
+
+bool names_input(const std::string& key, const Counterpart& input) {
+  const auto is_tensor = [&](const std::string& name) {
+    return !name.empty() && (name == key || name + ":0" == key || name == key + ":0");
+  };
+  return key == input.label || is_tensor(input.result) || is_tensor(input.reference);
+}
+
+void give_feeds(const Feeds& feeds, std::span<const EntryPoint> entry_points, std::vector<InputPlan>& plans) {
+  for (const auto& [key, value] : feeds) {
+    std::vector<std::string> labels;
+    bool is_used = false;
+    std::optional<Error> misfit;
+    for (size_t entry = 0; entry < plans.size(); ++entry) {
+      InputPlan& plan = plans[entry];
+      for (size_t i = 0; i < plan.specs.size(); ++i) {
+        labels.push_back(plan.specs[i].label);
+        if (!names_input(key, entry_points[entry].inputs[i])) continue;
+        // Signatures may use one key for inputs of different kinds.
+        try {
+          const Tensor fitted = fitted_feed(value, plan.specs[i]);
+          plan.given.resize(plan.specs.size());
+          plan.given[i] = fitted;
+          is_used = true;
+        } catch (const Error& error) {
+          misfit = error;
+        }
+      }
+    }
+    if (is_used) continue;
+    if (misfit) throw Error(*misfit);
+    throw Error(fmt::format("the feed '{}' is not an input of the model", key),
+                labels.empty() ? "it has no inputs" : "its inputs are " + list_some(labels));
+  }
+}
+
+Shape shape_in_signature(const Model& model, const EntryPoint& entry, const std::string& key) {
+  const auto signature = model.signatures.find(entry.signature);
+  if (signature == model.signatures.end()) return {};
+  const auto input = signature->second.inputs.find(key);
+  return input == signature->second.inputs.end() ? Shape() : input->second.shape;
+}
+
+std::vector<NodeId> nodes_named(const Graph& graph, const std::vector<std::string>& tensors) {
+  std::vector<NodeId> ids;
+  for (const std::string& tensor : tensors) {
+    if (const std::optional<NodeId> id = graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
+  }
+  return ids;
+}
+
+bool computes_something(const Op& op) {
+  return op.flow == Flow::none && !op.forwards_inputs && !only_calls_functions(op) && !is_placeholder(op) &&
+         !op.name.starts_with("_Arg") && op.name != "_Retval" && op.name != control_sink_op &&
+         op.name != "NoOp" && op.name != "Assert";
+}
+
+std::string describe_obstacle(const OutputTally& tally) {
+  if (tally.obstacle == OutputResult::Kind::failed) {
+    return fmt::format("the original failed on every generated input ({}); give one with --feeds",
+                       tally.reason);
+  }
+  return tally.obstacle == OutputResult::Kind::unsupported ? tally.reason : "in every trial " + tally.reason;
+}
+
+}  // namespace
+
+std::vector<InputPlan> plan_inputs(const Model& guide, std::span<const EntryPoint> entry_points,
+                                   std::string Counterpart::* side, const Feeds& feeds) {
+  DomainFinder finder(guide);
+  std::vector<InputPlan> plans;
+  for (const EntryPoint& entry : entry_points) {
+    InputPlan& plan = plans.emplace_back();
+    for (const Counterpart& input : entry.inputs) {
+      InputSpec spec = describe_input(guide, finder, guide.graph.tensor_named(input.*side), input.label);
+      spec.shape = spec.shape.merge(shape_in_signature(guide, entry, input.label)).value_or(spec.shape);
+      plan.specs.push_back(std::move(spec));
+    }
+  }
+  give_feeds(feeds, entry_points, plans);
+  return plans;
+}
+
+Tolerance chosen_tolerance(const VerifyOptions& options, const Tolerance& standard) {
+  if (!options.rtol && !options.atol) return standard;
+  return {.rtol = options.rtol.value_or(0), .atol = options.atol.value_or(0), .rounds = standard.rounds};
+}
+
+TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans, const Tolerance& tolerance,
+                             const VerifyOptions& options) {
+  static constexpr std::array styles{Style::mixed,     Style::ties,  Style::tame,     Style::landmarks,
+                                     Style::tiny,      Style::large, Style::negative, Style::mixed,
+                                     Style::landmarks, Style::mixed, Style::landmarks};
+  // About a tenth of a second.
+  constexpr int64_t work = 60'000'000;
+  TrialOptions trials{
+      .tolerance = tolerance, .seed = options.seed, .styles = styles, .work = work, .most_extra = 24};
+  if (options.trials > 0) {
+    trials.least = trials.most = options.trials;
+    trials.most_extra = 0;
+  }
+  trials.wants_more = [&](const SideBySide& sides) {
+    // A small model has few elements with which to meet each case, and costs next to nothing.
+    return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
+           !idle_nodes(pair.reference, sides.reference_coverage()).empty();
+  };
+  return run_trials(pair, std::move(plans), trials);
+}
+
+Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points, uint64_t seed) {
+  Verdict verdict{.seed = seed, .trials = report.trials, .difference = report.difference};
+  std::map<std::string, std::vector<std::string>> unchecked;
+  for (size_t entry = 0; entry < entry_points.size(); ++entry) {
+    for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
+      const OutputTally& tally = report.outputs[entry][i];
+      OutputCheck check{entry_points[entry].outputs[i].label,
+                        entry_points[entry].signature,
+                        tally.agreed || tally.obstacle == OutputResult::Kind::differed,
+                        {},
+                        tally.max_error};
+      if (!check.checked && report.difference) {
+        check.reason = "the trials stopped at the first difference";
+      } else if (!check.checked) {
+        check.reason = describe_obstacle(tally);
+        unchecked[check.reason].push_back(check.output);
+      }
+      if (check.max_error > verdict.max_error) {
+        verdict.max_error = check.max_error;
+        verdict.max_error_output = check.output;
+      }
+      verdict.outputs.push_back(std::move(check));
+    }
+  }
+  const bool checked_any = std::ranges::any_of(verdict.outputs, &OutputCheck::checked);
+  verdict.status = report.difference ? Verdict::Status::different
+                   : checked_any     ? Verdict::Status::equivalent
+                                     : Verdict::Status::unverified;
+  if (verdict.outputs.empty()) verdict.reasons.emplace_back("the model has no outputs");
+  for (const auto& [reason, outputs] : unchecked) {
+    note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));
+  }
+  return verdict;
+}
+
+std::string describe_instability(const TrialReport& report) {
+  return fmt::format("an output differed in {}, but rounding or overflow alone changes it as much there",
+                     counted(report.unstable, "run"));
+}
+
+void note_gap(Verdict& verdict, std::string reason) {
+  verdict.reasons.push_back(std::move(reason));
+  if (verdict.status == Verdict::Status::equivalent) verdict.status = Verdict::Status::partial;
+}
+
+std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) {
+  std::vector<NodePlace> idle;
+  std::vector<const Function*> pending;
+  std::set<std::string> reached;
+  const auto visit = [&](const Function* function, const std::vector<NodeId>& roots) {
+    const Graph& graph = function != nullptr ? function->body : model.graph;
+    const std::string name = function != nullptr ? function->name : "";
+    const std::vector<bool> needed =
+        ancestors(graph, roots,
+                  function != nullptr ? std::vector<NodeId>() : nodes_named(graph, model.boundary.inputs));
+    for (const NodeId id : graph.nodes()) {
+      if (!needed[id]) continue;
+      const std::vector<std::string> called = called_functions(graph.node(id), model.functions);
+      for (const std::string& callee : called) {
+        const auto found = model.functions.find(callee);
+        if (found != model.functions.end() && reached.insert(callee).second)
+          pending.push_back(&found->second);
+      }
+      if (called.empty() && computes_something(*graph.node(id).op) && !coverage.ran(name, id))
+        idle.push_back({function, id});
+    }
+  };
+  visit(nullptr, nodes_named(model.graph, model.boundary.outputs));
+  while (!pending.empty()) {
+    const Function* function = pending.back();
+    pending.pop_back();
+    std::vector<NodeId> roots = function->results;
+    roots.push_back(function->control_sink);
+    visit(function, roots);
+  }
+  return idle;
+}
+
+}  // namespace graft

@@ -1,0 +1,92 @@
+#include "engine/verify/trials/result_cache.h"
+
+#include <algorithm>
+
+#include "engine/base/hash.h"
+#include "engine/interpreter/kernel.h"
+#include "engine/ops/numerics.h"
+
+namespace graft {
+namespace {
+
+constexpr int64_t most_cached_bytes = int64_t{1} << 30;
+
+/// Small nodes are quicker to run than to look up, and plain arithmetic than to find fresh memory for.
+bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
+  if (rounding_of(*node.op) < Rounding::last_bits) return false;
+  constexpr int64_t least_elements = 1024;
+  int64_t elements = 0;
+  for (const Tensor& input : inputs) {
+    if (element_size(input.dtype()) == 0) return false;
+    elements += input.size();
+  }
+  return elements >= least_elements;
+}
+
+/// From a few stretches of each input only: a hit is confirmed in full, and mostly by address.
+uint64_t sampled_key(const Node& node, std::span<const Tensor> inputs) {
+  constexpr size_t stretch = 64;
+  constexpr size_t stretches = 8;
+  uint64_t key = hash_bytes(node.op->name);
+  for (const Tensor& input : inputs) {
+    const std::string_view bytes = input.bytes();
+    key = hash_combine(key, bytes.size());
+    for (size_t at = 0; at < bytes.size(); at += std::max(stretch, bytes.size() / stretches)) {
+      key = hash_bytes(bytes.substr(at, stretch), key);
+    }
+  }
+  return key;
+}
+
+bool same_bits(const Tensor& a, const Tensor& b) {
+  return (a.shares_storage_with(b) && a.dims() == b.dims() && a.dtype() == b.dtype()) || identical(a, b);
+}
+
+}  // namespace
+
+Attrs effective_attrs(const Node& node) {
+  Attrs attrs;
+  for (const AttrDef& attr : node.op->attrs) {
+    if (attr.default_value) attrs.set(attr.name, *attr.default_value);
+  }
+  for (const auto& [name, value] : node.attrs) {
+    if (!name.starts_with('_')) attrs.set(name, value);
+  }
+  return attrs;
+}
+
+uint64_t hash_of_operation(const Node& node) {
+  uint64_t hash = hash_bytes(node.op->name);
+  for (const auto& [name, value] : effective_attrs(node))
+    hash = hash_combine(hash_bytes(name, hash), value.hash());
+  return hash;
+}
+
+Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
+  Tensors outputs = evaluate(node, inputs);
+  if (bytes_ > most_cached_bytes || !is_worth_caching(node, inputs)) return outputs;
+  for (const Tensor& output : outputs) bytes_ += output.byte_size() + inputs[0].byte_size();
+  entries_.insert(
+      {sampled_key(node, inputs), {node.op, effective_attrs(node), {inputs.begin(), inputs.end()}, outputs}});
+  return outputs;
+}
+
+Tensors ResultCache::reuse_or_evaluate(const Node& node, std::span<const Tensor> inputs) const {
+  if (is_worth_caching(node, inputs)) {
+    if (const auto found = entries_.find(sampled_key(node, inputs)); found != entries_.end()) {
+      const Entry& entry = found->second;
+      if (entry.op == node.op && entry.attrs == effective_attrs(node) &&
+          std::ranges::equal(entry.inputs, inputs, same_bits)) {
+        return entry.outputs;
+      }
+    }
+  }
+  return evaluate(node, inputs);
+}
+
+void ResultCache::clear() {
+  entries_.clear();
+  bytes_ = 0;
+}
+
+}  // namespace graft

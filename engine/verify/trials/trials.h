@@ -1,0 +1,64 @@
+#pragma once
+
+#include "engine/verify/inputs/inputs.h"
+#include "engine/verify/trials/side_by_side.h"
+
+namespace graft {
+
+/// The inputs of one entry point.
+struct InputPlan {
+  std::vector<InputSpec> specs;
+  /// The user's values for the first trial: none, or one for each input, invalid where it is to be generated.
+  Tensors given{};
+};
+
+struct TrialOptions {
+  Tolerance tolerance{};
+  uint64_t seed = 0;
+  /// Taken in turn.
+  std::span<const Style> styles;
+  /// As many trials as fit the work, within these bounds.
+  int least = 2;
+  int most = 8;
+  int64_t work = 0;
+  /// After this many rounds in which nothing ran, whatever was tried, there are no more.
+  int patience = 8;
+  /// Whether each trial starts from another small layout, and not from the last that worked.
+  bool roams = false;
+  /// Further trials, while an output has proved nothing yet or `wants_more` says so.
+  int most_extra = 0;
+  std::function<bool(const SideBySide&)> wants_more{};
+};
+
+/// What all trials showed of one output.
+struct OutputTally {
+  bool agreed = false;
+  /// Whether it had other values in some trial than in the first.
+  bool varied = false;
+  /// Until it has agreed, what came of it instead.
+  OutputResult::Kind obstacle = OutputResult::Kind::failed;
+  std::string reason{};
+  double max_error = 0;
+  Tensor first_witness{};
+};
+
+struct TrialReport {
+  int trials = 0;
+  /// By entry point and output.
+  std::vector<std::vector<OutputTally>> outputs{};
+  /// The first, and the calls that show it.
+  std::optional<Difference> difference{};
+  std::vector<ModelCall> calls{};
+  /// Whether the sides never differed in a single bit, the sign of zero aside.
+  bool is_exact = true;
+  /// How many runs were set aside as unstable.
+  int unstable = 0;
+  Coverage reference_coverage{};
+  Coverage candidate_coverage{};
+};
+
+/// Compares the models on generated inputs until they differ, trying other inputs where the reference fails.
+/// There is one plan for each entry point. Fails if the reference does not take the user's values.
+TrialReport run_trials(const ModelPair& pair, std::vector<InputPlan> plans, const TrialOptions& options);
+
+}  // namespace graft
