@@ -10,7 +10,7 @@
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
 #include "engine/rewrite/driver.h"
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 namespace graft {
 

@@ -5,7 +5,7 @@
 
 #include "engine/graph/model.h"
 #include "engine/rules/rule.h"
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 namespace graft {
 

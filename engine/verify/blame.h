@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/verify/firing_check.h"
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 namespace graft {
 

@@ -6,7 +6,7 @@
 
 #include "engine/freeze/freeze.h"
 #include "engine/interpreter/session.h"
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/graph/journal.h"
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 namespace graft {
 

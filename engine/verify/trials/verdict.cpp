@@ -1,4 +1,4 @@
-#include "engine/verify/verdict.h"
+#include "engine/verify/trials/verdict.h"
 
 #include <fmt/format.h>
 
