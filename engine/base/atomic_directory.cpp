@@ -6,7 +6,7 @@
 #include <random>
 
 #include "engine/base/error.h"
-#include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/base/file.h"
 
 namespace graft {
 

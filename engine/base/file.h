@@ -20,4 +20,8 @@ FileContent read_file(const std::filesystem::path& path);
 std::string decode_text(std::string_view bytes);
 std::string read_text_file(const std::filesystem::path& path);
 
+inline std::filesystem::path with_suffix(std::filesystem::path prefix, std::string_view suffix) {
+  return prefix += suffix;
+}
+
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/freeze/steps/inline_call.h"
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
 
@@ -71,9 +72,5 @@ Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal);
 /// After the rules: drops unused functions and references to nodes that are gone, and gives a SavedModel
 /// that still has variables its saver.
 void finish(Model& model, const FreezeOptions& options, Journal& journal);
-
-/// Replaces one call by the called function's body, as `freeze` does. False, with nothing changed, when
-/// the node is no call or cannot be inlined.
-bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library);
 
 }  // namespace graft

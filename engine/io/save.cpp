@@ -11,6 +11,7 @@
 #include "engine/base/atomic_directory.h"
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/checkpoint/saved_state.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/base/snippet.h"
-#include "engine/rules/rule.h"
+#include "engine/notation/literal_value.h"
 
 // The notation as it was typed. Graphs, patterns, conditions and replacements share one grammar, and each
 // refuses the forms that mean nothing to it.

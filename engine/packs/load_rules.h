@@ -25,8 +25,5 @@ struct RuleOptions {
 RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary);
 /// The same for a pack given as text.
 RuleSet parse_rules(std::string_view yaml, const Vocabulary& vocabulary);
-/// A rule with this pattern, these conditions and no replacement, for searching.
-Rule parse_search(std::string pattern, const std::vector<std::string>& conditions,
-                  const Vocabulary& vocabulary);
 
 }  // namespace graft

@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/journal.h"
+#include "engine/notation/literal_value.h"
 
 // Rules as they are once checked: ops and names are resolved, and parameters are filled in.
 
@@ -16,8 +17,6 @@ namespace graft {
 /// A name of a rule, as an index into `Rule::names`.
 using Slot = int;
 constexpr Slot no_slot = -1;
-
-using Literal = std::variant<std::monostate, bool, int64_t, double, std::string, DType>;
 
 /// An expression in a condition, in a replacement, or for an attribute in a pattern.
 struct Term {
@@ -165,5 +164,9 @@ struct RuleSet {
   std::vector<PackIdentity> packs;
   std::vector<Diagnostic> warnings;
 };
+
+/// A rule with this pattern, these conditions and no replacement, for searching.
+Rule parse_search(std::string pattern, const std::vector<std::string>& conditions,
+                  const Vocabulary& vocabulary);
 
 }  // namespace graft

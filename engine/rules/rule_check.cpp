@@ -5,7 +5,6 @@
 
 #include "engine/base/limits.h"
 #include "engine/base/text.h"
-#include "engine/packs/load_rules.h"
 #include "engine/rules/keys.h"
 
 namespace graft {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/rules/rule.h"
 #include "engine/rules/subpatterns.h"
 
 // What the parts of a rule share while they are checked.

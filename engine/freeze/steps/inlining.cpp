@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
 #include "engine/base/text.h"
-#include "engine/freeze/freeze.h"
+#include "engine/freeze/steps/inline_call.h"
 #include "engine/freeze/steps/splice.h"
 #include "engine/graph/calls.h"
 

@@ -37,8 +37,6 @@ fs::path only_checkpoint_in(const fs::path& directory) {
 
 }  // namespace
 
-fs::path with_suffix(fs::path prefix, std::string_view suffix) { return prefix += suffix; }
-
 fs::path shard_path(const fs::path& prefix, int shard, int shards) {
   return with_suffix(prefix, fmt::format(".data-{:05}-of-{:05}", shard, shards));
 }

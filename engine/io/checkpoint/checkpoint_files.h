@@ -9,7 +9,6 @@
 
 namespace graft {
 
-std::filesystem::path with_suffix(std::filesystem::path prefix, std::string_view suffix);
 std::filesystem::path shard_path(const std::filesystem::path& prefix, int shard, int shards);
 /// Without ".index" or ".data-00000-of-00001".
 std::filesystem::path checkpoint_prefix_of(const std::filesystem::path& path);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/spill_file.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint.h"

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/wire/foreign_formats.h"

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "engine/verify/trials/options.h"
 #include "engine/verify/trials/trials.h"
-#include "engine/verify/verify.h"
+#include "engine/verify/trials/verdict.h"
 
 // Trials of two whole models, as both `verify` and `compare_models` run them.
 

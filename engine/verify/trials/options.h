@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/interpreter/session.h"
+
+namespace graft {
+
+struct VerifyOptions {
+  /// `require` checks no more than `automatic`; it tells the caller to accept nothing but `equivalent`.
+  enum class Mode { automatic, require, off };
+
+  Mode mode = Mode::automatic;
+  /// For the first trial, by signature key or tensor name. Inputs left out are generated.
+  Feeds feeds{};
+  uint64_t seed = 0;
+  /// 0 leaves it to the model's cost.
+  int trials = 0;
+  /// Given either, floats agree when |a - b| <= atol + rtol * |a|. By default the tolerance follows the
+  /// type and the `numerics` of the rules that fired.
+  std::optional<double> rtol{};
+  std::optional<double> atol{};
+};
+
+}  // namespace graft
