@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(graft VERSION 0.1.0 DESCRIPTION "Rewrites TensorFlow graphs by YAML rules" LANGUAGES CXX)
+project(graft VERSION 0.2.0 DESCRIPTION "Rewrites TensorFlow graphs by YAML rules" LANGUAGES CXX)
 
 option(GRAFT_BUILD_TESTS "Build the tests" ON)
 option(GRAFT_FUZZ "Build the libFuzzer targets, with Clang; see scripts/fuzz" OFF)
