@@ -31,8 +31,11 @@ target_include_directories(graft_engine INTERFACE "$<BUILD_INTERFACE:${PROJECT_S
 install(TARGETS graft_engine EXPORT graftTargets
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" "${CMAKE_INSTALL_INCLUDEDIR}/graft")
 install(EXPORT graftTargets NAMESPACE graft:: DESTINATION "${package_dir}")
-install(SCRIPT cmake/InstallHeaders.cmake
-  CODE "graft_install_headers(\"${PROJECT_SOURCE_DIR}\" \"${CMAKE_INSTALL_INCLUDEDIR}/graft\")")
+set(headers "${PROJECT_BINARY_DIR}/installed_headers")
+install(CODE "
+  execute_process(COMMAND \"${CMAKE_COMMAND}\" \"-Dsource_dir=${PROJECT_SOURCE_DIR}\" \"-Dtree=${headers}\"
+    -P \"${CMAKE_CURRENT_LIST_DIR}/InstallHeaders.cmake\" COMMAND_ERROR_IS_FATAL ANY)")
+install(DIRECTORY "${headers}/" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/graft")
 list(JOIN graft_modules " " graft_modules)
 configure_package_config_file(cmake/graftConfig.cmake.in graftConfig.cmake INSTALL_DESTINATION "${package_dir}")
 write_basic_package_version_file(graftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

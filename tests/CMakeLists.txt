@@ -21,15 +21,24 @@ foreach(folder IN LISTS entries)
 endforeach()
 add_dependencies(test_cli graft)
 
+# Installing writes into the build directory, so these tests take turns.
+function(graft_add_installed_test name script)
+  add_test(NAME ${name}
+    COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/with_installed_graft.sh" "${PROJECT_BINARY_DIR}" sh "${script}" ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS install RESOURCE_LOCK install ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+endfunction()
+
+graft_add_installed_test(installed_headers "${CMAKE_CURRENT_SOURCE_DIR}/installed/headers.sh"
+  "$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>")
+add_test(NAME header_list COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/installed/header_list.sh" "${CMAKE_COMMAND}")
+
 # Each example is a test. One that is a CMake project of its own needs graft installed.
 file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*/run.sh")
 foreach(script IN LISTS examples)
   cmake_path(GET script PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)
   if(EXISTS "${folder}/CMakeLists.txt")
-    add_test(NAME example_${name}
-      COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/with_installed_graft.sh" "${PROJECT_BINARY_DIR}" sh "${script}")
-    set_tests_properties(example_${name} PROPERTIES LABELS install ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+    graft_add_installed_test(example_${name} "${script}")
   else()
     add_test(NAME example_${name} COMMAND "${CMAKE_COMMAND}" -E env "GRAFT=$<TARGET_FILE:graft>" sh "${script}")
   endif()

@@ -14,3 +14,4 @@
 #include "engine/pipeline.h"
 #include "engine/rewrite/expressions/vocabulary.h"
 #include "engine/tensor/convert.h"
+#include "release_0_1.h"
