@@ -24,8 +24,9 @@ struct ExplainFlags {
 
 ExitCode run_explain(const ExplainFlags& flags) {
   const Model model = as_rules_see_it(load_model(flags.model, flags.load.options()), flags.freeze.options());
-  const Explanation explanation =
-      explain(model, load_rules(flags.rules.options(), vocabulary()), flags.rule, flags.node);
+  const RuleSet rules = load_rules(flags.rules.options(), vocabulary());
+  for (const Diagnostic& warning : rules.warnings) print_diagnostic(warning);
+  const Explanation explanation = explain(model, rules, flags.rule, flags.node);
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }

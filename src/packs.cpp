@@ -50,6 +50,7 @@ ExitCode run_packs(const PacksFlags& flags) {
           fmt::format("'{}' under GRAFT_PATH is left out: {}", pack, error.diagnostics()[0].message));
     }
   }
+  for (const TestedPack& pack : packs) std::ranges::for_each(pack.warnings, print_diagnostic);
   print_result(flags.json ? packs_json(packs) : flags.markdown ? packs_markdown(packs) : packs_text(packs));
   return ExitCode::done;
 }

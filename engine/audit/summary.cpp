@@ -7,8 +7,8 @@
 #include "engine/audit/audit.h"
 #include "engine/audit/call_scopes.h"
 #include "engine/base/columns.h"
-#include "engine/base/embedded.h"
 #include "engine/base/text.h"
+#include "engine/packs/builtin_packs.h"
 
 namespace graft {
 namespace {
@@ -101,8 +101,7 @@ std::string summary_of_firings(const Journal& journal, size_t most_rows) {
 }
 
 bool is_built_in(const Rewriter& rule) {
-  return rule.source.empty() ||
-         !embedded_file("rules/" + rule.source.substr(0, rule.source.rfind(':'))).empty();
+  return rule.source.empty() || is_builtin_file_name(rule.source.substr(0, rule.source.rfind(':')));
 }
 
 /// A built-in rule is often idle, but one's own was most likely written for this model.

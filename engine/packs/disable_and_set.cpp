@@ -35,7 +35,7 @@ class Selector {
     for (const std::string& name : options.disable) problems_.attempt({}, [&] { disable(name, all); });
     for (const auto& setting : options.set)
       problems_.attempt({}, [&] { set(setting.first, setting.second, all); });
-    // Importers come before what they import, so that the outer word wins.
+    // Importers come before what they import, so that an importer's setting wins.
     for (auto pack = all.rbegin(); pack != all.rend(); ++pack) {
       if (std::ranges::count(graph_.in_order(graph_.roots(), left_out_), *pack) == 0) continue;
       for (const ImportGraph::Edge& edge : graph_.packs()[*pack].imports) apply(edge, *pack);
@@ -67,27 +67,23 @@ class Selector {
   }
 
   void disable(const std::string& name, const std::vector<size_t>& reach) {
-    std::vector<std::string> known;
-    std::vector<std::string> rules;
-    for (const size_t pack : reach) {
-      if (name_of(pack) == name) {
-        left_out_[pack] = true;
-        return;
-      }
-      known.push_back(name_of(pack));
-      for (const WrittenRule& rule : graph_.file(pack).rules) {
-        const std::string id = name_of(pack) + "/" + rule.id.text;
-        if (name == id || name == rule.id.text) rules.push_back(id);
-        known.push_back(name.find('/') == std::string::npos ? rule.id.text : id);
-      }
+    const auto pack = std::ranges::find(reach, name, [&](size_t index) { return name_of(index); });
+    if (pack != reach.end()) {
+      left_out_[*pack] = true;
+      return;
     }
-    const std::string nearest = rules.empty() ? did_you_mean(name, known) : "";
-    if (rules.empty())
-      throw Error(fmt::format("there is no pack or rule '{}' to disable", name),
-                  nearest.empty() ? "the packs are " + pack_names(reach) : nearest);
-    if (rules.size() > 1)
-      throw Error(fmt::format("several packs have a rule '{}'", name), "name one of " + list_some(rules));
-    selection_.disabled_rules.insert(rules[0]);
+    const RuleIndex reachable = graph_.rule_index(reach);
+    if (const std::optional<std::string> id = reachable.find_one(name)) {
+      // The rule may have moved to a pack that another import brings.
+      const RuleIndex all = graph_.rule_index(graph_.in_order(graph_.roots()));
+      for (const std::string& current : all.current_ids(*id)) selection_.disabled_rules.insert(current);
+      return;
+    }
+    std::vector<std::string> known = reachable.spellings_like(name);
+    for (const size_t index : reach) known.push_back(name_of(index));
+    const std::string nearest = did_you_mean(name, known);
+    throw Error(fmt::format("there is no pack or rule '{}' to disable", name),
+                nearest.empty() ? "the packs are " + pack_names(reach) : nearest);
   }
 
   std::string pack_names(const std::vector<size_t>& packs) const {

@@ -31,8 +31,12 @@ void add_in_order(const ImportGraph& graph, size_t pack, std::vector<bool>& seen
 
 }  // namespace
 
+bool ImportGraph::Pack::allows(const std::string& version) const {
+  return std::ranges::all_of(ranges, [&](const std::string& range) { return is_in_range(version, range); });
+}
+
 void ImportGraph::add_root(const std::string& argument) {
-  problems_.attempt({}, [&] { roots_.push_back(load(locate_pack(argument))); });
+  problems_.attempt({}, [&] { roots_.push_back(load(locate_pack(argument, builtin_))); });
 }
 
 void ImportGraph::add_root(const std::shared_ptr<const SourceFile>& text) {
@@ -48,6 +52,18 @@ std::vector<size_t> ImportGraph::in_order(std::span<const size_t> packs, std::ve
   return order;
 }
 
+RuleIndex ImportGraph::rule_index(std::span<const size_t> packs) const {
+  RuleIndex index;
+  for (const size_t pack : packs) {
+    for (const WrittenRule& rule : file(pack).rules) index.ids.push_back(file(pack).full_id(rule.id));
+    for (const FormerId& former : file(pack).former_ids) {
+      std::vector<std::string>& successors = index.former_ids[file(pack).full_id(former.id)];
+      for (const Word& id : former.successors) successors.push_back(file(pack).full_id(id));
+    }
+  }
+  return index;
+}
+
 std::vector<PinnedPack> ImportGraph::pins() const {
   std::vector<PinnedPack> pins;
   for (const size_t pack : in_order(roots_)) pins.push_back({file(pack).identity, packs_[pack].location.git});
@@ -58,21 +74,51 @@ std::vector<PinnedPack> ImportGraph::pins() const {
   return pins;
 }
 
-size_t ImportGraph::load(const PackLocation& location) {
+size_t ImportGraph::load(PackLocation location) {
   const auto key =
       location.key() + (location.git ? "@" + location.git->url + "@" + location.git->revision : "");
   if (const auto known = by_location_.find(key); known != by_location_.end()) return known->second;
   if (chain_.size() >= limits::import_depth)
     fail("imports are nested more than {} deep", limits::import_depth);
   if (packs_.size() + copies_.size() >= limits::packs) fail("there are more than {} packs", limits::packs);
-  PackFile read = read_pack_file(location.read(), location.default_name(), problems_);
-  const auto namesake = by_name_.find(read.identity.name);
-  by_location_[key] = namesake == by_name_.end() ? packs_.size() : namesake->second;
-  return add(std::move(read), location);
+  PackFile loaded = read_at(location);
+  if (lock_ && location.builtin != nullptr) take_pinned_version(loaded, location);
+  const auto same_name = by_name_.find(loaded.identity.name);
+  by_location_[key] = same_name == by_name_.end() ? packs_.size() : same_name->second;
+  return add(std::move(loaded), location);
+}
+
+PackFile ImportGraph::read_at(const PackLocation& location) {
+  return read_pack_file(location.read(), location.default_name(), problems_);
+}
+
+void ImportGraph::take_pinned_version(PackFile& file, PackLocation& location) {
+  const PackIdentity* pin = lock_->find(file.identity.name);
+  if (pin == nullptr || pin->sha256 == file.identity.sha256) return;
+  for (const BuiltinVersion& kept : builtin_versions(pin->name, builtin_)) {
+    if (kept.identity.sha256 != pin->sha256) continue;
+    location.builtin = kept.file;
+    file = read_at(location);
+  }
+}
+
+/// In place, since other packs may have imported the newer version already.
+bool ImportGraph::take_version_in_range(size_t index) {
+  Pack& pack = packs_[index];
+  if (lock_ || pack.location.builtin == nullptr) return false;
+  for (const BuiltinVersion& kept : builtin_versions(pack.file.identity.name, builtin_)) {
+    if (!pack.allows(kept.identity.version)) continue;
+    pack.location.builtin = kept.file;
+    pack.imports.clear();
+    pack.file = read_at(pack.location);
+    follow_imports(index, pack.file.imports, pack.location);
+    return true;
+  }
+  return false;
 }
 
 size_t ImportGraph::add(PackFile read, const PackLocation& location) {
-  if (lock_) problems_.attempt(read.span, [&] { lock_->check(read.identity); });
+  if (lock_) problems_.attempt(read.span, [&] { lock_->check(read.identity, location.builtin != nullptr); });
   const std::optional<size_t> importer = chain_.empty() ? std::nullopt : std::optional(chain_.back());
   const auto [named, is_new] = by_name_.emplace(read.identity.name, packs_.size());
   const size_t pack = named->second;
@@ -101,9 +147,11 @@ void ImportGraph::follow_imports(size_t pack, const std::vector<Import>& imports
         throw Error("import cycle: " + cycle + identity.name, "move what they share into a pack of its own");
       }
       packs_[pack].imports.push_back({&import, imported});
-      if (!import.version ||
-          blaming(import.version->span, [&] { return is_in_range(identity.version, import.version->text); }))
-        return;
+      if (!import.version) return;
+      const bool fits =
+          blaming(import.version->span, [&] { return is_in_range(identity.version, import.version->text); });
+      packs_[imported].ranges.push_back(import.version->text);
+      if (fits || take_version_in_range(imported)) return;
       fail_at(import.version->span,
               fmt::format("version conflict: '{}' needs '{}' {}, but found {}", file(pack).identity.name,
                           identity.name, import.version->text,
@@ -114,7 +162,8 @@ void ImportGraph::follow_imports(size_t pack, const std::vector<Import>& imports
 }
 
 PackLocation ImportGraph::locate(const Import& import, const PackLocation& from) {
-  if (import.pack) return blaming(import.pack->span, [&] { return locate_named_pack(import.pack->text); });
+  if (import.pack)
+    return blaming(import.pack->span, [&] { return locate_named_pack(import.pack->text, builtin_); });
   const std::filesystem::path base = from.file.parent_path();
   if (import.git) return locate_in_git(import, base);
   return blaming(import.path->span, [&] {

@@ -8,10 +8,12 @@
 
 #include "engine/packs/lock_file.h"
 #include "engine/packs/pack_file.h"
+#include "engine/rules/rule_index.h"
 
 namespace graft {
 
-/// Packs with all that they import, each read once. Packs are known by their index.
+/// Packs with all that they import, each read once. Packs are known by their index. A built-in pack is at
+/// the version that the lock pins or, without a lock, at the newest that all its importers allow.
 class ImportGraph {
  public:
   struct Edge {
@@ -24,10 +26,15 @@ class ImportGraph {
     std::vector<Edge> imports{};
     /// The first pack that imported it; nothing for one that was asked for by name.
     std::optional<size_t> importer{};
+    /// The `version` of each import of it.
+    std::vector<std::string> ranges{};
+
+    /// Whether the version is in all the ranges.
+    bool allows(const std::string& version) const;
   };
 
-  ImportGraph(std::optional<LockFile> lock, Problems& problems)
-      : lock_(std::move(lock)), problems_(problems) {}
+  ImportGraph(std::optional<LockFile> lock, BuiltinFiles builtin, Problems& problems)
+      : lock_(std::move(lock)), builtin_(builtin), problems_(problems) {}
 
   /// A pack as a command line names it, or as text.
   void add_root(const std::string& argument);
@@ -38,11 +45,15 @@ class ImportGraph {
   const PackFile& file(size_t pack) const { return packs_[pack].file; }
   /// The packs and all they import, imports first, not going into those that are `left_out`.
   std::vector<size_t> in_order(std::span<const size_t> packs, std::vector<bool> left_out = {}) const;
+  RuleIndex rule_index(std::span<const size_t> packs) const;
   /// What a lock file of these packs holds.
   std::vector<PinnedPack> pins() const;
 
  private:
-  size_t load(const PackLocation& location);
+  size_t load(PackLocation location);
+  PackFile read_at(const PackLocation& location);
+  void take_pinned_version(PackFile& file, PackLocation& location);
+  bool take_version_in_range(size_t index);
   size_t add(PackFile file, const PackLocation& location);
   void follow_imports(size_t pack, const std::vector<Import>& imports, const PackLocation& from);
   PackLocation locate(const Import& import, const PackLocation& from);
@@ -51,6 +62,7 @@ class ImportGraph {
                          std::optional<size_t> importer) const;
 
   std::optional<LockFile> lock_;
+  BuiltinFiles builtin_;
   Problems& problems_;
   std::deque<Pack> packs_;
   /// Further copies of packs, which edges point into.

@@ -7,6 +7,14 @@
 
 #include "engine/rules/rule.h"
 
+// This folder turns the names of packs into a `RuleSet`. pack_location.h finds a pack (built in:
+// builtin_packs.h; in git: git_cache.h), pack_file.h reads it, and import_graph.h follows its imports under
+// version ranges (semver.h) and a lock (lock_file.h). disable_and_set.h picks the rules and their parameters,
+// and pack.cpp has engine/rules check them. catalogue.h lists and lints packs.
+//
+// A run holds one pack of each name. A pack is data: it runs no program and reads only its imports. A lock
+// gets exactly the text that it pinned or an error, in every later release too. C++ names no built-in rule.
+
 namespace graft {
 
 struct RuleOptions {
@@ -16,7 +24,7 @@ struct RuleOptions {
   std::vector<std::string> disable{};
   /// Parameters, as "name" or "pack/name", with their values in YAML.
   std::map<std::string, std::string> set{};
-  /// Refuse packs whose content is not what the lock file pins.
+  /// Take the versions that the lock file pins, and refuse a pack that has changed since.
   bool locked = false;
   std::filesystem::path lock_file{};
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/base/version.h"
 #include "engine/packs/git_cache.h"
+#include "engine/packs/pack_file.h"
 #include "engine/rules/keys.h"
 #include "engine/yaml/yaml.h"
 
@@ -13,10 +15,7 @@ constexpr const char* relock_hint = "if the change is meant, run 'graft packs lo
 
 PinnedPack read_pin(const Yaml& written, Problems& problems) {
   written.check_keys("a pinned pack", keys::pin, problems);
-  const auto text = [&](std::string_view key) -> const std::string& {
-    if (written.find(key) == nullptr) fail("this pinned pack has no '{}'", key);
-    return written.find(key)->as_text();
-  };
+  const auto text = [&](std::string_view key) { return required(written, key, "pinned pack").as_text(); };
   PinnedPack pin{{text("name"), text("version"), text("sha256")}};
   if (written.find("git") == nullptr) return pin;
   pin.git = GitOrigin{text("git"), text("rev"), text("commit")};
@@ -66,17 +65,25 @@ const std::string& LockFile::commit_of(const std::string& url, const std::string
   throw Error(fmt::format("{} does not pin {} at {}", path.string(), url, revision), relock_hint);
 }
 
-void LockFile::check(const PackIdentity& pack) const {
+const PackIdentity* LockFile::find(const std::string& name) const {
   const auto pin =
-      std::ranges::find(packs, pack.name, [](const PinnedPack& pinned) { return pinned.identity.name; });
-  if (pin == packs.end())
+      std::ranges::find(packs, name, [](const PinnedPack& pinned) { return pinned.identity.name; });
+  return pin != packs.end() ? &pin->identity : nullptr;
+}
+
+void LockFile::check(const PackIdentity& pack, bool is_builtin) const {
+  const PackIdentity* pin = find(pack.name);
+  if (pin == nullptr)
     throw Error(fmt::format("{} does not pin the pack '{}'", path.string(), pack.name), relock_hint);
-  if (pin->identity.sha256 == pack.sha256) return;
+  if (pin->sha256 == pack.sha256) return;
+  const std::string difference =
+      fmt::format("{} pins {} with sha256 {:.12}, but this is {} with {:.12}", path.string(), pin->version,
+                  pin->sha256, pack.version, pack.sha256);
+  if (!is_builtin)
+    throw Error(fmt::format("the pack '{}' has changed: {}", pack.name, difference), relock_hint);
   throw Error(
-      fmt::format("the pack '{}' has changed: {} pins {} with sha256 {:.12}, but this is {} with {:.12}",
-                  pack.name, path.string(), pin->identity.version, pin->identity.sha256, pack.version,
-                  pack.sha256),
-      relock_hint);
+      fmt::format("graft {} lacks the pinned version of the pack '{}': {}", version(), pack.name, difference),
+      "the lock may be from a newer graft; use that one, or run 'graft packs lock' again");
 }
 
 std::filesystem::path default_lock_path(const std::vector<std::string>& packs) {

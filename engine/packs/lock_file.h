@@ -22,9 +22,11 @@ struct LockFile {
   static LockFile read(const std::filesystem::path& path);
   std::string text() const;
 
+  /// Null if no pack of this name is pinned.
+  const PackIdentity* find(const std::string& name) const;
   /// Each fails where the lock does not pin this.
   const std::string& commit_of(const std::string& url, const std::string& revision) const;
-  void check(const PackIdentity& pack) const;
+  void check(const PackIdentity& pack, bool is_builtin) const;
 };
 
 /// Beside the first of the packs that is a file, named like it: serving.lock for serving.yaml. Else

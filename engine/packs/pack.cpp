@@ -3,11 +3,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
+#include "engine/packs/semver.h"
 #include "engine/rules/rule_check.h"
 
 namespace graft {
@@ -95,10 +97,13 @@ void check_subpattern_ops(const PackFile& pack, Problems& problems) {
 /// From the names of packs to their checked rules.
 class PackLoader {
  public:
-  PackLoader(const RuleOptions& options, const Vocabulary& vocabulary)
-      : graph(options.locked ? std::optional(LockFile::read(lock_path(options))) : std::nullopt, problems),
+  PackLoader(const RuleOptions& options, const Vocabulary& vocabulary,
+             BuiltinFiles builtin = embedded_files())
+      : graph(options.locked ? std::optional(LockFile::read(lock_path(options))) : std::nullopt, builtin,
+              problems),
         options_(options),
-        vocabulary_(vocabulary) {
+        vocabulary_(vocabulary),
+        builtin_(builtin) {
     for (const std::string& pack : options.packs) graph.add_root(pack);
   }
 
@@ -107,9 +112,13 @@ class PackLoader {
     const bool is_whole = graph.roots().size() >= options_.packs.size();
     selection_ = select_rules(graph, is_whole ? options_ : RuleOptions{}, problems);
     RuleSet set;
+    index_ = graph.rule_index(graph.in_order(graph.roots()));
+    set.former_ids = index_.former_ids;
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
       check_subpattern_ops(graph.file(pack), problems);
+      check_moved_ids(graph.file(pack));
+      warn_of_unsound_rules(pack);
       for (const WrittenRule& written : graph.file(pack).rules) {
         if (is_disabled(pack, written)) continue;
         if (std::optional<Rule> rule = check(pack, written, selection_.params[pack]))
@@ -134,11 +143,18 @@ class PackLoader {
       tested.imports.push_back(graph.file(edge.pack).identity.name);
     tested.params = selection_.params[pack];
     tested.patterns = file.subpatterns_text;
-    for (const WrittenRule& written : file.rules) {
-      if (is_disabled(pack, written)) continue;
-      const std::optional<Rule> rule = check(pack, written, selection_.params[pack]);
-      std::vector<RuleTest> tests = read_tests(pack, written);
-      if (rule) tested.rules.push_back({*rule, std::move(tests)});
+    for (const WrittenRule& written : file.rules) add_with_tests(pack, written, tested.rules);
+    std::set<std::string> successors;
+    for (const FormerId& former : file.former_ids) {
+      const std::string id = file.full_id(former.id);
+      const std::vector<std::string>& ids = tested.former_ids[id] = index_.current_ids(id);
+      successors.insert(ids.begin(), ids.end());
+    }
+    for (const size_t imported : selection_.packs) {
+      for (const WrittenRule& written : graph.file(imported).rules) {
+        if (imported != pack && successors.contains(full_id(imported, written)))
+          add_with_tests(imported, written, tested.moved_rules);
+      }
     }
     return tested;
   }
@@ -148,7 +164,7 @@ class PackLoader {
 
  private:
   std::string full_id(size_t pack, const WrittenRule& rule) const {
-    return graph.file(pack).identity.name + "/" + rule.id.text;
+    return graph.file(pack).full_id(rule.id);
   }
 
   bool is_disabled(size_t pack, const WrittenRule& rule) const {
@@ -160,6 +176,51 @@ class PackLoader {
     const PackFile& file = graph.file(pack);
     return check_rule(rule.body, full_id(pack, rule),
                       {vocabulary_, params, file.subpatterns, file.custom_ops, problems});
+  }
+
+  /// Only a warning, since a version range may hold the other pack at a version before the move.
+  void check_moved_ids(const PackFile& file) {
+    for (const FormerId& former : file.former_ids) {
+      for (const Word& successor : former.successors) {
+        const std::string id = file.full_id(successor);
+        const std::string name = id.substr(0, id.rfind('/'));
+        const auto is_named = [&](size_t pack) { return graph.file(pack).identity.name == name; };
+        if (name == file.identity.name || std::ranges::none_of(selection_.packs, is_named) ||
+            !index_.find(id).empty())
+          continue;
+        problems.warning(successor.span, fmt::format("there is no rule '{}'", id),
+                         did_you_mean(id, index_.ids));
+      }
+    }
+  }
+
+  void warn_of_unsound_rules(size_t index) {
+    const ImportGraph::Pack& pack = graph.packs()[index];
+    if (pack.location.builtin == nullptr || !is_superseded(*pack.location.builtin)) return;
+    const PackIdentity& old = pack.file.identity;
+    const std::string newest = builtin_versions(old.name, builtin_)[0].identity.version;
+    std::vector<std::string> steps;
+    if (!pack.allows(newest)) steps.emplace_back("widen the 'version' of its import");
+    if (options_.locked) steps.emplace_back("run 'graft packs lock' again");
+    for (const UnsoundRule& unsound : unsound_rules(builtin_)) {
+      for (const WrittenRule& rule : pack.file.rules) {
+        if (full_id(index, rule) != unsound.id || !is_in_range(old.version, unsound.versions) ||
+            is_disabled(index, rule))
+          continue;
+        problems.warning(rule.id.span,
+                         fmt::format("the rule '{}' is unsound in {} {}: {}", unsound.id, old.name,
+                                     old.version, trimmed(unsound.reason)),
+                         fmt::format("to move on to {}, {}; or leave the rule out with --disable {}", newest,
+                                     join(steps, " and "), unsound.id));
+      }
+    }
+  }
+
+  void add_with_tests(size_t pack, const WrittenRule& written, std::vector<TestedRule>& rules) {
+    if (is_disabled(pack, written)) return;
+    const std::optional<Rule> rule = check(pack, written, selection_.params[pack]);
+    std::vector<RuleTest> tests = read_tests(pack, written);
+    if (rule) rules.push_back({*rule, std::move(tests)});
   }
 
   std::vector<RuleTest> read_tests(size_t pack, const WrittenRule& rule) {
@@ -190,13 +251,19 @@ class PackLoader {
 
   const RuleOptions& options_;
   const Vocabulary& vocabulary_;
+  BuiltinFiles builtin_;
   Selection selection_;
+  RuleIndex index_;
 };
 
 }  // namespace
 
 RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary) {
   return PackLoader(options, vocabulary).finish();
+}
+
+RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary, BuiltinFiles builtin) {
+  return PackLoader(options, vocabulary, builtin).finish();
 }
 
 RuleSet parse_rules(std::string_view yaml, const Vocabulary& vocabulary) {
@@ -218,10 +285,10 @@ TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
   return tested;
 }
 
-LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary) {
+LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary, BuiltinFiles builtin) {
   RuleOptions unlocked = options;
   unlocked.locked = false;
-  PackLoader loader(unlocked, vocabulary);
+  PackLoader loader(unlocked, vocabulary, builtin);
   loader.finish();
   return {lock_path(options), loader.graph.pins()};
 }

@@ -43,13 +43,22 @@ struct TestedPack {
   /// Its own, not those that it imports.
   std::vector<TestedRule> rules{};
   std::vector<Diagnostic> warnings{};
+  /// Those of its own rules, each with the ids that it stands for today.
+  FormerIds former_ids{};
+  /// The imported rules that its former ids lead to.
+  std::vector<TestedRule> moved_rules{};
 };
+
+/// `load_rules` with other built-in packs than the program's.
+RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary, BuiltinFiles builtin);
 
 /// `pack` takes the place of `options.packs`. Fails with every error in it, its tests and its imports.
 TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
                             const Vocabulary& vocabulary);
 
-/// The lock of the packs as they are now, not yet written. Revisions are looked up afresh.
-LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary);
+/// The lock of the packs as they are now, not yet written. Revisions are looked up afresh, and built-in
+/// packs move on to their newest versions.
+LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary,
+                    BuiltinFiles builtin = embedded_files());
 
 }  // namespace graft

@@ -22,6 +22,11 @@ bool is_label(std::string_view text) {
   return !text.empty() && text[0] != '.' && text[0] != '-' && std::ranges::all_of(text, is_allowed);
 }
 
+void check_id(std::string_view id) {
+  if (!is_label(id))
+    throw Error(fmt::format("'{}' cannot be an id", id), "use letters, digits, '-', '_' and '.'");
+}
+
 Syntax value_syntax(const Yaml& value) {
   if (value.kind == Yaml::Kind::scalar) return {.span = value.span, .literal = value.as_literal()};
   if (value.kind != Yaml::Kind::list)
@@ -97,6 +102,7 @@ class PackReader {
       if (text.kind != Yaml::Kind::null) pack.description = trimmed(text.as_text());
     });
     read(document, "params", [&](const Yaml& params) { read_params(params.as_map()); });
+    read(document, "former_ids", [&](const Yaml& ids) { read_former_ids(ids.as_map()); });
     read_each(document, "ops", [&](const Yaml& name) { pack.custom_ops.push_back(name.as_text()); });
     read_each(document, "imports",
               [&](const Yaml& import) { pack.imports.push_back(read_import(import, problems_)); });
@@ -120,6 +126,29 @@ class PackReader {
     }
     for (Yaml& rule : rules.items)
       problems_.attempt(SourceSpan(rule.span), [&] { add_rule(std::move(rule)); });
+  }
+
+  /// Once all the rules are read. Ids of other packs are checked when those are loaded.
+  void check_former_ids() {
+    std::vector<std::string> ids;
+    for (const WrittenRule& rule : pack.rules) ids.push_back(rule.id.text);
+    for (const FormerId& former : pack.former_ids) {
+      bool lists_itself = false;
+      for (const Word& successor : former.successors) {
+        const std::string full = pack.full_id(successor);
+        const size_t slash = full.rfind('/');
+        if (full.substr(0, slash) != pack.identity.name) continue;
+        const std::string id = full.substr(slash + 1);
+        lists_itself |= id == former.id.text;
+        if (!ids_.contains(id))
+          problems_.error(successor.span, fmt::format("this pack has no rule '{}'", id),
+                          did_you_mean(id, ids));
+      }
+      if (ids_.contains(former.id.text) && !lists_itself) {
+        problems_.error(former.id.span, fmt::format("'{}' is still the id of a rule", former.id.text),
+                        "if that rule is a part of the old one, add it to this list");
+      }
+    }
   }
 
   PackFile pack;
@@ -147,6 +176,23 @@ class PackReader {
     }
   }
 
+  void read_former_ids(const Yaml& ids) {
+    for (size_t i = 0; i < ids.keys.size(); ++i) {
+      problems_.attempt(ids.keys[i].span, [&] {
+        check_id(ids.keys[i].text);
+        FormerId former{ids.keys[i]};
+        if (ids.items[i].kind == Yaml::Kind::null)
+          throw Error("this former id leads nowhere", "give the new ids, or [] for a rule that was removed");
+        for (const Yaml& item : ids.items[i].as_items()) {
+          for (const std::string& part : split(item.as_text(), '/'))
+            blaming(item.span, [&] { check_id(part); });
+          former.successors.push_back(item.as_word());
+        }
+        pack.former_ids.push_back(std::move(former));
+      });
+    }
+  }
+
   void add_rule(Yaml rule) {
     rule.check_keys("a rule", keys::rule, problems_);
     if (rule.keys.empty()) fail("this rule is empty");
@@ -154,8 +200,7 @@ class PackReader {
     if (rule.find("id") == nullptr) problems_.error(id.span, "this rule has no 'id'");
     read(rule, "id", [&](const Yaml& written) {
       id = written.as_word();
-      if (!is_label(id.text))
-        throw Error(fmt::format("'{}' cannot be an id", id.text), "use letters, digits, '-', '_' and '.'");
+      check_id(id.text);
       const auto [first, is_new] = ids_.emplace(id.text, id.span);
       if (!is_new)
         throw Error(fmt::format("duplicate id '{}'", id.text),
@@ -211,6 +256,7 @@ PackFile read_pack_file(std::span<const std::shared_ptr<const SourceFile>> files
       reader.read_rules(std::move(more));
     });
   }
+  reader.check_former_ids();
   return std::move(reader.pack);
 }
 
@@ -223,6 +269,11 @@ Syntax param_value(const Yaml& value, const std::string& name, const Syntax& own
             fmt::format("the parameter '{}' is {}, not {}", name, kind_of_value(own), kind_of_value(given)));
   }
   return given;
+}
+
+const Yaml& required(const Yaml& map, std::string_view key, std::string_view what) {
+  if (map.find(key) == nullptr) fail_at(map.span, fmt::format("this {} has no '{}'", what, key));
+  return *map.find(key);
 }
 
 void check_pack_name(std::string_view name) {

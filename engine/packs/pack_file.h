@@ -32,6 +32,13 @@ struct WrittenRule {
   Yaml body;
 };
 
+/// An entry of `former_ids`.
+struct FormerId {
+  Word id;
+  /// As written: an id of this pack, or "pack/rule".
+  std::vector<Word> successors{};
+};
+
 struct PackFile {
   PackIdentity identity;
   std::string description;
@@ -42,8 +49,14 @@ struct PackFile {
   /// As written, for showing.
   std::string subpatterns_text;
   std::vector<WrittenRule> rules;
+  std::vector<FormerId> former_ids;
   /// Of its name, or else of its start.
   SourceSpan span;
+
+  /// "pack/rule", from a rule's id with or without its pack.
+  std::string full_id(const Word& id) const {
+    return id.text.find('/') == std::string::npos ? identity.name + "/" + id.text : id.text;
+  }
 };
 
 /// The first file describes the pack, and any others add rules to it. `default_name` is for a pack that
@@ -53,6 +66,9 @@ PackFile read_pack_file(std::span<const std::shared_ptr<const SourceFile>> files
 
 /// A new value for a parameter. Fails unless it is of the same kind as the pack's own.
 Syntax param_value(const Yaml& value, const std::string& name, const Syntax& own);
+
+/// The value of a key that must be there. `what` names the mapping in the error.
+const Yaml& required(const Yaml& map, std::string_view key, std::string_view what);
 
 /// Fails unless a pack may have this name.
 void check_pack_name(std::string_view name);

@@ -4,14 +4,11 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "engine/base/embedded.h"
 #include "engine/base/text.h"
 #include "engine/packs/pack_file.h"
 
 namespace graft {
 namespace {
-
-std::string builtin_path(std::string_view name) { return fmt::format("rules/{}.yaml", name); }
 
 std::filesystem::file_type type_at(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -54,8 +51,7 @@ std::vector<std::string> search_path() {
   return directories;
 }
 
-std::optional<PackLocation> find_named_pack(const std::string& name) {
-  if (!embedded_file(builtin_path(name)).empty()) return PackLocation{.builtin = name};
+std::optional<PackLocation> find_installed_pack(const std::string& name) {
   for (const std::string& directory : search_path()) {
     for (const char* extension : {".yaml", ".yml", ""}) {
       const std::filesystem::path path = std::filesystem::path(directory) / (name + extension);
@@ -89,7 +85,7 @@ void add_installed_names(const std::filesystem::path& directory, const std::stri
 }  // namespace
 
 std::string PackLocation::key() const {
-  if (file.empty()) return builtin;
+  if (builtin != nullptr) return builtin_pack_name(*builtin);
   std::error_code problem;
   const std::filesystem::path real = std::filesystem::canonical(file, problem);
   return problem ? "/" + file.string() : real.string();
@@ -97,31 +93,23 @@ std::string PackLocation::key() const {
 
 std::string PackLocation::description() const {
   if (git) return fmt::format("{} at {}", git->url, git->revision);
-  return file.empty() ? "built in" : file.string();
+  return builtin != nullptr ? "built in" : file.string();
 }
 
 std::string PackLocation::default_name() const {
-  if (file.empty()) return builtin;
+  if (builtin != nullptr) return builtin_pack_name(*builtin);
   if (file == "-") return "pack";
   const std::filesystem::path folder = std::filesystem::absolute(file).lexically_normal().parent_path();
   return is_main_file(file) ? folder.filename() : file.stem();
 }
 
 std::vector<std::shared_ptr<const SourceFile>> PackLocation::read() const {
-  if (file.empty()) return {yaml_source(builtin + ".yaml", embedded_file(builtin_path(builtin)))};
+  if (builtin != nullptr) return {builtin_source(*builtin)};
   std::vector<std::shared_ptr<const SourceFile>> files = {read_yaml_source(file)};
   if (!is_main_file(file)) return files;
   for (const std::filesystem::path& path : yaml_files_in(file.parent_path() / "rules"))
     files.push_back(read_yaml_source(path));
   return files;
-}
-
-std::vector<std::string> builtin_pack_names() {
-  std::vector<std::string> names;
-  for (const EmbeddedFile& file : embedded_files()) {
-    if (file.path.starts_with("rules/")) names.push_back(std::filesystem::path(file.path).stem());
-  }
-  return names;
 }
 
 std::vector<std::string> installed_pack_names() {
@@ -130,9 +118,10 @@ std::vector<std::string> installed_pack_names() {
   return names;
 }
 
-PackLocation locate_named_pack(const std::string& name) {
+PackLocation locate_named_pack(const std::string& name, BuiltinFiles builtin) {
   check_pack_name(name);
-  const std::optional<PackLocation> location = find_named_pack(name);
+  if (const EmbeddedFile* file = find_builtin_pack(name, builtin)) return {.builtin = file};
+  const std::optional<PackLocation> location = find_installed_pack(name);
   if (!location) refuse_pack_name(name, "built in or under GRAFT_PATH");
   return *location;
 }
@@ -151,12 +140,13 @@ PackLocation locate_pack_at(const std::filesystem::path& path) {
               names.empty() ? "" : "name one of " + list_some(names));
 }
 
-PackLocation locate_pack(const std::string& argument) {
-  if (!embedded_file(builtin_path(argument)).empty()) return {.builtin = argument};
+PackLocation locate_pack(const std::string& argument, BuiltinFiles builtin) {
+  if (const EmbeddedFile* file = find_builtin_pack(argument, builtin)) return {.builtin = file};
   if (argument == "-" || type_at(argument) == std::filesystem::file_type::fifo) return {.file = argument};
   if (type_at(argument) != std::filesystem::file_type::not_found || has_yaml_extension(argument))
     return locate_pack_at(argument);
-  const std::optional<PackLocation> location = argument.empty() ? std::nullopt : find_named_pack(argument);
+  const std::optional<PackLocation> location =
+      argument.empty() ? std::nullopt : find_installed_pack(argument);
   if (!location) refuse_pack_name(argument, "built in, at that path or under GRAFT_PATH");
   return *location;
 }

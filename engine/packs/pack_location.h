@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/base/source.h"
+#include "engine/packs/builtin_packs.h"
 
 namespace graft {
 
@@ -22,7 +23,7 @@ struct GitOrigin {
 struct PackLocation {
   /// The pack's main file; empty for a built-in pack.
   std::filesystem::path file{};
-  std::string builtin{};
+  const EmbeddedFile* builtin = nullptr;
   std::optional<GitOrigin> git{};
 
   /// The same for all ways to name one pack.
@@ -35,17 +36,15 @@ struct PackLocation {
   std::vector<std::shared_ptr<const SourceFile>> read() const;
 };
 
-/// Sorted.
-std::vector<std::string> builtin_pack_names();
 /// The packs in the directories of GRAFT_PATH, by the names that find them there.
 std::vector<std::string> installed_pack_names();
 
-/// A built-in pack, or else one under GRAFT_PATH.
-PackLocation locate_named_pack(const std::string& name);
+/// The current version of a built-in pack, or else a pack under GRAFT_PATH.
+PackLocation locate_named_pack(const std::string& name, BuiltinFiles builtin);
 /// A file, or a directory with a pack.yaml or with just one YAML file.
 PackLocation locate_pack_at(const std::filesystem::path& path);
 /// As a command line names one: built in, a path, or under GRAFT_PATH.
-PackLocation locate_pack(const std::string& argument);
+PackLocation locate_pack(const std::string& argument, BuiltinFiles builtin = embedded_files());
 
 bool has_yaml_extension(const std::filesystem::path& path);
 

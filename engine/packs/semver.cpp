@@ -79,6 +79,14 @@ void check_version(std::string_view version) {
     throw Error(fmt::format("'{}' is no version", version), "write one like 1.2.0");
 }
 
+bool is_newer(std::string_view version, std::string_view other) {
+  check_version(version);
+  check_version(other);
+  Version bound = *parse_version(other, false);
+  bound.precision = bound.numbers.size();
+  return meets_bound(*parse_version(version, false), ">", bound);
+}
+
 bool is_in_range(std::string_view version, std::string_view range) {
   check_version(version);
   bool holds = true;

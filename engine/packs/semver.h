@@ -7,6 +7,9 @@ namespace graft {
 /// Fails unless the text is a version such as "1.2.0", "2" or "1.0.0-rc.1".
 void check_version(std::string_view version);
 
+/// Both must be versions.
+bool is_newer(std::string_view version, std::string_view other);
+
 /// A range is bounds joined by commas or spaces: "^1.2", "~1.2.3", ">=1.2, <2", "1.2.x", "1.2.0", "*".
 /// Fails on a bad one.
 bool is_in_range(std::string_view version, std::string_view range);

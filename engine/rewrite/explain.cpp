@@ -1,31 +1,17 @@
 #include "engine/rewrite/explain.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/rewrite/driver.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/firing/fire.h"
+#include "engine/rules/rule_index.h"
 
 namespace graft {
 namespace {
-
-const Rule& rule_named(const RuleSet& rules, const std::string& id) {
-  std::vector<std::string> ids;
-  std::vector<const Rule*> fitting;
-  for (const Rule& rule : rules.rules) {
-    const std::string& full = rule.rewriter->id;
-    if (full == id) return rule;
-    if (full.ends_with("/" + id)) fitting.push_back(&rule);
-    ids.push_back(id.find('/') == std::string::npos ? full.substr(full.rfind('/') + 1) : full);
-  }
-  if (fitting.size() == 1) return *fitting[0];
-  if (!fitting.empty()) fail("'{}' may be {} or {}", id, fitting[0]->rewriter->id, fitting[1]->rewriter->id);
-  const std::string nearest = did_you_mean(id, ids);
-  throw Error(fmt::format("the packs have no rule '{}'", id),
-              nearest.empty() ? "name its pack with --rules" : nearest);
-}
 
 /// The part of a condition to blame: within `a and b`, the first that does not hold.
 const Term& failing_part(Evaluator& evaluator, const Term& condition) {
@@ -165,11 +151,8 @@ void report_firing(const Firing& firing, Explanation& explanation) {
   explanation.after = excerpt_notation(firing.evidence->after, *firing.evidence);
 }
 
-}  // namespace
-
-Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
-                    const std::string& node) {
-  const Rule& rule = rule_named(rules, rule_id);
+Explanation explain_rule(const Model& frozen, const RuleSet& rules, const Rule& rule,
+                         const std::string& node) {
   Explanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
   Model model = frozen;
   Journal journal;
@@ -204,6 +187,33 @@ Explanation explain(const Model& frozen, const RuleSet& rules, const std::string
   if (explanation.outcome == Explanation::Outcome::preempted)
     explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
   return explanation;
+}
+
+}  // namespace
+
+Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
+                    const std::string& node) {
+  RuleIndex index{.former_ids = rules.former_ids};
+  for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
+  const std::optional<std::string> id = index.find_one(rule_id);
+  if (!id) {
+    const std::string nearest = did_you_mean(rule_id, index.spellings_like(rule_id));
+    throw Error(fmt::format("the packs have no rule '{}'", rule_id),
+                nearest.empty() ? "name its pack with --rules" : nearest);
+  }
+  const std::vector<std::string> current = index.current_ids(*id);
+  std::vector<Explanation> parts;
+  for (const Rule& rule : rules.rules) {
+    if (std::ranges::count(current, rule.rewriter->id) > 0)
+      parts.push_back(explain_rule(frozen, rules, rule, node));
+  }
+  if (parts.empty())
+    return {.rule = *id, .node = parse_tensor_name(node).node, .cause = index.whereabouts(*id)};
+  // Of a rule that was split, the part that came closest to firing.
+  return *std::ranges::min_element(parts, {}, [](const Explanation& part) {
+    using enum Explanation::Outcome;
+    return std::tuple(part.outcome != fired, part.outcome == no_match, part.outcome == condition_fails);
+  });
 }
 
 }  // namespace graft

@@ -44,7 +44,8 @@ struct Explanation {
 };
 
 /// Applies the rules to a frozen model, and reports on one of them at one node: as it fired, or else as
-/// things stand in the result, or just before the node was removed. `rule_id` may leave out the pack.
+/// things stand in the result, or just before the node was removed. `rule_id` may leave out the pack,
+/// and may be a former id.
 Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
                     const std::string& node);
 

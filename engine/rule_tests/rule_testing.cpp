@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
+#include <set>
 
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/rewrite/driver.h"
+#include "engine/rules/rule_index.h"
 #include "engine/verify/verify.h"
 
 namespace graft {
@@ -132,46 +135,63 @@ TestOutcome timed_outcome(TestOutcome outcome, const std::function<void(TestOutc
   return outcome;
 }
 
-bool names_rule(const std::string& name, const std::string& id) {
-  return id == name || id.ends_with("/" + name);
+void test_rule(const TestedRule& tested, const PackTestOptions& options, PackReport& report) {
+  const Rewriter& rule = *tested.rule.rewriter;
+  ++report.rules;
+  for (const RuleTest& test : tested.tests) {
+    const std::string source =
+        test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
+    report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](TestOutcome& outcome) {
+      run_test(test, options.search.seed, outcome);
+    }));
+  }
+  if (!options.searches) return;
+  report.outcomes.push_back(
+      timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
+                    [&](TestOutcome& outcome) { run_search(tested, options.search, outcome); }));
 }
 
-PackReport test_pack(const TestedPack& pack, const PackTestOptions& options) {
-  PackReport report{pack.identity};
-  for (const TestedRule& tested : pack.rules) {
-    const Rewriter& rule = *tested.rule.rewriter;
-    const auto names_it = [&](const std::string& id) { return names_rule(id, rule.id); };
-    if (!options.rules.empty() && std::ranges::none_of(options.rules, names_it)) continue;
-    ++report.rules;
-    for (const RuleTest& test : tested.tests) {
-      const std::string source =
-          test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
-      report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](TestOutcome& outcome) {
-        run_test(test, options.search.seed, outcome);
-      }));
-    }
-    if (!options.searches) continue;
-    report.outcomes.push_back(
-        timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
-                      [&](TestOutcome& outcome) { run_search(tested, options.search, outcome); }));
+/// The full ids, current or former, of the rules that these names mean.
+std::set<std::string> ids_named(const std::vector<std::string>& names, const RuleIndex& index) {
+  std::set<std::string> ids;
+  for (const std::string& name : names) {
+    const std::vector<std::string> found = index.find(name);
+    if (found.empty())
+      throw Error(fmt::format("there is no rule '{}'", name), "the rules are " + list_some(index.ids));
+    ids.insert(found.begin(), found.end());
   }
-  return report;
+  return ids;
 }
 
 }  // namespace
 
 std::vector<PackReport> test_packs(std::span<const TestedPack> packs, const PackTestOptions& options) {
-  std::vector<std::string> ids;
+  RuleIndex index;
   for (const TestedPack& pack : packs) {
-    for (const TestedRule& tested : pack.rules) ids.push_back(tested.rule.rewriter->id);
+    for (const TestedRule& tested : pack.rules) index.ids.push_back(tested.rule.rewriter->id);
+    index.former_ids.insert(pack.former_ids.begin(), pack.former_ids.end());
   }
-  for (const std::string& name : options.rules) {
-    if (std::ranges::any_of(ids, [&](const std::string& id) { return names_rule(name, id); })) continue;
-    throw Error(fmt::format("there is no rule '{}'", name), "the rules are " + list_some(ids));
-  }
+  const std::set<std::string> named = ids_named(options.rules, index);
+  std::set<std::string> wanted;
+  for (const std::string& id : named)
+    std::ranges::copy(index.current_ids(id), std::inserter(wanted, wanted.end()));
+  std::set<std::string> loaded(index.ids.begin(), index.ids.end());
   std::vector<PackReport> reports;
-  reports.reserve(packs.size());
-  for (const TestedPack& pack : packs) reports.push_back(test_pack(pack, options));
+  for (const TestedPack& pack : packs) {
+    PackReport& report = reports.emplace_back(PackReport{pack.identity});
+    for (const TestedRule& tested : pack.rules) {
+      if (named.empty() || wanted.contains(tested.rule.rewriter->id)) test_rule(tested, options, report);
+    }
+    for (const TestedRule& moved : pack.moved_rules) {
+      const std::string& id = moved.rule.rewriter->id;
+      if (wanted.contains(id) && loaded.insert(id).second) test_rule(moved, options, report);
+    }
+    for (const auto& [id, successors] : pack.former_ids) {
+      const auto is_loaded = [&](const std::string& successor) { return loaded.contains(successor); };
+      if (named.contains(id) && std::ranges::none_of(index.current_ids(id), is_loaded))
+        report.outcomes.push_back({id, "former id", pack.origin, TestStatus::skipped, index.whereabouts(id)});
+    }
+  }
   return reports;
 }
 

@@ -38,7 +38,7 @@ struct PackReport {
 struct PackTestOptions {
   SearchOptions search{};
   bool searches = true;
-  /// Ids, with or without their pack; all rules when empty.
+  /// Ids, current or former, with or without their pack; all rules when empty.
   std::vector<std::string> rules{};
 };
 

@@ -11,8 +11,8 @@ constexpr std::array<std::string_view, sizeof...(Keys)> of(Keys... names) {
   return {names...};
 }
 
-constexpr auto pack =
-    of("format_version", "pack", "version", "description", "imports", "params", "ops", "patterns", "rules");
+constexpr auto pack = of("format_version", "pack", "version", "description", "imports", "params", "ops",
+                         "patterns", "rules", "former_ids");
 /// A file in the rules/ folder of a directory pack.
 constexpr auto rule_file = of("patterns", "rules");
 constexpr auto import = of("pack", "path", "git", "rev", "revision", "version", "disable", "with");
@@ -22,5 +22,7 @@ constexpr auto fires = of("min", "max");
 constexpr auto test = of("name", "description", "functions", "given", "expect", "outputs", "keep", "with");
 constexpr auto lock = of("format_version", "packs");
 constexpr auto pin = of("name", "version", "sha256", "git", "rev", "commit");
+/// An entry of rules/superseded/unsound.yaml, which users do not write and which has no schema.
+constexpr auto unsound_rule = of("rule", "version", "reason");
 
 }  // namespace graft::keys

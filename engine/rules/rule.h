@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,7 +11,15 @@
 #include "engine/graph/journal.h"
 #include "engine/notation/literal_value.h"
 
-// Rules as they are once checked: ops and names are resolved, and parameters are filled in.
+// This folder turns the YAML of one rule into a checked `Rule`: ops and names are resolved, and parameters
+// are filled in. rule_check.cpp reads the rule's keys, subpatterns.cpp expands named sub-patterns,
+// pattern_check.cpp checks `match`, and term_check.cpp `where` and `replace`; rule_scope.h is what they
+// share. Over several rules, shadowing.cpp finds those that can never fire, and rule_index.h finds one by
+// its id.
+//
+// Nothing here reads a file or a model. A mistake that shows without a model is reported here, with its
+// place, so the rewriter may trust a `Rule`. A rule that a release accepted stays valid and keeps its
+// meaning.
 
 namespace graft {
 
@@ -158,11 +167,15 @@ struct PackIdentity {
   std::string sha256;
 };
 
+/// For each id that a rule no longer has, or now shares, the ids that took its place. All are "pack/rule".
+using FormerIds = std::map<std::string, std::vector<std::string>>;
+
 /// The rules to apply, in order, and the packs they came from.
 struct RuleSet {
   std::vector<Rule> rules;
   std::vector<PackIdentity> packs;
   std::vector<Diagnostic> warnings;
+  FormerIds former_ids{};
 };
 
 /// A rule with this pattern, these conditions and no replacement, for searching.

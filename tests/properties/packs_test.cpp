@@ -4,7 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include "engine/base/embedded.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/freeze/freeze.h"
@@ -12,6 +11,7 @@
 #include "engine/io/numpy.h"
 #include "engine/io/save.h"
 #include "engine/notation/graph_notation.h"
+#include "engine/packs/builtin_packs.h"
 #include "engine/packs/load_rules.h"
 #include "engine/rewrite/driver.h"
 #include "engine/run/shape_check.h"
@@ -60,9 +60,8 @@ Packs loaded_packs(const std::vector<std::string>& names) {
 std::vector<Packs> meaning_preserving_packs() {
   std::vector<Packs> found;
   std::vector<std::string> names;
-  for (const EmbeddedFile& file : embedded_files()) {
-    if (!file.path.starts_with("rules/") || !file.path.ends_with(".yaml")) continue;
-    Packs packs = loaded_packs({std::filesystem::path(file.path).stem()});
+  for (const std::string& name : builtin_pack_names()) {
+    Packs packs = loaded_packs({name});
     if (packs.numerics > Numerics::rounding) continue;
     names.push_back(packs.names.front());
     found.push_back(std::move(packs));
