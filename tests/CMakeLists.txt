@@ -20,16 +20,18 @@ foreach(folder IN LISTS entries)
   add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 add_dependencies(test_cli graft)
+add_dependencies(test_released graft)
 
 # Installing writes into the build directory, so these tests take turns.
-function(graft_add_installed_test name script)
+function(graft_add_installed_test name)
   add_test(NAME ${name}
-    COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/with_installed_graft.sh" "${PROJECT_BINARY_DIR}" sh "${script}" ${ARGN})
+    COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/with_installed_graft.sh" "${PROJECT_BINARY_DIR}" ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS install RESOURCE_LOCK install ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
 endfunction()
 
-graft_add_installed_test(installed_headers "${CMAKE_CURRENT_SOURCE_DIR}/installed/headers.sh"
+graft_add_installed_test(installed_headers sh "${CMAKE_CURRENT_SOURCE_DIR}/installed/headers.sh"
   "$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>")
+graft_add_installed_test(released_programs $<TARGET_FILE:test_released> --no-skip --test-suite=installed)
 add_test(NAME header_list COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/installed/header_list.sh" "${CMAKE_COMMAND}")
 
 # Each example is a test. One that is a CMake project of its own needs graft installed.
@@ -38,7 +40,7 @@ foreach(script IN LISTS examples)
   cmake_path(GET script PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)
   if(EXISTS "${folder}/CMakeLists.txt")
-    graft_add_installed_test(example_${name} "${script}")
+    graft_add_installed_test(example_${name} sh "${script}")
   else()
     add_test(NAME example_${name} COMMAND "${CMAKE_COMMAND}" -E env "GRAFT=$<TARGET_FILE:graft>" sh "${script}")
   endif()
