@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <iterator>
 #include <set>
 
 #include "engine/base/atomic_file.h"
@@ -110,8 +111,9 @@ TEST_CASE("the exit codes, JSON keys, flags and rule ids of each release still h
     const Facts facts = observe(ReleaseCopy(release));
     const Facts promised = Json::parse(read_text_file(release / "interface.json")).get<Facts>();
     CHECK(!promised.empty());
-    for (const std::string& promise : promised)
-      CHECK_MESSAGE(facts.contains(promise), "no longer true: ", promise);
+    std::vector<std::string> broken;
+    std::ranges::set_difference(promised, facts, std::back_inserter(broken));
+    CHECK_MESSAGE(broken.empty(), "no longer true: ", list_some(broken, 20));
   }
 }
 
