@@ -131,6 +131,7 @@ class PackReader {
   /// Once all the rules are read. Ids of other packs are checked when those are loaded.
   void check_former_ids() {
     std::vector<std::string> ids;
+    ids.reserve(pack.rules.size());
     for (const WrittenRule& rule : pack.rules) ids.push_back(rule.id.text);
     for (const FormerId& former : pack.former_ids) {
       bool lists_itself = false;

@@ -119,13 +119,13 @@ std::string_view pack_of(const Rule& rule) {
 }  // namespace
 
 void check_shadowing(std::span<const Rule> rules, Problems& problems) {
-  std::vector<const Rule*> sure;
+  std::vector<const Rule*> always_replacing;
   for (const Rule& rule : rules) {
     if (!always_replaces_root(rule)) continue;
-    const auto earlier =
-        std::ranges::find_if(sure, [&](const Rule* candidate) { return shadows(*candidate, rule); });
-    if (earlier == sure.end()) {
-      if (!rule.once) sure.push_back(&rule);
+    const auto earlier = std::ranges::find_if(
+        always_replacing, [&](const Rule* candidate) { return shadows(*candidate, rule); });
+    if (earlier == always_replacing.end()) {
+      if (!rule.once) always_replacing.push_back(&rule);
       continue;
     }
     const Rewriter& cause = *(*earlier)->rewriter;
