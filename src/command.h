@@ -13,6 +13,19 @@ namespace graft::cli {
 
 enum class ExitCode { done = 0, answer_is_no = 1, bad_input = 2, not_fully_checked = 3 };
 
+/// What a text in a list stands for, where a config file must treat it specially.
+enum class ValueKind {
+  text,
+  /// It starts from the config file's directory.
+  path,
+  /// NAME=PATH.
+  named_path,
+  /// A path, or the name of a pack.
+  pack,
+  /// NAME=VALUE. The command line overrides a file's one by one.
+  setting,
+};
+
 /// A flag or a positional argument, and the variable that receives it.
 struct Parameter {
   using Target = std::variant<bool*, std::string*, std::filesystem::path*, std::vector<std::string>*,
@@ -22,11 +35,13 @@ struct Parameter {
   std::string names;
   Target target;
   std::string help;
-  /// What the help calls the value: "PATH".
+  /// What the help calls the value: "PATH". It is only shown.
   std::string value_name{};
   bool required = false;
   /// Empty when any value is allowed.
   std::vector<std::string> choices{};
+  /// For a list. Any other target's type says what it holds.
+  ValueKind kind = ValueKind::text;
 };
 
 /// A command as plain data, so that only main.cpp needs the argument parser. `run` owns the variables

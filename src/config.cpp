@@ -56,7 +56,7 @@ class ConfigEntry {
   void read(std::vector<std::string>& target) const {
     target = config_texts(value_);
     // Read as "not given", it would bring back the default, such as the default pack.
-    if (target.empty() && parameter_.value_name == "PACK")
+    if (target.empty() && parameter_.kind == ValueKind::pack)
       throw Error("the list of packs is empty", "name a pack, or leave the key out for 'default'");
     for (std::string& text : target) text = with_path_resolved(text);
   }
@@ -68,11 +68,11 @@ class ConfigEntry {
   }
 
   std::string with_path_resolved(const std::string& text) const {
-    const std::string& kind = parameter_.value_name;
+    const ValueKind kind = parameter_.kind;
     const size_t equals = text.find('=');
-    if (kind.ends_with("=MODEL") && equals != std::string::npos)
+    if (kind == ValueKind::named_path && equals != std::string::npos)
       return text.substr(0, equals + 1) + path(text.substr(equals + 1));
-    if (kind != "PACK") return kind.starts_with("FILE") ? path(text) : text;
+    if (kind != ValueKind::pack) return kind == ValueKind::path ? path(text) : text;
     if (std::ranges::count(builtin_pack_names(), text) > 0) return text;
     return has_yaml_extension(text) || text.starts_with('.') || std::filesystem::exists(path(text))
                ? path(text)
@@ -93,7 +93,7 @@ void take_config_entry(const Parameter& parameter, const ConfigEntry& entry, boo
         if (!is_given) {
           *target = std::move(value);
         } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-          if (parameter.value_name == "NAME=VALUE")
+          if (parameter.kind == ValueKind::setting)
             target->insert(target->begin(), value.begin(), value.end());
         }
       },

@@ -18,7 +18,11 @@ struct LoadFlags {
         {{"--tags", &tags, "The meta graph to load (default: serve, or the only one)", "A,B"},
          {"--checkpoint", &checkpoint, "The variables' values (default: the checkpoint beside a .meta)",
           "PREFIX"},
-         {"--op-defs", &op_defs, "A text OpList with the signatures of custom ops; repeatable", "FILE"}});
+         {.names = "--op-defs",
+          .target = &op_defs,
+          .help = "A text OpList with the signatures of custom ops; repeatable",
+          .value_name = "FILE",
+          .kind = ValueKind::path}});
   }
 
   LoadOptions options() const {

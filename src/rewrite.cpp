@@ -121,8 +121,11 @@ Command describe_rewrite() {
   flags->freeze.add_to(command);
   command.parameters.insert(
       command.parameters.end(),
-      {{"--import", &flags->imports, "Join in another model, its names under a prefix; repeatable",
-        "PREFIX=MODEL"},
+      {{.names = "--import",
+        .target = &flags->imports,
+        .help = "Join in another model, its names under a prefix; repeatable",
+        .value_name = "PREFIX=MODEL",
+        .kind = ValueKind::named_path},
        {"--input-map", &flags->input_map,
         "With --import: the readers of one tensor read the other; repeatable", "READ=INSTEAD"},
        {"--add-shapes", &flags->add_shapes, "Write inferred shapes into _output_shapes"},

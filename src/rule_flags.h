@@ -15,9 +15,12 @@ struct RuleFlags {
   std::filesystem::path lock_file;
 
   void add_to(Command& command) {
-    command.parameters.push_back({"--rules", &packs,
-                                  "A built-in name, a file or a directory, in place of 'default'; repeatable",
-                                  "PACK"});
+    command.parameters.push_back(
+        {.names = "--rules",
+         .target = &packs,
+         .help = "A built-in name, a file or a directory, in place of 'default'; repeatable",
+         .value_name = "PACK",
+         .kind = ValueKind::pack});
     add_settings_to(command);
   }
 
@@ -26,7 +29,11 @@ struct RuleFlags {
     command.parameters.insert(
         command.parameters.end(),
         {{"--disable", &disable, "Leave out a pack, or a rule as pack/rule; repeatable", "NAME"},
-         {"--set", &set, "Set a pack's parameter; repeatable", "NAME=VALUE"},
+         {.names = "--set",
+          .target = &set,
+          .help = "Set a pack's parameter; repeatable",
+          .value_name = "NAME=VALUE",
+          .kind = ValueKind::setting},
          {"--locked", &locked, "Refuse packs that are not as the lock file pins them"},
          {"--lock-file", &lock_file, "The lock file (default: NAME.lock beside the first pack's file)",
           "FILE"}});

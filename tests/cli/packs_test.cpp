@@ -136,6 +136,18 @@ TEST_CASE("a config file's paths start from it, and the command line wins") {
   CHECK(scratch.read("other.pbtxt") != Has{"Identity"});
 }
 
+TEST_CASE("the paths in a config file's lists start from it too") {
+  const Scratch scratch;
+  scratch.write("in.pbtxt", negated_identity);
+  scratch.write("ops.pbtxt", "op { name: 'AcmeOp' }");
+  const std::string start = "model: in.pbtxt\ndry_run: true\nverify: off\n";
+  const auto run = [&](const std::string& rest) {
+    return run_graft({"rewrite", "--config", scratch.write("graft.yaml", start + rest)});
+  };
+  CHECK(run("op_defs: [ops.pbtxt]\nimport: {other: in.pbtxt}").exit_code == 0);
+  CHECK(run("rules: []").err == Has{"the list of packs is empty"});
+}
+
 TEST_CASE("a config file's mistakes are all named") {
   const Scratch scratch;
   const Finished run = run_graft(
