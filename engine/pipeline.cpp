@@ -9,6 +9,7 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/version.h"
 #include "engine/freeze/join.h"
+#include "engine/io/model_paths.h"
 
 namespace graft {
 namespace {
@@ -109,38 +110,26 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   return {status, std::move(model), std::move(audit)};
 }
 
-bool is_same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
-  if (a.empty() || b.empty() || a == "-" || b == "-") return !a.empty() && a == b;
-  std::error_code unreadable;
-  return std::filesystem::weakly_canonical(a, unreadable) ==
-             std::filesystem::weakly_canonical(b, unreadable) &&
-         !unreadable;
-}
-
 /// Before any work, so that no failure comes after the model has been written.
-void check_destinations(const RewriteJob& job, Format format) {
+void check_job(const RewriteJob& job, Format format) {
   if (job.out.empty() && !job.dry_run) throw Error("no place for the result", "give -o PATH, or --dry-run");
   if (!job.dry_run) check_destination(job.out, format);
-  if (is_same_place(job.audit, job.report)) fail("--audit and --report name the same file");
-  for (const auto& [flag, path] : {std::pair{"--audit", job.audit}, {"--report", job.report}}) {
-    if (path.empty()) continue;
-    check_destination(path, Format::text_graph);
-    const bool overwrites = is_same_place(path, job.out) || (path != "-" && is_same_place(path, job.model)) ||
-                            is_same_place(path, job.model / "saved_model.pb");
-    if (overwrites) fail("{} {} would overwrite a model", flag, path.string());
+  for (const std::filesystem::path& path : {job.audit, job.report}) {
+    if (!path.empty()) check_destination(path, Format::text_graph);
   }
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
 }
 
-/// The result may replace the model, but the records replace nothing that is read.
-void check_inputs_survive(const RewriteJob& job, const Model& model) {
-  std::vector<std::filesystem::path> inputs(job.rules.packs.begin(), job.rules.packs.end());
-  inputs.insert(inputs.end(), job.loading.op_defs.begin(), job.loading.op_defs.end());
-  if (!job.dry_run) refuse_overwriting("-o", job.out, inputs);
-  inputs.insert(inputs.end(), model.files.begin(), model.files.end());
-  for (const auto& [prefix, path] : job.imports) inputs.emplace_back(path);
-  refuse_overwriting("--audit", job.audit, inputs);
-  refuse_overwriting("--report", job.report, inputs);
+FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules, const Model& model,
+                      const std::vector<Model>& imported) {
+  FileAccesses files;
+  files.add_reads(job.other_inputs);
+  files.add_reads(rules.files);
+  add_model_reads(files, model, job.loading);
+  for (const Model& other : imported) add_model_reads(files, other, {});
+  if (!job.out.empty()) add_model_writes(files, job.out, format);
+  files.writes.insert(files.writes.end(), {{"--audit", job.audit}, {"--report", job.report}});
+  return files;
 }
 
 std::future<std::string> digest_in_background(const Model& model) {
@@ -150,13 +139,12 @@ std::future<std::string> digest_in_background(const Model& model) {
   return std::async(std::launch::async, [sources = std::move(sources)] { return source_digest(sources); });
 }
 
-void join_imports(Model& model, const RewriteJob& job, Journal& journal) {
-  for (size_t i = 0; i < job.imports.size(); ++i) {
-    const auto& [prefix, path] = job.imports[i];
+void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& job, Journal& journal) {
+  for (size_t i = 0; i < imported.size(); ++i) {
     // The map may name any of the graphs, so it waits until all are there.
-    const bool is_last = i + 1 == job.imports.size();
-    import_model(model, load_model(path), prefix, is_last ? job.input_map : decltype(job.input_map)(),
-                 journal);
+    const bool is_last = i + 1 == imported.size();
+    import_model(model, std::move(imported[i]), job.imports[i].first,
+                 is_last ? job.input_map : decltype(job.input_map)(), journal);
   }
 }
 
@@ -170,7 +158,10 @@ Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options
 
 Outcome rewrite_files(const RewriteJob& job) {
   const Format format = job.format.value_or(job.out.empty() ? Format::binary_graph : format_of(job.out));
-  check_destinations(job, format);
+  check_job(job, format);
+  if (job.on_warning && !job.format) {
+    if (const std::optional<Diagnostic> warning = misleading_model_ending(job.out)) job.on_warning(*warning);
+  }
   RewriteOptions options = job.rewriting;
   options.freezing.for_saved_model = format == Format::saved_model;
   options.keep_firings = !job.audit.empty() || !job.report.empty();
@@ -182,11 +173,14 @@ Outcome rewrite_files(const RewriteJob& job) {
   const RuleSet rules = reading.run("packs", [&] { return load_rules(job.rules, vocabulary()); });
   if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
   Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
-  check_inputs_survive(job, loaded);
+  std::vector<Model> imported;
+  imported.reserve(job.imports.size());
+  for (const auto& [prefix, path] : job.imports) imported.push_back(load_model(path));
+  check_overwriting(files_of(job, format, rules, loaded, imported));
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);
-  join_imports(loaded, job, begun.journal);
+  join_imports(loaded, std::move(imported), job, begun.journal);
 
   Outcome outcome = rewrite_into(std::move(begun), std::move(loaded), rules, options);
   Audit& audit = outcome.audit;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,14 @@
 #include "engine/io/save.h"
 #include "engine/packs/load_rules.h"
 #include "engine/verify/verify.h"
+
+// The top of the engine puts the folders below together into what users call: this file `rewrite`, commands.h
+// the other commands that take several folders, and graph_builder.h the making of graphs. The command line
+// calls the same functions, and adds only flags, printing and exit codes.
+//
+// Nothing here prints, or knows a rule by name. A rewrite checks all its paths before it starts, and
+// writes the model only when it is accepted. These headers are installed (include/headers.txt), so what they
+// declare stays in every later release.
 
 namespace graft {
 
@@ -69,6 +78,8 @@ struct RewriteJob {
   /// For the audit to record.
   std::map<std::string, std::vector<std::string>> flags{};
   std::function<void(const Diagnostic&)> on_warning{};
+  /// Files that the caller read to make the job, such as its feeds. Nothing is written over them.
+  std::vector<std::filesystem::path> other_inputs{};
 };
 
 /// Writes `out` only when the outcome is accepted.

@@ -7,6 +7,7 @@
 #include "engine/io/conversion.h"
 #include "engine/io/dot.h"
 #include "engine/io/event_log.h"
+#include "engine/io/model_paths.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -38,7 +39,9 @@ void write_dot(const ConvertFlags& flags) {
   if (flags.depth < 0) fail("--depth must not be negative");
   check_destination(flags.out, Format::text_graph);
   const Model model = load_for_viewing(flags);
-  refuse_overwriting("-o", flags.out, model.files);
+  FileAccesses files{.writes = {{"-o", flags.out}}};
+  add_model_reads(files, model, flags.load.options());
+  check_overwriting(files);
   const Graph& graph = model.graph;
   write_file(flags.out,
              flags.around.empty()
@@ -59,6 +62,8 @@ ExitCode run_convert(const ConvertFlags& flags) {
     for (std::string& loss : convert_model(flags.model, flags.load.options(), flags.out, format)) {
       print_warning(std::move(loss));
     }
+    const std::optional<Diagnostic> warning = misleading_model_ending(flags.out);
+    if (warning && flags.format.empty()) print_diagnostic(*warning);
   }
   return ExitCode::done;
 }

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "engine/base/atomic_file.h"
+#include "engine/base/file_endings.h"
 #include "engine/base/text.h"
 #include "engine/io/load.h"
 #include "engine/packs/catalogue.h"
@@ -57,6 +58,9 @@ ExitCode run_packs(const PacksFlags& flags) {
 
 ExitCode run_packs_new(const PacksFlags& flags) {
   const std::string file = write_starter_pack(flags.destination, flags.name);
+  const auto warning =
+      misleading_ending(flags.destination, "a pack's directory", "for one file, end the name in .yaml");
+  if (warning && file != flags.destination) print_diagnostic(*warning);
   if (!quiet()) print_result(fmt::format("wrote {0}; try 'graft test {0}'\n", printable(file)));
   return ExitCode::done;
 }

@@ -46,7 +46,8 @@ RewriteJob job_of(const RewriteFlags& flags) {
                  .audit = flags.audit,
                  .report = flags.report,
                  .wants_digests = flags.json,
-                 .on_warning = print_diagnostic};
+                 .on_warning = print_diagnostic,
+                 .other_inputs = {flags.config, flags.verify.feeds}};
   for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL"))
     job.imports.emplace_back(prefix, path);
   if (!flags.format.empty()) job.format = parse_format(flags.format);

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/overwriting.h"
+#include "engine/io/model_paths.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -36,12 +37,16 @@ RunRequest run_request(const RunFlags& flags) {
 ExitCode run_and_report(const RunFlags& flags) {
   if (flags.json && flags.out == "-") fail("--json needs standard output to itself");
   Model model = load_model(flags.model, flags.load.options());
-  refuse_overwriting("-o", flags.out, model.files);
-  refuse_overwriting("-o", flags.out, {&flags.feeds, 1});
+  FileAccesses files{.reads = {{flags.feeds}}, .writes = {{"-o", flags.out}}};
+  files.add_reads(feed_files(flags.request));
+  add_model_reads(files, model, flags.load.options());
+  check_overwriting(files);
   const RunReport report = run_model(std::move(model), run_request(flags));
   if (!flags.keep_going) report.require_complete();
   const bool prints_values = flags.out.empty();
-  if (!prints_values) save_outputs(report, flags.out);
+  if (!prints_values) {
+    if (const std::optional<Diagnostic> warning = save_outputs(report, flags.out)) print_diagnostic(*warning);
+  }
   if (flags.out != "-" && (flags.json || prints_values || !quiet())) {
     print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
   }

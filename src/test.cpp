@@ -26,13 +26,14 @@ ExitCode run_pack_tests(const TestFlags& flags) {
   if (flags.combinations < 0 || flags.combinations > most_combinations) {
     fail("--combinations must be between 0 and {}", most_combinations);
   }
-  refuse_overwriting("--junit", flags.junit,
-                     std::vector<std::filesystem::path>(flags.rules.packs.begin(), flags.rules.packs.end()));
+  FileAccesses files{.writes = {{"--junit", flags.junit}}};
   std::vector<TestedPack> packs;
   for (const std::string& name : flags.rules.packs) {
     packs.push_back(load_tested_pack(name, flags.rules.options(), vocabulary()));
     for (const Diagnostic& warning : packs.back().warnings) print_diagnostic(warning);
+    files.add_reads(packs.back().files);
   }
+  check_overwriting(files);
   const PackTestOptions options{{static_cast<uint64_t>(flags.seed), static_cast<int>(flags.combinations)},
                                 !flags.no_search,
                                 flags.only};

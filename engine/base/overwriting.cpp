@@ -1,16 +1,74 @@
 #include "engine/base/overwriting.h"
 
+#include <algorithm>
+
 #include "engine/base/error.h"
 
 namespace graft {
+namespace {
 
-void refuse_overwriting(std::string_view flag, const std::filesystem::path& path,
-                        std::span<const std::filesystem::path> inputs) {
+namespace fs = std::filesystem;
+
+/// Follows a dangling link too, since the run may be about to write its target.
+fs::path follow_links(const fs::path& path, int& links_left) {
+  std::error_code unreadable;
+  fs::path place;
+  for (const fs::path& name : fs::absolute(path)) {
+    if (name.empty() || name == ".") continue;
+    place = name == ".." ? place.parent_path() : place / name;
+    if (fs::is_symlink(place, unreadable) && links_left-- > 0)
+      place = follow_links(place.parent_path() / fs::read_symlink(place, unreadable), links_left);
+  }
+  return place;
+}
+
+fs::path where_it_leads(const fs::path& path) {
+  int links_left = 40;  // Links may form a cycle.
+  return follow_links(path, links_left);
+}
+
+/// Whether replacing `outer` replaces `inner`.
+bool covers(const fs::path& outer, const fs::path& inner) {
+  if (outer.empty() || inner.empty()) return false;
+  if (outer == "-" || inner == "-") return outer == inner;
   std::error_code absent;
-  if (path == "-" || !std::filesystem::is_regular_file(path, absent)) return;
-  for (const std::filesystem::path& input : inputs) {
-    if (std::filesystem::equivalent(path, input, absent))
-      fail("{} {} would overwrite an input", flag, path.string());
+  const fs::path place = where_it_leads(outer);
+  return fs::equivalent(outer, inner, absent) ||
+         std::ranges::mismatch(place, where_it_leads(inner)).in1 == place.end();
+}
+
+/// Writing to a terminal or a pipe does not destroy what was read from it.
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return path == "-" || fs::is_other(path, absent);
+}
+
+fs::path replaced_by(const FileAccesses::Write& write) {
+  return write.entry.empty() ? write.path : write.path / write.entry;
+}
+
+}  // namespace
+
+void FileAccesses::add_reads(std::span<const fs::path> paths) {
+  for (const fs::path& path : paths) reads.push_back({path});
+}
+
+void check_overwriting(const FileAccesses& files) {
+  using Content = FileAccesses::Content;
+  for (size_t i = 0; i < files.writes.size(); ++i) {
+    const FileAccesses::Write& write = files.writes[i];
+    const fs::path replaced = replaced_by(write);
+    for (const FileAccesses::Write& earlier : std::span(files.writes).first(i)) {
+      const bool collide = covers(replaced, replaced_by(earlier)) || covers(replaced_by(earlier), replaced);
+      if (!collide || earlier.flag == write.flag) continue;
+      if (earlier.content == Content::other) fail("{} and {} name the same file", earlier.flag, write.flag);
+      fail("{} {} would overwrite a model", write.flag, write.path.string());
+    }
+    for (const FileAccesses::Read& read : files.reads) {
+      const bool may_replace = write.content != Content::other && write.content == read.content;
+      if (!may_replace && !is_stream(read.path) && covers(replaced, read.path))
+        fail("{} {} would overwrite an input", write.flag, write.path.string());
+    }
   }
 }
 

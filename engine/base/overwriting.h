@@ -2,12 +2,37 @@
 
 #include <filesystem>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
 namespace graft {
 
-/// Fails if `path`, where `flag` would put something of another kind, is one of the files that are read.
-void refuse_overwriting(std::string_view flag, const std::filesystem::path& path,
-                        std::span<const std::filesystem::path> inputs);
+/// Every file that one run reads and writes. An empty path stands for no file, and "-" for standard input
+/// or output.
+struct FileAccesses {
+  /// A model may be written over a model, so a graph may replace a graph, and its data other data.
+  enum class Content { other, graph, model_data };
+
+  struct Read {
+    std::filesystem::path path;
+    Content content = Content::other;
+  };
+  struct Write {
+    std::string flag;
+    std::filesystem::path path;
+    Content content = Content::other;
+    /// Where `path` is a directory: the entry of it that is replaced, with all that is under it.
+    std::filesystem::path entry{};
+  };
+
+  std::vector<Read> reads{};
+  std::vector<Write> writes{};
+
+  void add_reads(std::span<const std::filesystem::path> paths);
+};
+
+/// Fails if a write would destroy something that is read, or what another flag writes. Paths are compared by
+/// where they lead, through links of both kinds, and whether or not the file is there yet.
+void check_overwriting(const FileAccesses& files);
 
 }  // namespace graft

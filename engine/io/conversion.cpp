@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
+#include "engine/io/model_paths.h"
 #include "engine/io/wire/text_proto.h"
 #include "proto/saved_model.pb.h"
 
@@ -26,9 +27,9 @@ std::vector<std::string> losses_as_graph(const Model& model) {
                       join(parts, ", "))};
 }
 
-std::vector<std::string> convert_to_graph(const fs::path& from, const LoadOptions& options,
-                                          const fs::path& to, Format format) {
-  std::vector<std::string> losses = losses_as_graph(load_model(from, options));
+std::vector<std::string> convert_to_graph(const Model& model, const fs::path& from,
+                                          const LoadOptions& options, const fs::path& to, Format format) {
+  std::vector<std::string> losses = losses_as_graph(model);
   const ModelFile file = open_model_file(from);
   const std::string_view binary = file.kind == Model::Kind::graph_def
                                       ? file.content.bytes
@@ -58,10 +59,8 @@ void infer_boundary(Model& model) {
   }
 }
 
-std::vector<std::string> convert_to_saved_model(const fs::path& from, LoadOptions options,
-                                                const fs::path& to) {
-  options.unused_functions = true;
-  Model model = load_model(from, options);
+std::vector<std::string> convert_to_saved_model(Model& model, const fs::path& from,
+                                                const LoadOptions& options, const fs::path& to) {
   std::vector<std::string> losses;
   if (model.kind != Model::Kind::graph_def) {
     const ModelFile file = open_model_file(from);
@@ -90,8 +89,15 @@ std::vector<std::string> convert_to_saved_model(const fs::path& from, LoadOption
 std::vector<std::string> convert_model(const fs::path& from, const LoadOptions& options, const fs::path& to,
                                        Format format) {
   check_destination(to, format);
-  return format == Format::saved_model ? convert_to_saved_model(from, options, to)
-                                       : convert_to_graph(from, options, to, format);
+  LoadOptions loading = options;
+  if (format == Format::saved_model) loading.unused_functions = true;
+  Model model = load_model(from, loading);
+  FileAccesses files;
+  add_model_reads(files, model, options);
+  add_model_writes(files, to, format);
+  check_overwriting(files);
+  return format == Format::saved_model ? convert_to_saved_model(model, from, options, to)
+                                       : convert_to_graph(model, from, options, to, format);
 }
 
 }  // namespace graft

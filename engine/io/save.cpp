@@ -2,22 +2,21 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
-#include <set>
 
 #include "engine/base/atomic_directory.h"
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/file_endings.h"
 #include "engine/base/hash.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/checkpoint/saved_state.h"
 #include "engine/io/model/assets.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
+#include "engine/io/model_paths.h"
 #include "engine/io/wire/text_proto.h"
 #include "proto/saved_model.pb.h"
 
@@ -62,12 +61,10 @@ void emit_saved_model(const Model& model, const FileSink& add_file) {
 
 /// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model.
 void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
-  static const std::set<fs::path> model_parts{"saved_model.pb",    "saved_model.pbtxt", "fingerprint.pb",
-                                              "keras_metadata.pb", "variables",         "assets"};
   if (!fs::exists(directory)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
     const fs::path name = entry.path().filename();
-    if (model_parts.contains(name)) continue;
+    if (saved_model_entries().contains(name)) continue;
     fs::copy(entry.path(), draft / name,
              fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
   }
@@ -117,8 +114,7 @@ Format parse_format(std::string_view name) {
 }
 
 Format format_of(const fs::path& path) {
-  std::string ending = path.extension();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string ending = lowercase_ending(path);
   if (ending == ".pb") return Format::binary_graph;
   return ending == ".pbtxt" || path == "-" ? Format::text_graph : Format::saved_model;
 }

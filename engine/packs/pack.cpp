@@ -3,8 +3,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
+#include "engine/base/overwriting.h"
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/statement_builder.h"
@@ -126,6 +128,9 @@ class PackLoader {
       }
     }
     check_shadowing(set.rules, problems);
+    if (options_.locked) set.files.push_back(lock_path(options_));
+    for (const ImportGraph::Pack& pack : graph.packs())
+      std::ranges::copy(pack.location.files(), std::back_inserter(set.files));
     return set;
   }
 
@@ -278,9 +283,10 @@ TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
   RuleOptions own = options;
   own.packs = {pack};
   PackLoader loader(own, vocabulary);
-  loader.check_rules();
+  RuleSet checked = loader.check_rules();
   if (loader.graph.roots().empty()) throw Error(loader.problems.sorted());
   TestedPack tested = loader.describe(loader.graph.roots()[0]);
+  tested.files = std::move(checked.files);
   tested.warnings = loader.problems.warnings_or_fail();
   return tested;
 }
@@ -289,7 +295,9 @@ LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary, Bu
   RuleOptions unlocked = options;
   unlocked.locked = false;
   PackLoader loader(unlocked, vocabulary, builtin);
-  loader.finish();
+  FileAccesses files{.writes = {{"--lock-file", lock_path(options)}}};
+  files.add_reads(loader.finish().files);
+  check_overwriting(files);
   return {lock_path(options), loader.graph.pins()};
 }
 

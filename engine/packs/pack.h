@@ -47,6 +47,8 @@ struct TestedPack {
   FormerIds former_ids{};
   /// The imported rules that its former ids lead to.
   std::vector<TestedRule> moved_rules{};
+  /// As in `RuleSet`.
+  std::vector<std::filesystem::path> files{};
 };
 
 /// `load_rules` with other built-in packs than the program's.

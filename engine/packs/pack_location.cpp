@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <iterator>
 
 #include "engine/base/text.h"
 #include "engine/packs/pack_file.h"
@@ -103,13 +104,19 @@ std::string PackLocation::default_name() const {
   return is_main_file(file) ? folder.filename() : file.stem();
 }
 
+std::vector<std::filesystem::path> PackLocation::files() const {
+  if (file.empty()) return {};
+  if (!is_main_file(file)) return {file};
+  std::vector<std::filesystem::path> paths = yaml_files_in(file.parent_path() / "rules");
+  paths.insert(paths.begin(), file);
+  return paths;
+}
+
 std::vector<std::shared_ptr<const SourceFile>> PackLocation::read() const {
   if (builtin != nullptr) return {builtin_source(*builtin)};
-  std::vector<std::shared_ptr<const SourceFile>> files = {read_yaml_source(file)};
-  if (!is_main_file(file)) return files;
-  for (const std::filesystem::path& path : yaml_files_in(file.parent_path() / "rules"))
-    files.push_back(read_yaml_source(path));
-  return files;
+  std::vector<std::shared_ptr<const SourceFile>> sources;
+  std::ranges::transform(files(), std::back_inserter(sources), read_yaml_source);
+  return sources;
 }
 
 std::vector<std::string> installed_pack_names() {

@@ -32,7 +32,8 @@ struct PackLocation {
   std::string description() const;
   /// For a pack that does not name itself.
   std::string default_name() const;
-  /// The main file, then for a directory pack those in its rules/ folder, sorted.
+  /// The main file, then for a directory pack those in its rules/ folder, sorted. None if built in.
+  std::vector<std::filesystem::path> files() const;
   std::vector<std::shared_ptr<const SourceFile>> read() const;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -176,6 +177,8 @@ struct RuleSet {
   std::vector<PackIdentity> packs;
   std::vector<Diagnostic> warnings;
   FormerIds former_ids{};
+  /// Those that were read: the packs' and the lock.
+  std::vector<std::filesystem::path> files{};
 };
 
 /// A rule with this pattern, these conditions and no replacement, for searching.

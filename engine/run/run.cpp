@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/file_endings.h"
 #include "engine/base/text.h"
 #include "engine/graph/traversal.h"
 #include "engine/run/feeds.h"
@@ -22,6 +23,8 @@ std::pair<std::string, std::string> split_written_feed(const std::string& writte
   return {written.substr(0, equals), written.substr(equals + 1)};
 }
 
+bool names_a_file(std::string_view feed) { return feed.ends_with(".npy"); }
+
 Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& request) {
   Feeds feeds;
   const auto feed = [&](const std::string& name, const std::function<Tensor(DType)>& read) {
@@ -37,9 +40,8 @@ Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& reques
   for (const std::string& written : request.written_feeds) {
     const std::pair<std::string, std::string> parts = split_written_feed(written);
     const std::string& text = parts.second;
-    feed(parts.first, [&](DType dtype) {
-      return text.ends_with(".npy") ? read_npy(text) : parse_feed_literal(text, dtype);
-    });
+    feed(parts.first,
+         [&](DType dtype) { return names_a_file(text) ? read_npy(text) : parse_feed_literal(text, dtype); });
   }
   return feeds;
 }
@@ -122,17 +124,30 @@ void RunReport::require_complete() const {
   throw Error(std::move(problems));
 }
 
-void save_outputs(const RunReport& report, const std::filesystem::path& path) {
+std::vector<std::filesystem::path> feed_files(const RunRequest& request) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& written : request.written_feeds) {
+    if (names_a_file(written)) files.emplace_back(split_written_feed(written).second);
+  }
+  return files;
+}
+
+std::optional<Diagnostic> save_outputs(const RunReport& report, const std::filesystem::path& path) {
   NamedTensors tensors;
   for (const auto& [name, fetched] : report.outputs) {
     if (fetched.value.valid()) tensors[name] = fetched.value;
   }
-  if (path.extension() != ".npy") return write_npz(path, tensors);
+  if (path.extension() != ".npy") {
+    write_npz(path, tensors);
+    if (lowercase_ending(path) == ".npz") return std::nullopt;
+    return misleading_ending(path, "a .npz archive", "end the name in .npz or .npy, or print with --json");
+  }
   if (tensors.size() != 1) {
     throw Error(fmt::format("a .npy file holds one array, not {}", tensors.size()),
                 "choose one with --fetch, or write a .npz file");
   }
   write_npy(path, tensors.begin()->second);
+  return std::nullopt;
 }
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/error.h"
 #include "engine/interpreter/session.h"
 #include "engine/io/numpy.h"
 
@@ -50,10 +51,13 @@ struct RunReport {
   void require_complete() const;
 };
 
+/// The files that `written_feeds` name.
+std::vector<std::filesystem::path> feed_files(const RunRequest& request);
+
 RunReport run_model(Model model, const RunRequest& request);
 
-/// Writes the outputs that were computed.
-void save_outputs(const RunReport& report, const std::filesystem::path& path);
+/// Writes the outputs that were computed, and warns if the path is named like a file of another format.
+std::optional<Diagnostic> save_outputs(const RunReport& report, const std::filesystem::path& path);
 /// A sentence for each output that is missing, and for each contradiction.
 std::vector<std::string> run_problems(const RunReport& report);
 /// A line for each computed output. A long tensor is cut short in the text, and whole in JSON.

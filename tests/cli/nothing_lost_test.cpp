@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "engine/base/overwriting.h"
 #include "tests/support/testing.h"
 
 namespace graft::testing {
@@ -53,6 +54,114 @@ TEST_CASE_FIXTURE(Belongings, "what is not a model replaces no input") {
   CHECK(refusal({"rewrite", graph, "--dry-run", "--rules", pack, "--audit", pack}, "wrong.yaml") == refused);
   CHECK(refusal({"rewrite", *this / "model", "--dry-run", "--report", *this / index}, index) == refused);
   CHECK(refusal({"test", pack, "--junit", pack}, "wrong.yaml") == refused);
+}
+
+TEST_CASE_FIXTURE(Belongings, "every file that a run reads counts as an input") {
+  const Has refused{"would overwrite an input"};
+  const auto audited_to = [&](const std::string& file, std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"rewrite", "--dry-run", "--audit", *this / file});
+    return refusal(arguments, file);
+  };
+  write("packs/pack.yaml", "imports: [{path: ../wrong.yaml}]");
+  write("packs/rules/more.yaml", "rules: [{id: s, match: y = Neg(Neg(x)), replace: y = x}]");
+  for (const char* file : {"wrong.yaml", "packs/pack.yaml", "packs/rules/more.yaml"}) {
+    CHECK(audited_to(file, {graph, "--rules", *this / "packs"}) == refused);
+    CHECK(refusal({"test", *this / "packs", "--junit", *this / file}, file) == refused);
+  }
+  CHECK(refusal({"packs", "lock", pack, "--lock-file", pack}, "wrong.yaml") == refused);
+  REQUIRE(run_graft({"packs", "lock", pack}).exit_code == 0);
+  CHECK(audited_to("wrong.lock", {graph, "--rules", pack, "--locked"}) == refused);
+  CHECK(audited_to("config.yaml", {graph, "--config", write("config.yaml", "seed: 1")}) == refused);
+
+  const std::string index = "model/variables/variables.index";
+  CHECK(audited_to(index, {graph, "--import", "m=" + *this / "model"}) == refused);
+  std::filesystem::copy(source_path("tests/data/models/vocabulary/model"), *this / "words",
+                        std::filesystem::copy_options::recursive);
+  CHECK(audited_to("words/assets/words.txt", {*this / "words"}) == refused);
+
+  for (const char* file : {"x.npz", "x.npy"})
+    REQUIRE(run_graft({"run", graph, "--feed", "x=1", "--fetch", "x", "-o", *this / file}).exit_code == 0);
+  CHECK(audited_to("x.npz", {graph, "--feeds", *this / "x.npz"}) == refused);
+  CHECK(refusal({"run", graph, "--feeds", *this / "x.npz", "-o", *this / "x.npz"}, "x.npz") == refused);
+  CHECK(refusal({"run", graph, "--feed", "x=" + *this / "x.npy", "-o", *this / "x.npy"}, "x.npy") == refused);
+  const std::string ops = write("ops.pbtxt", "op { name: 'AcmeOp' }");
+  CHECK(refusal({"convert", graph, "--op-defs", ops, "-o", ops}, "ops.pbtxt") == refused);
+}
+
+TEST_CASE_FIXTURE(Belongings, "a model may replace the model that it comes from, but a graph no checkpoint") {
+  const std::string model = *this / "model";
+  const std::string index = "model/variables/variables.index";
+  for (const char* command : {"rewrite", "convert"}) {
+    CHECK(refusal({command, model, "--format", "pb", "-o", *this / index}, index) ==
+          Has{"would overwrite an input"});
+    CHECK(run_graft({command, graph, "-o", graph}).exit_code == 0);
+  }
+  CHECK(run_graft({"rewrite", model, "-o", model, "--audit", model + "/audit.json"}).exit_code == 0);
+  CHECK(run_graft({"rewrite", model, "-o", model, "--audit", model + "/audit.json"}).exit_code == 0);
+}
+
+TEST_CASE_FIXTURE(Belongings, "a SavedModel result replaces its own entries, so nothing else may be there") {
+  const std::string model = *this / "model";
+  for (const char* file :
+       {"model/variables/variables.index", "model/variables/variables.data-00000-of-00001"}) {
+    CHECK(refusal({"rewrite", graph, "-o", model, "--audit", *this / file}, file) ==
+          Has{"would overwrite a model"});
+  }
+  const std::string inside = write("model/assets/p.yaml", read("wrong.yaml"));
+  CHECK(refusal({"rewrite", graph, "-o", model, "--rules", inside}, "model/assets/p.yaml") ==
+        Has{"would overwrite an input"});
+}
+
+TEST_CASE_FIXTURE(Belongings, "two paths are one file if they lead to one place, now or once it is written") {
+  namespace fs = std::filesystem;
+  const auto collide = [](const fs::path& a, const fs::path& b) {
+    return error_of([&] { check_overwriting({.writes = {{"-a", a}, {"-b", b}}}); }) != "no error";
+  };
+  const auto destroys = [](const fs::path& written, const fs::path& input) {
+    return error_of([&] { check_overwriting({{{input}}, {{"-o", written}}}); }) != "no error";
+  };
+  fs::create_hard_link(graph, *this / "hard");
+  fs::create_symlink("graph.pbtxt", *this / "soft");
+  fs::create_symlink("new.pb", *this / "dangling");
+  fs::create_symlink("cycle", *this / "cycle");
+  fs::create_directory_symlink("model/variables", *this / "folder");
+  const std::vector<std::pair<fs::path, fs::path>> same = {
+      {graph, *this / "hard"},
+      {graph, *this / "soft"},
+      {*this / "new.pb", *this / "dangling"},
+      {*this / "model/new.pb", *this / "folder/../new.pb"},
+      {"not-yet.pb", "./not-yet.pb"}};
+  for (const auto& [a, b] : same) CHECK((collide(a, b) && collide(b, a) && destroys(a, b) && destroys(b, a)));
+  const std::vector<std::pair<fs::path, fs::path>> apart = {
+      {graph, graph + ".json"}, {graph, *this / "cycle"}, {"-", "./-"}, {"", ""}};
+  for (const auto& [a, b] : apart) CHECK_FALSE((collide(a, b) || destroys(a, b) || destroys(b, a)));
+  for (const char* stream : {"-", "/dev/null"}) CHECK((collide(stream, stream) && !destroys(stream, stream)));
+}
+
+TEST_CASE_FIXTURE(Belongings, "an output that is named like a file of another format gets a warning") {
+  const auto warning = [&](const std::string& command, const std::string& name,
+                           std::vector<std::string> flags = {}) {
+    flags.insert(flags.begin(), {command, graph, "-o", *this / name});
+    const Finished done = run_graft(flags);
+    CHECK(done.exit_code == 0);
+    return done.err;
+  };
+  CHECK(warning("rewrite", "x.dot") ==
+        Has{"named like a .dot file, but graft writes a SavedModel directory"});
+  CHECK(std::filesystem::exists(*this / "x.dot/saved_model.pb"));
+  for (const char* command : {"rewrite", "convert"}) {
+    for (const char* name : {"x.onnx", "x.TFLite", "x.h5", "x.json", "x.meta", "x.pb.gz"})
+      CHECK(warning(command, name) == Has{"a SavedModel directory"});
+    for (const char* name : {"model.v2", "1.0", "plain", "x.onnx/", "x.pb", "x.PBTXT"})
+      CHECK(warning(command, name) == "");
+    CHECK(warning(command, "x.onnx", {"--format", "saved_model"}) == "");
+  }
+  CHECK(warning("convert", "drawn.dot") == "");
+  for (const char* name : {"y.json", "y.NPY"})
+    CHECK(warning("run", name, {"--feed", "x=1"}) == Has{"a .npz archive"});
+  for (const char* name : {"y.npz", "y.npy", "y"}) CHECK(warning("run", name, {"--feed", "x=1"}) == "");
+  CHECK(run_graft({"packs", "new", *this / "p.json"}).err == Has{"a pack's directory"});
+  CHECK(run_graft({"packs", "new", *this / "q.yaml"}).err == "");
 }
 
 }  // namespace
