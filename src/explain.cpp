@@ -1,8 +1,7 @@
-#include "engine/rewrite/explain.h"
-
 #include <memory>
 
-#include "engine/pipeline.h"
+#include "engine/commands.h"
+#include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
@@ -23,10 +22,11 @@ struct ExplainFlags {
 };
 
 ExitCode run_explain(const ExplainFlags& flags) {
-  const Model model = as_rules_see_it(load_model(flags.model, flags.load.options()), flags.freeze.options());
+  const Model model = load_model(flags.model, flags.load.options());
   const RuleSet rules = load_rules(flags.rules.options(), vocabulary());
   for (const Diagnostic& warning : rules.warnings) print_diagnostic(warning);
-  const Explanation explanation = explain(model, rules, flags.rule, flags.node);
+  const RuleExplanation explanation =
+      explain_rule(model, rules, flags.rule, flags.node, flags.freeze.options());
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }

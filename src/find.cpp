@@ -1,8 +1,7 @@
-#include "engine/rewrite/find.h"
-
 #include <memory>
 
-#include "engine/pipeline.h"
+#include "engine/commands.h"
+#include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
@@ -23,17 +22,13 @@ struct FindFlags {
 };
 
 ExitCode run_find(const FindFlags& flags) {
-  if (flags.as_loaded && !flags.packs.empty()) fail("--as-loaded and --rules exclude each other");
   Model model = load_model(flags.model, flags.load.options());
-  const Rule search = parse_search(flags.pattern, flags.conditions, vocabulary());
-  if (!flags.as_loaded) model = as_rules_see_it(model, flags.freeze.options());
-  if (!flags.packs.empty()) {
-    Journal unread(Journal::Detail::counts);
-    const Stop stop = apply_until_stable(model, load_rules({.packs = flags.packs}, vocabulary()), unread);
-    if (stop.reason != Stop::Reason::stable) print_warning(stop.message);
-  }
-  const std::vector<Found> found = find_matches(model, search);
-  print_result(flags.json ? found_json(found) : found_text(found));
+  FindPatternOptions options{
+      .conditions = flags.conditions, .as_loaded = flags.as_loaded, .on_warning = print_diagnostic};
+  if (!flags.as_loaded) options.freezing = flags.freeze.options();
+  if (!flags.packs.empty()) options.rules = load_rules({.packs = flags.packs}, vocabulary());
+  const std::vector<PatternMatch> found = find_pattern(std::move(model), flags.pattern, options);
+  print_result(flags.json ? pattern_matches_json(found) : pattern_matches_text(found));
   return found.empty() ? ExitCode::answer_is_no : ExitCode::done;
 }
 

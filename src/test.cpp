@@ -1,9 +1,6 @@
 #include <memory>
 
-#include "engine/base/atomic_file.h"
-#include "engine/base/overwriting.h"
-#include "engine/rewrite/driver.h"
-#include "engine/rule_tests/rule_testing.h"
+#include "engine/commands.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"
@@ -15,32 +12,23 @@ struct TestFlags {
   RuleFlags rules;
   std::vector<std::string> only;
   int64_t seed = 0;
-  int64_t combinations = SearchOptions().combinations;
+  int64_t combinations = default_search_combinations;
   bool no_search = false;
   std::filesystem::path junit;
   bool json = false;
 };
 
 ExitCode run_pack_tests(const TestFlags& flags) {
-  constexpr int64_t most_combinations = 10'000'000;
-  if (flags.combinations < 0 || flags.combinations > most_combinations) {
-    fail("--combinations must be between 0 and {}", most_combinations);
-  }
-  FileAccesses files{.writes = {{"--junit", flags.junit}}};
-  std::vector<TestedPack> packs;
-  for (const std::string& name : flags.rules.packs) {
-    packs.push_back(load_tested_pack(name, flags.rules.options(), vocabulary()));
-    for (const Diagnostic& warning : packs.back().warnings) print_diagnostic(warning);
-    files.add_reads(packs.back().files);
-  }
-  check_overwriting(files);
-  const PackTestOptions options{{static_cast<uint64_t>(flags.seed), static_cast<int>(flags.combinations)},
-                                !flags.no_search,
-                                flags.only};
-  const std::vector<PackReport> reports = test_packs(packs, options);
-  if (!flags.junit.empty()) write_file(flags.junit, test_report_junit(reports));
-  print_result(flags.json ? test_report_json(reports, options.search.seed) : test_report_text(reports));
-  return has_failure(reports) ? ExitCode::answer_is_no : ExitCode::done;
+  const PackTestJob job{.rules = flags.rules.options(),
+                        .only = flags.only,
+                        .searches = !flags.no_search,
+                        .seed = static_cast<uint64_t>(flags.seed),
+                        .combinations = flags.combinations,
+                        .junit = flags.junit,
+                        .on_warning = print_diagnostic};
+  const std::vector<PackReport> reports = test_packs(job);
+  print_result(flags.json ? test_report_json(reports, job.seed) : test_report_text(reports));
+  return has_failed_test(reports) ? ExitCode::answer_is_no : ExitCode::done;
 }
 
 Command describe_test() {

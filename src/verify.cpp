@@ -14,7 +14,7 @@ namespace {
 struct CompareFlags {
   std::filesystem::path a;
   std::filesystem::path b;
-  MatchOptions match;
+  CompareModelsOptions match;
   LoadFlags load;
   VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}};
   bool json = false;
@@ -30,7 +30,7 @@ std::vector<std::string> comma_separated_names(const std::vector<std::string>& l
 
 ExitCode run_verify(const CompareFlags& flags) {
   const VerifyOptions options = flags.verify.options();
-  MatchOptions match = flags.match;
+  CompareModelsOptions match = flags.match;
   match.outputs = comma_separated_names(match.outputs);
   match.inputs = comma_separated_names(match.inputs);
   Model a = load_model(flags.a, flags.load.options());

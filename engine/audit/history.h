@@ -69,7 +69,10 @@ struct NodeHistory {
 /// with the nearest names, on an unknown name.
 std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
                                     const std::string& function = {});
+/// The histories would outlive the audit.
+std::vector<NodeHistory> trace_node(StoredAudit&&, const std::string&, const std::string& = {}) = delete;
 
+/// What `graft why` prints.
 std::string history_text(const StoredAudit& audit, const std::vector<NodeHistory>& histories);
 std::string history_json(const StoredAudit& audit, const std::vector<NodeHistory>& histories);
 

@@ -22,7 +22,7 @@ const Term& failing_part(Evaluator& evaluator, const Term& condition) {
   return *part;
 }
 
-void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Explanation& explanation) {
+void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, RuleExplanation& explanation) {
   for (const Term& operand : term.operands) {
     const bool is_read = operand.kind == Term::Kind::name || operand.kind == Term::Kind::member ||
                          operand.kind == Term::Kind::index || operand.kind == Term::Kind::function ||
@@ -44,13 +44,13 @@ void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Exp
 /// Tries one rule at one node of a model that may be spoilt.
 class Attempt {
  public:
-  Attempt(Workspace& workspace, const Rule& rule, Explanation& explanation)
+  Attempt(Workspace& workspace, const Rule& rule, RuleExplanation& explanation)
       : workspace_(workspace), rule_(rule), explanation_(explanation) {}
 
   void run(NodeId root) {
     Obstacle obstacle;
     Matcher(workspace_, rule_, [&](const Match& match) { return judge(match); }, &obstacle).match_at(root);
-    if (explanation_.outcome != Explanation::Outcome::no_match) return;
+    if (explanation_.outcome != RuleExplanation::Outcome::no_match) return;
     explanation_.cause = obstacle.message;
     explanation_.span = obstacle.span;
     for (const auto& [span, id] : obstacle.matched) note_matched(span, id);
@@ -65,7 +65,7 @@ class Attempt {
   }
 
   /// Of several matches, the one that got furthest is reported.
-  bool advance_to(Explanation::Outcome outcome, const Match& match) {
+  bool advance_to(RuleExplanation::Outcome outcome, const Match& match) {
     if (explanation_.outcome >= outcome) return false;
     explanation_.outcome = outcome;
     explanation_.span = {};
@@ -76,13 +76,13 @@ class Attempt {
   }
 
   void note_refusal(const Refusal& refusal, const Match& match) {
-    if (!advance_to(Explanation::Outcome::refused, match)) return;
+    if (!advance_to(RuleExplanation::Outcome::refused, match)) return;
     explanation_.cause = refusal.message;
     explanation_.refusal = to_string(refusal.reason);
   }
 
   void note_condition(const Term& condition, const Match& match) {
-    if (!advance_to(Explanation::Outcome::condition_fails, match)) return;
+    if (!advance_to(RuleExplanation::Outcome::condition_fails, match)) return;
     Evaluator evaluator(workspace_, match.bindings);
     const Term& part = failing_part(evaluator, condition);
     const bool is_unknown = evaluator.evaluate(part).is_unknown();
@@ -102,15 +102,15 @@ class Attempt {
       note_refusal(refusal, match);
       return false;
     }
-    const Explanation so_far = explanation_;
-    advance_to(Explanation::Outcome::preempted, match);
+    const RuleExplanation so_far = explanation_;
+    advance_to(RuleExplanation::Outcome::preempted, match);
     const auto result = fire(workspace_, rule_, match, {});
     const Fired* fired = std::get_if<Fired>(&result);
     if (fired != nullptr && !fired->changes.empty()) return true;
     explanation_ = so_far;
     if (fired == nullptr) {
       note_refusal(std::get<Refusal>(result), match);
-    } else if (advance_to(Explanation::Outcome::no_change, match)) {
+    } else if (advance_to(RuleExplanation::Outcome::no_change, match)) {
       explanation_.cause = "it matches, but its replacement is what is there already";
     }
     return false;
@@ -118,11 +118,11 @@ class Attempt {
 
   Workspace& workspace_;
   const Rule& rule_;
-  Explanation& explanation_;
+  RuleExplanation& explanation_;
 };
 
 /// False when the model has no such node.
-bool attempt_in(Model& model, const Rule& rule, Explanation& explanation) {
+bool attempt_in(Model& model, const Rule& rule, RuleExplanation& explanation) {
   Function* holder = nullptr;
   for (auto& [name, function] : model.functions) {
     if (holder == nullptr && !model.graph.find(explanation.node) && function.body.find(explanation.node))
@@ -142,8 +142,8 @@ bool shows_node(const Firing& firing, const std::string& node) {
                              [&](const Excerpt::Entry& entry) { return entry.node->name == node; });
 }
 
-void report_firing(const Firing& firing, Explanation& explanation) {
-  explanation.outcome = Explanation::Outcome::fired;
+void report_firing(const Firing& firing, RuleExplanation& explanation) {
+  explanation.outcome = RuleExplanation::Outcome::fired;
   explanation.function = firing.function;
   explanation.cause = fmt::format("it matched in round {}", firing.round);
   explanation.values = firing.evidence->bindings;
@@ -151,9 +151,9 @@ void report_firing(const Firing& firing, Explanation& explanation) {
   explanation.after = excerpt_notation(firing.evidence->after, *firing.evidence);
 }
 
-Explanation explain_rule(const Model& frozen, const RuleSet& rules, const Rule& rule,
-                         const std::string& node) {
-  Explanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
+RuleExplanation explain_part(const Model& frozen, const RuleSet& rules, const Rule& rule,
+                             const std::string& node) {
+  RuleExplanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
   Model model = frozen;
   Journal journal;
   apply_until_stable(model, rules, journal);
@@ -166,8 +166,8 @@ Explanation explain_rule(const Model& frozen, const RuleSet& rules, const Rule& 
     return explanation;
   }
   if (attempt_in(model, rule, explanation)) {
-    if (explanation.outcome != Explanation::Outcome::preempted) return explanation;
-    explanation.outcome = Explanation::Outcome::no_change;
+    if (explanation.outcome != RuleExplanation::Outcome::preempted) return explanation;
+    explanation.outcome = RuleExplanation::Outcome::no_change;
     explanation.cause =
         rule.once ? "it has 'once', and made this node itself" : "the rules were stopped first";
     return explanation;
@@ -184,15 +184,15 @@ Explanation explain_rule(const Model& frozen, const RuleSet& rules, const Rule& 
   explanation.note =
       fmt::format("{} removed or renamed the node in round {}; this is how things stood just before",
                   remover->rewriter->id, remover->round);
-  if (explanation.outcome == Explanation::Outcome::preempted)
+  if (explanation.outcome == RuleExplanation::Outcome::preempted)
     explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
   return explanation;
 }
 
 }  // namespace
 
-Explanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
-                    const std::string& node) {
+RuleExplanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
+                        const std::string& node) {
   RuleIndex index{.former_ids = rules.former_ids};
   for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
   const std::optional<std::string> id = index.find_one(rule_id);
@@ -202,16 +202,16 @@ Explanation explain(const Model& frozen, const RuleSet& rules, const std::string
                 nearest.empty() ? "name its pack with --rules" : nearest);
   }
   const std::vector<std::string> current = index.current_ids(*id);
-  std::vector<Explanation> parts;
+  std::vector<RuleExplanation> parts;
   for (const Rule& rule : rules.rules) {
     if (std::ranges::count(current, rule.rewriter->id) > 0)
-      parts.push_back(explain_rule(frozen, rules, rule, node));
+      parts.push_back(explain_part(frozen, rules, rule, node));
   }
   if (parts.empty())
     return {.rule = *id, .node = parse_tensor_name(node).node, .cause = index.whereabouts(*id)};
   // Of a rule that was split, the part that came closest to firing.
-  return *std::ranges::min_element(parts, {}, [](const Explanation& part) {
-    using enum Explanation::Outcome;
+  return *std::ranges::min_element(parts, {}, [](const RuleExplanation& part) {
+    using enum RuleExplanation::Outcome;
     return std::tuple(part.outcome != fired, part.outcome == no_match, part.outcome == condition_fails);
   });
 }

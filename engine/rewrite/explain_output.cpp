@@ -1,9 +1,10 @@
 #include <array>
 
 #include "engine/base/columns.h"
+#include "engine/base/error.h"
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "engine/rewrite/explain.h"
+#include "engine/rewrite/explanation.h"
 
 namespace graft {
 namespace {
@@ -31,8 +32,8 @@ Json pairs_json(const NamedTexts& pairs, const char* left, const char* right) {
 
 }  // namespace
 
-std::string explanation_text(const Explanation& explanation) {
-  const bool fired = explanation.outcome == Explanation::Outcome::fired;
+std::string explanation_text(const RuleExplanation& explanation) {
+  const bool fired = explanation.outcome == RuleExplanation::Outcome::fired;
   const std::string place = explanation.function.empty() ? "" : " in function " + explanation.function;
   const std::string refused =
       explanation.refusal.empty() ? "" : fmt::format("refused ({}): ", explanation.refusal);
@@ -50,7 +51,7 @@ std::string explanation_text(const Explanation& explanation) {
   return explanation.note.empty() ? text : text + "Note: " + printable(explanation.note) + "\n";
 }
 
-std::string explanation_json(const Explanation& explanation) {
+std::string explanation_json(const RuleExplanation& explanation) {
   constexpr std::array outcomes = {"fired",   "no_match",  "condition_fails",
                                    "refused", "no_change", "preempted"};
   const SourceSpan& span = explanation.span;
@@ -59,7 +60,7 @@ std::string explanation_json(const Explanation& explanation) {
        {"rule", explanation.rule},
        {"node", explanation.node},
        {"function", text_or_null(explanation.function)},
-       {"fired", explanation.outcome == Explanation::Outcome::fired},
+       {"fired", explanation.outcome == RuleExplanation::Outcome::fired},
        {"outcome", outcomes[static_cast<size_t>(explanation.outcome)]},
        {"cause", explanation.cause},
        {"refusal", text_or_null(explanation.refusal)},

@@ -10,9 +10,9 @@
 namespace graft {
 namespace {
 
-Found describe_match(Workspace& workspace, const Rule& search, const Match& match) {
+PatternMatch describe_match(Workspace& workspace, const Rule& search, const Match& match) {
   const Graph& graph = workspace.graph();
-  Found found{workspace.function_name(), graph.name(match.root()), {}, {}};
+  PatternMatch found{workspace.function_name(), graph.name(match.root()), {}, {}};
   for (const NodeId id : match.nodes) {
     std::string line = node_notation(graph, id);
     if (std::ranges::count(found.nodes, line) == 0) found.nodes.push_back(std::move(line));
@@ -22,7 +22,7 @@ Found describe_match(Workspace& workspace, const Rule& search, const Match& matc
   return found;
 }
 
-void search_graph(Workspace workspace, const Rule& search, std::vector<Found>& found) {
+void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMatch>& found) {
   Matcher matcher(workspace, search, [&](const Match& match) {
     try {
       if (unmet_condition(workspace, search, match) != nullptr) return false;
@@ -37,18 +37,18 @@ void search_graph(Workspace workspace, const Rule& search, std::vector<Found>& f
 
 }  // namespace
 
-std::vector<Found> find_matches(Model& model, const Rule& search) {
+std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {
   Effects effects(model.functions);
-  std::vector<Found> found;
+  std::vector<PatternMatch> found;
   search_graph(Workspace(model, effects), search, found);
   for (auto& [name, function] : model.functions)
     search_graph(Workspace(model, effects, &function), search, found);
   return found;
 }
 
-std::string found_text(const std::vector<Found>& found) {
+std::string pattern_matches_text(const std::vector<PatternMatch>& found) {
   std::string text;
-  for (const Found& match : found) {
+  for (const PatternMatch& match : found) {
     text += printable(match.root + (match.function.empty() ? "" : " in function " + match.function)) + "\n";
     for (const std::string& line : match.nodes) text += "  " + printable(line) + "\n";
   }
@@ -56,9 +56,9 @@ std::string found_text(const std::vector<Found>& found) {
          fmt::format("{} {}\n", with_separators(std::ssize(found)), found.size() == 1 ? "match" : "matches");
 }
 
-std::string found_json(const std::vector<Found>& found) {
+std::string pattern_matches_json(const std::vector<PatternMatch>& found) {
   Json matches = Json::array();
-  for (const Found& match : found) {
+  for (const PatternMatch& match : found) {
     Json bindings = Json::object();
     for (const auto& [name, value] : match.bindings) bindings[name] = value;
     matches.push_back({{"root", match.root},

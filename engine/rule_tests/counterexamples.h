@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/graph/model.h"
+#include "engine/rule_tests/test_reports.h"
 #include "engine/rules/rule.h"
 #include "engine/verify/trials/verdict.h"
 
@@ -12,7 +13,7 @@ namespace graft {
 struct SearchOptions {
   uint64_t seed = 0;
   /// How many random combinations of changes to try, after each change has been tried by itself.
-  int combinations = 100;
+  int combinations = default_search_combinations;
 };
 
 /// A graph to vary, and the rule with the parameters that go with it.

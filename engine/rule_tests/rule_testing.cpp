@@ -16,7 +16,7 @@
 namespace graft {
 namespace {
 
-using TestStatus = TestOutcome::Status;
+using TestStatus = RuleTestOutcome::Status;
 
 std::vector<std::string> notation_lines(const Model& model) {
   std::vector<std::string> lines = split(canonical_notation(model), '\n');
@@ -59,7 +59,7 @@ std::string why_it_did_not_fire(const Journal& journal) {
 }
 
 void check_numbers(const RuleTest& test, const Model& result, const Journal& journal, uint64_t seed,
-                   TestOutcome& outcome) {
+                   RuleTestOutcome& outcome) {
   const Replay replay = [&](int64_t firings) {
     Model model = test.given;
     Journal unread(Journal::Detail::counts);
@@ -78,7 +78,7 @@ void check_numbers(const RuleTest& test, const Model& result, const Journal& jou
   }
 }
 
-void run_test(const RuleTest& test, uint64_t seed, TestOutcome& outcome) {
+void run_test(const RuleTest& test, uint64_t seed, RuleTestOutcome& outcome) {
   Model result = test.given;
   Journal journal;
   const Stop stop = apply_until_stable(result, test.rules, journal);
@@ -97,7 +97,7 @@ void run_test(const RuleTest& test, uint64_t seed, TestOutcome& outcome) {
   outcome.details = notation_diff(test.expected.value_or(test.given), result) + outcome.details;
 }
 
-void run_search(const TestedRule& tested, const SearchOptions& options, TestOutcome& outcome) {
+void run_search(const TestedRule& tested, const SearchOptions& options, RuleTestOutcome& outcome) {
   if (tested.rule.rewriter->numerics == Numerics::changes) {
     outcome.status = TestStatus::skipped;
     outcome.message = "the rule changes the meaning on purpose";
@@ -122,7 +122,7 @@ void run_search(const TestedRule& tested, const SearchOptions& options, TestOutc
 }
 
 /// An error in one rule is that test's failure, and the others still run.
-TestOutcome timed_outcome(TestOutcome outcome, const std::function<void(TestOutcome&)>& run) {
+RuleTestOutcome timed_outcome(RuleTestOutcome outcome, const std::function<void(RuleTestOutcome&)>& run) {
   const auto start = std::chrono::steady_clock::now();
   try {
     run(outcome);
@@ -141,14 +141,14 @@ void test_rule(const TestedRule& tested, const PackTestOptions& options, PackRep
   for (const RuleTest& test : tested.tests) {
     const std::string source =
         test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
-    report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](TestOutcome& outcome) {
+    report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](RuleTestOutcome& outcome) {
       run_test(test, options.search.seed, outcome);
     }));
   }
   if (!options.searches) return;
   report.outcomes.push_back(
       timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
-                    [&](TestOutcome& outcome) { run_search(tested, options.search, outcome); }));
+                    [&](RuleTestOutcome& outcome) { run_search(tested, options.search, outcome); }));
 }
 
 /// The full ids, current or former, of the rules that these names mean.
@@ -195,9 +195,9 @@ std::vector<PackReport> test_packs(std::span<const TestedPack> packs, const Pack
   return reports;
 }
 
-bool has_failure(std::span<const PackReport> reports) {
+bool has_failed_test(std::span<const PackReport> reports) {
   return std::ranges::any_of(reports, [](const PackReport& report) {
-    return std::ranges::count(report.outcomes, TestStatus::failed, &TestOutcome::status) > 0;
+    return std::ranges::count(report.outcomes, TestStatus::failed, &RuleTestOutcome::status) > 0;
   });
 }
 

@@ -1,3 +1,5 @@
+#include "engine/rule_tests/test_reports.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,17 +13,17 @@ namespace {
 
 constexpr int test_report_format_version = 1;
 
-int64_t count_with(const PackReport& report, TestOutcome::Status status) {
-  return std::ranges::count(report.outcomes, status, &TestOutcome::status);
+int64_t count_with(const PackReport& report, RuleTestOutcome::Status status) {
+  return std::ranges::count(report.outcomes, status, &RuleTestOutcome::status);
 }
 
-std::string_view status_word(TestOutcome::Status status) {
-  if (status == TestOutcome::Status::passed) return "passed";
-  return status == TestOutcome::Status::failed ? "failed" : "skipped";
+std::string_view status_word(RuleTestOutcome::Status status) {
+  if (status == RuleTestOutcome::Status::passed) return "passed";
+  return status == RuleTestOutcome::Status::failed ? "failed" : "skipped";
 }
 
-std::string outcome_text(const TestOutcome& outcome) {
-  const bool failed = outcome.status == TestOutcome::Status::failed;
+std::string outcome_text(const RuleTestOutcome& outcome) {
+  const bool failed = outcome.status == RuleTestOutcome::Status::failed;
   std::string text = printable(fmt::format("{} {}, {} ({}): {}", failed ? "FAIL" : "note", outcome.rule,
                                            outcome.name, outcome.source, outcome.message)) +
                      '\n';
@@ -37,10 +39,10 @@ std::string pack_summary(const PackReport& report) {
   int64_t searched = 0;
   int64_t refuted = 0;
   int64_t graphs = 0;
-  for (const TestOutcome& outcome : report.outcomes) {
+  for (const RuleTestOutcome& outcome : report.outcomes) {
     const bool is_search = outcome.name == search_outcome_name;
-    if (outcome.status != TestOutcome::Status::skipped) ++(is_search ? searched : tests);
-    if (outcome.status == TestOutcome::Status::failed) ++(is_search ? refuted : failed);
+    if (outcome.status != RuleTestOutcome::Status::skipped) ++(is_search ? searched : tests);
+    if (outcome.status == RuleTestOutcome::Status::failed) ++(is_search ? refuted : failed);
     graphs += outcome.graphs_checked.value_or(0);
   }
   std::string text = fmt::format("{}: {}, {}", printable(report.pack.name), counted(report.rules, "rule"),
@@ -67,17 +69,17 @@ std::string xml_escaped(const std::string& text) {
   return escaped;
 }
 
-std::string junit_case(const TestOutcome& outcome) {
+std::string junit_case(const RuleTestOutcome& outcome) {
   const std::string opening =
       fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")", xml_escaped(outcome.rule),
                   xml_escaped(outcome.name), outcome.seconds);
-  if (outcome.status == TestOutcome::Status::passed) return opening + "/>\n";
-  const std::string_view tag = outcome.status == TestOutcome::Status::failed ? "failure" : "skipped";
+  if (outcome.status == RuleTestOutcome::Status::passed) return opening + "/>\n";
+  const std::string_view tag = outcome.status == RuleTestOutcome::Status::failed ? "failure" : "skipped";
   return fmt::format("{0}>\n      <{1} message=\"{2}\">{3}</{1}>\n    </testcase>\n", opening, tag,
                      xml_escaped(outcome.message), xml_escaped(outcome.source + "\n" + outcome.details));
 }
 
-Json outcome_record(const TestOutcome& outcome) {
+Json outcome_record(const RuleTestOutcome& outcome) {
   Json record = {{"rule", outcome.rule},
                  {"name", outcome.name},
                  {"source", outcome.source},
@@ -94,7 +96,7 @@ Json outcome_record(const TestOutcome& outcome) {
 std::string test_report_text(std::span<const PackReport> reports) {
   std::string text;
   for (const PackReport& report : reports) {
-    for (const TestOutcome& outcome : report.outcomes) {
+    for (const RuleTestOutcome& outcome : report.outcomes) {
       if (!outcome.message.empty()) text += outcome_text(outcome);
     }
   }
@@ -106,17 +108,17 @@ std::string test_report_json(std::span<const PackReport> reports, uint64_t seed)
   Json packs = Json::array();
   for (const PackReport& report : reports) {
     Json results = Json::array();
-    for (const TestOutcome& outcome : report.outcomes) results.push_back(outcome_record(outcome));
+    for (const RuleTestOutcome& outcome : report.outcomes) results.push_back(outcome_record(outcome));
     packs.push_back({{"name", report.pack.name},
                      {"version", report.pack.version},
                      {"rules", report.rules},
-                     {"passed", count_with(report, TestOutcome::Status::passed)},
-                     {"failed", count_with(report, TestOutcome::Status::failed)},
-                     {"skipped", count_with(report, TestOutcome::Status::skipped)},
+                     {"passed", count_with(report, RuleTestOutcome::Status::passed)},
+                     {"failed", count_with(report, RuleTestOutcome::Status::failed)},
+                     {"skipped", count_with(report, RuleTestOutcome::Status::skipped)},
                      {"results", std::move(results)}});
   }
   return json_text({{"format_version", test_report_format_version},
-                    {"status", has_failure(reports) ? "failed" : "passed"},
+                    {"status", has_failed_test(reports) ? "failed" : "passed"},
                     {"seed", seed},
                     {"packs", std::move(packs)}});
 }
@@ -126,9 +128,9 @@ std::string test_report_junit(std::span<const PackReport> reports) {
   for (const PackReport& report : reports) {
     xml += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
                        xml_escaped(report.pack.name), report.outcomes.size(),
-                       count_with(report, TestOutcome::Status::failed),
-                       count_with(report, TestOutcome::Status::skipped));
-    for (const TestOutcome& outcome : report.outcomes) xml += junit_case(outcome);
+                       count_with(report, RuleTestOutcome::Status::failed),
+                       count_with(report, RuleTestOutcome::Status::skipped));
+    for (const RuleTestOutcome& outcome : report.outcomes) xml += junit_case(outcome);
     xml += "  </testsuite>\n";
   }
   return xml + "</testsuites>\n";

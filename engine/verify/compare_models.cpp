@@ -180,7 +180,7 @@ std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Fe
 
 }  // namespace
 
-Verdict compare_models(Model a, Model b, const MatchOptions& match, const VerifyOptions& options) {
+Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, const VerifyOptions& options) {
   const MatchedModels matched = match_models(std::move(a), std::move(b), match);
   ModelPair pair{matched.a, matched.b, matched.entry_points};
   const std::vector<std::string> random_in_a = unshared_random_ops(matched.a, matched.b);

@@ -8,7 +8,7 @@
 namespace graft {
 
 /// What to compare. Each name is one that both models have, or "NAME_IN_A=NAME_IN_B".
-struct MatchOptions {
+struct CompareModelsOptions {
   /// By default all that both have; against a bare graph, `serving_default` or the only one.
   std::string signature{};
   /// By default the signature's, else the sinks of A.
@@ -20,6 +20,7 @@ struct MatchOptions {
 };
 
 /// Whether two models compute the same, whoever made them. `a` is the reference.
-Verdict compare_models(Model a, Model b, const MatchOptions& match, const VerifyOptions& options);
+Verdict compare_models(Model a, Model b, const CompareModelsOptions& match = {},
+                       const VerifyOptions& options = {});
 
 }  // namespace graft

@@ -69,7 +69,8 @@ void adopt_initializers_of(const Model& other, const Model& model, FreezeOptions
   }
 }
 
-FreezeOptions options_for(const Model& model, const Model& other, bool is_a, const MatchOptions& match) {
+FreezeOptions options_for(const Model& model, const Model& other, bool is_a,
+                          const CompareModelsOptions& match) {
   FreezeOptions options{.freeze_variables = false, .for_saved_model = true, .keep_reference = false};
   if (has_signatures(model) || !has_signatures(other)) options.signature = match.signature;
   if (options.signature.empty() && !has_signatures(other) && model.signatures.contains("serving_default")) {
@@ -227,7 +228,7 @@ void lend_assets(const Model& owner, Model& graph) {
 
 }  // namespace
 
-MatchedModels match_models(Model a, Model b, const MatchOptions& options) {
+MatchedModels match_models(Model a, Model b, const CompareModelsOptions& options) {
   FreezeOptions of_a = options_for(a, b, true, options);
   FreezeOptions of_b = options_for(b, a, false, options);
   // The side that says what its outputs are goes first, and a bare graph is searched for them.

@@ -17,6 +17,6 @@ struct MatchedModels {
 };
 
 /// Fails when no output can be paired, or `b` needs an input that `a` lacks.
-MatchedModels match_models(Model a, Model b, const MatchOptions& options);
+MatchedModels match_models(Model a, Model b, const CompareModelsOptions& options);
 
 }  // namespace graft

@@ -1,7 +1,9 @@
-// Builds a graph with a custom op, saves and loads it, looks at it, rewrites it and runs it.
+// Builds a graph with a custom op, saves and loads it, looks at it, rewrites it, asks what
+// happened and runs it.
 #include <graft/graft.h>
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 namespace {
@@ -21,6 +23,9 @@ rules:
     match: y = Twice(x)
     where: in_scope(y, 'layer')
     replace: y = x + x
+    tests:
+      - given: x = Placeholder(dtype=float32, shape=[2]); `layer/y` = Twice(x)
+        expect: '`layer/y` = AddV2(x, x)'
 )";
 
 void register_twice() {
@@ -67,16 +72,47 @@ void look_at(const graft::Model& model, const std::string& name) {
     std::cout << "  is read by " << graph.name(use.node) << '\n';
 }
 
-bool demonstrate(const std::filesystem::path& path) {
+/// As `graft test` does, but with this program's kernel and function.
+bool passes_its_tests(const std::filesystem::path& pack) {
+  const std::vector<graft::PackReport> reports = graft::test_packs({.rules = {.packs = {pack.string()}}});
+  std::cout << test_report_text(reports) << '\n';
+  return !has_failed_test(reports);
+}
+
+/// As `graft explain` and `graft why` do.
+void tell_what_happened(const graft::Model& model, const graft::RuleSet& rules,
+                        const std::filesystem::path& audit_file) {
+  std::cout << '\n' << explanation_text(explain_rule(model, rules, "lower-twice", "layer/Twice"));
+  const graft::StoredAudit audit = graft::read_audit(audit_file);
+  std::cout << '\n' << history_text(audit, trace_node(audit, "Identity"));
+}
+
+bool demonstrate(const std::filesystem::path& directory) {
   register_twice();
   register_in_scope();
+  create_directories(directory);
+  const std::filesystem::path pack = directory / "example.yaml";
+  std::ofstream(pack) << rules_in_yaml;
+  if (!passes_its_tests(pack)) return false;
+
+  const std::filesystem::path path = directory / "model";
   save_model(build(), path, graft::Format::saved_model);
   const graft::Model model = graft::load_model(path);
+  std::cout << inspect_model(model) << '\n';
   look_at(model, "layer/MatMul:0");
+  std::cout << '\n' << pattern_matches_text(find_pattern(model, "Twice(MatMul(x, const w))"));
 
-  const graft::Outcome outcome = rewrite(model, parse_rules(rules_in_yaml, graft::vocabulary()));
+  const graft::RuleSet rules = parse_rules(rules_in_yaml, graft::vocabulary());
+  const graft::Outcome outcome = rewrite(model, rules);
   std::cout << '\n' << summary_text(outcome.audit) << '\n' << graph_notation(outcome.model.graph);
   if (outcome.status != graft::Outcome::Status::accepted) return false;
+  write_audit(outcome.audit, directory / "audit.json");
+  tell_what_happened(model, rules, directory / "audit.json");
+
+  // The rewrite has checked itself. This needs only the two models, as `graft verify` does.
+  const graft::Verdict verdict = compare_models(model, outcome.model);
+  std::cout << '\n' << render(verdict);
+  if (verdict.status != graft::Verdict::Status::equivalent) return false;
 
   const Tensor y = graft::Session(outcome.model).run({{"x", Tensor::of<float>({1, 2}, {1, 1})}}, {"y"})[0];
   std::cout << "\ny = " << format_values(y, y.size()) << '\n';
@@ -87,7 +123,7 @@ bool demonstrate(const std::filesystem::path& path) {
 
 int main(int argc, char** argv) {
   try {
-    return demonstrate(argc > 1 ? argv[1] : "example_model") ? 0 : 1;
+    return demonstrate(argc > 1 ? argv[1] : "example_files") ? 0 : 1;
   } catch (const graft::Error& error) {
     for (const graft::Diagnostic& diagnostic : error.diagnostics()) std::cerr << render(diagnostic);
     return 2;

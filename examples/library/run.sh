@@ -7,4 +7,4 @@ trap 'rm -rf "$work"' EXIT
 
 cmake -S "$(dirname "$0")" -B "$work/build" -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build "$work/build"
-"$work/build/example" "$work/model"
+"$work/build/example" "$work/files"

@@ -4,8 +4,10 @@
 
 #include "engine/analysis/shapes.h"
 #include "engine/audit/diff.h"
+#include "engine/audit/history.h"
 #include "engine/base/error.h"
 #include "engine/base/version.h"
+#include "engine/commands.h"
 #include "engine/graph/traversal.h"
 #include "engine/graph_builder.h"
 #include "engine/interpreter/session.h"
@@ -14,4 +16,5 @@
 #include "engine/pipeline.h"
 #include "engine/rewrite/expressions/vocabulary.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/compare_models.h"
 #include "release_0_1.h"

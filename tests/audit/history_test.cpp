@@ -64,7 +64,8 @@ TEST_CASE("a name that the main graph lacks is traced in each function that has 
 }
 
 TEST_CASE("a mistyped node gets the nearest names") {
-  CHECK(error_of([] { trace_node(chain_audit(), "splitt"); }) == Has{"did you mean 'split'"});
+  const StoredAudit chain = chain_audit();
+  CHECK(error_of([&] { trace_node(chain, "splitt"); }) == Has{"did you mean 'split'"});
 }
 
 TEST_CASE("the end of a name will do when only one name ends so") {

@@ -9,7 +9,8 @@ namespace {
 std::string bound_in(std::string text, std::string pattern, const std::vector<std::string>& conditions = {}) {
   Model model = model_of(std::move(text));
   std::string all;
-  for (const Found& found : find_matches(model, parse_search(std::move(pattern), conditions, vocabulary()))) {
+  for (const PatternMatch& found :
+       find_matches(model, parse_search(std::move(pattern), conditions, vocabulary()))) {
     all += found.root + ":";
     for (const auto& [name, value] : std::map(found.bindings.begin(), found.bindings.end())) {
       all.append(" ").append(name).append("=").append(value);

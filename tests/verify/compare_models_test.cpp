@@ -9,7 +9,7 @@ namespace {
 using testing::Has;
 
 /// Both graphs may read `x`, a float32[?, 3].
-std::string compared(const std::string& a, const std::string& b, const MatchOptions& match = {},
+std::string compared(const std::string& a, const std::string& b, const CompareModelsOptions& match = {},
                      const VerifyOptions& options = {}) {
   const std::string input = "x = Placeholder(dtype=float32, shape=[?, 3])\n";
   return render(compare_models(testing::model_of(input + a), testing::model_of(input + b), match, options));

@@ -12,7 +12,7 @@ TestedPack wrong_pack(const std::string& name) {
   return load_tested_pack(testing::source_path("tests/data/wrong-rules/" + name + ".yaml"), {}, vocabulary());
 }
 
-TestOutcome search_outcome(const std::string& rule, uint64_t seed = 0) {
+RuleTestOutcome search_outcome(const std::string& rule, uint64_t seed = 0) {
   const TestedPack pack = wrong_pack(rule);
   return test_packs({&pack, 1}, {.search = {.seed = seed}})[0].outcomes.back();
 }
@@ -23,13 +23,13 @@ TEST_CASE("every wrong rule passes its own tests, and is refuted by the search")
        std::filesystem::directory_iterator(testing::source_path("tests/data/wrong-rules"))) {
     const TestedPack pack = wrong_pack(file.path().stem());
     const std::vector<PackReport> reports = test_packs({&pack, 1}, {});
-    for (const TestOutcome& outcome : reports[0].outcomes) {
+    for (const RuleTestOutcome& outcome : reports[0].outcomes) {
       INFO(outcome.rule, ", ", outcome.name, ": ", outcome.message, "\n", outcome.details);
       if (outcome.name == search_outcome_name) {
         CHECK(outcome.culprit);
         ++refuted;
       } else {
-        CHECK(outcome.status == TestOutcome::Status::passed);
+        CHECK(outcome.status == RuleTestOutcome::Status::passed);
       }
     }
   }

@@ -1,0 +1,76 @@
+#include "engine/commands.h"
+
+#include <algorithm>
+
+#include "engine/base/atomic_file.h"
+#include "engine/base/overwriting.h"
+#include "engine/inspect/inspect.h"
+#include "engine/io/model/saved_model_outline.h"
+#include "engine/pipeline.h"
+#include "engine/rewrite/explain.h"
+#include "engine/rewrite/find.h"
+#include "engine/rule_tests/rule_testing.h"
+
+namespace graft {
+namespace {
+
+std::string inspect_loaded(const Model& model, const TagSets& tag_sets, const InspectModelOptions& options) {
+  if (options.node.empty() && !options.function.empty()) fail("--function needs --node");
+  const Rendering rendering = options.as_json ? Rendering::json : Rendering::text;
+  return options.node.empty() ? describe_model(model, tag_sets, rendering)
+                              : describe_node(model, options.node, options.function, rendering);
+}
+
+}  // namespace
+
+std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
+                                       const FindPatternOptions& options) {
+  if (options.as_loaded && options.rules) fail("--as-loaded and --rules exclude each other");
+  const Rule search = parse_search(pattern, options.conditions, vocabulary());
+  if (!options.as_loaded) model = as_rules_see_it(model, options.freezing);
+  if (options.rules) {
+    Journal unread(Journal::Detail::counts);
+    const Stop stop = apply_until_stable(model, *options.rules, unread);
+    if (stop.reason != Stop::Reason::stable && options.on_warning)
+      options.on_warning({.message = stop.message, .severity = Diagnostic::Severity::warning});
+  }
+  return find_matches(model, search);
+}
+
+RuleExplanation explain_rule(const Model& model, const RuleSet& rules, const std::string& rule_id,
+                             const std::string& node, const FreezeOptions& freezing) {
+  return explain(as_rules_see_it(model, freezing), rules, rule_id, node);
+}
+
+std::vector<PackReport> test_packs(const PackTestJob& job) {
+  constexpr int64_t most_combinations = 10'000'000;
+  if (job.combinations < 0 || job.combinations > most_combinations)
+    fail("--combinations must be between 0 and {}", most_combinations);
+  FileAccesses files{.writes = {{"--junit", job.junit}}};
+  std::vector<TestedPack> packs;
+  for (const std::string& name : job.rules.packs) {
+    const TestedPack& pack = packs.emplace_back(load_tested_pack(name, job.rules, vocabulary()));
+    if (job.on_warning) std::ranges::for_each(pack.warnings, job.on_warning);
+    files.add_reads(pack.files);
+  }
+  check_overwriting(files);
+  std::vector<PackReport> reports =
+      test_packs(packs, {{job.seed, static_cast<int>(job.combinations)}, job.searches, job.only});
+  if (!job.junit.empty()) write_file(job.junit, test_report_junit(reports));
+  return reports;
+}
+
+std::string inspect_model(const Model& model, const InspectModelOptions& options) {
+  return inspect_loaded(model, model.kind == Model::Kind::saved_model ? TagSets{model.tags} : TagSets(),
+                        options);
+}
+
+std::string inspect_model(const std::filesystem::path& path, const InspectModelOptions& options,
+                          LoadOptions loading) {
+  loading.unused_functions = loading.unused_functions || !options.function.empty();
+  const Model model = load_model(path, loading);
+  const bool lists_tags = model.kind == Model::Kind::saved_model && options.node.empty();
+  return inspect_loaded(model, lists_tags ? saved_model_tag_sets(path) : TagSets(), options);
+}
+
+}  // namespace graft
