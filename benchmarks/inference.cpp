@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "engine/base/memory.h"
+#include "engine/base/platform.h"
 #include "engine/io/numpy.h"
 #include "engine/pipeline.h"
 

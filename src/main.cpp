@@ -3,7 +3,7 @@
 #include <CLI/Formatter.hpp>
 #include <cctype>
 
-#include "engine/base/memory.h"
+#include "engine/base/platform.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
 #include "src/command.h"

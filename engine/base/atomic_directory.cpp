@@ -1,12 +1,10 @@
 #include "engine/base/atomic_directory.h"
 
-#include <fcntl.h>
-
-#include <cstdio>
 #include <random>
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/platform.h"
 
 namespace graft {
 
@@ -34,7 +32,7 @@ AtomicDirectory::~AtomicDirectory() {
 void AtomicDirectory::commit() {
   if (!fs::exists(path_)) return fs::rename(draft_, path_);
   fs::permissions(draft_, fs::status(path_).permissions());
-  if (::renameat2(AT_FDCWD, draft_.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0) return;
+  if (exchange_paths(draft_, path_)) return;
   // Some file systems cannot swap. The old content then steps aside, and comes back on a failure.
   const fs::path previous = with_suffix(draft_, "-previous");
   fs::rename(path_, previous);

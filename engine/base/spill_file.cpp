@@ -8,13 +8,14 @@
 #include <filesystem>
 #include <utility>
 
+#include "engine/base/platform.h"
+
 namespace graft {
 
 std::shared_ptr<SpillFile> SpillFile::make(size_t size) {
   auto file = std::make_shared<SpillFile>();
   std::error_code ignored;
-  file->descriptor_ = ::open(std::filesystem::temp_directory_path(ignored).c_str(),
-                             O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  file->descriptor_ = open_unnamed_file(std::filesystem::temp_directory_path(ignored));
   // Reserved now, because a full disk would later be a signal instead of an error.
   if (file->descriptor_ < 0 || ::posix_fallocate(file->descriptor_, 0, static_cast<off_t>(size)) != 0)
     return nullptr;

@@ -1,25 +1,10 @@
 #include "engine/interpreter/budget.h"
 
-#include <unistd.h>
-
-#include <fstream>
-
 #include "engine/base/error.h"
+#include "engine/base/platform.h"
 #include "engine/base/text.h"
 
 namespace graft {
-namespace {
-
-/// Resident, and not backed by a file. 0 where the system does not tell.
-int64_t private_memory() {
-  int64_t size = 0;
-  int64_t resident = 0;
-  int64_t file_backed = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident >> file_backed;
-  return (resident - file_backed) * sysconf(_SC_PAGESIZE);
-}
-
-}  // namespace
 
 void RunBudget::spend_step() {
   if (++steps_ > limits_.steps) {

@@ -17,6 +17,7 @@
 #include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/base/limits.h"
+#include "engine/base/platform.h"
 #include "engine/base/text.h"
 
 namespace graft {
@@ -38,7 +39,7 @@ std::vector<std::string> git_environment() {
       "GIT_DIR",       "GIT_WORK_TREE",        "GIT_INDEX_FILE",      "GIT_COMMON_DIR",
       "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_TERMINAL_PROMPT"};
   std::vector<std::string> environment = {"GIT_TERMINAL_PROMPT=0"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environment_variables(); *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (std::ranges::count(dropped, text.substr(0, text.find('='))) == 0) environment.emplace_back(text);
   }

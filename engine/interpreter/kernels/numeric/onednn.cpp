@@ -3,15 +3,14 @@
 #include <dlfcn.h>
 #include <oneapi/dnnl/dnnl.h>
 
-#include <string>
+#include "engine/base/platform.h"
 
 namespace graft::numeric {
 namespace {
 
 struct OneDnn {
   OneDnn() {
-    const std::string name = "libdnnl.so." + std::to_string(DNNL_VERSION_MAJOR);
-    void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    void* library = dlopen(shared_library_file("dnnl", DNNL_VERSION_MAJOR).c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (library == nullptr) return;
     sgemm = reinterpret_cast<decltype(sgemm)>(dlsym(library, "dnnl_sgemm"));
     thread_count = reinterpret_cast<decltype(thread_count)>(dlsym(library, "omp_get_max_threads"));

@@ -1,7 +1,5 @@
 #include "engine/interpreter/kernels/numeric/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
@@ -10,17 +8,13 @@
 #include <thread>
 #include <utility>
 
+#include "engine/base/platform.h"
 #include "engine/interpreter/kernels/numeric/subnormals.h"
 
 namespace graft::numeric {
 namespace {
 
 constexpr int most_threads = 8;
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 class Workers {
  public:

@@ -1,0 +1,40 @@
+#pragma once
+
+// Every call that needs Linux or glibc, so that a port changes platform.cpp. The rest of graft uses standard
+// C++, POSIX and the builtins of GCC and Clang, with these exceptions:
+//  - cmake/Embed.cmake writes assembler directives for ELF.
+//  - In engine/interpreter/kernels/numeric/, subnormals.cpp sets the floating-point mode of x86-64 and
+//  AArch64
+//    only, and arithmetic.h compiles hot loops for AVX2 too on x86-64 with glibc.
+//  - Tensors and checksums are read and written as they lie in memory, so the machine must be little-endian.
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+/// Swaps two existing files or directories in one step. False if that fails, as on some file systems.
+bool exchange_paths(const std::filesystem::path& first, const std::filesystem::path& second);
+
+/// The descriptor of a new file that has no name, and so vanishes with the process. Negative on failure.
+int open_unnamed_file(const std::filesystem::path& directory);
+
+/// The name under which `dlopen` finds a library.
+std::string shared_library_file(std::string_view library, int major_version);
+
+/// This process's NAME=VALUE entries, ended by a null.
+char** environment_variables();
+
+/// How many cores this process may run on.
+int usable_cores();
+
+/// Bytes of this process that are resident, and not backed by a file. 0 where the system does not tell.
+int64_t private_memory();
+
+/// Tells the allocator to keep freed memory for reuse, which spares an inference thousands of page faults.
+/// It affects the whole process, so it is for a program to call, not a library.
+void keep_freed_memory();
+
+}  // namespace graft
