@@ -1,6 +1,4 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <cctype>
 
 #include "engine/base/platform.h"
@@ -8,6 +6,7 @@
 #include "engine/base/version.h"
 #include "src/command.h"
 #include "src/config.h"
+#include "src/help.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -100,6 +99,7 @@ void check_flag_names(const Command& command, const std::vector<std::string>& un
 ExitCode run_command_line(int argc, char** argv) {
   CLI::App app("Rewrites TensorFlow graphs by YAML rules, and checks that the numbers did not change.",
                "graft");
+  app.formatter_fn(help_text);
   app.set_version_flag("--version", fmt::format("graft {}", version()));
   app.footer("Example:\n  graft rewrite saved_model/ -o graph.pb --audit audit.json");
   app.require_subcommand(1);

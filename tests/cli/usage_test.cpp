@@ -34,6 +34,16 @@ TEST_CASE("help is also a command, and common flags may come first") {
   CHECK(run_graft({"packs", "list"}).out == Has{"cleanup 1."});
 }
 
+TEST_CASE("help has one layout, whatever the version of the argument parser") {
+  const std::string help = run_graft({"verify", "--help"}).out;
+  CHECK(help ==
+        Has{"\nUsage: graft verify [OPTIONS] A B\n\nPositionals:\n  A REQUIRED                  The"});
+  CHECK(help == Has{"\n  --init NODE ...             A node to run first; repeatable\n"});
+  CHECK(help == Has{"\n  --verify MODE:{auto,require}\n                              With 'auto'"});
+  CHECK(help.ends_with("\n\nExample:\n  graft verify saved_model/ optimized.pb\n"));
+  CHECK(run_graft({"packs", "--help"}).out == Has{"Usage: graft packs [OPTIONS] [PACK...] [SUBCOMMAND]\n"});
+}
+
 TEST_CASE("a choice may be spelt in any case and punctuation") {
   const Scratch scratch;
   const std::string graph = source_path("tests/data/bad-input/crlf.pbtxt");
