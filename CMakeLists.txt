@@ -45,7 +45,7 @@ file(GLOB protos CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" proto/*.prot
 foreach(proto IN LISTS protos)
   string(REPLACE ".proto" ".pb" stem "${generated}/${proto}")
   add_custom_command(OUTPUT "${stem}.cc" "${stem}.h" DEPENDS "${proto}" VERBATIM
-    COMMAND protobuf::protoc -I . --cpp_out "${generated}" "${proto}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    COMMAND "${GRAFT_PROTOC}" -I . --cpp_out "${generated}" "${proto}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   list(APPEND generated_sources "${stem}.cc")
 endforeach()
 
@@ -67,14 +67,11 @@ set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS $<$<CO
 add_library(graft_engine STATIC ${engine_sources} ${generated_sources})
 target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
-target_link_libraries(graft_engine
-  PUBLIC fmt::fmt
-  PRIVATE protobuf::libprotobuf OpenSSL::Crypto PkgConfig::graft_libraries Threads::Threads ${CMAKE_DL_LIBS}
-          ${GRAFT_FARMHASH} "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json>")
+target_link_libraries(graft_engine PUBLIC fmt::fmt PRIVATE ${graft_private_libraries})
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(graft ${command_sources})
-target_link_libraries(graft PRIVATE graft_engine)
+target_link_libraries(graft PRIVATE graft_engine CLI11::CLI11 ${graft_private_libraries})
 graft_unite(graft_engine)
 graft_unite(graft)
 

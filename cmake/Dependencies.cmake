@@ -1,12 +1,33 @@
+# Each library is looked for in a way that both Debian 12 and current releases provide.
+# graftConfig.cmake.in must find again those that are linked.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(Boost 1.74 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
-set(graft_modules re2 yaml-cpp libxxhash libzip snappy libisal)
+find_package(Snappy REQUIRED)
+if(GRAFT_BUILD_TESTS)
+  find_package(doctest REQUIRED)
+endif()
+
+# CMake's own module for protobuf leaves out Abseil, which current releases need and pkg-config names.
+set(graft_modules protobuf re2 yaml-cpp libxxhash libzip libisal)
 pkg_check_modules(graft_libraries REQUIRED IMPORTED_TARGET ${graft_modules})
-find_library(GRAFT_DNNL dnnl REQUIRED)
+find_program(GRAFT_PROTOC protoc HINTS "${graft_libraries_protobuf_PREFIX}/bin" REQUIRED)
+
 find_library(GRAFT_FARMHASH farmhash REQUIRED)
+find_path(GRAFT_FARMHASH_INCLUDE farmhash.h REQUIRED)
+# oneDNN is loaded on first use, not linked.
+find_library(GRAFT_DNNL dnnl REQUIRED)
+find_path(GRAFT_DNNL_INCLUDE oneapi/dnnl/dnnl.h REQUIRED)
+
+# Needed to compile graft, but not to link a program with it.
+add_library(graft_library_headers INTERFACE IMPORTED)
+target_include_directories(graft_library_headers INTERFACE "${GRAFT_FARMHASH_INCLUDE}" "${GRAFT_DNNL_INCLUDE}")
+target_link_libraries(graft_library_headers INTERFACE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
+
+set(graft_private_libraries PkgConfig::graft_libraries OpenSSL::Crypto Snappy::snappy Threads::Threads
+  ${CMAKE_DL_LIBS} "${GRAFT_FARMHASH}" "$<BUILD_INTERFACE:graft_library_headers>")

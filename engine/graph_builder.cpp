@@ -1,6 +1,6 @@
 #include "engine/graph_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"

@@ -1,6 +1,6 @@
 #include "src/manual.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <memory>

@@ -3,7 +3,7 @@ add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(graft_test_support STATIC ${support_sources})
-target_link_libraries(graft_test_support PUBLIC graft_engine)
+target_link_libraries(graft_test_support PUBLIC graft_engine doctest::doctest ${graft_private_libraries})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(support/locations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS
   "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")

@@ -1,6 +1,6 @@
 #include "engine/audit/model_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"

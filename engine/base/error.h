@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>
@@ -46,12 +46,12 @@ class Unsupported : public Error {
 
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
 template <typename... Args>
 [[noreturn]] void unsupported(fmt::format_string<Args...> format, Args&&... args) {
-  throw Unsupported(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw Unsupported(fmt::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #include "engine/base/hash.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
 

@@ -1,6 +1,6 @@
 #include "engine/freeze/freeze.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_set>

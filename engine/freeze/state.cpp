@@ -1,6 +1,6 @@
 #include "engine/freeze/state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace graft {
 

@@ -1,6 +1,7 @@
 #include "engine/inspect/show.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "engine/run/op_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

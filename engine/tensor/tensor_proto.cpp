@@ -149,7 +149,8 @@ Constant from_proto(const pb::TensorProto& proto, const std::shared_ptr<const vo
 
 void to_proto(const Constant& constant, pb::TensorProto& proto) {
   if (constant.is_opaque()) {
-    proto.ParseFromString(constant.encoded());
+    if (!proto.ParseFromString(constant.encoded()))
+      fail("the bytes of a {} constant are not a serialized TensorProto", to_string(constant.dtype()));
     return;
   }
   proto.set_dtype(static_cast<pb::DataType>(constant.dtype()));

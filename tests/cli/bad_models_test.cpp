@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "tests/support/testing.h"
@@ -57,6 +57,13 @@ TEST_CASE("a broken graph is refused with the file, the place and the cause") {
     CHECK(refusal_of_model(source_path("tests/data/bad-input/" + file)) ==
           Has{fmt::format("{}: {}", file, cause)});
   }
+}
+
+TEST_CASE("protobuf logs nothing of its own about text that is not UTF-8") {
+  const std::string message = refusal_of_bytes(
+      R"(node { name: 'a' op: 'NoOp' experimental_debug_info { original_node_names: '\377' } })");
+  CHECK(message.starts_with("error: "));
+  CHECK(message.ends_with("that is no NodeDef\n"));
 }
 
 TEST_CASE("a node that TensorFlow would not import is refused") {

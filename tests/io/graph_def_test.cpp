@@ -115,6 +115,12 @@ TEST_CASE("a large constant keeps its bits, and a padded one stays small") {
   }
 }
 
+TEST_CASE("an opaque constant whose bytes are damaged is refused, not written in part") {
+  Model model;
+  model.graph.add(make_const("c", Constant::opaque(DType::variant, {}, "\xff")));
+  CHECK(error_of([&] { reloaded(model); }) == Has{"a variant constant are not a serialized TensorProto"});
+}
+
 TEST_CASE("a graph over 2 GiB is refused, and nothing is written") {
   const Tensor shared = Tensor::uninitialized(DType::uint8, {16 << 20});
   Model model;

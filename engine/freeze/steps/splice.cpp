@@ -1,6 +1,6 @@
 #include "engine/freeze/steps/splice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

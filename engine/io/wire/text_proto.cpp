@@ -1,8 +1,6 @@
 #include "engine/io/wire/text_proto.h"
 
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include <limits>
 
 #include "engine/base/error.h"
+#include "engine/io/wire/protobuf_versions.h"
 #include "engine/io/wire/read_limits.h"
 #include "proto/saved_model.pb.h"
 
@@ -21,18 +20,18 @@ namespace {
 namespace protobuf = google::protobuf;
 
 /// Keeps the first problem. An unknown field is one, except inside a message that graft skips.
-class FirstTextProblem : public protobuf::io::ErrorCollector {
+class FirstTextProblem : public ProtobufErrorCollector {
  public:
-  void AddError(int line, int column, const std::string& message) override {
+  void RecordError(int line, int column, ProtobufText message) override {
     if (!text.empty()) return;
     constexpr std::string_view package = "graft.pb.";
-    text = message;
+    text = std::string(message);
     if (const size_t at = text.find(package); at != std::string::npos) text.erase(at, package.size());
     line_index = std::max(line, 0);
     column_index = column;
   }
-  void AddWarning(int line, int column, const std::string& message) override {
-    if (message.find("\"graft.pb.Skipped\"") == std::string::npos) AddError(line, column, message);
+  void RecordWarning(int line, int column, ProtobufText message) override {
+    if (message.find("\"graft.pb.Skipped\"") == std::string::npos) RecordError(line, column, message);
   }
 
   std::string text;
@@ -51,6 +50,10 @@ class AssetTypeFinder : public protobuf::TextFormat::Finder {
 
 int64_t line_at(std::string_view text, size_t offset) {
   return 1 + std::ranges::count(text.substr(0, offset), '\n');
+}
+
+[[noreturn]] void fail_too_large(std::string_view text, size_t field_offset) {
+  fail("line {}: one field is over protocol buffers' limit of 2 GiB", line_at(text, field_offset));
 }
 
 size_t closing_quote(std::string_view text, size_t opening) {
@@ -143,7 +146,7 @@ std::string_view first_field_name(std::string_view text) {
 }
 
 std::string binary_from_text(std::string_view text, protobuf::Message& scratch) {
-  const protobuf::LogSilencer silencer;
+  const ProtobufLogSilencer silencer;
   const AssetTypeFinder finder;
   FirstTextProblem problem;
   protobuf::TextFormat::Parser parser;
@@ -155,16 +158,14 @@ std::string binary_from_text(std::string_view text, protobuf::Message& scratch) 
   for (size_t start = 0; start < text.size();) {
     const size_t end = end_of_batch(text, start);
     const std::string_view batch = text.substr(start, end - start);
-    if (std::ssize(batch) > limits::message_bytes) {
-      fail("line {}: one field is over protocol buffers' limit of 2 GiB", line_at(text, start));
-    }
+    if (std::ssize(batch) > limits::message_bytes) fail_too_large(text, start);
     protobuf::io::ArrayInputStream stream(batch.data(), static_cast<int>(batch.size()));
     if (!parser.Parse(&stream, &scratch) || !problem.text.empty()) {
       throw Error(fmt::format("line {}, column {}: {}", line_at(text, start) + problem.line_index,
                               problem.column_index + 1, problem.text),
                   end == std::string_view::npos ? "a bracket is never closed: is the file truncated?" : "");
     }
-    scratch.AppendToString(&binary);
+    if (!scratch.AppendToString(&binary)) fail_too_large(text, start);
     start = end;
   }
   return binary;
@@ -181,7 +182,7 @@ std::set<std::string> print_graph_def(std::string_view binary, const ByteSink& s
   const auto print = [&](const WireField& fields) {
     fields.parse_into(part);
     note_unknown_fields(fields, *pb::GraphDef::descriptor(), losses);
-    printer.PrintToString(part, &text);
+    if (!printer.PrintToString(part, &text)) fail("cannot print the graph as text");
     sink(text);
   };
   // The other fields may come in parts, which text may not.

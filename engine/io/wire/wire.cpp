@@ -1,10 +1,10 @@
 #include "engine/io/wire/wire.h"
 
 #include <google/protobuf/message_lite.h>
-#include <google/protobuf/stubs/logging.h>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/io/wire/protobuf_versions.h"
 #include "engine/io/wire/read_limits.h"
 
 namespace graft {
@@ -33,12 +33,12 @@ std::optional<WireField> WireField::find(int field_number) const {
 }
 
 void WireField::parse_into(google::protobuf::MessageLite& message) const {
-  const google::protobuf::LogSilencer silencer;
+  const ProtobufLogSilencer silencer;
   if (std::ssize(bytes) <= limits::message_bytes &&
       message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return;
   }
-  const std::string type = message.GetTypeName();
+  const std::string type(message.GetTypeName());
   fail("damaged at byte {}: that is no {}", offset, type.substr(type.rfind('.') + 1));
 }
 
@@ -93,8 +93,8 @@ void WireWriter::add(int number, const google::protobuf::MessageLite& message) {
   }
   begin_field(number, length);
   buffer_.resize(buffer_.size() + length);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + buffer_.size() -
-                                          length);
+  auto* const start = reinterpret_cast<uint8_t*>(buffer_.data()) + buffer_.size() - length;
+  static_cast<void>(message.SerializeWithCachedSizesToArray(start));
 }
 
 void WireWriter::add(int number, const WireWriter& message) {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace graft {
 
@@ -36,7 +37,7 @@ std::string_view to_string(Refusal::Reason reason);
 
 template <typename... Args>
 [[noreturn]] void refuse(Refusal::Reason reason, fmt::format_string<Args...> format, Args&&... args) {
-  throw Refusal{reason, fmt::vformat(format, fmt::make_format_args(args...))};
+  throw Refusal{reason, fmt::format(format, std::forward<Args>(args)...)};
 }
 
 }  // namespace graft
