@@ -23,23 +23,11 @@ class CallDepth {
   int& depth_;
 };
 
-bool is_while_loop(const Node& node) { return node.is("While") || node.is("StatelessWhile"); }
-
-bool is_conditional_call(const Node& node) {
-  return only_calls_functions(*node.op) && !is_while_loop(node) && !node.op->name.ends_with("Call");
-}
-
 }  // namespace
 
-bool CallFacts::runs_functions(const Node& node) const {
-  if (node.op->effect != Effect::write) return false;
-  return node.op->origin == Op::Origin::builtin ? only_calls_functions(*node.op)
-                                                : model_.functions.contains(node.op->name);
-}
-
 FactsList CallFacts::outputs_of(const Node& node, FactsList inputs) {
-  if (is_while_loop(node)) return loop_invariants(node, std::move(inputs));
-  if (!is_conditional_call(node)) return results_of(callee_of(node), std::move(inputs));
+  if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(inputs));
+  if (first_argument(node) == 0) return results_of(callee_of(node), std::move(inputs));
   inputs.erase(inputs.begin());
   std::optional<FactsList> common;
   for (const FunctionRef& branch : branches_of(node)) {
@@ -101,14 +89,14 @@ FactsList CallFacts::arguments_of(const Function& function) {
 
 FactsList CallFacts::passed_by(const Function* caller, NodeId id, const Function& callee) {
   const Node& node = (caller == nullptr ? model_.graph : caller->body).node(id);
-  if (!runs_functions(node) || caller == &callee) return {};
+  if (call_kind(node, model_.functions) == Op::Call::none || caller == &callee) return {};
   const auto find_arguments = [this, caller] { return arguments_of(*caller); };
   GraphFacts& facts =
       caller == nullptr ? callers_.try_emplace(caller, model_, *this).first->second
                         : callers_.try_emplace(caller, model_, *this, *caller, find_arguments).first->second;
   FactsList passed = facts.input_facts(id);
-  if (is_while_loop(node)) return loop_invariants(node, std::move(passed));
-  if (is_conditional_call(node) && !passed.empty()) passed.erase(passed.begin());
+  if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(passed));
+  if (first_argument(node) > 0 && !passed.empty()) passed.erase(passed.begin());
   return passed;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/graph/calls.h"
+#include "engine/graph/searches.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -9,7 +11,7 @@ namespace {
 
 /// TensorFlow writes reference variables in place, so the output of such a node sees later writes too.
 bool shares_input_memory(const Node& node) {
-  return node.op->flow != Flow::none || (node.op->forwards_inputs && !node.is("Snapshot"));
+  return node.op->flow != Flow::none || node.op->has(Trait::aliases);
 }
 
 }  // namespace
@@ -17,7 +19,7 @@ bool shares_input_memory(const Node& node) {
 Effect Effects::of(const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
   Effect effect = node.op->effect;
-  if (effect == Effect::write && (only_calls_functions(*node.op) || library_.contains(node.op->name))) {
+  if (call_kind(node, library_) != Op::Call::none) {
     effect = Effect::none;
     for (const std::string& name : called_functions(node, library_))
       effect = std::max(effect, of_function(name));
@@ -36,26 +38,17 @@ const std::vector<bool>& Effects::aliases_in(const Graph& graph) {
   const auto [entry, is_new] = aliases_.try_emplace(&graph);
   std::vector<bool>& aliases = entry->second;
   if (!is_new) return aliases;
-  std::vector<NodeId> pending = graph.nodes();
+  std::vector<NodeId> roots = graph.nodes();
   const auto writes_reference = [&](NodeId id) {
     const Op& op = *graph.node(id).op;
     return op.effect == Effect::write && std::ranges::any_of(op.inputs, &ArgDef::is_reference);
   };
-  if (std::ranges::none_of(pending, writes_reference)) return aliases;
-  std::erase_if(pending, [&](NodeId id) {
+  if (std::ranges::none_of(roots, writes_reference)) return aliases;
+  std::erase_if(roots, [&](NodeId id) {
     return std::ranges::none_of(graph.node(id).op->outputs, &ArgDef::is_reference);
   });
-  aliases.resize(graph.id_limit());
-  while (!pending.empty()) {
-    const NodeId id = pending.back();
-    pending.pop_back();
-    if (aliases[id]) continue;
-    aliases[id] = true;
-    for (const Use use : graph.uses(id)) {
-      if (shares_input_memory(graph.node(use.node))) pending.push_back(use.node);
-    }
-  }
-  return aliases;
+  return aliases =
+             data_descendants(graph, roots, [&](NodeId id) { return shares_input_memory(graph.node(id)); });
 }
 
 bool Effects::reads_alias(const Graph& graph, NodeId id) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/graph/name_references.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -117,7 +118,7 @@ std::optional<FactsList> infer_by_kernel(const ShapeCall& call) {
 
 FactsList annotated_facts(const Node& node) {
   FactsList facts;
-  const AttrValue* shapes = node.attrs.find("_output_shapes");
+  const AttrValue* shapes = node.attrs.find(output_shapes_attr);
   if (shapes == nullptr || shapes->kind() != AttrValue::Kind::list) return facts;
   for (const AttrValue& shape : shapes->list()) {
     facts.push_back({.shape = shape.kind() == AttrValue::Kind::shape ? shape.shape() : Shape()});

@@ -98,11 +98,10 @@ FactsList GraphFacts::infer_by_op(NodeId id) {
     const auto index = static_cast<size_t>(node.attr("index").integer());
     return index < arguments_->size() ? FactsList{(*arguments_)[index]} : FactsList();
   }
-  if (node.op->effect == Effect::source && is_variable(*node.op) && !node.is("VarHandleOp") &&
-      has_reshaping_assignment()) {
+  if (node.op->has(Trait::variable) && !node.is("VarHandleOp") && has_reshaping_assignment()) {
     return {};
   }
-  if (calls_.runs_functions(node)) {
+  if (call_kind(node, model_.functions) != Op::Call::none) {
     FactsList arguments;
     for (const TensorFacts* input : inputs) arguments.push_back(*input);
     return calls_.outputs_of(node, std::move(arguments));

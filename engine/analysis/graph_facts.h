@@ -57,7 +57,6 @@ class CallFacts {
  public:
   explicit CallFacts(const Model& model) : model_(model), instances_(model.functions) {}
 
-  bool runs_functions(const Node& node) const;
   /// Of a call, a conditional or a While.
   FactsList outputs_of(const Node& node, FactsList inputs);
   /// The shapes that hold at every call of the function in the model.

@@ -6,25 +6,24 @@
 #include <set>
 
 #include "engine/graph/calls.h"
+#include "engine/graph/resources.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
 
-bool is_loop(const Node& node) { return node.is("While") || node.is("StatelessWhile"); }
-
 Access::Kind access_kind(const Node& node, size_t slot) {
   const Op& op = *node.op;
   if (op.origin != Op::Origin::builtin) return Access::Kind::escape;
   if (op.effect == Effect::read) return Access::Kind::read;
-  if (overwrites_state(node) && slot == 0) return Access::Kind::overwrite;
+  if (op.has(Trait::overwrites) && slot == 0) return Access::Kind::overwrite;
   const bool is_declared =
       slot < op.inputs.size() && (op.inputs[slot].type == DType::resource || op.inputs[slot].is_reference);
   return is_declared ? Access::Kind::update : Access::Kind::escape;
 }
 
 bool passes_handles_on(const Node& node) {
-  return node.op->forwards_inputs || node.op->flow != Flow::none || node.is("RefIdentity");
+  return node.op->forwards_inputs || node.op->flow != Flow::none || node.op->has(Trait::aliases);
 }
 
 /// Unites the ports that a handle flows through, with the functions' own flows as their summaries.
@@ -39,12 +38,14 @@ class HandleTracer {
     for (const NodeId id : graph_.nodes()) {
       const size_t before = touches_;
       visit(id);
-      if (holds_state(graph_.node(id))) {
+      if (holds_state(*graph_.node(id).op)) {
         holders_.push_back(id);
-        const std::string identity = shared_identity(graph_.node(id));
-        unite({id}, identity.empty() ? Port{id} : by_identity.try_emplace(identity, Port{id}).first->second);
-        if (const auto inner = declared_in_functions.find(identity); inner != declared_in_functions.end())
-          note({id}, {Access::Kind::escape, id, inner->second.actor, inner->second.function});
+        const std::optional<std::string> identity = resource_identity(graph_.node(id));
+        unite({id}, identity ? by_identity.try_emplace(*identity, Port{id}).first->second : Port{id});
+        if (identity && declared_in_functions.contains(*identity)) {
+          const Access& inner = declared_in_functions.at(*identity);
+          note({id}, {Access::Kind::escape, id, inner.actor, inner.function});
+        }
       }
       if (touches_ != before) flow_.nodes.push_back(id);
     }
@@ -107,9 +108,9 @@ class HandleTracer {
       return true;
     };
     for (size_t i = 0; i < function.arguments.size(); ++i) {
-      const Port input = graph_.input(id, binding.first_argument + i);
+      const Port input = graph_.input(id, first_argument(graph_.node(id)) + i);
       if (join({function.arguments[i]}, input)) {
-        if (is_loop(graph_.node(id))) unite(input, {id, static_cast<int>(i)});
+        if (graph_.node(id).op->call == Op::Call::while_) unite(input, {id, static_cast<int>(i)});
       } else if (output_dtype(graph_.node(input.node), input.index) == DType::resource) {
         note(input, {Access::Kind::escape, id, graph_.shared_node(id)});
       }
@@ -137,8 +138,9 @@ class HandleTracer {
     if (!is_new) return place->second;
     parents_.push_back(place->second);
     const Node& producer = graph_.node(port.node);
-    const bool is_followed = holds_state(producer) || passes_handles_on(producer) || producer.is("_Arg") ||
-                             producer.is("FakeParam") || !bindings_of(graph_, port.node, library_).empty();
+    const bool is_followed = holds_state(*producer.op) || passes_handles_on(producer) ||
+                             producer.is("_Arg") || producer.is("FakeParam") ||
+                             !bindings_of(graph_, port.node, library_).empty();
     if (!is_followed)
       accesses_.emplace_back(place->second,
                              Access{Access::Kind::escape, port.node, graph_.shared_node(port.node)});
@@ -188,52 +190,6 @@ class HandleTracer {
 
 }  // namespace
 
-bool holds_state(const Node& node) {
-  return node.op->effect == Effect::source && (is_variable(*node.op) || is_table(*node.op));
-}
-
-bool overwrites_state(const Node& node) {
-  return node.is("Assign") || node.is("AssignVariableOp") || node.op->name.starts_with("InitializeTable") ||
-         node.op->name.starts_with("LookupTableImport");
-}
-
-bool forwards_reference(const Node& node) {
-  return node.is("RefIdentity") || (node.op->flow != Flow::none && node.op->name.starts_with("Ref"));
-}
-
-std::string shared_identity(const Node& node) {
-  constexpr std::string_view anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-  const auto text = [&](std::string_view attr) {
-    const AttrValue* value = node.find_attr(attr);
-    return value != nullptr && value->kind() == AttrValue::Kind::text ? value->text() : std::string();
-  };
-  std::string name = text("shared_name");
-  const AttrValue* by_node_name = node.find_attr("use_node_name_sharing");
-  const bool falls_back = is_table(*node.op) ? by_node_name != nullptr && *by_node_name == AttrValue(true)
-                                             : !node.is("VarHandleOp");
-  if (name.empty() && falls_back) name = node.name;
-  if (name == anonymous || (name.empty() && !node.is("VarHandleOp"))) return {};
-  const std::string_view kind = is_table(*node.op)       ? "table"
-                                : node.is("VarHandleOp") ? "resource"
-                                                         : "reference";
-  return fmt::format("{}\n{}\n{}", kind, text("container"), name);
-}
-
-std::vector<NodeId> saver_nodes(const Model& model) {
-  std::vector<NodeId> ids = model.graph.nodes();
-  std::erase_if(ids, [&](NodeId id) {
-    const Op& op = *model.graph.node(id).op;
-    return op.origin != Op::Origin::builtin ||
-           !(op.name.starts_with("Save") || op.name.starts_with("Restore"));
-  });
-  if (!model.saver) return ids;
-  for (const std::string& tensor :
-       {model.saver->filename_tensor, model.saver->save_tensor, model.saver->restore_op}) {
-    if (const auto id = model.graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
-  }
-  return ids;
-}
-
 std::string describe_actor(const Access& access) {
   const std::string place =
       access.function.empty() ? "" : fmt::format(" in the function '{}'", access.function);
@@ -245,37 +201,18 @@ std::optional<size_t> HandleFlow::find(Port port) const {
   return found == group_of.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<Binding> bindings_of(const Graph& graph, NodeId id, const FunctionLibrary& library) {
-  const Node& node = graph.node(id);
-  if (node.op->effect != Effect::write) return {};
-  const bool is_call = names_a_call(node, library);
-  if (!is_call && !only_calls_functions(*node.op)) return {};
-  std::vector<Binding> bindings;
-  const size_t first_argument = is_call || is_loop(node) ? 0 : 1;
-  const bool direct = node.op->origin != Op::Origin::builtin;
-  for (const std::string& name : direct ? std::vector{node.op->name} : referenced_functions(node)) {
-    const auto found = library.find(name);
-    if (found == library.end() || first_argument + found->second.arguments.size() != graph.inputs(id).size())
-      return {};
-    const bool gives_outputs = !is_loop(node) || name == node.attr("body").function().name;
-    if (gives_outputs && !direct && output_count(node) != std::ssize(found->second.results)) return {};
-    bindings.push_back({&found->second, first_argument, gives_outputs});
-  }
-  return bindings;
-}
-
 ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph, model.functions)) {
   std::map<std::string, Access> declared;
   for (const std::string& name : order) {
     const Graph& body = model.functions.at(name).body;
     const HandleFlow& flow = functions[name] = HandleTracer(body, model.functions, functions).trace({});
     for (const HandleGroup& group : flow.groups) {
-      for (const NodeId id : group.holders)
-        declared.emplace(shared_identity(body.node(id)),
-                         Access{Access::Kind::escape, id, body.shared_node(id), name});
+      for (const NodeId id : group.holders) {
+        if (const auto identity = resource_identity(body.node(id)))
+          declared.emplace(*identity, Access{Access::Kind::escape, id, body.shared_node(id), name});
+      }
     }
   }
-  declared.erase("");
   main = HandleTracer(model.graph, model.functions, functions).trace(declared);
 }
 

@@ -12,17 +12,6 @@
 
 namespace graft {
 
-/// A node that declares a variable or a table.
-bool holds_state(const Node& node);
-/// Gives a variable or a table its whole value, as an initializer does.
-bool overwrites_state(const Node& node);
-/// RefIdentity, RefSwitch and their like.
-bool forwards_reference(const Node& node);
-/// Equal for the nodes that TensorFlow takes for one variable or table; empty if the node shares with none.
-std::string shared_identity(const Node& node);
-/// The nodes of the main graph that save or restore a checkpoint.
-std::vector<NodeId> saver_nodes(const Model& model);
-
 /// One thing that a node does with a handle.
 struct Access {
   enum class Kind {
@@ -59,17 +48,6 @@ struct HandleFlow {
 
   std::optional<size_t> find(Port port) const;
 };
-
-/// How a call, a conditional or a loop hands its inputs to one of its functions.
-struct Binding {
-  const Function* function;
-  /// The input that is the function's first argument.
-  size_t first_argument;
-  /// Whether the function's results are the node's outputs.
-  bool gives_outputs;
-};
-/// Empty for other nodes, and for one that does not fit its functions.
-std::vector<Binding> bindings_of(const Graph& graph, NodeId id, const FunctionLibrary& library);
 
 struct ModelHandles {
   explicit ModelHandles(const Model& model);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/sorting.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -21,8 +22,7 @@ bool are_both_sides(const PrerequisiteSet& set) {
 }  // namespace
 
 PrerequisiteSet as_set(std::vector<Prerequisite> prerequisites) {
-  std::sort(prerequisites.begin(), prerequisites.end());
-  prerequisites.erase(std::unique(prerequisites.begin(), prerequisites.end()), prerequisites.end());
+  sort_and_deduplicate(prerequisites);
   return prerequisites;
 }
 

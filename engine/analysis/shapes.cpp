@@ -1,6 +1,7 @@
 #include "engine/analysis/shapes.h"
 
 #include "engine/analysis/graph_facts.h"
+#include "engine/graph/name_references.h"
 
 namespace graft {
 
@@ -39,7 +40,7 @@ void add_output_shapes(Model& model) {
     const int count = output_count(model.graph.node(id)).value_or(0);
     AttrValue::List shapes;
     for (int port = 0; port < count; ++port) shapes.emplace_back(inference.shape({id, port}));
-    if (count > 0) model.graph.set_attr(id, "_output_shapes", std::move(shapes));
+    if (count > 0) model.graph.set_attr(id, output_shapes_attr, std::move(shapes));
   }
 }
 

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <span>
@@ -9,6 +8,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/text.h"
 #include "engine/packs/builtin_packs.h"
+#include "engine/verify/blame.h"
 
 namespace graft {
 namespace {
@@ -125,24 +125,31 @@ std::string summary_of_notes(const Audit& audit) {
   return lines_that_fit(lines, 4);
 }
 
-Verdict without_clutter(Verdict verdict) {
-  if (!verdict.culprit) return verdict;
-  const RE2 shape_notes(R"(, _output_shapes=\[(\[[^\]]*\]|[^\[\]])*\])");
-  const auto tidy = [&](std::string& text) {
-    text = without_call_scopes(text);
-    RE2::GlobalReplace(&text, shape_notes, "");
-  };
+/// The culprit drawn anew, from nodes whose names lack the scopes of inlined calls.
+Verdict with_short_names(const Audit& audit) {
+  Verdict verdict = audit.verdict;
+  if (!verdict.culprit || verdict.culprit->index >= std::ssize(audit.journal.firings())) return verdict;
   Culprit& culprit = *verdict.culprit;
-  std::ranges::for_each(culprit.nodes, tidy);
-  tidy(culprit.before);
-  tidy(culprit.after);
-  if (culprit.difference) tidy(culprit.difference->output);
+  for (std::string& name : culprit.nodes) name = without_call_scopes(name);
+  if (culprit.difference) culprit.difference->output = without_call_scopes(culprit.difference->output);
+  const Firing& firing = audit.journal.firings()[culprit.index];
+  if (!firing.evidence) return verdict;
+  Evidence evidence = *firing.evidence;
+  for (Evidence::Input& input : evidence.inputs) input.name = without_call_scopes(input.name);
+  for (Excerpt* side : {&evidence.before, &evidence.after}) {
+    for (Excerpt::Entry& entry : side->nodes) {
+      Node node = *entry.node;
+      node.name = without_call_scopes(node.name);
+      entry.node = std::make_shared<const Node>(std::move(node));
+    }
+  }
+  draw_sides(evidence, culprit);
   return verdict;
 }
 
 /// A culprit is shown whole, with the test to paste.
 std::string summary_of_verdict(const Verdict& verdict) {
-  std::string text = render(without_clutter(verdict));
+  std::string text = render(verdict);
   text[text.find(':')] = ';';
   text.insert(0, "Verdict: ");
   return verdict.culprit ? text : lines_that_fit(split(trimmed(text), '\n'), 10);
@@ -152,7 +159,7 @@ std::string summary_of_outcome(const Audit& audit) {
   std::string text;
   if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
     text = lines_that_fit({fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message)}, 4);
-  text += summary_of_verdict(audit.verdict);
+  text += summary_of_verdict(with_short_names(audit));
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
   if (path.empty()) return text;
   return text + (audit.output_written ? "Wrote " : "Did not write ") +

@@ -35,7 +35,7 @@ bool is_computed_elsewhere(const Freezing& work, const std::string& tensor) {
 bool needs_cutting(const Freezing& work, const Terminal& input) {
   const Node& node = work.model.graph.node(work.node_of(input.tensor));
   if (input.cut) return !node.is("Placeholder") || input.cut->dtype || input.cut->shape;
-  return !is_placeholder(*node.op) && !is_computed_elsewhere(work, input.tensor);
+  return !node.op->has(Trait::placeholder) && !is_computed_elsewhere(work, input.tensor);
 }
 
 void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& nesting,

@@ -1,53 +1,41 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "engine/analysis/ends.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
 
-constexpr std::string_view default_signature = "serving_default";
-
 std::string canonical(const std::string& tensor) { return to_string(parse_tensor_name(tensor)); }
 
-/// Without those that TensorFlow uses to name its init and train ops; the default one first.
-std::vector<std::string> signature_names(const Model& model) {
-  std::vector<std::string> names;
-  for (const auto& [name, signature] : model.signatures) {
-    if (!name.starts_with("__saved_model_")) names.push_back(name);
-  }
-  std::ranges::stable_partition(names, [](const std::string& name) { return name == default_signature; });
-  return names;
-}
-
+/// The default one comes first.
 std::vector<std::string> chosen_signatures(const Model& model, const FreezeOptions& options) {
-  std::vector<std::string> names = signature_names(model);
-  const std::string listed = "its signatures are " + join(names, ", ");
   if (!options.signature.empty()) {
-    if (std::ranges::count(names, options.signature) > 0) return {options.signature};
-    throw Error(fmt::format("the model has no signature '{}'", options.signature),
-                names.empty() ? "it has no signatures at all; name its outputs with --outputs" : listed);
+    signature_named(model, options.signature);
+    return {options.signature};
   }
-  if (names.size() <= 1) return names;
-  if (options.for_saved_model && options.inputs.empty() && options.outputs.empty()) return names;
-  if (names.front() == default_signature) return {names.front()};
-  if (!options.outputs.empty()) return {};
-  throw Error("the model has several signatures, and none is 'serving_default'",
-              "choose one with --signature: " + listed);
+  const std::string first = default_signature(model);
+  if (options.for_saved_model && options.inputs.empty() && options.outputs.empty()) {
+    std::vector<std::string> names;
+    for (const auto& [name, signature] : model.signatures)
+      names.insert(name == first ? names.begin() : names.end(), name);
+    return names;
+  }
+  if (model.signatures.contains(first)) return {first};
+  if (model.signatures.empty() || !options.outputs.empty()) return {};
+  throw Error("the model has several signatures, and none is 'serving_default'", signature_choices(model));
 }
 
-std::vector<Terminal> terminals_of(const std::map<std::string, SignatureTensor>& tensors) {
+std::vector<Terminal> terminals_of(const SignatureTensors& tensors) {
   std::vector<Terminal> terminals;
-  for (const auto& [key, entry] : tensors) {
-    if (!entry.tensor.empty()) terminals.push_back({canonical(entry.tensor), canonical(entry.tensor), key});
-    for (size_t i = 0; i < entry.components.size(); ++i) {
-      terminals.push_back({canonical(entry.components[i]), canonical(entry.components[i]), key, i});
-    }
-  }
+  for (const auto& [key, component, tensor] : keyed_tensors(tensors))
+    terminals.push_back({canonical(tensor), canonical(tensor), key, component});
   return terminals;
 }
 
@@ -63,7 +51,13 @@ std::vector<Terminal> chosen_outputs(const std::vector<std::string>& names,
     for (const Terminal& output : declared) {
       if (output.key == name || output.key == given) outputs.push_back(output);
     }
-    if (outputs.size() == before) outputs.push_back({name, name});
+    if (outputs.size() > before) continue;
+    // One component is no sparse tensor, so it leaves its key behind.
+    const auto part = std::ranges::find_if(declared, [&](const Terminal& output) {
+      return output.component && spells_label(name, label_of(output));
+    });
+    const std::string& tensor = part != declared.end() ? part->tensor : name;
+    outputs.push_back({tensor, tensor});
   }
   return outputs;
 }
@@ -72,6 +66,9 @@ void add_cut(std::vector<Terminal>& inputs, const Cut& cut) {
   const std::string name = canonical(cut.tensor);
   auto input = std::ranges::find_if(inputs, [&](const Terminal& t) { return label_of(t) == name; });
   if (input == inputs.end()) input = std::ranges::find(inputs, name, &Terminal::tensor);
+  if (input == inputs.end())
+    input = std::ranges::find_if(
+        inputs, [&](const Terminal& t) { return t.component && spells_label(name, label_of(t)); });
   if (input == inputs.end()) input = inputs.insert(inputs.end(), {name, name});
   if (input->cut) fail("the input '{}' is given twice", cut.tensor);
   input->cut = cut;
@@ -180,7 +177,7 @@ void settle_inputs(Freezing& work) {
     if (const auto id = graph.find(parse_tensor_name(asset.tensor).node)) unlisted[*id] = false;
   }
   for (NodeId id = 0; id < unlisted.size(); ++id) {
-    if (unlisted[id] && graph.node(id).op->effect == Effect::source && is_placeholder(*graph.node(id).op))
+    if (unlisted[id] && graph.node(id).op->has(Trait::placeholder))
       entry.inputs.push_back({graph.name(id), graph.name(id)});
   }
 }

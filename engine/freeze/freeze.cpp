@@ -9,6 +9,7 @@
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/inlining.h"
 #include "engine/freeze/steps/prune.h"
+#include "engine/graph/resources.h"
 
 namespace graft {
 namespace {

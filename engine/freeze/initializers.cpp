@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "engine/analysis/effects.h"
+#include "engine/analysis/ends.h"
 #include "engine/analysis/handles.h"
 #include "engine/analysis/nesting.h"
 #include "engine/base/error.h"
@@ -16,7 +17,7 @@ namespace graft {
 namespace {
 
 bool has_state(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes(), [&](NodeId id) { return holds_state(graph.node(id)); });
+  return std::ranges::any_of(graph.nodes(), [&](NodeId id) { return holds_state(*graph.node(id).op); });
 }
 
 bool is_asked_for(const Freezing& work, const std::string& initializer) {
@@ -44,7 +45,7 @@ std::vector<NodeId> missing_fillers(const Freezing& work, const HandleFlow& flow
   for (const HandleGroup& group : flow.groups) {
     const bool is_empty = std::ranges::any_of(group.holders, [&](NodeId id) {
       const Node& node = model.graph.node(id);
-      return runs[id] && (is_table(*node.op) ? !model.tables.contains(node.name) : keeps_all_sinks);
+      return runs[id] && (node.op->has(Trait::table) ? !model.tables.contains(node.name) : keeps_all_sinks);
     });
     std::optional<NodeId> filler;
     bool is_filled = false;
@@ -199,7 +200,7 @@ void adopt_initializers(Freezing& work) {
   drop_idle_initializers(work);
   const auto may_be_empty = [&](NodeId id) {
     const Node& node = model.graph.node(id);
-    return holds_state(node) && (is_table(*node.op) || model.kind == Model::Kind::graph_def);
+    return holds_state(*node.op) && (node.op->has(Trait::table) || model.kind == Model::Kind::graph_def);
   };
   if (std::ranges::none_of(model.graph.nodes(), may_be_empty)) return;
   const ModelHandles handles(model);

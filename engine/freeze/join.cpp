@@ -10,6 +10,8 @@
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/resources.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -19,7 +21,7 @@ namespace {
 /// With one signature, whose keys are the names of its nodes. Variables stay, for `freeze` to judge later.
 Model prepared_for_import(Model other) {
   FreezeOptions options{.freeze_variables = false, .for_saved_model = true, .keep_reference = false};
-  if (other.signatures.contains("serving_default")) options.signature = "serving_default";
+  options.signature = default_signature(other);
   Journal unread(Journal::Detail::counts);
   Model prepared = freeze(std::move(other), options, unread).model;
   if (prepared.signatures.size() > 1)
@@ -28,8 +30,8 @@ Model prepared_for_import(Model other) {
 }
 
 Signature* main_signature(Model& model) {
-  if (model.signatures.contains("serving_default")) return &model.signatures.at("serving_default");
-  return model.signatures.size() == 1 ? &model.signatures.begin()->second : nullptr;
+  const auto found = model.signatures.find(default_signature(model));
+  return found != model.signatures.end() ? &found->second : nullptr;
 }
 
 class Importer {
@@ -115,8 +117,9 @@ class Importer {
     rename_callees(node, other_.functions, [&](const std::string& name) { return function_names_.at(name); });
     if (node.op->flow == Flow::enter) node.attrs.set("frame_name", prefix_ + node.attr("frame_name").text());
     const AttrValue* shared = node.find_attr("shared_name");
-    const bool is_shared = shared != nullptr && shared->kind() == AttrValue::Kind::text &&
-                           (holds_state(node) ? !shared_identity(node).empty() : !shared->text().empty());
+    const bool is_shared =
+        shared != nullptr && shared->kind() == AttrValue::Kind::text &&
+        (holds_state(*node.op) ? resource_identity(node).has_value() : !shared->text().empty());
     if (is_shared && (!shared->text().empty() || node.is("VarHandleOp")))
       node.attrs.set("shared_name", prefix_ + shared->text());
     if (node.is("Placeholder")) node.attrs.set("shape", placeholder_shape(node, other_.producer));
@@ -126,8 +129,7 @@ class Importer {
   Port tensor_called(const std::string& name) const {
     if (const Signature* signature = main_signature(into_)) {
       for (const auto* side : {&signature->outputs, &signature->inputs}) {
-        if (side->contains(name) && !side->at(name).tensor.empty())
-          return into_.graph.tensor_named(side->at(name).tensor);
+        if (const auto tensor = tensor_of_key(*side, name)) return into_.graph.tensor_named(*tensor);
       }
     }
     return into_.graph.tensor_named(name);
@@ -148,7 +150,7 @@ class Importer {
     Graph& graph = into_.graph;
     graph.redirect(input, source);
     sources_[graph.name(input)] = fmt::format("{}:{}", graph.name(source.node), source.index);
-    if (!is_placeholder(*graph.node(input.node).op)) return;
+    if (!graph.node(input.node).op->has(Trait::placeholder)) return;
     for (const NodeId consumer : ids_of(graph.control_consumers(input.node)))
       graph.add_control(source.node, consumer);
     step.replace(input.node, source);

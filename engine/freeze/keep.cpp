@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/ends.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"

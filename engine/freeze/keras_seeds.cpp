@@ -5,6 +5,7 @@
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/graph/searches.h"
 
 // Keras 3's recurrent layers advance the seed of their dropout masks on every call, even at inference, where
 // nothing uses the masks. Left in, that write would keep every such model from being frozen.
@@ -24,16 +25,15 @@ std::set<NodeId> idle_seed_nodes(const Graph& graph, const HandleGroup& group,
     if (access.kind == Access::Kind::escape || !access.function.empty()) return {};
     accessors.insert(access.node);
   }
-  std::set<NodeId> reached(group.holders.begin(), group.holders.end());
-  for (std::vector<NodeId> pending = group.holders; !pending.empty();) {
-    const NodeId id = pending.back();
-    pending.pop_back();
+  const std::vector<bool> is_reached =
+      data_descendants(graph, group.holders, [](NodeId /*id*/) { return true; });
+  std::set<NodeId> reached;
+  for (const NodeId id : graph.nodes()) {
+    if (!is_reached[id]) continue;
     const Node& node = graph.node(id);
     const bool is_plain = node.op->effect == Effect::none && node.op->flow == Flow::none;
     if (roots.contains(id) || !(is_plain || is_keras_seed(node) || accessors.contains(id))) return {};
-    for (const Use use : graph.uses(id)) {
-      if (reached.insert(use.node).second) pending.push_back(use.node);
-    }
+    reached.insert(id);
   }
   return reached;
 }

@@ -2,6 +2,7 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/freeze/state.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -28,21 +29,12 @@ std::vector<std::pair<NodeId, std::string>> misfits(const Model& model,
   return found;
 }
 
-void forget_output_shapes(Graph& graph, const std::vector<bool>& nodes) {
-  for (const NodeId id : graph.nodes()) {
-    if (!nodes[id] || graph.node(id).attrs.find("_output_shapes") == nullptr) continue;
-    Node node = graph.node(id);
-    node.attrs.erase("_output_shapes");
-    graph.update(id, std::move(node));
-  }
-}
-
 }  // namespace
 
 void set_input_shape(Model& model, NodeId placeholder, const Shape& shape) {
   Graph& graph = model.graph;
   const bool only_narrows = placeholder_shape(graph.node(placeholder), model.producer).merge(shape) == shape;
-  if (!only_narrows) forget_output_shapes(graph, descendants(graph, std::vector{placeholder}));
+  if (!only_narrows) forget_output_shapes(graph, placeholder);
   graph.set_attr(placeholder, "shape", shape);
 }
 

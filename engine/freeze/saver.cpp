@@ -4,6 +4,7 @@
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/resources.h"
 #include "proto/saved_model.pb.h"
 
 namespace graft {
@@ -11,11 +12,11 @@ namespace {
 
 /// Keeps one entry for the nodes that are one variable or table.
 template <typename Saved>
-void drop_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
+void drop_aliases(const Graph& graph, std::map<std::string, Saved>& saved) {
   std::set<std::string> seen;
   std::erase_if(saved, [&](const auto& entry) {
-    const std::string identity = shared_identity(graph.node(graph.node_named(entry.first)));
-    return !identity.empty() && !seen.insert(identity).second;
+    const auto identity = resource_identity(graph.node(graph.node_named(entry.first)));
+    return identity && !seen.insert(*identity).second;
   });
 }
 
@@ -123,8 +124,8 @@ class SaverBuilder {
 
 void add_saver(Model& model, Journal& journal) {
   if (model.variables.empty() && model.tables.empty()) return;
-  drop_namesakes(model.graph, model.variables);
-  drop_namesakes(model.graph, model.tables);
+  drop_aliases(model.graph, model.variables);
+  drop_aliases(model.graph, model.tables);
   Step step(journal, StepKind::saver, model.graph);
   SaverBuilder(model).build();
   step.commit();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/graph/signatures.h"
+
 namespace graft {
 
 NodeId Freezing::node_of(const std::string& tensor) const {
@@ -16,8 +18,7 @@ std::vector<NodeId> Freezing::nodes_of(const std::vector<Terminal>& terminals) c
 }
 
 std::string label_of(const Terminal& terminal) {
-  if (terminal.key.empty()) return terminal.tensor;
-  return terminal.component ? fmt::format("{}/{}", terminal.key, *terminal.component) : terminal.key;
+  return terminal.key.empty() ? terminal.tensor : key_label(terminal.key, terminal.component);
 }
 
 std::vector<NodeId> serving_roots(const Freezing& work) {

@@ -65,11 +65,6 @@ void settle_inputs(Freezing& work);
 /// dropped_writers.cpp: looks into those of the signatures that the model no longer has.
 void find_dropped_writers(Freezing& work, const std::map<std::string, Signature>& all_signatures);
 
-/// sinks.cpp: the ends of the graph, without those that save, initialize or train it.
-std::vector<NodeId> inference_sinks(const Model& model);
-/// Those that a caller has to feed: neither defaults nor the paths of assets.
-std::vector<NodeId> fed_placeholders(const Model& model);
-
 /// keep.cpp: fills in the boundary's kept nodes.
 void choose_kept_nodes(Freezing& work);
 /// Whether one of the patterns to keep matches a name.
@@ -89,8 +84,7 @@ void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const s
 /// keras_seeds.cpp: removes the random seeds that Keras advances but no output draws from.
 void drop_idle_seeds(Freezing& work);
 
-/// variables.cpp: gives all nodes of one variable or table what the checkpoint holds for any of them.
-void share_saved_values(Model& model);
+/// variables.cpp
 void freeze_variables(Freezing& work);
 
 /// initializers.cpp: finds the nodes that fill what would otherwise be left empty.

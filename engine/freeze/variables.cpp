@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/specialize.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/wire/read_limits.h"
 #include "engine/ops/traits.h"
@@ -42,7 +43,7 @@ class VariableJudge {
     // A handle that is only passed around needs no value.
     if (group.accesses.empty() && first.is("VarHandleOp") && !is_saved(group.holders.front())) return false;
     for (const NodeId id : group.holders) {
-      if (is_variable(*graph_.node(id).op)) check_can_stay(id, group, writer);
+      if (graph_.node(id).op->has(Trait::variable)) check_can_stay(id, group, writer);
     }
     return false;
   }
@@ -161,8 +162,8 @@ void check_frozen_size(const Graph& graph, const std::vector<NodeId>& variables)
   double bytes = 0;
   std::unordered_set<std::string> counted_once;
   for (const NodeId id : variables) {
-    const std::string identity = shared_identity(graph.node(id));
-    if (identity.empty() || counted_once.insert(identity).second) bytes += declared_bytes(graph.node(id));
+    const std::optional<std::string> identity = resource_identity(graph.node(id));
+    if (!identity || counted_once.insert(*identity).second) bytes += declared_bytes(graph.node(id));
   }
   for (const NodeId id : graph.nodes()) {
     const Constant* constant = constant_of(graph.node(id));
@@ -211,34 +212,11 @@ void note_lost_writers(Freezing& work, const std::vector<NodeId>& frozen) {
                        list_some(lost, 4));
 }
 
-template <typename Saved>
-void share_among_namesakes(const Graph& graph, std::map<std::string, Saved>& saved) {
-  std::map<std::string, Saved> by_identity;
-  for (const auto& [name, value] : saved) {
-    if (const std::optional<NodeId> id = graph.find(name))
-      by_identity.emplace(shared_identity(graph.node(*id)), value);
-  }
-  by_identity.erase("");
-  if (by_identity.empty()) return;
-  for (const NodeId id : graph.nodes()) {
-    if (!holds_state(graph.node(id))) continue;
-    const auto shared = by_identity.find(shared_identity(graph.node(id)));
-    if (shared != by_identity.end()) saved.emplace(graph.name(id), shared->second);
-  }
-}
-
 }  // namespace
-
-void share_saved_values(Model& model) {
-  share_among_namesakes(model.graph, model.variables);
-  share_among_namesakes(model.graph, model.tables);
-}
 
 void freeze_variables(Freezing& work) {
   const Graph& graph = work.model.graph;
-  const auto is_variable_node = [&](NodeId id) {
-    return holds_state(graph.node(id)) && is_variable(*graph.node(id).op);
-  };
+  const auto is_variable_node = [&](NodeId id) { return graph.node(id).op->has(Trait::variable); };
   if (std::ranges::none_of(graph.nodes(), is_variable_node)) return;
   const ModelHandles handles(work.model);
   VariableJudge judge(work);

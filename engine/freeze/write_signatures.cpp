@@ -4,6 +4,7 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/freeze/state.h"
+#include "engine/graph/signatures.h"
 
 namespace graft {
 namespace {
@@ -62,7 +63,7 @@ void write_signatures(Freezing& work) {
     if (is_bare) signature.method = "tensorflow/serving/predict";
     signature.inputs = writer.rewritten(signature.inputs, entry.inputs, true);
     signature.outputs = writer.rewritten(signature.outputs, entry.outputs, false);
-    signatures[is_bare ? "serving_default" : entry.signature] = std::move(signature);
+    signatures[is_bare ? default_signature_name : entry.signature] = std::move(signature);
   }
   model.signatures = std::move(signatures);
   if (work.options.for_saved_model && model.tags.empty()) model.tags = {"serve"};

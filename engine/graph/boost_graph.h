@@ -15,8 +15,14 @@
 namespace graft {
 
 struct Edge {
+  static constexpr uint32_t control = UINT32_MAX;
+
   NodeId from = no_node;
   NodeId to = no_node;
+  /// Which input of `to` it is.
+  uint32_t slot = control;
+
+  bool carries_data() const { return slot != control; }
   bool operator==(const Edge&) const = default;
 };
 
@@ -29,10 +35,12 @@ struct EdgeAt {
   Edge operator()(size_t i) const {
     if constexpr (outgoing) {
       const std::span<const Use> uses = graph->uses(id);
-      return {id, i < uses.size() ? uses[i].node : graph->control_consumers(id)[i - uses.size()].node};
+      if (i < uses.size()) return {id, uses[i].node, uses[i].slot};
+      return {id, graph->control_consumers(id)[i - uses.size()].node};
     } else {
       const std::span<const InputEdge> inputs = graph->inputs(id);
-      return {i < inputs.size() ? inputs[i].node : graph->control_inputs(id)[i - inputs.size()].node, id};
+      if (i < inputs.size()) return {inputs[i].node, id, static_cast<uint32_t>(i)};
+      return {graph->control_inputs(id)[i - inputs.size()].node, id};
     }
   }
 };

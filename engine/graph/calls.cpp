@@ -1,11 +1,127 @@
 #include "engine/graph/calls.h"
 
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/depth_first_search.hpp>
 #include <unordered_map>
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 
 namespace graft {
 namespace {
+
+using CallGraph = boost::adjacency_list<>;
+
+/// Reads a function's calls only once the search reaches it, since most of a SavedModel's are never reached.
+class CalleeSearch : public boost::default_dfs_visitor {
+ public:
+  CalleeSearch(const FunctionLibrary& library, std::vector<std::string>& order)
+      : library_(library), order_(order), calls_(library.size() + 1), colors_(library.size() + 1) {}
+
+  void run(const std::vector<std::string>& roots) {
+    add_calls(0, roots);
+    boost::depth_first_visit<CallGraph, CalleeSearch&>(calls_, 0, *this, colors_.data());
+  }
+
+  void discover_vertex(size_t function, const CallGraph& /*calls*/) {
+    if (function == 0) return;
+    path_.push_back(names_[function]);
+    add_calls(function, direct_callees(library_.at(path_.back()).body, library_));
+  }
+
+  void finish_vertex(size_t function, const CallGraph& /*calls*/) {
+    if (function == 0) return;
+    order_.push_back(std::move(path_.back()));
+    path_.pop_back();
+  }
+
+  void back_edge(CallGraph::edge_descriptor call, const CallGraph& calls) {
+    const std::string& name = names_[target(call, calls)];
+    fail("the function '{0}' is recursive: {1} -> {0}", name,
+         join({std::ranges::find(path_, name), path_.end()}, " -> "));
+  }
+
+ private:
+  void add_calls(size_t caller, const std::vector<std::string>& callees) {
+    for (auto name = callees.rbegin(); name != callees.rend(); ++name) {
+      if (!library_.contains(*name)) continue;
+      const auto [vertex, is_new] = vertices_.try_emplace(*name, names_.size());
+      if (is_new) names_.push_back(*name);
+      add_edge(caller, vertex->second, calls_);
+    }
+  }
+
+  const FunctionLibrary& library_;
+  std::vector<std::string>& order_;
+  /// Vertex 0 is the caller of the roots.
+  CallGraph calls_;
+  std::vector<boost::default_color_type> colors_;
+  std::vector<std::string> names_{""};
+  std::unordered_map<std::string, size_t> vertices_;
+  std::vector<std::string> path_;
+};
+
+/// Applies `change` to every value that is no list, innermost first.
+Attrs with_values_changed(const Attrs& attrs, const std::function<AttrValue(AttrValue)>& change) {
+  const std::function<AttrValue(const AttrValue&)> changed = [&](const AttrValue& value) -> AttrValue {
+    if (value.kind() == AttrValue::Kind::function)
+      return change(FunctionRef{value.function().name, with_values_changed(value.function().attrs, change)});
+    if (value.kind() != AttrValue::Kind::list) return change(value);
+    AttrValue::List items;
+    std::ranges::transform(value.list(), std::back_inserter(items), changed);
+    return items;
+  };
+  Attrs result;
+  for (const auto& [name, value] : attrs) result.set(name, changed(value));
+  return result;
+}
+
+bool holds_placeholder(const AttrValue& value) {
+  if (value.kind() == AttrValue::Kind::list) return std::ranges::any_of(value.list(), holds_placeholder);
+  if (value.kind() != AttrValue::Kind::function) return value.kind() == AttrValue::Kind::placeholder;
+  return std::ranges::any_of(value.function().attrs, holds_placeholder, &Attrs::Entry::second);
+}
+
+}  // namespace
+
+Op::Call call_kind(const Node& node, const FunctionLibrary& library) {
+  if (node.op->origin == Op::Origin::builtin) return node.op->call;
+  return library.contains(node.op->name) ? Op::Call::once : Op::Call::none;
+}
+
+FunctionRef callee_of(const Node& call) {
+  if (call.op->origin == Op::Origin::builtin) return call.attr("f").function();
+  return {call.op->name, call.attrs};
+}
+
+std::vector<FunctionRef> branches_of(const Node& conditional) {
+  if (conditional.op->call == Op::Call::if_) {
+    return {conditional.attr("else_branch").function(), conditional.attr("then_branch").function()};
+  }
+  std::vector<FunctionRef> branches;
+  for (const AttrValue& branch : conditional.attr("branches").list()) branches.push_back(branch.function());
+  if (branches.empty()) fail("there are no branches");
+  return branches;
+}
+
+std::vector<Binding> bindings_of(const Graph& graph, NodeId id, const FunctionLibrary& library) {
+  const Node& node = graph.node(id);
+  if (call_kind(node, library) == Op::Call::none) return {};
+  const bool is_direct = node.op->call == Op::Call::none;
+  const bool is_single = is_direct || node.op->call == Op::Call::once;
+  std::vector<Binding> bindings;
+  for (const std::string& name : is_single ? std::vector{callee_of(node).name} : referenced_functions(node)) {
+    const auto found = library.find(name);
+    if (found == library.end() ||
+        first_argument(node) + found->second.arguments.size() != graph.inputs(id).size())
+      return {};
+    const bool gives_outputs = node.op->call != Op::Call::while_ || name == node.attr("body").function().name;
+    if (gives_outputs && !is_direct && output_count(node) != std::ssize(found->second.results)) return {};
+    bindings.push_back({&found->second, gives_outputs});
+  }
+  return bindings;
+}
 
 std::vector<std::string> direct_callees(const Graph& graph, const FunctionLibrary& library) {
   std::vector<std::string> names;
@@ -17,50 +133,31 @@ std::vector<std::string> direct_callees(const Graph& graph, const FunctionLibrar
   return names;
 }
 
-AttrValue with_renamed_functions(const AttrValue& value,
-                                 const std::function<std::string(const std::string&)>& new_name) {
-  if (value.kind() == AttrValue::Kind::list) {
-    AttrValue::List items;
-    for (const AttrValue& item : value.list()) items.push_back(with_renamed_functions(item, new_name));
-    return items;
-  }
-  if (value.kind() != AttrValue::Kind::function) return value;
-  FunctionRef function{new_name(value.function().name)};
-  for (const auto& [key, inner] : value.function().attrs)
-    function.attrs.set(key, with_renamed_functions(inner, new_name));
-  return function;
-}
-
-}  // namespace
-
-bool names_a_call(const Node& node, const FunctionLibrary& library) {
-  if (node.op->origin != Op::Origin::builtin) return library.contains(node.op->name);
-  return node.is("PartitionedCall") || node.is("StatefulPartitionedCall");
+std::vector<std::string> callees_first(const std::vector<std::string>& names,
+                                       const FunctionLibrary& library) {
+  std::vector<std::string> order;
+  if (!names.empty()) CalleeSearch(library, order).run(names);
+  return order;
 }
 
 std::vector<std::string> callees_first(const Graph& graph, const FunctionLibrary& library) {
-  struct Visit {
-    std::string name;
-    std::vector<std::string> callees;
-  };
-  std::vector<std::string> order;
-  if (library.empty()) return order;
-  std::unordered_map<std::string, bool> finished;
-  std::vector<Visit> path{{"", direct_callees(graph, library)}};
-  while (path.size() > 1 || !path.back().callees.empty()) {
-    if (path.back().callees.empty()) {
-      finished[path.back().name] = true;
-      order.push_back(std::move(path.back().name));
-      path.pop_back();
-      continue;
-    }
-    const std::string callee = std::move(path.back().callees.back());
-    path.back().callees.pop_back();
-    const auto [state, is_new] = finished.try_emplace(callee, false);
-    if (!is_new && !state->second) fail("the function '{}' is recursive", callee);
-    if (is_new) path.push_back({callee, direct_callees(library.at(callee).body, library)});
-  }
-  return order;
+  return library.empty() ? std::vector<std::string>()
+                         : callees_first(direct_callees(graph, library), library);
+}
+
+bool has_placeholders(const Node& node) {
+  return std::ranges::any_of(node.attrs, holds_placeholder, &Attrs::Entry::second);
+}
+
+Node instantiated(Node node, const FunctionRef& call) {
+  if (!has_placeholders(node)) return node;
+  node.attrs = with_values_changed(node.attrs, [&](AttrValue value) {
+    if (value.kind() != AttrValue::Kind::placeholder) return value;
+    const AttrValue* given = call.attrs.find(value.placeholder().name);
+    if (given == nullptr) fail("function '{}' needs the attribute '{}'", call.name, value.placeholder().name);
+    return *given;
+  });
+  return node;
 }
 
 bool rename_callees(Node& node, const FunctionLibrary& library,
@@ -72,9 +169,10 @@ bool rename_callees(Node& node, const FunctionLibrary& library,
     return renamed;
   };
   if (node.op->origin != Op::Origin::builtin) node.op = &op_named(rename(node.op->name));
-  Attrs attrs;
-  for (const auto& [key, value] : node.attrs) attrs.set(key, with_renamed_functions(value, rename));
-  node.attrs = std::move(attrs);
+  node.attrs = with_values_changed(node.attrs, [&](AttrValue value) -> AttrValue {
+    if (value.kind() != AttrValue::Kind::function) return value;
+    return FunctionRef{rename(value.function().name), value.function().attrs};
+  });
   return changed;
 }
 

@@ -4,15 +4,43 @@
 #include <string>
 #include <vector>
 
-#include "engine/graph/model.h"
+#include "engine/graph/function.h"
+
+// How nodes run functions: calls, conditionals and loops.
 
 namespace graft {
 
-/// Whether the node runs one function once: a PartitionedCall, or a node whose op is the function.
-bool names_a_call(const Node& node, const FunctionLibrary& library);
+/// The op's own kind, or `once` for a node whose op is a function.
+Op::Call call_kind(const Node& node, const FunctionLibrary& library);
+/// The input that is the first argument of the node's functions. The one before it chooses the branch.
+inline size_t first_argument(const Node& node) {
+  return node.op->call == Op::Call::if_ || node.op->call == Op::Call::case_ ? 1 : 0;
+}
+/// Of a node that calls one function once.
+FunctionRef callee_of(const Node& call);
+/// The branches of an If, else first, or of a Case.
+std::vector<FunctionRef> branches_of(const Node& conditional);
 
-/// The functions that the graph may run, each after all that it calls. Fails on recursion.
+/// A function to which a node hands its inputs.
+struct Binding {
+  const Function* function;
+  /// Whether the function's results are the node's outputs, as all but those of a loop's condition are.
+  bool gives_outputs;
+};
+/// Empty for a node that is no call, conditional or loop, and for one that does not fit its functions.
+std::vector<Binding> bindings_of(const Graph& graph, NodeId id, const FunctionLibrary& library);
+
+/// These functions and all that they may run, each after those that it calls. Fails on recursion.
+std::vector<std::string> callees_first(const std::vector<std::string>& names, const FunctionLibrary& library);
+/// The same for the functions that the graph calls.
 std::vector<std::string> callees_first(const Graph& graph, const FunctionLibrary& library);
+/// The functions of the library that the graph's own nodes name.
+std::vector<std::string> direct_callees(const Graph& graph, const FunctionLibrary& library);
+
+/// Whether a node of a generic function has an attribute whose value the call gives.
+bool has_placeholders(const Node& node);
+/// With the call's attributes in the place of such values. Fails if the call lacks one.
+Node instantiated(Node node, const FunctionRef& call);
 
 /// Gives each function that the node names the name that `new_name` returns. False if none changed.
 bool rename_callees(Node& node, const FunctionLibrary& library,

@@ -1,16 +1,9 @@
 #include <algorithm>
 
+#include "engine/base/sorting.h"
 #include "engine/graph/graph.h"
 
 namespace graft {
-namespace {
-
-void sort_and_deduplicate(std::vector<NodeId>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-}
-
-}  // namespace
 
 void Graph::log(Step step) {
   if (editing_) steps_.push_back(std::move(step));

@@ -1,5 +1,7 @@
 #include "engine/graph/model.h"
 
+#include "engine/graph/signatures.h"
+
 namespace graft {
 
 Shape placeholder_shape(const Node& placeholder, int producer) {
@@ -17,20 +19,14 @@ PinnedNodes pinned_nodes(const Model& model) {
     if (id) pinned.all.push_back(*id);
     if (id && fed) pinned.fed.push_back(*id);
   };
-  const auto pin_signature_tensors = [&](const std::map<std::string, SignatureTensor>& tensors, bool fed) {
-    for (const auto& [key, entry] : tensors) {
-      pin(entry.tensor, fed);
-      for (const std::string& component : entry.components) pin(component, fed);
-    }
-  };
   for (const std::string& name : model.boundary.inputs) pin(name, true);
   for (const std::string& name : model.boundary.kept) pin(name, true);
   for (const Asset& asset : model.assets) pin(asset.tensor, true);
   for (const std::string& name : model.boundary.outputs) pin(name, false);
   for (const std::string& name : model.boundary.initializers) pin(name, false);
   for (const auto& [key, signature] : model.signatures) {
-    pin_signature_tensors(signature.inputs, true);
-    pin_signature_tensors(signature.outputs, false);
+    for (const KeyedTensor& input : keyed_tensors(signature.inputs)) pin(input.tensor, true);
+    for (const KeyedTensor& output : keyed_tensors(signature.outputs)) pin(output.tensor, false);
   }
   if (model.saver) {
     pin(model.saver->filename_tensor, true);

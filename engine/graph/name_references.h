@@ -7,13 +7,29 @@
 
 #include "engine/graph/model.h"
 
-// Everything in a model, apart from edges, that refers to a node by its name.
+// Everything in a model, apart from edges, that refers to a node by its name or describes its outputs.
 
 namespace graft {
+
+constexpr std::string_view colocation_attr = "_class";
+constexpr std::string_view output_shapes_attr = "_output_shapes";
+/// Whether the attribute says something of a node in its place in a graph, and so holds for no other node.
+inline bool is_annotation(std::string_view attr) {
+  return attr == colocation_attr || attr == output_shapes_attr;
+}
 
 /// What a node is called now; nothing if it is gone.
 using NewName = std::function<std::optional<std::string>(const std::string&)>;
 
+/// For one node that has a new name, or with an empty one is gone.
+inline NewName renaming(const std::string& from, const std::string& to) {
+  return [=](const std::string& name) {
+    return name != from ? std::optional(name) : to.empty() ? std::nullopt : std::optional(to);
+  };
+}
+
+/// The nodes that this one's `_class` names.
+std::vector<std::string> colocation_names(const Node& node);
 /// Rewrites the node's `_class`. False if that changes nothing.
 bool follow_colocation(Node& node, const NewName& new_name);
 /// The same for every node of a graph.
@@ -22,7 +38,12 @@ void follow_colocations(Graph& graph, const NewName& new_name);
 /// For the boundary, the signatures, the assets, the collections and the checkpoint's entries. The last
 /// three forget the nodes that are gone.
 void follow_references(Model& model, const NewName& new_name);
+/// For the collections alone.
+void follow_collections(Model& model, const NewName& new_name);
 /// The tensor under its node's new name, or as it is if that is gone.
 std::string follow_tensor(const std::string& tensor, const NewName& new_name);
+
+/// Removes `_output_shapes` from the node and from all that depends on it.
+void forget_output_shapes(Graph& graph, NodeId id);
 
 }  // namespace graft

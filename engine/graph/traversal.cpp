@@ -1,6 +1,7 @@
 #include "engine/graph/traversal.h"
 
 #include <algorithm>
+#include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/filtered_graph.hpp>
 #include <boost/graph/reverse_graph.hpp>
@@ -8,6 +9,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/graph/boost_graph.h"
+#include "engine/graph/searches.h"
 
 namespace graft {
 namespace {
@@ -69,6 +71,17 @@ std::vector<bool> reachable(const View& view, std::span<const NodeId> roots, std
   return reached;
 }
 
+template <typename View>
+void mark_within(const View& view, NodeId center, int64_t depth, std::vector<bool>& marked) {
+  std::vector<int64_t> distances(marked.size(), INT64_MAX);
+  distances[center] = 0;
+  boost::breadth_first_search(view, center,
+                              boost::visitor(boost::make_bfs_visitor(
+                                  boost::record_distances(distances.data(), boost::on_tree_edge()))));
+  for (size_t id = 0; id < marked.size(); ++id)
+    marked[id] = marked[id] || distances[id] <= std::min(depth, INT64_MAX - 1);
+}
+
 }  // namespace
 
 std::vector<NodeId> topological_order(const Graph& graph) {
@@ -89,6 +102,21 @@ std::vector<bool> ancestors(const Graph& graph, std::span<const NodeId> roots,
 
 std::vector<bool> descendants(const Graph& graph, std::span<const NodeId> roots) {
   return reachable(graph, roots, {});
+}
+
+std::vector<bool> data_descendants(const Graph& graph, std::span<const NodeId> roots,
+                                   const std::function<bool(NodeId)>& enters) {
+  const std::function<bool(Edge)> is_followed = [&](Edge edge) {
+    return edge.carries_data() && enters(edge.to);
+  };
+  return reachable(boost::filtered_graph<Graph, std::function<bool(Edge)>>(graph, is_followed), roots, {});
+}
+
+std::vector<bool> neighbourhood(const Graph& graph, NodeId center, int64_t depth) {
+  std::vector<bool> near(graph.id_limit());
+  mark_within(graph, center, depth, near);
+  mark_within(Upstream(graph), center, depth, near);
+  return near;
 }
 
 }  // namespace graft

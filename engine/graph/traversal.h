@@ -17,6 +17,19 @@ std::vector<bool> ancestors(const Graph& graph, std::span<const NodeId> roots,
 /// By id: the roots and all that depends on them.
 std::vector<bool> descendants(const Graph& graph, std::span<const NodeId> roots);
 
+/// The tensor that reaches `port` through the nodes for which `passes` holds. Each of those hands on its
+/// first input, unless its op forwards all its inputs.
+template <typename Passes>
+Port forwarded_source(const Graph& graph, Port port, const Passes& passes) {
+  while (passes(port.node))
+    port = graph.input(port.node, graph.node(port.node).op->forwards_inputs ? port.index : 0);
+  return port;
+}
+/// The same through Identity and its like.
+inline Port forwarded_source(const Graph& graph, Port port) {
+  return forwarded_source(graph, port, [&](NodeId id) { return graph.node(id).op->forwards_inputs; });
+}
+
 /// Whether an edge between the two closes a loop.
 inline bool is_back_edge(const Graph& graph, NodeId from, NodeId to) {
   return graph.node(from).op->flow == Flow::next_iteration && graph.node(to).op->flow == Flow::merge;

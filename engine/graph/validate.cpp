@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -89,7 +90,7 @@ void validate_call(const Node& node, std::string_view role, const FunctionRef& r
     fail("node '{}' calls the function '{}', which is not in the library", node.name, reference.name);
   }
   const Function& function = found->second;
-  const int selectors = role.ends_with("_branch") || role == "branches" ? 1 : 0;
+  const int selectors = static_cast<int>(first_argument(node));
   const int arguments = *input_count(node) - selectors;
   const int results = role == "cond" ? 1 : *output_count(node);
   if (arguments != std::ssize(function.arguments) || results != std::ssize(function.results)) {
@@ -126,37 +127,21 @@ void validate_interface(const Function& function) {
   }
 }
 
-/// Finds recursion and measures nesting, visiting each function once.
-class CallNesting {
- public:
-  explicit CallNesting(const FunctionLibrary& library) : library_(library) {}
-
-  size_t depth_of(const Function& function) {
-    if (const auto known = depths_.find(function.name); known != depths_.end()) return known->second;
-    if (const auto again = std::ranges::find(path_, function.name); again != path_.end()) {
-      fail("function '{}' is recursive: {} -> {}", function.name, join({again, path_.end()}, " -> "),
-           function.name);
-    }
-    path_.push_back(function.name);
-    size_t depth = 1;
-    for (const NodeId id : function.body.nodes()) {
-      if (path_.size() > deepest_call_nesting) break;
-      for (const std::string& name : called_functions(function.body.node(id), library_)) {
-        if (library_.contains(name)) depth = std::max(depth, 1 + depth_of(library_.at(name)));
-      }
-    }
-    if (path_.size() - 1 + depth > deepest_call_nesting) {
-      fail("function '{}' nests calls deeper than the limit of {}", path_.front(), deepest_call_nesting);
-    }
-    path_.pop_back();
-    return depths_[function.name] = depth;
+void validate_nesting(const FunctionLibrary& library) {
+  std::vector<std::string> names;
+  for (auto function = library.rbegin(); function != library.rend(); ++function)
+    names.push_back(function->first);
+  std::map<std::string, size_t> depths;
+  for (const std::string& name : callees_first(names, library)) {
+    size_t& depth = depths[name] = 1;
+    for (const std::string& callee : direct_callees(library.at(name).body, library))
+      depth = std::max(depth, 1 + depths.at(callee));
   }
-
- private:
-  const FunctionLibrary& library_;
-  std::vector<std::string> path_;
-  std::map<std::string_view, size_t> depths_;
-};
+  for (const auto& [name, depth] : depths) {
+    if (depth > deepest_call_nesting)
+      fail("function '{}' nests calls deeper than the limit of {}", name, deepest_call_nesting);
+  }
+}
 
 }  // namespace
 
@@ -166,14 +151,13 @@ void validate(const Graph& graph, const FunctionLibrary& library) {
   for (const NodeId id : ids) {
     const Node& node = graph.node(id);
     if (node.op->name != control_sink_op) validate_inputs(graph, id, library);
-    if (only_calls_functions(*node.op)) validate_calls(node, library);
+    if (node.op->call != Op::Call::none) validate_calls(node, library);
   }
   topological_order(graph);
 }
 
 void validate(const Model& model) {
   validate(model.graph, model.functions);
-  CallNesting nesting(model.functions);
   for (const auto& [name, function] : model.functions) {
     try {
       validate_interface(function);
@@ -181,8 +165,8 @@ void validate(const Model& model) {
     } catch (const Error& error) {
       throw error.within(fmt::format("function '{}'", name));
     }
-    nesting.depth_of(function);
   }
+  validate_nesting(model.functions);
 }
 
 }  // namespace graft

@@ -6,8 +6,10 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"
 #include "engine/base/error.h"
+#include "engine/base/sorting.h"
 #include "engine/base/text.h"
 #include "engine/freeze/steps/inlining.h"
+#include "engine/graph/signatures.h"
 #include "engine/inspect/records.h"
 #include "engine/tensor/convert.h"
 
@@ -42,19 +44,17 @@ const Function* function_holding(const Model& model, const std::string& node) {
   for (const auto& [name, function] : model.functions) {
     for (const NodeId id : function.body.nodes()) names.push_back(function.body.name(id));
   }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  sort_and_deduplicate(names);
   throw Error(fmt::format("no node is named '{}'", node), did_you_mean(node, names, 3));
 }
 
-/// The tensor that a signature knows by this key, the default signature first; else empty.
-std::string tensor_of_key(const Model& model, const std::string& key) {
-  std::string found;
+/// The tensor that any signature knows by this key, the default signature first.
+std::optional<std::string> tensor_of_any_key(const Model& model, const std::string& key) {
+  std::optional<std::string> found;
   for (const auto& [name, signature] : model.signatures) {
-    for (const auto* entries : {&signature.inputs, &signature.outputs}) {
-      const auto entry = entries->find(key);
-      if (entry != entries->end() && (found.empty() || name == "serving_default"))
-        found = entry->second.tensor;
+    for (const auto* side : {&signature.inputs, &signature.outputs}) {
+      const std::optional<std::string> tensor = tensor_of_key(*side, key);
+      if (tensor && (!found || name == default_signature_name)) found = tensor;
     }
   }
   return found;
@@ -219,8 +219,8 @@ Json node_record(const Model& model, const std::string& name, const std::string&
   if (!function.empty()) return NodeView(model, &function_named(model, function)).record(name);
   const auto [node, port] = parse_tensor_name(name);
   if (model.graph.find(node)) return NodeView(model, nullptr).record(name);
-  if (const std::string tensor = tensor_of_key(model, node); !tensor.empty() && port == 0)
-    return NodeView(model, nullptr).record(tensor);
+  if (const auto tensor = tensor_of_any_key(model, node); tensor && port == 0)
+    return NodeView(model, nullptr).record(*tensor);
   if (!model.functions.empty() && lies_under_a_node(model.graph, node)) {
     Model inlined = model;
     Journal unread(Journal::Detail::counts);

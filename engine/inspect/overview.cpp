@@ -5,9 +5,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/analysis/ends.h"
 #include "engine/analysis/shapes.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
-#include "engine/inspect/likely_ends.h"
 #include "engine/inspect/records.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
@@ -43,10 +45,7 @@ std::vector<NodeId> needed_nodes(const Model& model, std::vector<NodeId> roots) 
       roots.push_back(*id);
   };
   for (const auto& [name, signature] : model.signatures) {
-    for (const auto& [key, output] : signature.outputs) {
-      add_root(output.tensor);
-      std::ranges::for_each(output.components, add_root);
-    }
+    for (const KeyedTensor& output : keyed_tensors(signature.outputs)) add_root(output.tensor);
   }
   std::vector<NodeId> nodes = model.graph.nodes();
   if (roots.empty()) return nodes;
@@ -59,19 +58,14 @@ std::vector<NodeId> needed_nodes(const Model& model, std::vector<NodeId> roots) 
 /// Of these nodes, and of all that they call.
 std::unordered_set<const Op*> ops_run_by(const Model& model, const std::vector<NodeId>& nodes) {
   std::unordered_set<const Op*> ops;
-  std::set<std::string> called;
-  std::vector<const Node*> pending;
-  pending.reserve(nodes.size());
-  for (const NodeId id : nodes) pending.push_back(&model.graph.node(id));
-  while (!pending.empty()) {
-    const Node& node = *pending.back();
-    pending.pop_back();
-    ops.insert(node.op);
-    for (const std::string& name : called_functions(node, model.functions)) {
-      if (!model.functions.contains(name) || !called.insert(name).second) continue;
-      const Graph& body = model.functions.at(name).body;
-      for (const NodeId id : body.nodes()) pending.push_back(&body.node(id));
-    }
+  std::vector<std::string> called;
+  for (const NodeId id : nodes) {
+    ops.insert(model.graph.node(id).op);
+    std::ranges::move(called_functions(model.graph.node(id), model.functions), std::back_inserter(called));
+  }
+  for (const std::string& name : callees_first(called, model.functions)) {
+    const Graph& body = model.functions.at(name).body;
+    for (const NodeId id : body.nodes()) ops.insert(body.node(id).op);
   }
   return ops;
 }
@@ -100,7 +94,7 @@ Json variable_totals(const Model& model, const std::vector<NodeId>& needed) {
   TensorTotals totals;
   for (const NodeId id : needed) {
     const Node& node = model.graph.node(id);
-    if (!is_variable(*node.op)) continue;
+    if (!node.op->has(Trait::variable)) continue;
     const Shape& shape = node.attr("shape").shape();
     double elements = shape.is_fully_known() ? 1 : 0;
     for (int axis = 0; axis < shape.rank(); ++axis)

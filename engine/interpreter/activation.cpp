@@ -285,7 +285,8 @@ void Activation::release(uint32_t index) {
 std::string Activation::place_of(const PlanStep& step) const {
   const Node& node = plan_.node(step);
   if (step.kind == StepKind::frame) return fmt::format("loop '{}'", node.attr("frame_name").text());
-  if (is_placeholder(*node.op)) return fmt::format("input '{}'", node.name);
+  if (node.op->has(Trait::placeholder))
+    return fmt::format("input '{}'", executor_.options.input_label(node.name));
   const std::string place = fmt::format("node '{}' ({})", node.name, node.op->name);
   return function_.empty() ? place : fmt::format("{} in function '{}'", place, function_);
 }

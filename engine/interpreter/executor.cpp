@@ -77,7 +77,7 @@ EdgeValues Executor::run_conditional(const Node& node, EdgeValues inputs) {
   budget.spend_step();
   const std::vector<FunctionRef> branches = branches_of(node);
   const Tensor selector = decided(inputs.front());
-  const bool is_if = node.op->name.ends_with("If");
+  const bool is_if = node.op->call == Op::Call::if_;
   if (!is_if && selector.rank() != 0)
     fail("the branch index must be a scalar, not {}", describe_type(selector));
   const int64_t index = is_if ? int64_t{is_truthy(selector)} : to_integer(selector);
@@ -106,8 +106,8 @@ EdgeValues Executor::run_while(const Node& node, EdgeValues inputs) {
 }
 
 bool Executor::may_write(const Node& node) {
-  if (node.op->effect != Effect::write || node.is(control_sink_op)) return false;
-  if (!only_calls_functions(*node.op) && !model.functions.contains(node.op->name)) return true;
+  if (node.op->effect != Effect::write) return false;
+  if (call_kind(node, model.functions) == Op::Call::none) return true;
   return std::ranges::any_of(called_functions(node, model.functions), [&](const std::string& name) {
     // A function that is missing, or that calls itself, stays at the worst case.
     const auto [known, is_new] = writing_functions_.try_emplace(name, true);

@@ -4,15 +4,9 @@
 #include <map>
 #include <string>
 
-#include "engine/graph/function.h"
+#include "engine/graph/calls.h"
 
 namespace graft {
-
-/// The function that a PartitionedCall, or a node whose op is a function, calls.
-FunctionRef callee_of(const Node& call);
-
-/// The branches of an If, else first, or of a Case.
-std::vector<FunctionRef> branches_of(const Node& conditional);
 
 /// A library's functions with their attribute placeholders filled in.
 class FunctionInstances {
@@ -25,7 +19,7 @@ class FunctionInstances {
  private:
   struct Entry {
     const Function* generic;
-    bool has_placeholders;
+    bool is_generic;
     std::list<std::pair<Attrs, Function>> instances{};
   };
 

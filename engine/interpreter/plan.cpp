@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/graph/calls.h"
 #include "engine/graph/postorder.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -25,15 +26,15 @@ PlanStep::Kind step_kind(const Node& node, const FunctionLibrary& library) {
     case Flow::trigger: return Kind::trigger;
     case Flow::none: break;
   }
-  if (op.origin != Op::Origin::builtin && library.contains(op.name)) return Kind::call;
-  if (op.effect == Effect::write && only_calls_functions(op)) {
-    if (op.name.ends_with("Call")) return Kind::call;
-    return op.name.ends_with("While") ? Kind::while_ : Kind::conditional;
+  switch (call_kind(node, library)) {
+    case Op::Call::once: return Kind::call;
+    case Op::Call::while_: return Kind::while_;
+    case Op::Call::if_:
+    case Op::Call::case_: return Kind::conditional;
+    case Op::Call::none: break;
   }
   if (node.is("_Arg")) return Kind::argument;
-  // A Snapshot is the one forwarder that reads a reference at once.
-  const bool forwards = (op.forwards_inputs && !node.is("Snapshot")) || node.is("RefIdentity");
-  return forwards || node.is("NoOp") || node.is(control_sink_op) ? Kind::forward : Kind::kernel;
+  return op.has(Trait::aliases) || node.is("NoOp") || node.is(control_sink_op) ? Kind::forward : Kind::kernel;
 }
 
 /// Finds the nodes that the fetches need, and gives their tensors slots.
@@ -78,7 +79,7 @@ class Planner {
               .has_token = true});
     fed_[port] = plan_.steps.back().first_output;
     // Any other node still runs for the sake of its control consumers, as in TensorFlow.
-    if (is_placeholder(*graph_.node(port.node).op))
+    if (graph_.node(port.node).op->has(Trait::placeholder))
       fed_[{port.node, token_port}] = plan_.steps.back().token();
   }
 

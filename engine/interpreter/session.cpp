@@ -21,14 +21,16 @@ EdgeValue failure_with(std::string message) {
   return EdgeValue::lost_to(std::make_shared<RunProblem>(RunProblem{false, std::move(message)}));
 }
 
-EdgeValue checked_feed(const Model& model, Port port, const Tensor& value) {
+EdgeValue checked_feed(const Executor& executor, Port port, const Tensor& value) {
+  const Model& model = executor.model;
   const Node& node = model.graph.node(port.node);
   const DType declared = without_reference(model.graph.dtype(port));
   const DType dtype = declared == DType::invalid ? value.dtype() : declared;
-  const Shape shape = is_placeholder(*node.op) ? placeholder_shape(node, model.producer) : Shape();
+  const Shape shape = node.op->has(Trait::placeholder) ? placeholder_shape(node, model.producer) : Shape();
   if (value.valid() && dtype == value.dtype() && shape.is_compatible_with(value.dims()))
     return EdgeValue::of(value);
-  return failure_with(fmt::format("input '{}' takes {}, but was fed {}", model.graph.name(port),
+  return failure_with(fmt::format("input '{}' takes {}, but was fed {}",
+                                  executor.options.input_label(model.graph.name(port)),
                                   describe_type(dtype, shape), describe_type(value)));
 }
 
@@ -68,7 +70,7 @@ struct Session::Implementation {
     EdgeValues fed_values;
     for (const auto& [name, value] : feeds) {
       fed_ports.push_back(model.graph.tensor_named(name));
-      fed_values.push_back(checked_feed(model, fed_ports.back(), value));
+      fed_values.push_back(checked_feed(executor, fed_ports.back(), value));
     }
     std::vector<Port> fetched_ports;
     fetched_ports.reserve(fetches.size());
@@ -142,8 +144,8 @@ Tensors Session::run(const Feeds& feeds, const std::vector<std::string>& fetches
 }
 
 bool can_run(const Op& op) {
-  return find_kernel(op) != nullptr || op.flow != Flow::none || only_calls_functions(op) ||
-         op.name == "_Arg" || op.name == "_Retval" || op.name == control_sink_op;
+  return find_kernel(op) != nullptr || op.flow != Flow::none || op.call != Op::Call::none ||
+         op.has(Trait::structural);
 }
 
 }  // namespace graft

@@ -42,6 +42,13 @@ struct SessionOptions {
   RunLimits limits{};
   /// Unless 0, nodes run in a random order among those that the edges allow, which brings races to light.
   uint64_t order_seed = 0;
+  /// What messages call the inputs, by node, where that is not the node's name.
+  std::map<std::string, std::string> input_labels{};
+
+  const std::string& input_label(const std::string& name) const {
+    const auto found = input_labels.find(name);
+    return found != input_labels.end() ? found->second : name;
+  }
 };
 
 /// One fetched tensor, or why there is none.

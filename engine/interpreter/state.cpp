@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/hash.h"
+#include "engine/graph/resources.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -23,28 +24,20 @@ SessionState::SessionState(const Model& model, const SessionOptions& options)
     : model_(model), options_(options) {
   for (const auto& [name, saved] : model.variables) {
     const std::optional<NodeId> id = model.graph.find(name);
-    if (id && is_variable(*model.graph.node(*id).op)) {
+    if (id && model.graph.node(*id).op->has(Trait::variable)) {
       saved_variables_.emplace(resource_key(model.graph.node(*id)), &saved);
     }
   }
   for (const auto& [name, saved] : model.tables) {
     const std::optional<NodeId> id = model.graph.find(name);
-    if (id && is_table(*model.graph.node(*id).op)) {
+    if (id && model.graph.node(*id).op->has(Trait::table)) {
       saved_tables_.emplace(resource_key(model.graph.node(*id)), &saved);
     }
   }
 }
 
 std::string SessionState::resource_key(const Node& node) const {
-  const bool is_handle = node.is("VarHandleOp");
-  const std::string_view kind = is_handle ? "handle" : is_table(*node.op) ? "table" : "reference";
-  std::string name = node.attr("shared_name").text();
-  // For a VarHandleOp, even an empty name is shared.
-  if (name.empty() && !is_handle) {
-    const AttrValue* by_node_name = node.find_attr("use_node_name_sharing");
-    name = by_node_name == nullptr || by_node_name->boolean() ? node.name : "\n" + scope_ + node.name;
-  }
-  return fmt::format("{}\n{}\n{}", kind, node.attr("container").text(), name);
+  return resource_identity(node).value_or(scope_ + node.name);
 }
 
 std::shared_ptr<Resource>& SessionState::declared_by(const Node& node) {

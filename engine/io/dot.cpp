@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -25,9 +26,9 @@ std::string dot_node(const Node& node, bool is_center, bool has_hidden_neighbour
   if (const Constant* constant = constant_of(node)) {
     detail += " " + describe_type(constant->dtype(), constant->dims());
     fill = "#eeeeee";
-  } else if (is_placeholder(*node.op) || is_variable(*node.op)) {
+  } else if (node.op->has(Trait::placeholder) || node.op->has(Trait::variable)) {
     detail += " " + describe_type(node.attr("dtype").dtype(), node.attr("shape").shape());
-    fill = is_variable(*node.op) ? "#e2f0d9" : "#dbe9f6";
+    fill = node.op->has(Trait::variable) ? "#e2f0d9" : "#dbe9f6";
   }
   return fmt::format("  \"{0}\" [label=\"{0}\\n{1}\", fillcolor=\"{2}\"{3}];\n", dot_text(node.name),
                      dot_text(detail), is_center ? "#ffe699" : fill,
@@ -67,24 +68,7 @@ std::string dot_of(const Graph& graph, const std::vector<bool>& shown, NodeId ce
 std::string to_dot(const Graph& graph) { return dot_of(graph, std::vector(graph.id_limit(), true), no_node); }
 
 std::string to_dot(const Graph& graph, NodeId center, int64_t depth) {
-  std::vector<bool> shown(graph.id_limit());
-  shown[center] = true;
-  for (const bool upstream : {true, false}) {
-    std::vector<bool> seen(graph.id_limit());
-    std::vector<NodeId> ring{center};
-    for (int64_t step = 0; step < depth && !ring.empty(); ++step) {
-      std::vector<NodeId> next;
-      const auto reach = [&](NodeId id) {
-        if (!seen[id]) next.push_back(id);
-        shown[id] = seen[id] = true;
-      };
-      for (const NodeId id : ring) {
-        upstream ? for_each_predecessor(graph, id, reach) : for_each_successor(graph, id, reach);
-      }
-      ring = std::move(next);
-    }
-  }
-  return dot_of(graph, shown, center);
+  return dot_of(graph, neighbourhood(graph, center, depth), center);
 }
 
 }  // namespace graft

@@ -22,19 +22,15 @@ bool close_constants(const Constant& a, const Constant& b) {
   });
 }
 
-bool has_attrs_of(const Node& a, const Node& b) {
-  return std::ranges::all_of(b.attrs, [&](const Attrs::Entry& entry) {
-    const AttrValue* own = a.find_attr(entry.first);
-    if (own == nullptr || own->kind() != entry.second.kind()) return false;
-    return own->kind() == AttrValue::Kind::tensor ? close_constants(own->constant(), entry.second.constant())
-                                                  : *own == entry.second;
-  });
+bool close_attrs(const AttrValue& a, const AttrValue& b) {
+  const bool are_tensors = a.kind() == AttrValue::Kind::tensor && b.kind() == a.kind();
+  return are_tensors ? close_constants(a.constant(), b.constant()) : a == b;
 }
 
 bool same_node(const Node& a, const Node& b) {
   if (a.op != b.op) return false;
   if (a.is("Const") && (constant_of(a) == nullptr || constant_of(b) == nullptr)) return true;
-  return a.device == b.device && has_attrs_of(a, b) && has_attrs_of(b, a);
+  return same_operation(a, b, Likeness::written, close_attrs);
 }
 
 /// Walks two graphs in step, from their roots up.

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "engine/base/text.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/lexer.h"
@@ -115,9 +116,9 @@ std::string call_notation(const Node& node, std::span<const std::string> inputs,
   if (constant != nullptr) parts.push_back(constant_arguments(*constant, options.most_values));
   for (const auto& [name, value] : node.attrs) {
     if (constant != nullptr && (name == "value" || name == "dtype")) continue;
-    if (name == "_output_shapes" && !options.all_attrs && !options.output_shapes) continue;
+    if (name == output_shapes_attr && !options.all_attrs && !options.output_shapes) continue;
     if (!options.all_attrs && goes_without_saying(node, name, value)) continue;
-    const bool is_declared = node.op->find_attr(name) != nullptr || name == "_output_shapes";
+    const bool is_declared = node.op->find_attr(name) != nullptr || name == output_shapes_attr;
     parts.push_back(name_notation(name) + "=" + attr_text(value, is_declared, options));
   }
   if (!node.device.empty()) parts.push_back("device=" + quoted_text(node.device));

@@ -67,7 +67,7 @@ class WrittenGraph {
     model.boundary.inputs.clear();
     for (const NodeId id : model.graph.nodes()) {
       const Node& node = model.graph.node(id);
-      if (is_placeholder(*node.op) && !node.is("PlaceholderWithDefault"))
+      if (node.op->has(Trait::placeholder) && !node.is("PlaceholderWithDefault"))
         model.boundary.inputs.push_back(node.name);
     }
     return model;
@@ -145,7 +145,7 @@ void refuse_unused_statements(const WrittenGraph& written, const Boundary& bound
   for (size_t i = 0; i < written.own().size(); ++i) {
     const Assignment& statement = written.own()[i];
     const Op* op = called_op(statement.value);
-    if (written.is_built(i) || (op != nullptr && is_placeholder(*op))) continue;
+    if (written.is_built(i) || (op != nullptr && op->has(Trait::placeholder))) continue;
     fail_at(statement.span, "no output depends on this statement",
             "the outputs are " + list_some(boundary.outputs));
   }

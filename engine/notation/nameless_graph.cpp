@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "engine/base/hash.h"
-#include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -18,26 +17,14 @@ std::set<std::string> root_names(const Boundary& boundary) {
 }
 
 NamelessGraph::NamelessGraph(const Graph& viewed, std::set<std::string> roots)
-    : graph(viewed), roots_(std::move(roots)), outlines_(viewed.id_limit()) {
-  for (const NodeId id : topological_order(graph)) {
-    uint64_t outline = hash_bytes(is_named(id) ? graph.name(id) : graph.node(id).op->name);
-    for (const Port input : graph.inputs(id)) {
-      if (!is_back_edge(graph, input.node, id))
-        outline = hash_combine(outline, outlines_[input.node] + input.index);
-    }
-    uint64_t unordered = 0;
-    for (const NodeId control : graph.control_inputs(id)) unordered += outlines_[control];
-    for (const auto& [name, value] : graph.node(id).attrs) {
-      const AttrDef* definition = graph.node(id).op->find_attr(name);
-      const bool is_default = definition != nullptr && definition->default_value == value;
-      if (!is_default && !graph.node(id).is("Const")) unordered += hash_bytes(name, value.hash());
-    }
-    outlines_[id] = hash_combine(outline, unordered);
-  }
-}
+    : graph(viewed), roots_(std::move(roots)), numbering_(viewed, Likeness::written, [&](NodeId id) {
+        const Node& node = graph.node(id);
+        return hash_bytes(is_named(id) ? node.name : "",
+                          node.is("Const") ? 0 : operation_hash(node, Likeness::written));
+      }) {}
 
 bool NamelessGraph::is_named(NodeId id) const {
-  return roots_.contains(graph.name(id)) || is_placeholder(*graph.node(id).op);
+  return roots_.contains(graph.name(id)) || graph.node(id).op->has(Trait::placeholder);
 }
 
 bool NamelessGraph::is_plain_constant(NodeId id) const {
@@ -48,7 +35,7 @@ bool NamelessGraph::is_plain_constant(NodeId id) const {
 std::vector<NodeId> NamelessGraph::ordered(std::vector<NodeId> ids) const {
   const auto key = [&](NodeId id) {
     const Constant* constant = constant_of(graph.node(id));
-    return std::tuple(outlines_[id], constant != nullptr ? constant->hash() : 0, id);
+    return std::tuple(numbering_.of({id}), constant != nullptr ? constant->hash() : 0, id);
   };
   std::ranges::sort(ids, {}, key);
   return ids;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/graph/model.h"
+#include "engine/graph/numbering.h"
 
 namespace graft {
 
@@ -29,8 +30,8 @@ class NamelessGraph {
   std::vector<NodeId> ordered(std::vector<NodeId> ids) const;
 
   std::set<std::string> roots_;
-  /// A digest of all that a node depends on, but for the values of constants.
-  std::vector<uint64_t> outlines_;
+  /// Blind to the values of constants, which need only be close.
+  Numbering numbering_;
 };
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/name_references.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -134,7 +135,7 @@ Tensor bare_as(const Tensor& values, DType dtype) {
 }
 
 AttrValue coerce_attr(const Op& op, std::string_view name, const AttrValue& value) {
-  if (name == "_output_shapes") {
+  if (name == output_shapes_attr) {
     AttrValue::List shapes;
     for (const AttrValue& item : value.list()) shapes.push_back(coerce_to_kind(AttrValue::Kind::shape, item));
     return shapes;

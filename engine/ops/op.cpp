@@ -16,7 +16,7 @@
 namespace graft {
 namespace {
 
-/// Parses a built-in op's line of the table only when the op is first asked for.
+/// Parses a built-in op's lines of the tables only when the op is first asked for.
 class OpRegistry {
  public:
   static OpRegistry& instance() {
@@ -26,15 +26,15 @@ class OpRegistry {
 
   Op* find(std::string_view name) {
     if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
-    const auto line = std::ranges::lower_bound(lines_, name, {}, &Line::name);
-    if (line == lines_.end() || line->name != name) return nullptr;
+    const std::string_view signature = line_for(signatures_, name);
+    if (signature.empty()) return nullptr;
     pb::OpList list;
-    if (!google::protobuf::TextFormat::ParseFromString(std::string(line->text), &list)) {
+    if (!google::protobuf::TextFormat::ParseFromString(std::string(signature), &list)) {
       fail("the built-in signature of {} is damaged", name);
     }
     Op op = from_proto(list.op(0));
     op.origin = Op::Origin::builtin;
-    add_traits(op);
+    add_traits(op, line_for(traits_, name));
     return &add(std::move(op));
   }
 
@@ -45,8 +45,8 @@ class OpRegistry {
 
   std::vector<std::string> names() const {
     std::vector<std::string> names;
-    names.reserve(lines_.size());
-    for (const Line& line : lines_) names.emplace_back(line.name);
+    names.reserve(signatures_.size());
+    for (const Line& line : signatures_) names.emplace_back(line.name);
     for (const Op& op : ops_) {
       if (op.origin == Op::Origin::taught) names.push_back(op.name);
     }
@@ -62,15 +62,26 @@ class OpRegistry {
     std::string_view text;
   };
 
-  OpRegistry() {
-    constexpr std::string_view lead = "op { name: \"";
-    for (std::string_view rest = embedded_file("proto/op_signatures.pbtxt"); !rest.empty();) {
+  /// The lines of a table, in each of which an op's name lies between `lead` and `end`.
+  static std::vector<Line> lines_of(std::string_view path, std::string_view lead, char end) {
+    std::vector<Line> lines;
+    for (std::string_view rest = embedded_file(path); !rest.empty();) {
       const std::string_view text = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(rest.size(), text.size() + 1));
-      if (!text.starts_with(lead)) continue;
-      lines_.push_back({text.substr(lead.size(), text.find('"', lead.size()) - lead.size()), text});
+      if (text.starts_with('#')) continue;
+      lines.push_back({text.substr(lead.size(), text.find(end, lead.size()) - lead.size()), text});
     }
-    add({.name = std::string(control_sink_op), .origin = Op::Origin::builtin, .effect = Effect::none});
+    return lines;
+  }
+
+  static std::string_view line_for(const std::vector<Line>& lines, std::string_view name) {
+    const auto line = std::ranges::lower_bound(lines, name, {}, &Line::name);
+    return line != lines.end() && line->name == name ? line->text : "";
+  }
+
+  OpRegistry() {
+    add_traits(add({.name = std::string(control_sink_op), .origin = Op::Origin::builtin}),
+               "_ControlRetval exact pure structural");
   }
 
   Op& add(Op op) {
@@ -79,7 +90,8 @@ class OpRegistry {
     return added;
   }
 
-  std::vector<Line> lines_;
+  std::vector<Line> signatures_ = lines_of("proto/op_signatures.pbtxt", "op { name: \"", '"');
+  std::vector<Line> traits_ = lines_of("proto/op_traits.txt", "", ' ');
   std::deque<Op> ops_;
   std::unordered_map<std::string_view, Op*> by_name_;
 };

@@ -7,6 +7,11 @@
 
 #include "engine/ops/attr.h"
 
+// What TensorFlow's ops are. Signatures come from proto/op_signatures.pbtxt and traits from
+// proto/op_traits.txt; attr.h holds the values of attributes. Code that treats a kind of op asks for a trait,
+// and lists no names, so that a new op needs only its kernel and its line of traits. Of an op that is not
+// built in, the worst is assumed.
+
 namespace graft {
 
 /// A named input or output of an op: one tensor, or a list whose length an attribute gives.
@@ -56,6 +61,54 @@ struct Op {
     /// Nothing is known but the name. A node that calls a function by its name has such an op.
     unknown,
   };
+  /// How the op runs the functions in its attributes, if that is all it does.
+  enum class Call { none, once, if_, case_, while_ };
+  /// How far two right implementations may differ, from least to most.
+  enum class Rounding {
+    /// It moves, selects or compares values, or gives whole numbers.
+    exact,
+    /// It rounds, but IEEE 754 fixes every bit.
+    fixed,
+    /// A function such as Exp, whose last bits depend on the instructions used.
+    last_bits,
+    /// It adds up many terms, in an order that TensorFlow leaves open.
+    summation,
+  };
+  enum class Trait {
+    placeholder,  ///< Placeholder and its variants, PlaceholderWithDefault included.
+    variable,     ///< Declares a variable, of the resource or the reference kind.
+    table,        ///< Declares a lookup table.
+    random,       ///< Draws other values on every run.
+    aliases,  ///< Hands on its input's very buffer, so that later writes to a reference variable show in it.
+    picks_first_of_equals,  ///< Commutative, but for which of 0.0 and -0.0 it gives.
+    overwrites,             ///< Gives a variable or a table its whole value, as an initializer does.
+    exports,                ///< Gives the whole value of a variable or a table.
+    checkpoint,             ///< Saves or restores.
+    trains,                 ///< An optimizer's update.
+    bookkeeping,            ///< Reports on a model: a summary, or a test for initialization.
+    structural,             ///< Computes no value: part of a function's interface, a NoOp or an Assert.
+    saturates,              ///< Flattens out, so that its result may say nothing of its input.
+    has_pole,         ///< Gives an infinity for a small input, such as 0, without anything having overflowed.
+    keeps_values,     ///< Its result has the shape of its operand, and for whole numbers the values.
+    moves_values,     ///< Its result holds values of its operands, in another shape.
+    keeps_magnitude,  ///< A comparison of its result still says something of its operands.
+    adds,             ///< Adds two tensors.
+    divides,          ///< Fails where input 1 is an integer 0.
+    compares,         ///< Acts by which of its inputs is larger.
+    broadcasts,       ///< Its two inputs mostly have one shape.
+    multiplies_matrices,  ///< Inputs 0 and 1 are matrices.
+    convolves,            ///< Inputs 0 and 1 are images and filters.
+    indexes_rows,         ///< Input 1 holds indices into the first axis of input 0.
+    indexes_columns,      ///< Input 1 holds indices into the second axis of input 0.
+    indexes_elements,     ///< Input 1 holds coordinates in input 0.
+    indexes_segments,     ///< Input 1 holds segment ids in any order, and input 2 the number of segments.
+    takes_sparse,         ///< Takes the parts of a sparse tensor.
+    parses_examples,      ///< Input 0 holds serialized tf.Examples.
+    splits_text,          ///< Input 0 holds texts to split into words.
+    looks_up,             ///< Input 1 holds keys to find in a table.
+    adds_keys,            ///< Input 1 holds keys to put in a table.
+    adds_keys_from_file,  ///< Input 1 names a file of keys to put in a table.
+  };
 
   std::string name;
   Origin origin = Origin::unknown;
@@ -72,7 +125,12 @@ struct Op {
   /// For an op that calls functions, the worst case: their bodies may do less.
   Effect effect = Effect::write;
   Flow flow = Flow::none;
+  Call call = Call::none;
+  Rounding rounding = Rounding::exact;
+  /// A bit for each Trait.
+  uint64_t traits = 0;
 
+  bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1) != 0; }
   bool has_signature() const { return origin != Origin::unknown; }
   const AttrDef* find_attr(std::string_view attr) const;
 };

@@ -1,89 +1,111 @@
 #include "engine/ops/traits.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <map>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
 
 namespace graft {
 namespace {
 
-bool is_one_of(const Op& op, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, op.name) != names.end();
-}
-
-bool name_contains_any(const Op& op, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return op.name.find(part) != std::string::npos; });
-}
-
-Flow flow_of(const Op& op) {
-  if (is_one_of(op, {"Switch", "RefSwitch", "_SwitchN"})) return Flow::switch_;
-  if (is_one_of(op, {"Merge", "RefMerge", "_XlaMerge"})) return Flow::merge;
-  if (is_one_of(op, {"Enter", "RefEnter"})) return Flow::enter;
-  if (is_one_of(op, {"Exit", "RefExit"})) return Flow::exit;
-  if (is_one_of(op, {"NextIteration", "RefNextIteration"})) return Flow::next_iteration;
-  if (op.name == "LoopCond") return Flow::loop_condition;
-  return op.name == "ControlTrigger" ? Flow::trigger : Flow::none;
-}
-
-bool only_reads_state(const Op& op) {
-  return is_one_of(op, {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd",
-                        "VariableShape", "VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead",
-                        "LookupTableFind", "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2",
-                        "LookupTableExport", "LookupTableExportV2", "RefIdentity"});
-}
-
 /// TensorFlow calls these stateless, though they touch state, files, other machines or their input's memory.
 bool writes_unflagged(const Op& op) {
-  const bool takes_reference = std::ranges::any_of(op.inputs, &ArgDef::is_reference);
-  const bool takes_resource =
-      std::ranges::any_of(op.inputs, [](const ArgDef& arg) { return arg.type == DType::resource; });
-  const bool runs_functions = std::ranges::any_of(
-      op.attrs, [](const AttrDef& attr) { return attr.kind == AttrValue::Kind::function; });
-  return takes_reference || takes_resource || runs_functions || (op.outputs.empty() && op.name != "NoOp") ||
-         name_contains_any(op, {"Inplace", "TensorArray", "Queue", "TPU", "Xla", "PyFunc", "Debug"}) ||
-         is_one_of(op, {"ReadFile", "MatchingFiles", "ImmutableConst", "StackPop", "StackPush",
-                        "GenerateVocabRemapping"});
+  const auto is_state = [](const ArgDef& input) {
+    return input.is_reference || input.type == DType::resource;
+  };
+  const auto is_in_name = [&](const char* part) { return op.name.find(part) != std::string::npos; };
+  return op.outputs.empty() || std::ranges::any_of(op.inputs, is_state) ||
+         std::ranges::count(op.attrs, AttrValue::Kind::function, &AttrDef::kind) > 0 ||
+         std::ranges::any_of(std::array{"Inplace", "TensorArray", "Queue", "TPU", "Xla", "PyFunc", "Debug"},
+                             is_in_name);
 }
 
-Effect effect_of(const Op& op) {
-  if (op.flow != Flow::none || op.name == "_Retval") return Effect::none;
-  if (is_placeholder(op) || is_variable(op) || is_table(op) || is_random(op)) return Effect::source;
-  if (is_one_of(op, {"_Arg", "FakeParam", "Empty", "DeviceIndex"})) return Effect::source;
-  if (only_reads_state(op)) return Effect::read;
-  return op.stateful || writes_unflagged(op) ? Effect::write : Effect::none;
+template <typename Field>
+bool read_word(const std::map<std::string_view, Field>& meanings, std::string_view word, Field& field) {
+  const auto found = meanings.find(word);
+  if (found != meanings.end()) field = found->second;
+  return found != meanings.end();
+}
+
+const std::map<std::string_view, Rounding> rounding_words = {{"exact", Rounding::exact},
+                                                             {"fixed", Rounding::fixed},
+                                                             {"last_bits", Rounding::last_bits},
+                                                             {"summation", Rounding::summation}};
+const std::map<std::string_view, Effect> effect_words = {
+    {"pure", Effect::none}, {"source", Effect::source}, {"reads", Effect::read}, {"writes", Effect::write}};
+const std::map<std::string_view, Flow> flow_words = {{"switch", Flow::switch_},
+                                                     {"merge", Flow::merge},
+                                                     {"enter", Flow::enter},
+                                                     {"exit", Flow::exit},
+                                                     {"next_iteration", Flow::next_iteration},
+                                                     {"loop_condition", Flow::loop_condition},
+                                                     {"trigger", Flow::trigger}};
+const std::map<std::string_view, Op::Call> call_words = {
+    {"call", Op::Call::once}, {"if", Op::Call::if_}, {"case", Op::Call::case_}, {"while", Op::Call::while_}};
+const std::map<std::string_view, Trait> trait_words = {
+    {"placeholder", Trait::placeholder},
+    {"variable", Trait::variable},
+    {"table", Trait::table},
+    {"random", Trait::random},
+    {"aliases", Trait::aliases},
+    {"picks_first_of_equals", Trait::picks_first_of_equals},
+    {"overwrites", Trait::overwrites},
+    {"exports", Trait::exports},
+    {"checkpoint", Trait::checkpoint},
+    {"trains", Trait::trains},
+    {"bookkeeping", Trait::bookkeeping},
+    {"structural", Trait::structural},
+    {"saturates", Trait::saturates},
+    {"has_pole", Trait::has_pole},
+    {"keeps_values", Trait::keeps_values},
+    {"moves_values", Trait::moves_values},
+    {"keeps_magnitude", Trait::keeps_magnitude},
+    {"adds", Trait::adds},
+    {"divides", Trait::divides},
+    {"compares", Trait::compares},
+    {"broadcasts", Trait::broadcasts},
+    {"multiplies_matrices", Trait::multiplies_matrices},
+    {"convolves", Trait::convolves},
+    {"indexes_rows", Trait::indexes_rows},
+    {"indexes_columns", Trait::indexes_columns},
+    {"indexes_elements", Trait::indexes_elements},
+    {"indexes_segments", Trait::indexes_segments},
+    {"takes_sparse", Trait::takes_sparse},
+    {"parses_examples", Trait::parses_examples},
+    {"splits_text", Trait::splits_text},
+    {"looks_up", Trait::looks_up},
+    {"adds_keys", Trait::adds_keys},
+    {"adds_keys_from_file", Trait::adds_keys_from_file}};
+
+void add_trait(Op& op, Trait trait) { op.traits |= uint64_t{1} << static_cast<int>(trait); }
+
+void apply_word(Op& op, std::string_view word) {
+  if (word == "forwards") {
+    op.forwards_inputs = true;
+  } else if (word == "commutes") {
+    op.commutative = true;
+  } else if (const auto trait = trait_words.find(word); trait != trait_words.end()) {
+    add_trait(op, trait->second);
+  } else if (!read_word(effect_words, word, op.effect) && !read_word(flow_words, word, op.flow) &&
+             !read_word(call_words, word, op.call)) {
+    fail("the traits of {} have the unknown word '{}'", op.name, word);
+  }
 }
 
 }  // namespace
 
-void add_traits(Op& op) {
-  op.flow = flow_of(op);
-  op.effect = effect_of(op);
-  op.forwards_inputs =
-      is_one_of(op, {"Identity", "IdentityN", "StopGradient", "PreventGradient", "Snapshot"});
-  // Add also joins strings, which the matcher takes into account.
-  op.commutative = op.commutative || is_one_of(op, {"Add", "Maximum", "Minimum"});
-}
-
-bool is_placeholder(const Op& op) {
-  return is_one_of(op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"});
-}
-
-bool is_variable(const Op& op) { return is_one_of(op, {"VarHandleOp", "VariableV2", "Variable"}); }
-
-bool is_table(const Op& op) {
-  return is_one_of(
-      op, {"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2", "MutableHashTableOfTensors",
-           "MutableHashTableOfTensorsV2", "MutableDenseHashTable", "MutableDenseHashTableV2"});
-}
-
-bool is_random(const Op& op) {
-  return is_one_of(op, {"RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal",
-                        "ParameterizedTruncatedNormal", "RandomShuffle", "RandomGamma", "RandomPoisson",
-                        "RandomPoissonV2", "Multinomial", "FractionalAvgPool", "FractionalMaxPool"});
-}
-
-bool only_calls_functions(const Op& op) {
-  return is_one_of(op, {"PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "Case",
-                        "StatelessCase", "While", "StatelessWhile"});
+void add_traits(Op& op, std::string_view line) {
+  op.effect = op.stateful || writes_unflagged(op) ? Effect::write : Effect::none;
+  if (op.effect == Effect::write && op.name.find("Apply") != std::string::npos) add_trait(op, Trait::trains);
+  if (op.name.ends_with("Summary")) add_trait(op, Trait::bookkeeping);
+  if (line.empty()) return;
+  const std::vector<std::string> words = split(line, ' ');
+  if (words.size() < 2 || !read_word(rounding_words, words[1], op.rounding))
+    fail("the traits of {} must start with its rounding", op.name);
+  for (const std::string& word : std::span(words).subspan(2)) apply_word(op, word);
+  if (op.flow != Flow::none) op.effect = Effect::none;
+  if (op.has(Trait::placeholder) || op.has(Trait::random) || holds_state(op)) op.effect = Effect::source;
 }
 
 }  // namespace graft

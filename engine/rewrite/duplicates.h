@@ -8,11 +8,6 @@ namespace graft {
 
 class Workspace;
 
-/// Of the op, the device and the attributes that say what the node computes.
-uint64_t operation_hash(const Node& node);
-/// Whether both apply the same operation to the same data and control inputs.
-bool are_twins(const Graph& graph, NodeId a, NodeId b);
-
 /// Finds, by hashing, pure nodes that compute the same thing.
 class Twins {
  public:

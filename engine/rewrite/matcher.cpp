@@ -1,13 +1,34 @@
 #include "engine/rewrite/matcher.h"
 
 #include <algorithm>
+#include <boost/graph/filtered_graph.hpp>
+#include <boost/range/iterator_range.hpp>
 
+#include "engine/base/sorting.h"
 #include "engine/base/text.h"
+#include "engine/graph/boost_graph.h"
+#include "engine/graph/numbering.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
+
+struct CarriesData {
+  bool operator()(Edge edge) const { return edge.carries_data(); }
+};
+
+/// The graph as patterns see it: control edges do not affect a match.
+using DataFlow = boost::filtered_graph<Graph, CarriesData>;
+
+/// The edges into the goal's node, from the first that the goal stands for. They come in the order of slots.
+DataFlow::in_edge_iterator edges_of(const Match::Input& goal, const DataFlow& flow) {
+  auto edge = in_edges(goal.node, flow).first;
+  for (size_t slot = 0; slot < goal.slot; ++slot) ++edge;
+  return edge;
+}
+
+Port tensor_on(Edge edge, const Graph& graph) { return graph.input(edge.to, edge.slot); }
 
 bool is_filled_with(const Constant& constant, double number) {
   const DType dtype = constant.dtype();
@@ -36,8 +57,7 @@ std::string op_choices(const NodePattern& pattern) {
 bool is_rest(const InputPattern& input) { return input.kind == InputPattern::Kind::rest; }
 
 bool may_swap_inputs(const Graph& graph, NodeId id) {
-  return graph.node(id).op->commutative && graph.inputs(id).size() == 2 &&
-         graph.input(id, 0) != graph.input(id, 1) && graph.dtype(graph.input(id, 0)) != DType::string;
+  return commutes(graph.node(id), graph.inputs(id).size()) && graph.input(id, 0) != graph.input(id, 1);
 }
 
 /// How many tensors a bracketed list stands for, or -1 where the op has no list there.
@@ -88,12 +108,13 @@ bool Matcher::solve(size_t next) {
   goals_met_ = next;
   if (next == goals_.size()) return match_side_nodes(next);
   const Goal goal = goals_[next];
-  switch (goal.pattern->kind) {
-    case InputPattern::Kind::node:
-      return match_producer(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
-    case InputPattern::Kind::number:
-      return match_number(*goal.pattern, graph_.input(goal.node, goal.slot), next + 1);
-    default: return match_tensors(goal, next + 1);
+  const InputPattern& wanted = *goal.pattern;
+  if (wanted.kind == InputPattern::Kind::rest) return match_rest(goal, next + 1);
+  const Port input = tensor_on(*edges_of(goal, DataFlow(graph_, {})), graph_);
+  switch (wanted.kind) {
+    case InputPattern::Kind::node: return match_producer(wanted, input, next + 1);
+    case InputPattern::Kind::number: return match_number(wanted, input, next + 1);
+    default: return fits_constness(wanted, input) && match_name(wanted, input, next + 1);
   }
 }
 
@@ -209,28 +230,32 @@ bool Matcher::match_number(const InputPattern& wanted, Port port, size_t next) {
   return false;
 }
 
-bool Matcher::match_tensors(const Goal& goal, size_t next) {
-  const InputPattern& wanted = *goal.pattern;
-  const std::span<const InputEdge> inputs = graph_.inputs(goal.node).subspan(goal.slot, goal.count);
-  for (const Port input : wanted.constant ? inputs : inputs.first(0)) {
-    if (workspace_.constant_node(input)) continue;
-    return stopped(wanted.span, [&] {
-      if (workspace_.is_fed(input.node))
-        return fmt::format("'{}' may be fed, so it is no constant", graph_.name(input));
-      return fmt::format("'{}' is {}, not a constant", graph_.name(input), graph_.node(input.node).op->name);
-    });
-  }
-  if (wanted.slot == no_slot) return solve(next);
-  Value::List ports;
-  if (is_rest(wanted)) {
-    ports.reserve(inputs.size());
-    for (const Port input : inputs) ports.emplace_back(input);
-  }
+bool Matcher::fits_constness(const InputPattern& wanted, Port input) {
+  return !wanted.constant || workspace_.constant_node(input) || stopped(wanted.span, [&] {
+    if (workspace_.is_fed(input.node))
+      return fmt::format("'{}' may be fed, so it is no constant", graph_.name(input));
+    return fmt::format("'{}' is {}, not a constant", graph_.name(input), graph_.node(input.node).op->name);
+  });
+}
+
+bool Matcher::match_name(const InputPattern& wanted, Value value, size_t next) {
   const size_t bound_before = match_.bound.size();
-  Value value = is_rest(wanted) ? Value(std::move(ports)) : Value(Port(inputs[0]));
   if (bind(wanted.slot, std::move(value), wanted.span) && solve(next)) return true;
   unbind_to(bound_before);
   return false;
+}
+
+bool Matcher::match_rest(const Goal& goal, size_t next) {
+  const InputPattern& wanted = *goal.pattern;
+  if (wanted.slot == no_slot && !wanted.constant) return solve(next);
+  const DataFlow flow(graph_, {});
+  Value::List inputs;
+  inputs.reserve(goal.count);
+  for (auto edge = edges_of(goal, flow); inputs.size() < goal.count; ++edge) {
+    if (!fits_constness(wanted, tensor_on(*edge, graph_))) return false;
+    inputs.emplace_back(tensor_on(*edge, graph_));
+  }
+  return match_name(wanted, std::move(inputs), next);
 }
 
 NodeId Matcher::matched_producer(const std::vector<InputPattern>& inputs) const {
@@ -255,11 +280,11 @@ bool Matcher::match_side_nodes(size_t next) {
     const NodeId producer = match_.nodes[index] == no_node ? matched_producer(wanted.inputs) : no_node;
     if (producer == no_node) continue;
     std::vector<NodeId> consumers;
-    for (const Use use : graph_.uses(producer)) {
-      if (std::ranges::count(match_.nodes, use.node) == 0) consumers.push_back(use.node);
+    const DataFlow flow(graph_, {});
+    for (const Edge edge : boost::make_iterator_range(out_edges(producer, flow))) {
+      if (std::ranges::count(match_.nodes, edge.to) == 0) consumers.push_back(edge.to);
     }
-    std::ranges::sort(consumers);
-    consumers.erase(std::unique(consumers.begin(), consumers.end()), consumers.end());
+    sort_and_deduplicate(consumers);
     if (std::ranges::any_of(consumers, [&](NodeId id) { return match_node(index, id, next); })) return true;
     return stopped(wanted.span,
                    [&] { return fmt::format("'{}' has no other consumer", graph_.name(producer)); });

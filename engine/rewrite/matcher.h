@@ -67,10 +67,12 @@ class Matcher {
   bool match_inputs(const NodePattern& wanted, NodeId id, size_t next);
   bool match_producer(const InputPattern& wanted, Port port, size_t next);
   bool match_number(const InputPattern& wanted, Port port, size_t next);
-  bool match_tensors(const Goal& goal, size_t next);
+  bool match_name(const InputPattern& wanted, Value value, size_t next);
+  bool match_rest(const Goal& goal, size_t next);
   bool match_side_nodes(size_t next);
 
   bool add_goals(const std::vector<InputPattern>& inputs, NodeId id, size_t first, size_t count);
+  bool fits_constness(const InputPattern& wanted, Port input);
   bool match_attr(const Term& wanted, const Value& value);
   bool bind(Slot slot, Value value, const SourceSpan& span);
   void unbind_to(size_t count);

@@ -2,7 +2,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
-#include "engine/graph/traversal.h"
+#include "engine/graph/numbering.h"
 
 namespace graft {
 
@@ -42,16 +42,13 @@ uint64_t Watchdog::fingerprint() {
   uint64_t all = firings_once_;
   for (Workspace& workspace : workspaces_) {
     const Graph& graph = workspace.graph();
-    std::vector<uint64_t> hashes(graph.id_limit());
+    const Numbering numbering(graph, Likeness::written, [&](NodeId id) {
+      // Spelling out a default is a change too.
+      const uint64_t hash = operation_hash(graph.node(id), Likeness::written) + graph.node(id).attrs.size();
+      return workspace.pin(id) != nullptr ? hash_bytes(graph.name(id), hash) : hash;
+    });
     uint64_t sum = workspace.rename_digest;
-    for (const NodeId id : topological_order(graph)) {
-      uint64_t hash = hash_combine(operation_hash(graph.node(id)), graph.node(id).attrs.size());
-      if (workspace.pin(id) != nullptr) hash = hash_bytes(graph.name(id), hash);
-      for (const Port input : graph.inputs(id))
-        hash = hash_combine(hash_combine(hash, hashes[input.node]), input.index);
-      for (const NodeId control : graph.control_inputs(id)) hash += hash_combine(1, hashes[control]);
-      sum += hashes[id] = hash;
-    }
+    for (const NodeId id : graph.nodes()) sum += numbering.of({id});
     all = hash_combine(all, sum);
   }
   return all;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <queue>
 
+#include "engine/base/sorting.h"
 #include "engine/graph/traversal.h"
 #include "engine/tensor/convert.h"
 
@@ -104,8 +105,7 @@ void Worklist::catch_up() {
     for (const Use use : graph.uses(id)) stale.push_back(use.node);
   }
   std::erase_if(stale, [&](NodeId id) { return !graph.contains(id); });
-  std::ranges::sort(stale);
-  stale.erase(std::unique(stale.begin(), stale.end()), stale.end());
+  sort_and_deduplicate(stale);
   for (const NodeId id : stale) index_node(id);
 }
 

@@ -2,8 +2,9 @@
 
 #include <numeric>
 
+#include "engine/graph/name_references.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
-#include "engine/rewrite/firing/annotations.h"
 
 namespace graft {
 
@@ -31,10 +32,7 @@ void Workspace::pin_names() {
   };
   for (const std::string& output : model_.boundary.outputs) pin_port(output);
   for (const auto& [key, signature] : model_.signatures) {
-    for (const auto& [label, output] : signature.outputs) {
-      pin_port(output.tensor);
-      for (const std::string& component : output.components) pin_port(component);
-    }
+    for (const KeyedTensor& output : keyed_tensors(signature.outputs)) pin_port(output.tensor);
   }
 }
 
@@ -52,11 +50,10 @@ std::optional<NodeId> Workspace::constant_node(Port port) const {
   // Without a bound, asking at every node of a long chain would take quadratic time.
   constexpr int most_identities = 16;
   static const Op* const identity = find_op("Identity");
-  NodeId id = port.node;
-  for (int hops = 0; graph_.node(id).op == identity; ++hops) {
-    if (hops == most_identities || is_fed(id)) return std::nullopt;
-    id = graph_.input(id, 0).node;
-  }
+  int hops = 0;
+  const NodeId id = forwarded_source(graph_, port, [&](NodeId at) {
+                      return graph_.node(at).op == identity && hops++ < most_identities && !is_fed(at);
+                    }).node;
   if (constant_of(graph_.node(id)) == nullptr || is_fed(id)) return std::nullopt;
   return id;
 }

@@ -5,9 +5,7 @@
 
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/sampling.h"
-#include "engine/verify/inputs/word_set.h"
 #include "engine/verify/resizing.h"
-#include "engine/verify/trials/result_cache.h"
 
 namespace graft {
 namespace {
@@ -69,8 +67,8 @@ void change_layout(Graph& graph, NodeId id) {
 }
 
 void vary_attributes(const Node& node, NodeId id, std::vector<Variation>& variations) {
-  static const WordSet without_effect(
-      "use_cudnn_on_gpu grad_a grad_b grad_x grad_y message explicit_paddings");
+  static const std::set<std::string> without_effect = {
+      "use_cudnn_on_gpu", "grad_a", "grad_b", "grad_x", "grad_y", "message", "explicit_paddings"};
   const auto is_count = [&](const std::string& name) {
     return std::ranges::count(node.op->inputs, name, &ArgDef::number_attr) +
                std::ranges::count(node.op->outputs, name, &ArgDef::number_attr) >
@@ -78,7 +76,7 @@ void vary_attributes(const Node& node, NodeId id, std::vector<Variation>& variat
   };
   for (const AttrDef& attr : node.op->attrs) {
     const AttrValue* value = node.find_attr(attr.name);
-    if (value == nullptr || without_effect.has(attr.name) || is_count(attr.name)) continue;
+    if (value == nullptr || without_effect.contains(attr.name) || is_count(attr.name)) continue;
     if (attr.name == "data_format") {
       variations.emplace_back([id](Model& model) { change_layout(model.graph, id); });
       variations.emplace_back([](Model& model) {
@@ -126,7 +124,7 @@ void vary_values(const Tensor& value, NodeId id, Dice& dice, std::vector<Variati
     variations.push_back(changing(id, [](Values& all) { all.back() = 1 - all.back(); }));
   if (is_floating(value.dtype())) {
     for (const Style style :
-         {Style::mixed, Style::ties, Style::tame, Style::negative, Style::large, Style::tiny}) {
+         {Style::mixed, Style::ties, Style::small_positive, Style::negative, Style::large, Style::tiny}) {
       variations.push_back(redrawing(id, style, dice.bits()));
     }
     for (const double fill : {0, 1, -1})
@@ -216,8 +214,9 @@ void vary_shapes(const Model& model, std::vector<Variation>& variations) {
 void retype(Model& model, DType from, DType to) {
   for (const NodeId id : model.graph.nodes()) {
     Node node = model.graph.node(id);
-    for (const auto& [name, value] : effective_attrs(node)) {
-      if (value == AttrValue(from)) node.attrs.set(name, to);
+    for (const AttrDef& attr : node.op->attrs) {
+      const AttrValue* value = node.find_attr(attr.name);
+      if (value != nullptr && *value == AttrValue(from)) node.attrs.set(attr.name, to);
     }
     if (const Tensor value = constant_value(model, id); value.dtype() == from)
       node.attrs.set("value", cast(value, to));
@@ -280,7 +279,7 @@ Variations variations_of(const Model& model, const Rule& rule, Dice& dice) {
       if (!is_floating(value.dtype()) || value.size() < 2) continue;
       // A variance must stay positive.
       const bool is_positive = std::ranges::min(to_doubles(value)) >= 0;
-      redrawing(id, is_positive ? Style::tame : Style::mixed, seed + id)(varied);
+      redrawing(id, is_positive ? Style::small_positive : Style::mixed, seed + id)(varied);
     }
   };
   return variations;

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/connected_components.hpp>
 #include <set>
 #include <utility>
 
@@ -47,11 +49,17 @@ bool looks_like_text(std::string_view name) {
          std::ranges::none_of(name, [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
-/// What an input shares with others: a node as its index, a name as a number below zero.
-void add_links(const InputPattern& input, std::set<int>& links) {
-  if (input.kind == InputPattern::Kind::node) links.insert(input.node);
-  if (input.kind == InputPattern::Kind::tensor && input.slot != no_slot) links.insert(-1 - input.slot);
-  for (const InputPattern& item : input.items) add_links(item, links);
+/// The nodes of a pattern, then its names, each linked to the nodes that read it.
+using PatternLinks = boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS>;
+
+void add_links(size_t reader, const std::vector<InputPattern>& inputs, size_t first_name,
+               PatternLinks& links) {
+  for (const InputPattern& input : inputs) {
+    if (input.kind == InputPattern::Kind::node) add_edge(reader, input.node, links);
+    if (input.kind == InputPattern::Kind::tensor && input.slot != no_slot)
+      add_edge(reader, first_name + input.slot, links);
+    add_links(reader, input.items, first_name, links);
+  }
 }
 
 class PatternChecker {
@@ -282,20 +290,13 @@ class PatternChecker {
   }
 
   void check_connected() {
-    std::vector<std::set<int>> pending(pattern_.nodes.size());
-    for (size_t i = 0; i < pending.size(); ++i) {
-      pending[i].insert(static_cast<int>(i));
-      for (const InputPattern& input : pattern_.nodes[i].inputs) add_links(input, pending[i]);
-    }
-    std::set<int> reached = {static_cast<int>(pending.size() - 1)};
-    for (size_t before = 0; std::exchange(before, reached.size()) != reached.size();) {
-      for (auto links = pending.rbegin(); links != pending.rend(); ++links) {
-        if (std::ranges::any_of(*links, [&](int link) { return reached.contains(link); }))
-          reached.merge(*links);
-      }
-    }
-    for (size_t i = pending.size(); i-- > 0;) {
-      if (reached.contains(static_cast<int>(i))) continue;
+    const size_t count = pattern_.nodes.size();
+    PatternLinks links(count);
+    for (size_t i = 0; i < count; ++i) add_links(i, pattern_.nodes[i].inputs, count, links);
+    std::vector<size_t> components(num_vertices(links));
+    boost::connected_components(links, components.data());
+    for (size_t i = count; i-- > 0;) {
+      if (components[i] == components[count - 1]) continue;
       return scope_.problems.error(pattern_.nodes[i].span,
                                    "this shares no tensor with the root, which is the last statement");
     }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/graph/model.h"
+#include "engine/graph/signatures.h"
 
 namespace graft {
 
@@ -17,24 +17,19 @@ class RunNames {
   RunNames(Model& model, const std::string& signature);
 
   /// Each fails, with the nearest names, when there is no such tensor.
-  std::string input(const std::string& name) { return resolve(name, inputs_); }
-  std::string output(const std::string& name) { return resolve(name, outputs_); }
+  std::string input(const std::string& name) { return resolve(name, &Signature::inputs); }
+  std::string output(const std::string& name) { return resolve(name, &Signature::outputs); }
   /// The signature's outputs, else the graph's sinks.
   std::vector<std::string> default_outputs() const;
-  /// The key of the signature's input that the node stands for, else the node's name.
-  std::string label_of_input(const std::string& node) const;
+  /// The keys of the signature's inputs, by node.
+  std::map<std::string, std::string> input_labels() const;
 
  private:
-  /// Tensor names by key. A sparse or composite tensor's components are "key.0", "key.1" and so on.
-  using Keys = std::map<std::string, std::string>;
-
-  std::string resolve(const std::string& name, const Keys& keys);
+  std::string resolve(const std::string& name, SignatureTensors Signature::* side);
 
   Model& model_;
-  bool has_signature_ = false;
+  std::optional<Signature> signature_;
   bool is_inlined_ = false;
-  Keys inputs_;
-  Keys outputs_;
 };
 
 }  // namespace graft

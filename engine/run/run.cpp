@@ -46,15 +46,7 @@ Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& reques
   return feeds;
 }
 
-/// Users know a signature's inputs by their keys.
-void name_inputs_by_key(const RunNames& names, std::string& problem) {
-  const std::string_view lead = "input '";
-  if (!problem.starts_with(lead)) return;
-  const size_t length = problem.find('\'', lead.size()) - lead.size();
-  problem.replace(lead.size(), length, names.label_of_input(problem.substr(lead.size(), length)));
-}
-
-std::vector<std::string> unfed_inputs(const Model& model, const RunNames& names,
+std::vector<std::string> unfed_inputs(const Model& model, const SessionOptions& options,
                                       const std::vector<std::string>& fetches) {
   const auto nodes_of = [&](const std::vector<std::string>& tensors) {
     std::vector<NodeId> ids;
@@ -70,7 +62,7 @@ std::vector<std::string> unfed_inputs(const Model& model, const RunNames& names,
     const Node& node = model.graph.node(id);
     if (!needed[id] || !node.is("Placeholder")) continue;
     const std::string type = describe_type(model.graph.dtype({id}), placeholder_shape(node, model.producer));
-    unfed.push_back(fmt::format("'{}' ({})", names.label_of_input(node.name), type));
+    unfed.push_back(fmt::format("'{}' ({})", options.input_label(node.name), type));
   }
   return unfed;
 }
@@ -89,13 +81,13 @@ RunReport run_model(Model model, const RunRequest& request) {
   for (const auto& [name, value] : feeds) model.boundary.inputs.push_back(name);
 
   ShapeChecker checker(model);
-  SessionOptions options{.seed = request.seed, .limits = request.limits};
+  SessionOptions options{
+      .seed = request.seed, .limits = request.limits, .input_labels = names.input_labels()};
   if (request.check_shapes) options.observer = std::bind_front(&ShapeChecker::observe, &checker);
-  std::vector<Fetched> fetched = Session(model, std::move(options)).try_run(feeds, fetches);
+  std::vector<Fetched> fetched = Session(model, options).try_run(feeds, fetches);
 
   RunReport report;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    name_inputs_by_key(names, fetched[i].problem);
     if (fetched[i].value.object()) {
       fetched[i] = {.outcome = Fetched::Outcome::unsupported,
                     .problem = fmt::format("'{}' is a {}, which has no values to show", wanted[i],
@@ -105,7 +97,7 @@ RunReport run_model(Model model, const RunRequest& request) {
   }
   if (!std::ranges::all_of(report.outputs,
                            [](const auto& output) { return output.fetched.problem.empty(); })) {
-    report.missing_feeds = unfed_inputs(model, names, fetches);
+    report.missing_feeds = unfed_inputs(model, options, fetches);
   }
   if (request.check_shapes) report.shape_check = checker.result();
   return report;

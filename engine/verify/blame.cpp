@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/base/text.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/tensor/convert.h"
@@ -101,7 +102,7 @@ std::string statement_for_test(const Graph& graph, NodeId id) {
   }
   Node node = graph.node(id);
   for (const auto& [name, value] : graph.node(id).attrs) {
-    if (name == "_output_shapes" || name == "_class") node.attrs.erase(name);
+    if (is_annotation(name)) node.attrs.erase(name);
   }
   std::vector<std::string> inputs;
   for (const Port input : graph.inputs(id)) {
@@ -187,14 +188,18 @@ std::string test_notation(const Model& given, const std::string& comment) {
   return text + "  expect: unchanged\n";
 }
 
+void draw_sides(const Evidence& evidence, Culprit& culprit) {
+  culprit.before = excerpt_notation(evidence.before, evidence);
+  culprit.after = excerpt_notation(evidence.after, evidence) + forwarding_notation(evidence);
+}
+
 Culprit blame(const Firing& firing, int64_t index, const FiringFault* fault) {
   Culprit culprit{index, firing.rewriter->id, firing.rewriter->source, firing.function};
   if (const Evidence* evidence = firing.evidence.get()) {
     for (const Excerpt::Entry& entry : evidence->before.nodes) {
       if (!entry.node->is("Const")) culprit.nodes.push_back(entry.node->name);
     }
-    culprit.before = excerpt_notation(evidence->before, *evidence);
-    culprit.after = excerpt_notation(evidence->after, *evidence) + forwarding_notation(*evidence);
+    draw_sides(*evidence, culprit);
   }
   if (culprit.nodes.empty()) culprit.nodes = firing.removed.empty() ? firing.changed : firing.removed;
   if (fault == nullptr) return culprit;

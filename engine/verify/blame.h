@@ -24,4 +24,7 @@ std::string describe_inputs(const FiringFault& fault);
 /// Tries plainer values for each element in turn, and keeps those on which `still_fails` holds.
 Tensor simplified(Tensor tensor, const std::function<bool(const Tensor&)>& still_fails);
 
+/// Fills in the culprit's `before` and `after`.
+void draw_sides(const Evidence& evidence, Culprit& culprit);
+
 }  // namespace graft

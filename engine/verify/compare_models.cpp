@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "engine/base/hash.h"
 #include "engine/base/text.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/model_matching.h"
 #include "engine/verify/trials/model_trials.h"
+#include "engine/verify/untaken_branches.h"
 
 namespace graft {
 namespace {
@@ -21,8 +21,9 @@ std::vector<std::string> unshared_random_ops(const Model& model, const Model& ot
   std::vector<std::string> names;
   for (const NodeId id : topological_order(model.graph)) {
     const Node& node = model.graph.node(id);
-    const std::optional<NodeId> twin = other.graph.find(node.name);
-    if (is_random(*node.op) && !(twin && other.graph.node(*twin).op == node.op)) names.push_back(node.name);
+    const std::optional<NodeId> counterpart = other.graph.find(node.name);
+    if (node.op->has(Trait::random) && !(counterpart && other.graph.node(*counterpart).op == node.op))
+      names.push_back(node.name);
   }
   return names;
 }
@@ -90,45 +91,6 @@ std::optional<Difference> find_divergence(const ModelPair& pair, const TrialRepo
     if (const auto found = differing.find(id); found != differing.end()) return found->second;
   }
   return std::nullopt;
-}
-
-/// What an input of an idle node is, in terms that do not depend on names.
-uint64_t outline_of_input(const Graph& graph, Port port) {
-  while (graph.node(port.node).op->forwards_inputs || graph.node(port.node).op->flow == Flow::switch_) {
-    port = graph.input(port.node, graph.node(port.node).op->forwards_inputs ? port.index : 0);
-  }
-  const Node& node = graph.node(port.node);
-  return node.is("Placeholder") ? hash_bytes(node.name) : hash_combine(hash_of_operation(node), port.index);
-}
-
-/// Idle nodes that the other model has no idle twin for: no trial says whether the models agree there.
-std::vector<std::string> unmatched_idle_nodes(const ModelPair& pair, const TrialReport& report) {
-  std::map<uint64_t, std::pair<int64_t, std::string>> balance;
-  const auto add = [&](const Model& model, const Coverage& coverage, int weight) {
-    for (const NodePlace& place : idle_nodes(model, coverage)) {
-      const Graph& graph = place.function != nullptr ? place.function->body : model.graph;
-      const Node& node = graph.node(place.id);
-      // A constant counts through its readers, unless it is all that a branch gives.
-      const auto gives_result = [&](Use use) {
-        return graph.node(use.node).op->flow == Flow::merge || graph.node(use.node).is("_Retval") ||
-               graph.node(use.node).op->forwards_inputs;
-      };
-      if (node.is("Const") && std::ranges::none_of(graph.uses(place.id), gives_result)) continue;
-      uint64_t outline = hash_of_operation(node);
-      for (const Port input : graph.inputs(place.id))
-        outline = hash_combine(outline, outline_of_input(graph, input));
-      balance.try_emplace(outline, 0, node.name).first->second.first += weight;
-    }
-  };
-  add(pair.reference, report.reference_coverage, 1);
-  add(pair.candidate, report.candidate_coverage, -1);
-  std::vector<std::string> names;
-  for (const auto& [outline, entry] : balance) {
-    if (entry.first != 0) names.push_back(entry.second);
-  }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
 }
 
 /// An output that inputs should move, but that never moved, agrees whatever lies before it.
@@ -202,7 +164,7 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   } else if (verdict.status == Verdict::Status::equivalent) {
     if (report.unstable > 0) note_gap(verdict, describe_instability(report));
     note_unmoved_outputs(pair, report, verdict);
-    if (const std::vector<std::string> idle = unmatched_idle_nodes(pair, report); !idle.empty()) {
+    if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report); !idle.empty()) {
       note_gap(verdict,
                fmt::format("the models differ on a branch that no trial took, at {}; take it with --feeds",
                            list_some(idle, 4)));

@@ -5,7 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
-#include "engine/ops/numerics.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -63,9 +63,9 @@ std::optional<std::vector<InputSpec>> shrunk(std::vector<InputSpec> specs, int k
 }
 
 Rounding loosest_rounding(const FiringSides& sides) {
-  Rounding loosest = sides.before.functions.empty() ? Rounding::none : Rounding::summation;
+  Rounding loosest = sides.before.functions.empty() ? Rounding::exact : Rounding::summation;
   for (const Graph* graph : {&sides.before.graph, &sides.after.graph}) {
-    for (const NodeId id : graph->nodes()) loosest = std::max(loosest, rounding_of(*graph->node(id).op));
+    for (const NodeId id : graph->nodes()) loosest = std::max(loosest, graph->node(id).op->rounding);
   }
   return loosest;
 }

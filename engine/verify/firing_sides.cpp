@@ -6,71 +6,38 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/numbering.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
-#include "engine/verify/trials/result_cache.h"
 
 namespace graft {
 namespace {
 
 using EntriesById = std::unordered_map<NodeId, const Excerpt::Entry*>;
-using NodeHashes = std::unordered_map<NodeId, uint64_t>;
 
-/// Numbers the tensors of both sides, so that equal computations get equal numbers.
-class Numbering {
- public:
-  explicit Numbering(const Evidence& evidence) {
-    number(evidence.before, before_);
-    number(evidence.after, after_);
-  }
-
-  uint64_t before(Port port) const { return of(port, before_); }
-  uint64_t after(Port port) const { return of(port, after_); }
-
- private:
-  struct Side {
-    NodeHashes nodes;
-    std::unordered_map<Port, uint64_t> forwarded;
-  };
-
-  /// The new side may go on reading a node that only the old side lists.
-  uint64_t of(Port port, const Side& side) const {
-    for (const Side* known : {&side, &before_}) {
-      if (const auto found = known->forwarded.find(port); found != known->forwarded.end())
-        return found->second;
-      if (const auto found = known->nodes.find(port.node); found != known->nodes.end()) {
-        return hash_combine(found->second, port.index);
+/// The numbers of both sides' tensors.
+struct SideNumbers {
+  explicit SideNumbers(const Evidence& evidence) {
+    std::unordered_map<NodeId, std::string> first_names;
+    const auto number = [&](const Excerpt& excerpt, Numbering& side) {
+      for (const Excerpt::Entry& entry : excerpt.nodes) {
+        const Node& node = *entry.node;
+        uint64_t operation = operation_hash(node, Likeness::value);
+        // Two draws or reads are alike only if they are one node, be it renamed or rebuilt.
+        if (node.op->effect != Effect::none)
+          operation = hash_bytes(first_names.emplace(entry.id, node.name).first->second, operation);
+        side.add(entry.id, node, operation, entry.inputs);
       }
-    }
-    return hash_combine(hash_combine(1, port.node), port.index);
+    };
+    number(evidence.before, before);
+    // The new side may go on reading a node that only the old side lists.
+    after = before;
+    number(evidence.after, after);
   }
 
-  void number(const Excerpt& excerpt, Side& side) {
-    for (const Excerpt::Entry& entry : excerpt.nodes) {
-      const Node& node = *entry.node;
-      std::vector<uint64_t> inputs;
-      inputs.reserve(entry.inputs.size());
-      for (const Port input : entry.inputs) inputs.push_back(of(input, side));
-      if (node.op->forwards_inputs) {
-        for (int port = 0; port < std::ssize(inputs); ++port) side.forwarded[{entry.id, port}] = inputs[port];
-        continue;
-      }
-      const bool commutes = node.op->commutative && inputs.size() == 2 &&
-                            input_dtype(node, 0) != DType::string &&
-                            input_dtype(node, 0) == input_dtype(node, 1);
-      if (commutes) std::ranges::sort(inputs);
-      uint64_t hash = hash_of_operation(node);
-      for (const uint64_t input : inputs) hash = hash_combine(hash, input);
-      // Two draws or reads are alike only if they are one node, be it renamed or rebuilt.
-      if (node.op->effect != Effect::none)
-        hash = hash_bytes(first_names_.emplace(entry.id, node.name).first->second, hash);
-      side.nodes[entry.id] = hash;
-    }
-  }
-
-  Side before_;
-  Side after_;
-  std::unordered_map<NodeId, std::string> first_names_;
+  Numbering before{Likeness::value};
+  Numbering after{Likeness::value};
 };
 
 EntriesById entries_by_id(const Excerpt& excerpt) {
@@ -96,7 +63,7 @@ class Isolation {
     for (size_t i = 0; i < evidence_.before.results.size(); ++i) {
       const Port was = evidence_.before.results[i];
       const Port is = evidence_.after.results[i];
-      if (numbering_.before(was) == numbering_.after(is)) continue;
+      if (numbering_.before.of(was) == numbering_.after.of(is)) continue;
       const std::string before = sides_.before.graph.name(copy(was, false, old_copies));
       const std::string after = sides_.after.graph.name(copy(is, true, new_copies));
       sides_.entry.outputs.push_back({before, after, before});
@@ -116,7 +83,7 @@ class Isolation {
   }
 
   bool runs_alone(const Node& node) const {
-    if (!called_functions(node, library_).empty() || is_random(*node.op)) return true;
+    if (!called_functions(node, library_).empty() || node.op->has(Trait::random)) return true;
     if (node.op->flow != Flow::none) return node.op->flow == Flow::switch_;
     return can_run(*node.op) && (node.op->effect == Effect::none || node.op->effect == Effect::write);
   }
@@ -153,7 +120,8 @@ class Isolation {
         inputs.push_back(copy_of(input, input_dtype(node, static_cast<int>(inputs.size()))));
       }
       node.name = model.graph.unique_name(node.name);
-      copy_functions(node, model.functions);
+      for (const std::string& name : callees_first(called_functions(node, library_), library_))
+        model.functions.insert(*library_.find(name));
       copies[&entry] = model.graph.add(std::move(node), inputs);
     }
     return copy_of(result, DType::invalid);
@@ -162,7 +130,7 @@ class Isolation {
   /// A node that cannot run is an input as long as the firing leaves it alone.
   Port input_for(Port port, bool is_new, DType wanted) {
     const Excerpt::Entry* entry = entry_for(port.node, is_new);
-    const uint64_t number = is_new ? numbering_.after(port) : numbering_.before(port);
+    const uint64_t number = is_new ? numbering_.after.of(port) : numbering_.before.of(port);
     auto known = input_by_number_.find(number);
     if (known == input_by_number_.end()) {
       known = input_by_number_.emplace(number, sides_.inputs.size()).first;
@@ -182,7 +150,8 @@ class Isolation {
     const bool stays = new_entries_.contains(port.node) ||
                        std::ranges::count(evidence_.after.results, port) > 0 ||
                        std::ranges::any_of(evidence_.after.nodes, is_read);
-    if (!stays || !old_entries_.contains(port.node) || numbering_.before(port) != numbering_.after(port)) {
+    if (!stays || !old_entries_.contains(port.node) ||
+        numbering_.before.of(port) != numbering_.after.of(port)) {
       if (node.op->flow != Flow::none) unsupported("{} depends on the control flow around it", node.op->name);
       if (!can_run(*node.op)) unsupported("the interpreter lacks op {}", node.op->name);
       unsupported("{} {} depends on state or on a feed", is_new ? "the new" : "the replaced", node.op->name);
@@ -205,23 +174,9 @@ class Isolation {
     sides_.inputs.push_back(std::move(input));
   }
 
-  void copy_functions(const Node& node, FunctionLibrary& copies) const {
-    std::vector<std::string> pending = called_functions(node, library_);
-    while (!pending.empty()) {
-      const auto function = library_.find(pending.back());
-      pending.pop_back();
-      if (function == library_.end() || !copies.insert(*function).second) continue;
-      const Graph& body = function->second.body;
-      for (const NodeId id : body.nodes()) {
-        for (std::string& name : called_functions(body.node(id), library_))
-          pending.push_back(std::move(name));
-      }
-    }
-  }
-
   const Evidence& evidence_;
   const FunctionLibrary& library_;
-  Numbering numbering_;
+  SideNumbers numbering_;
   EntriesById old_entries_;
   EntriesById new_entries_;
   std::unordered_map<Port, const Evidence::Input*> declared_;
@@ -232,8 +187,8 @@ class Isolation {
 uint64_t hash_of_side(const Model& model, uint64_t hash) {
   const auto add_port = [&](Port port) { hash = hash_combine(hash_combine(hash, port.node), port.index); };
   for (const NodeId id : model.graph.nodes()) {
-    hash = hash_combine(hash, hash_of_operation(model.graph.node(id)));
-    if (is_random(*model.graph.node(id).op)) hash = hash_bytes(model.graph.name(id), hash);
+    hash = hash_combine(hash, operation_hash(model.graph.node(id), Likeness::value));
+    if (model.graph.node(id).op->has(Trait::random)) hash = hash_bytes(model.graph.name(id), hash);
     for (const Port input : model.graph.inputs(id)) add_port(input);
   }
   for (const std::string& output : model.boundary.outputs) add_port(model.graph.tensor_named(output));
@@ -243,21 +198,22 @@ uint64_t hash_of_side(const Model& model, uint64_t hash) {
 }  // namespace
 
 bool is_same_computation(const Evidence& evidence) {
-  const Numbering numbering(evidence);
-  return std::ranges::equal(evidence.before.results, evidence.after.results,
-                            [&](Port was, Port is) { return numbering.before(was) == numbering.after(is); });
+  const SideNumbers numbering(evidence);
+  return std::ranges::equal(evidence.before.results, evidence.after.results, [&](Port was, Port is) {
+    return numbering.before.of(was) == numbering.after.of(is);
+  });
 }
 
 bool alters_side_effects(const Evidence& evidence) {
-  const Numbering numbering(evidence);
-  const auto writes_in = [&](const Excerpt& excerpt, uint64_t (Numbering::*number)(Port) const) {
+  const SideNumbers numbering(evidence);
+  const auto writes_in = [&](const Excerpt& excerpt, const Numbering& side) {
     std::set<uint64_t> writes;
     for (const Excerpt::Entry& entry : excerpt.nodes) {
-      if (entry.node->op->effect == Effect::write) writes.insert((numbering.*number)({entry.id}));
+      if (entry.node->op->effect == Effect::write) writes.insert(side.of({entry.id}));
     }
     return writes;
   };
-  return writes_in(evidence.before, &Numbering::before) != writes_in(evidence.after, &Numbering::after);
+  return writes_in(evidence.before, numbering.before) != writes_in(evidence.after, numbering.after);
 }
 
 FiringSides isolate(const Evidence& evidence, const FunctionLibrary& library) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/signatures.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -24,10 +25,7 @@ bool has_node(const Model& model, const std::string& tensor) {
   return model.graph.find(parse_tensor_name(tensor).node).has_value();
 }
 
-bool has_signatures(const Model& model) {
-  return std::ranges::any_of(model.signatures,
-                             [](const auto& named) { return !named.first.starts_with("__saved_model_"); });
-}
+bool has_signatures(const Model& model) { return !model.signatures.empty(); }
 
 /// The names that the same tensor may have in another model. `result` is what graft would call it, which is
 /// not the label when that name is taken.
@@ -36,11 +34,9 @@ std::vector<std::string> spellings_of(const Counterpart& end) {
   return {own, end.label, legal_node_name(end.label), end.result, end.reference};
 }
 
-bool is_signature_input(const Model& model, const std::string& node) {
+bool is_signature_input(const Model& model, NodeId id) {
   return std::ranges::any_of(model.signatures, [&](const auto& named) {
-    return std::ranges::any_of(named.second.inputs, [&](const auto& input) {
-      return parse_tensor_name(input.second.tensor).node == node;
-    });
+    return std::ranges::count(nodes_of(model.graph, named.second.inputs), id) > 0;
   });
 }
 
@@ -49,10 +45,10 @@ void add_implied_cuts(const Model& model, const Model& other, FreezeOptions& opt
   for (const NodeId id : other.graph.nodes()) {
     const std::string& name = other.graph.name(id);
     const std::optional<NodeId> own = model.graph.find(name);
-    if (!other.graph.node(id).is("Placeholder") || !own || is_placeholder(*model.graph.node(*own).op))
+    if (!other.graph.node(id).is("Placeholder") || !own || model.graph.node(*own).op->has(Trait::placeholder))
       continue;
     // A SavedModel also has Placeholders for the paths of its assets and its checkpoint.
-    if (other.kind != Model::Kind::graph_def && !is_signature_input(other, name)) continue;
+    if (other.kind != Model::Kind::graph_def && !is_signature_input(other, id)) continue;
     const bool is_key = std::ranges::any_of(
         model.signatures, [&](const auto& named) { return named.second.inputs.contains(name); });
     if (!is_key && std::ranges::count(options.inputs, name, &Cut::tensor) == 0)
@@ -73,9 +69,7 @@ FreezeOptions options_for(const Model& model, const Model& other, bool is_a,
                           const CompareModelsOptions& match) {
   FreezeOptions options{.freeze_variables = false, .for_saved_model = true, .keep_reference = false};
   if (has_signatures(model) || !has_signatures(other)) options.signature = match.signature;
-  if (options.signature.empty() && !has_signatures(other) && model.signatures.contains("serving_default")) {
-    options.signature = "serving_default";
-  }
+  if (options.signature.empty() && !has_signatures(other)) options.signature = default_signature(model);
   for (const auto& [in_a, in_b] : name_pairs(match.outputs)) options.outputs.push_back(is_a ? in_a : in_b);
   for (const auto& [in_a, in_b] : name_pairs(match.inputs)) options.inputs.push_back({is_a ? in_a : in_b});
   add_implied_cuts(model, other, options);
@@ -131,8 +125,9 @@ struct Pairing {
 Pairing pair_ends(const std::vector<Counterpart>& in_a, const std::vector<Counterpart>& in_b,
                   const NamePairs& stated, std::vector<std::string>& notes) {
   const auto is_named = [](const Counterpart& end, const std::string& name) {
-    return std::ranges::any_of(spellings_of(end),
-                               [&](const std::string& own) { return own == name || own + ":0" == name; });
+    return std::ranges::any_of(spellings_of(end), [&](const std::string& own) {
+      return spells_label(name, own) || own + ":0" == name;
+    });
   };
   const std::function<bool(const Counterpart&, const Counterpart&)> tests[] = {
       [&](const Counterpart& a, const Counterpart& b) {

@@ -111,7 +111,7 @@ class Scrutiny {
     const Graph& frozen = frozen_.model.graph;
     for (const NodeId id : candidate.graph.nodes()) {
       const Node& node = candidate.graph.node(id);
-      if (!is_random(*node.op)) continue;
+      if (!node.op->has(Trait::random)) continue;
       if (!loaded) loaded = names_as_loaded();
       const std::string& name = frozen.contains(id) ? frozen.name(id) : node.name;
       pair.random_names[node.name] = loaded->contains(name) ? loaded->at(name) : name;

@@ -40,10 +40,16 @@ TEST_CASE("the summary names one's own rules that never fired, and not the built
 TEST_CASE("a culprit is shown whole, without the scopes of calls") {
   Audit audit = audit_of_many_rules(500, "n");
   audit.verdict.status = Verdict::Status::different;
-  audit.verdict.culprit = {
-      .before = "`StatefulPartitionedCall/PartitionedCall_1/y` = Relu(x, _output_shapes=[[?, 2], ?])",
-      .reproducer = std::string(40, '\n') + "the last line"};
+  const Node relu = make_node("StatefulPartitionedCall/PartitionedCall_1/y", "Relu",
+                              {{"_output_shapes", AttrValue::List{Shape{unknown_dim, 2}}}});
+  const Node text = make_const("text", Tensor::scalar<std::string>("PartitionedCall/kept"));
+  const Excerpt before{{{1, std::make_shared<Node>(relu), {{0}}}, {2, std::make_shared<Node>(text)}}, {}};
+  const Evidence evidence{{{{0}, "x", DType::float32, {}}}, before, {}, {}};
+  audit.journal.record(
+      {.rewriter = audit.journal.firings()[0].rewriter, .evidence = std::make_shared<Evidence>(evidence)});
+  audit.verdict.culprit = {.index = 500, .reproducer = std::string(40, '\n') + "the last line"};
   CHECK(summary_text(audit) == Has{"`.../y` = Relu(x)\n"});
+  CHECK(summary_text(audit) == Has{"'PartitionedCall/kept'"});
   CHECK(summary_text(audit) == Has{"the last line"});
 }
 

@@ -1,3 +1,5 @@
+#include "engine/run/run.h"
+
 #include "engine/base/file.h"
 #include "engine/base/json.h"
 #include "engine/io/numpy.h"
@@ -32,6 +34,19 @@ TEST_CASE("run reads a literal as the type that the input takes") {
   CHECK(echoed("string", "a=b, c") == "y: string[] = 'a=b, c'\n");
   CHECK(echoed("string", "[cat, 'a, b', 'null', 7]") == "y: string[4] = ['cat', 'a, b', 'null', '7']\n");
   CHECK(echoed("int32", "[[], []]") == Has{"y: int32[2, 0]"});
+}
+
+TEST_CASE("run takes either spelling of a sparse tensor's part, and knows inputs by their keys") {
+  Model model = model_of("y = p - q");
+  model.signatures["serving_default"].inputs["ids"].components = {"p:0", "q:0"};
+  model.signatures["serving_default"].outputs["out"].components = {"y:0"};
+  RunRequest request{.written_feeds = {"ids/0=5", "ids.1=2"}};
+  const RunReport report = run_model(model, request);
+  CHECK(report.outputs[0].name == "out.0");
+  CHECK(report.outputs[0].fetched.value.item<float>() == 3);
+  request.fetches = {"out/0"};
+  request.written_feeds.pop_back();
+  CHECK(run_model(model, request).outputs[0].fetched.problem == Has{"input 'ids.1'"});
 }
 
 TEST_CASE("run refuses a literal that does not fit") {

@@ -60,6 +60,20 @@ TEST_CASE("the parts of a sparse tensor are named after its key") {
         Names{"ids/0:0", "ids/1:0"});
 }
 
+TEST_CASE("a part of a sparse tensor may be spelt with a slash or a dot") {
+  Model model = model_of("y = p + q; z = Neg(y)");
+  sign(model, "serving_default", {}, {});
+  model.signatures["serving_default"].inputs["ids"].components = {"p:0", "q:0"};
+  model.signatures["serving_default"].outputs["out"].components = {"y:0", "z:0"};
+  for (const std::string separator : {"/", "."}) {
+    const FreezeOptions options{.inputs = parse_cuts("ids" + separator + "1=float32[7]"),
+                                .outputs = {"out" + separator + "0"}};
+    const Model frozen = checked_freeze(model, options).model;
+    CHECK(frozen.graph.node(frozen.graph.node_named("ids/1")).attr("shape").shape() == Shape{7});
+    CHECK(frozen.boundary.outputs == Names{"y"});
+  }
+}
+
 TEST_CASE("outputs may be given by their keys, and inputs that they do not need go") {
   Model model = model_of("a = Neg(p); b = Abs(q)");
   sign(model, "serving_default", {{"x", "p:0"}, {"z", "q:0"}}, {{"left", "a:0"}, {"right", "b:0"}});

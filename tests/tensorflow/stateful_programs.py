@@ -147,6 +147,27 @@ def handles_of_one_name_are_one_variable():
     return read_after(raw.AssignVariableOp(resource=a, value="text"), b, tf.string)
 
 
+def sharing(op, first, second):
+    names = {"plain": unique_name("shared"), "anonymous": "cd2c89b7-88b7-44c8-ad83-06c2a9158347"}
+    a, b = (
+        getattr(raw, op)(dtype=tf.float32, shape=[], shared_name=names[first], container=container)
+        for container in ("", second)
+    )
+    if op == "VariableV2":
+        return after(raw.Assign(ref=a, value=1.0), lambda: raw.IsVariableInitialized(ref=b))
+    return after(raw.AssignVariableOp(resource=a, value=1.0), lambda: raw.VarIsInitializedOp(resource=b))
+
+
+variants(
+    sharing,
+    *[
+        (op, *choice)
+        for op in ("VarHandleOp", "VariableV2")
+        for choice in (("plain", "localhost"), ("plain", "other"), ("anonymous", ""))
+    ],
+)
+
+
 def snapshot_of_reference(update, copy):
     variable = reference(MATRIX)
     early = getattr(raw, copy)(input=variable)

@@ -1,5 +1,6 @@
 #include "engine/verify/compare_models.h"
 
+#include "tests/support/functions.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
 
@@ -64,6 +65,46 @@ TEST_CASE("agreement that proves nothing is not equivalence") {
         Has{"the same value whatever the inputs"});
   CHECK(compared("y = Softmax(Sin(x) + [900.0, 0, 0])", "y = Softmax(Cos(x) + [900.0, 0, 0])") ==
         Has{"saturated"});
+}
+
+TEST_CASE("a branch that no trial took must be the same computation, all the way from the inputs") {
+  const auto rarely = [](const std::string& value, const std::string& limit = "0.123456") {
+    return "u = Placeholder(dtype=float32, shape=[?, 3]); p = Equal(Sum(Sin(x), [0, 1]), " + limit +
+           "); s = Switch(x, p); t = Switch(u, p); y = Merge(s:0 + t:0, " + value + ")";
+  };
+  const std::string original = rarely("Abs(s:1) - Abs(t:1)");
+  CHECK(compared(original, rarely("Identity(Abs(s:1)) - Abs(t:1)")) == Has{"equivalent"});
+  CHECK(compared(original, rarely("Abs(t:1) - Abs(s:1)")) == Has{"a branch that no trial took"});
+  CHECK(compared(original, rarely("Abs(s:1) - Abs(t:1)", "0.654321")) == Has{"a branch that no trial took"});
+  CHECK(compared(rarely("Identity(s:1)"), rarely("Identity(t:1)")) == Has{"a branch that no trial took"});
+  CHECK(compared(rarely("s:1"), rarely("t:1")) == Has{"a branch that no trial took"});
+}
+
+TEST_CASE("two branches that no trial took may not change places") {
+  const auto ending = [](const std::string& first, const std::string& second) {
+    return "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(Neg(s:0), " + first +
+           "(s:1)) * Merge(Abs(s:0), " + second + "(s:1))";
+  };
+  CHECK(compared(ending("Sin", "Cos"), ending("Cos", "Sin")) == Has{"a branch that no trial took"});
+}
+
+TEST_CASE("a function that no trial ran counts by its body and its arguments, not by its name") {
+  const auto choosing = [](const std::string& name, const std::string& body, const std::string& arguments) {
+    Model model = testing::model_of(
+        "x = Placeholder(dtype=float32, shape=[3]); u = Placeholder(dtype=float32, shape=[3]);"
+        "y = StatelessIf(Equal(Sum(Sin(x), 0), 0.123456), " +
+        arguments + ", Tout=[float32], then_branch='" + name + "', else_branch='usual')");
+    testing::add_function(model, "usual", "r = a + b");
+    testing::add_function(model, name, body);
+    return model;
+  };
+  const auto against = [&](Model other) {
+    return render(
+        compare_models(choosing("rare", "r = Abs(a) - Abs(b)", "[x, u]"), std::move(other), {}, {}));
+  };
+  CHECK(against(choosing("renamed", "r = Abs(a) - Abs(b)", "[x, u]")) == Has{"equivalent"});
+  CHECK(against(choosing("rare", "r = Abs(b) - Abs(a)", "[x, u]")) == Has{"a branch that no trial took"});
+  CHECK(against(choosing("rare", "r = Abs(a) - Abs(b)", "[u, x]")) == Has{"a branch that no trial took"});
 }
 
 TEST_CASE("behind a saturated softmax, what goes into it is compared") {

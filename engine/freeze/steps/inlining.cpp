@@ -58,7 +58,7 @@ class Inliner {
   std::deque<Splice> calls_in(const Graph& graph) {
     std::deque<Splice> calls;
     for (const NodeId id : graph.nodes()) {
-      if (names_a_call(graph.node(id), model_.functions)) calls.push_back({id, false});
+      if (call_kind(graph.node(id), model_.functions) == Op::Call::once) calls.push_back({id, false});
     }
     if (calls.empty()) return calls;
     const std::vector<bool> strict = strictly_ordered(graph, effects_);
@@ -70,9 +70,8 @@ class Inliner {
     Bulk growth;
     for (const NodeId id : graph.nodes()) {
       const Node& node = graph.node(id);
-      if (!names_a_call(node, model_.functions)) continue;
-      const bool direct = node.op->origin != Op::Origin::builtin;
-      const auto callee = bulks_.find(direct ? node.op->name : node.attr("f").function().name);
+      if (call_kind(node, model_.functions) != Op::Call::once) continue;
+      const auto callee = bulks_.find(callee_of(node).name);
       if (callee == bulks_.end()) continue;
       const Bulk& bulk = callee->second;
       growth.nodes += bulk.nodes;
@@ -110,14 +109,11 @@ void inline_calls(Model& model, const std::function<bool(const std::string&)>& s
   std::unordered_set<std::string> seen;
   std::deque<const Graph*> callers{&model.graph};
   for (; !callers.empty(); callers.pop_front()) {
-    const Graph& caller = *callers.front();
-    for (const NodeId id : caller.nodes()) {
-      for (const std::string& name : called_functions(caller.node(id), model.functions)) {
-        const auto function = model.functions.find(name);
-        if (function == model.functions.end() || !seen.insert(name).second) continue;
-        inliner.inline_into(function->second.body, name, nullptr);
-        callers.push_back(&function->second.body);
-      }
+    for (const std::string& name : direct_callees(*callers.front(), model.functions)) {
+      if (!seen.insert(name).second) continue;
+      Graph& body = model.functions.at(name).body;
+      inliner.inline_into(body, name, nullptr);
+      callers.push_back(&body);
     }
   }
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/graph/name_references.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -26,7 +28,7 @@ Node recast(const Node& node, std::string_view op, Attrs attrs) {
 
 /// A handle is recorded as a scalar, with the value's type and shape on the side.
 void describe_output(Node& node, int port, const ValueType& type) {
-  set_item(node.attrs, "_output_shapes", port, type.shape);
+  set_item(node.attrs, output_shapes_attr, port, type.shape);
   set_item(node.attrs, "output_shapes", port, type.shape);
   if (node.is("FakeParam"))
     node.attrs.set("shape", type.shape.is_fully_known() ? type.shape : Shape::scalar());
@@ -44,14 +46,15 @@ const ValueType* GraphRetyper::type_of(Port port) const {
 
 void GraphRetyper::make_constant(NodeId variable, const Tensor& value) {
   Node constant = recast(graph_.node(variable), "Const", {{"dtype", value.dtype()}, {"value", value}});
-  constant.attrs.erase("_output_shapes");
+  constant.attrs.erase(output_shapes_attr);
   graph_.update(variable, std::move(constant));
 }
 
 void GraphRetyper::retype(NodeId id) {
   Node node = graph_.node(id);
   const ValueType* taken = graph_.inputs(id).empty() ? nullptr : type_of(graph_.input(id, 0));
-  if (taken != nullptr && forwards_reference(node)) {
+  if (taken != nullptr && (node.op->has(Trait::aliases) || node.op->flow != Flow::none) &&
+      node.op->inputs[0].is_reference) {
     node.op = &op_named(node.op->name.substr(std::string_view("Ref").size()));
     return graph_.update(id, std::move(node));
   }
@@ -108,7 +111,7 @@ void GraphRetyper::replace_read(NodeId id, DType dtype) {
     graph_.update(id, recast(node, "Shape", {{"T", dtype}, {"out_type", node.attr("out_type")}}));
   } else if (node.is("DisableCopyOnRead")) {
     replace_by_source(id, recast(node, "NoOp", {}), dtype);
-  } else if (node.is("VarIsInitializedOp") || node.is("IsVariableInitialized")) {
+  } else if (node.op->has(Trait::bookkeeping) && node.op->effect == Effect::read) {
     replace_by_source(id, recast(node, "Const", {{"dtype", DType::boolean}, {"value", Tensor::scalar(true)}}),
                       dtype);
   } else {

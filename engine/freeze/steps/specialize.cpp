@@ -7,6 +7,7 @@
 #include "engine/base/limits.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -52,7 +53,7 @@ class ModelRetyper {
       for (const NodeId id : graph.nodes()) choose_variants(graph, id, retyper);
     }
     for (const NodeId id : flow.nodes) {
-      if (!holds_state(graph.node(id))) retyper.retype(id);
+      if (!holds_state(*graph.node(id).op)) retyper.retype(id);
     }
   }
 
@@ -67,7 +68,7 @@ class ModelRetyper {
           asked[function.name][*group] = *retyper.type_of(outer);
       };
       for (size_t i = 0; i < function.arguments.size(); ++i)
-        ask({function.arguments[i]}, graph.input(id, binding.first_argument + i));
+        ask({function.arguments[i]}, graph.input(id, first_argument(graph.node(id)) + i));
       for (size_t i = 0; binding.gives_outputs && i < function.results.size(); ++i)
         ask(function.body.input(function.results[i], 0), {id, static_cast<int>(i)});
     }

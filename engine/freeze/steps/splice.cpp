@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/analysis/nesting.h"
+#include "engine/base/error.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
@@ -23,48 +24,26 @@ bool asks_to_stay_a_call(const Attrs& attrs) {
          attrs.find("_xla_compile_id") != nullptr;
 }
 
-/// `complete` becomes false on a placeholder that has no value.
-AttrValue substituted(const AttrValue& value, const Attrs& values, bool& complete) {
-  if (value.kind() == AttrValue::Kind::placeholder) {
-    const AttrValue* given = values.find(value.placeholder().name);
-    complete = complete && given != nullptr;
-    return given != nullptr ? *given : value;
-  }
-  if (value.kind() == AttrValue::Kind::function) {
-    FunctionRef function{value.function().name};
-    for (const auto& [key, inner] : value.function().attrs)
-      function.attrs.set(key, substituted(inner, values, complete));
-    return function;
-  }
-  if (value.kind() != AttrValue::Kind::list) return value;
-  AttrValue::List items;
-  for (const AttrValue& item : value.list()) items.push_back(substituted(item, values, complete));
-  return items;
-}
-
-bool may_hold_placeholder(const AttrValue& value) {
-  if (value.kind() == AttrValue::Kind::list) return std::ranges::any_of(value.list(), may_hold_placeholder);
-  return value.kind() == AttrValue::Kind::placeholder || value.kind() == AttrValue::Kind::function;
-}
-
 bool fills_all_placeholders(const Callee& callee) {
-  bool complete = true;
-  for (const NodeId id : callee.function->body.nodes()) {
-    for (const auto& [key, value] : callee.function->body.node(id).attrs) {
-      if (may_hold_placeholder(value)) substituted(value, *callee.attrs, complete);
+  const Graph& body = callee.function->body;
+  try {
+    for (const NodeId id : body.nodes()) {
+      if (has_placeholders(body.node(id))) instantiated(body.node(id), callee.reference);
     }
+    return true;
+  } catch (const Error&) {
+    return false;
   }
-  return complete;
 }
 
 class BodyCopier {
  public:
-  BodyCopier(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan, int64_t& counter)
+  BodyCopier(Graph& graph, Splice splice, const Callee& callee, const BodyPlan& plan, int64_t& counter)
       : graph_(graph),
         splice_(splice),
         call_(graph.shared_node(splice.call)),
         function_(*callee.function),
-        values_(*callee.attrs),
+        reference_(callee.reference),
         plan_(plan),
         counter_(counter),
         copies_(function_.body.id_limit(), no_node) {}
@@ -90,7 +69,7 @@ class BodyCopier {
     std::vector<Splice> calls;
     for (const NodeId id : function_.body.nodes()) {
       // Strictness hands the gate on: all arguments of an inner call come after it.
-      if (!function_.is_interface(id) && names_a_call(graph_.node(copies_[id]), library))
+      if (!function_.is_interface(id) && call_kind(graph_.node(copies_[id]), library) == Op::Call::once)
         calls.push_back({copies_[id], gate_ != no_node || plan_.strict[id]});
     }
     return calls;
@@ -109,9 +88,8 @@ class BodyCopier {
 
   /// For an argument or a result.
   NodeId add_identity(NodeId interface, std::string_view role, Port source) {
-    bool complete = true;
     Node node = make_node(frame_name(role), "Identity",
-                          {{"T", substituted(function_.body.node(interface).attr("T"), values_, complete)}});
+                          {{"T", instantiated(function_.body.node(interface), reference_).attr("T")}});
     return copies_[interface] = graph_.add(std::move(node), {source});
   }
 
@@ -136,13 +114,9 @@ class BodyCopier {
   }
 
   Node instance_of(const Node& original) {
-    Node node = original;
+    Node node = instantiated(original, reference_);
     node.name = graph_.unique_name(call_->name + "/" + original.name);
     if (node.device.empty()) node.device = call_->device;
-    bool complete = true;
-    for (const auto& [key, value] : original.attrs) {
-      if (may_hold_placeholder(value)) node.attrs.set(key, substituted(value, values_, complete));
-    }
     if (node.op->flow == Flow::enter)
       node.attrs.set("frame_name", call_->name + "/" + node.attr("frame_name").text());
     return node;
@@ -165,7 +139,7 @@ class BodyCopier {
       for (const NodeId control : body.control_inputs(id)) graph_.add_control(copies_[control], copies_[id]);
       if (gate_ != no_node && inputs.empty() && body.control_inputs(id).empty())
         graph_.add_control(gate_, copies_[id]);
-      if (body.node(id).attrs.find("_class") == nullptr) continue;
+      if (body.node(id).attrs.find(colocation_attr) == nullptr) continue;
       Node node = graph_.node(copies_[id]);
       if (follow_colocation(node, copied_name)) graph_.update(copies_[id], std::move(node));
     }
@@ -189,8 +163,8 @@ class BodyCopier {
     for (const Port result : results) types.push_back(graph_.node(result.node).attr("T"));
     Node node = make_node(call_->name, results.empty() ? "NoOp" : "IdentityN");
     if (!results.empty()) node.attrs.set("T", std::move(types));
-    if (const AttrValue* shapes = call_->attrs.find("_output_shapes"))
-      node.attrs.set("_output_shapes", *shapes);
+    if (const AttrValue* shapes = call_->attrs.find(output_shapes_attr))
+      node.attrs.set(output_shapes_attr, *shapes);
     node.device = call_->device;
     graph_.update(splice_.call, std::move(node));
     graph_.set_inputs(splice_.call, results);
@@ -205,7 +179,7 @@ class BodyCopier {
   Splice splice_;
   std::shared_ptr<const Node> call_;
   const Function& function_;
-  const Attrs& values_;
+  const FunctionRef& reference_;
   const BodyPlan& plan_;
   int64_t& counter_;
   /// By id in the body.
@@ -218,16 +192,13 @@ class BodyCopier {
 
 std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library) {
   const Node& node = graph.node(id);
-  if (!names_a_call(node, library) || asks_to_stay_a_call(node.attrs)) return std::nullopt;
-  const bool direct = node.op->origin != Op::Origin::builtin;
-  const auto found = library.find(direct ? node.op->name : node.attr("f").function().name);
-  if (found == library.end() || &found->second.body == &graph) return std::nullopt;
-  const Function& function = found->second;
-  const Callee callee{&function, direct ? &node.attrs : &node.attr("f").function().attrs};
+  if (call_kind(node, library) != Op::Call::once || asks_to_stay_a_call(node.attrs)) return std::nullopt;
+  const std::vector<Binding> bindings = bindings_of(graph, id, library);
+  if (bindings.empty() || &bindings[0].function->body == &graph) return std::nullopt;
+  const Function& function = *bindings[0].function;
+  const Callee callee{&function, callee_of(node)};
   const auto has_result = [&](Use use) { return graph.source(use).index < std::ssize(function.results); };
-  const bool fits = function.arguments.size() == graph.inputs(id).size() &&
-                    (direct || output_count(node) == std::ssize(function.results)) &&
-                    std::ranges::all_of(graph.uses(id), has_result);
+  const bool fits = std::ranges::all_of(graph.uses(id), has_result);
   if (!fits || asks_to_stay_a_call(function.attrs) || !fills_all_placeholders(callee)) return std::nullopt;
   return callee;
 }
@@ -261,7 +232,7 @@ BodyPlan::BodyPlan(const Function& function, Effects& effects)
   }
 }
 
-std::vector<Splice> splice_body(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan,
+std::vector<Splice> splice_body(Graph& graph, Splice splice, const Callee& callee, const BodyPlan& plan,
                                 const FunctionLibrary& library, int64_t& counter, Step* step) {
   BodyCopier copier(graph, splice, callee, plan, counter);
   copier.run(step);

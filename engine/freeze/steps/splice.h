@@ -13,7 +13,7 @@ namespace graft {
 /// A call that may be inlined, and the values for the placeholders in its function's attributes.
 struct Callee {
   const Function* function;
-  const Attrs* attrs;
+  FunctionRef reference;
 };
 
 /// Nothing when the node is no call, does not fit its function, or asks to stay a call.
@@ -41,7 +41,7 @@ struct Splice {
 };
 
 /// Returns the calls in the copy. `counter` numbers the nodes around the body; `step` may be null.
-std::vector<Splice> splice_body(Graph& graph, Splice splice, Callee callee, const BodyPlan& plan,
+std::vector<Splice> splice_body(Graph& graph, Splice splice, const Callee& callee, const BodyPlan& plan,
                                 const FunctionLibrary& library, int64_t& counter, Step* step);
 
 }  // namespace graft

@@ -2,8 +2,10 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/wire/read_limits.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -56,7 +58,7 @@ class RestoreWalk {
 
   void visit(Frame& frame, NodeId id) {
     const Node& node = frame.graph.node(id);
-    if (node.op->forwards_inputs || node.is("RefIdentity")) {
+    if (node.op->forwards_inputs || node.op->has(Trait::aliases)) {
       for (int slot = 0; slot < std::ssize(frame.graph.inputs(id)); ++slot) {
         frame.values[{id, slot}] = frame.input(id, slot);
       }
@@ -71,16 +73,10 @@ class RestoreWalk {
     } else if (node.is("LookupTableImport") || node.is("LookupTableImportV2")) {
       assign(frame, id, 1, Restoration::Part::table_keys);
       assign(frame, id, 2, Restoration::Part::table_values);
-    } else if (const Function* function = callee_of(node)) {
-      call(frame, id, *function);
+    } else if (call_kind(node, library_) == Op::Call::once) {
+      for (const Binding& binding : bindings_of(frame.graph, id, library_))
+        call(frame, id, *binding.function);
     }
-  }
-
-  const Function* callee_of(const Node& node) const {
-    const bool is_call = node.is("PartitionedCall") || node.is("StatefulPartitionedCall");
-    if (!is_call && node.op->origin == Op::Origin::builtin) return nullptr;
-    const auto found = library_.find(is_call ? node.attr("f").function().name : node.op->name);
-    return found == library_.end() ? nullptr : &found->second;
   }
 
   void call(Frame& caller, NodeId id, const Function& function) {

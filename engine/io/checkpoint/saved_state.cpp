@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/resources.h"
 #include "engine/io/checkpoint/restore_plan.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
@@ -40,7 +41,7 @@ Tensor read_restored(const ValueSource& source, const Node& target, const Restor
                 "name one with --checkpoint");
   }
   Tensor value = source.checkpoint->read(restoration.source.key, restoration.source.slice_spec);
-  return is_variable(*target.op) ? fit_to_variable(std::move(value), target, restoration) : value;
+  return target.op->has(Trait::variable) ? fit_to_variable(std::move(value), target, restoration) : value;
 }
 
 SavedTensor saved_tensor(const ValueSource& source, const std::shared_ptr<const Node>& target,
@@ -67,29 +68,10 @@ std::optional<NodeId> restore_op_of(const Model& model) {
 std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
   std::vector<Restoration> restorations;
   for (const NodeId id : graph.nodes()) {
-    if (!is_variable(*graph.node(id).op) || !checkpoint.contains(graph.name(id))) continue;
+    if (!graph.node(id).op->has(Trait::variable) || !checkpoint.contains(graph.name(id))) continue;
     restorations.push_back({.node = graph.name(id), .source = {graph.name(id), ""}});
   }
   return restorations;
-}
-
-/// Nodes that declare a variable under the same container and shared name declare the same one.
-void add_variable_aliases(Model& model) {
-  const auto identity = [](const Node& node) {
-    const std::string& shared_name = node.attr("shared_name").text();
-    const bool is_handle = node.is("VarHandleOp");
-    return std::tuple(is_handle, node.attr("container").text(),
-                      shared_name.empty() && !is_handle ? node.name : shared_name);
-  };
-  std::map<std::tuple<bool, std::string, std::string>, SavedTensor> restored;
-  for (const auto& [name, value] : model.variables) {
-    restored.emplace(identity(model.graph.node(model.graph.node_named(name))), value);
-  }
-  for (const NodeId id : model.graph.nodes()) {
-    const Node& node = model.graph.node(id);
-    const auto same = is_variable(*node.op) ? restored.find(identity(node)) : restored.end();
-    if (same != restored.end()) model.variables.emplace(node.name, same->second);
-  }
 }
 
 const SavedTensor& value_for(const Model& model, const Restoration& restoration) {
@@ -119,10 +101,10 @@ void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const 
       case Restoration::Part::table_keys: model.tables[target->name].keys = value; break;
       case Restoration::Part::table_values: model.tables[target->name].values = value; break;
       case Restoration::Part::variable:
-        if (is_variable(*target->op)) model.variables[target->name] = value;
+        if (target->op->has(Trait::variable)) model.variables[target->name] = value;
     }
   }
-  add_variable_aliases(model);
+  share_saved_values(model);
   if (!source.checkpoint) return;
   model.files.insert(model.files.end(), source.checkpoint->files().begin(), source.checkpoint->files().end());
 }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
@@ -21,7 +22,7 @@ bool still_describes_variable(const Graph& graph, const std::string& encoded) {
   WireField{encoded}.parse_into(variable);
   const Node* node = node_behind(graph, variable.variable_name());
   const auto is_there = [&](const std::string& name) { return name.empty() || node_behind(graph, name); };
-  return node != nullptr && is_variable(*node->op) && is_there(variable.initializer_name()) &&
+  return node != nullptr && node->op->has(Trait::variable) && is_there(variable.initializer_name()) &&
          is_there(variable.snapshot_name()) && is_there(variable.initial_value_name());
 }
 
@@ -70,7 +71,8 @@ void check_order_is_free(const Graph& graph, const std::vector<std::string>& ini
     const std::vector<bool> ran = ancestors(graph, earlier);
     std::vector<NodeId> state = graph.nodes();
     std::erase_if(state, [&](NodeId other) {
-      return !ran[other] || !(is_variable(*graph.node(other).op) || is_table(*graph.node(other).op));
+      return !ran[other] ||
+             !(graph.node(other).op->has(Trait::variable) || graph.node(other).op->has(Trait::table));
     });
     const std::vector<bool> sees_state = descendants(graph, state);
     const std::vector<bool> runs = ancestors(graph, std::span(&id, 1));
@@ -114,7 +116,8 @@ Signature boundary_signature(const Model& model) {
       const Port port{model.graph.node_named(tensor.node), tensor.port};
       const Node& node = model.graph.node(port.node);
       if (output_count(node) == 0) continue;
-      const Shape shape = is_placeholder(*node.op) ? placeholder_shape(node, model.producer) : Shape();
+      const Shape shape =
+          node.op->has(Trait::placeholder) ? placeholder_shape(node, model.producer) : Shape();
       tensors[to_string(tensor)] = {with_port(name), without_reference(model.graph.dtype(port)), shape};
     }
     return tensors;
@@ -126,7 +129,7 @@ Signature boundary_signature(const Model& model) {
 void add_signatures(const Model& model, pb::MetaGraphDef& proto) {
   std::map<std::string, Signature> signatures = model.signatures;
   if (signatures.empty() && !model.boundary.outputs.empty())
-    signatures["serving_default"] = boundary_signature(model);
+    signatures[default_signature_name] = boundary_signature(model);
   for (const auto& [key, signature] : signatures) {
     pb::SignatureEntry& entry = *proto.add_signature_def();
     entry.set_key(key);

@@ -6,6 +6,7 @@
 #include "engine/io/model/model_file.h"
 #include "engine/io/model/signature_def.h"
 #include "engine/io/wire/wire.h"
+#include "engine/ops/op.h"
 #include "engine/tensor/tensor_proto.h"
 #include "proto/saved_model.pb.h"
 
@@ -30,7 +31,7 @@ std::vector<WireField> repeated_field(const WireField& message, int number) {
 std::vector<std::string_view> names_run_by(const WireField& node) {
   const std::string_view op = nested_field(node, {pb::NodeDef::kOpFieldNumber}).bytes;
   std::vector<std::string_view> names = {op};
-  if (op != "PartitionedCall" && op != "StatefulPartitionedCall") return names;
+  if (op_named(op).call != Op::Call::once) return names;
   for (const WireField& attr : repeated_field(node, pb::NodeDef::kAttrFieldNumber)) {
     if (nested_field(attr, {pb::AttrEntry::kKeyFieldNumber}).bytes != "f") continue;
     names.push_back(nested_field(attr, {pb::AttrEntry::kValueFieldNumber, pb::AttrValue::kFuncFieldNumber,

@@ -56,7 +56,7 @@ void rename_node(const RuleCall& call) {
   if (call[1].text() == old_name || (graph.find(call[1].text()) && is_suffixed(old_name, call[1].text())))
     return;
   check_unpinned(*call.draft, id);
-  if (is_variable(*graph.node(id).op) || is_table(*graph.node(id).op)) {
+  if (holds_state(*graph.node(id).op)) {
     refuse(Refusal::Reason::stateful, "'{}' holds state under its name", old_name);
   }
   if (!is_legal_node_name(call[1].text()))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/name_references.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
@@ -46,7 +47,7 @@ bool follows_from_inputs(const Op& op, std::string_view attr) {
 /// `**source.attrs`. An attribute that the new op lacks may be left behind only while it has its default.
 void copy_attrs(const Node& source, Node& node) {
   for (const auto& [name, value] : source.attrs) {
-    if (name == "_output_shapes" || name == "_class" || node.attrs.find(name) != nullptr) continue;
+    if (is_annotation(name) || node.attrs.find(name) != nullptr) continue;
     if (follows_from_inputs(*node.op, name)) continue;
     if (name.starts_with('_') || !node.op->has_signature() || node.op->find_attr(name) != nullptr) {
       node.attrs.set(name, coerce_attr(*node.op, name, value));

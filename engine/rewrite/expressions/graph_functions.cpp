@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/sorting.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
@@ -47,8 +48,7 @@ Value growth_of(const RuleCall& call) {
   if (!workspace.is_pure(id) || find_kernel(*node.op) == nullptr || node.attrs.find(no_fold_attr) != nullptr)
     return {};
   std::vector<Port> inputs = call.graph().input_ports(id);
-  std::sort(inputs.begin(), inputs.end());
-  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  sort_and_deduplicate(inputs);
   double freed = 0;
   double expanded = 0;
   for (const Port input : inputs) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/base/sorting.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -8,8 +9,7 @@ namespace graft {
 namespace {
 
 Value distinct_nodes(std::vector<NodeId> ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_and_deduplicate(ids);
   Value::List nodes;
   for (const NodeId id : ids) nodes.emplace_back(Value::NodeRef{id});
   return nodes;

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/base/sorting.h"
+#include "engine/graph/numbering.h"
 #include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
 #include "engine/rewrite/firing/control_edges.h"
 #include "engine/rewrite/firing/refusal.h"
 
@@ -32,7 +35,7 @@ class PrerequisiteCarrier {
       if (tensor.node == no_node) continue;
       if (draft_.is_new(tensor.node)) {
         complete(tensor, wanted_at(port));
-      } else if (tensor.index != port || !are_twins(graph_, target_.node, tensor.node)) {
+      } else if (tensor.index != port || !are_duplicates(graph_, target_.node, tensor.node)) {
         check_read_stays(tensor);
         check_not_fed(tensor);
         pass_on(wanted_at(port), tensor, for_consumers);
@@ -44,8 +47,7 @@ class PrerequisiteCarrier {
       for_each_predecessor(graph_, id,
                            [&](NodeId from) { check_same_frame(from, graph_.input(id, 0).node); });
     }
-    std::ranges::sort(for_consumers);
-    for_consumers.erase(std::unique(for_consumers.begin(), for_consumers.end()), for_consumers.end());
+    sort_and_deduplicate(for_consumers);
     return for_consumers;
   }
 
@@ -74,7 +76,7 @@ class PrerequisiteCarrier {
     for (const NodeId id : draft_.match.nodes) {
       if (!prerequisites_.is_ordered_read(id) || !graph_.contains(id)) continue;
       const Node& node = graph_.node(id);
-      if (node.op->effect != Effect::none || (node.op->forwards_inputs && !node.is("Snapshot"))) continue;
+      if (node.op->effect != Effect::none || node.op->has(Trait::aliases)) continue;
       if (std::ranges::count(graph_.inputs(id), tensor.node, &Port::node) == 0) continue;
       refuse(Refusal::Reason::side_effect,
              "'{}' reads a variable, which its consumers would read at another time", node.name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/numbering.h"
 #include "engine/rewrite/firing/region.h"
 
 namespace graft {
@@ -104,7 +105,8 @@ void EvidenceRecorder::record_before() {
       if (port >= std::ssize(target.tensors) || target.tensors[port].node == no_node) continue;
       results.push_back({target.node, port});
       replaced_.emplace_back(place, port);
-      if (are_twins(graph, target.node, target.tensors[port].node)) inside_.insert(target.tensors[port].node);
+      if (are_duplicates(graph, target.node, target.tensors[port].node))
+        inside_.insert(target.tensors[port].node);
     }
   }
   const NodeId root = draft_.match.root();

@@ -108,7 +108,7 @@ void name_successors(const Draft& draft, Fired& fired) {
 void update_analyses(Draft& draft, const Changes& changes) {
   Workspace& workspace = draft.workspace;
   if (workspace.function_name().empty()) {
-    for (const auto& [from, to] : draft.renamed) rename_in_collections(workspace.model(), from, to);
+    for (const auto& [from, to] : draft.renamed) follow_collections(workspace.model(), renaming(from, to));
   }
   if (draft.is_restructured) {
     workspace.forget_structure();
@@ -144,7 +144,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
   if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
   for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {
     check_consumer_types(draft.graph, id);
-    drop_shape_annotations(draft.graph, id);
+    forget_output_shapes(draft.graph, id);
   }
   if (recorder) fired.firing.evidence = recorder->record_after();
   collect_unused(draft);

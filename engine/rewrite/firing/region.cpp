@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/sorting.h"
 #include "engine/rewrite/firing/control_edges.h"
 #include "engine/rewrite/firing/refusal.h"
 
@@ -113,8 +114,7 @@ std::vector<int> needed_ports(Draft& draft, NodeId id) {
     const int port = draft.graph.source(use).index;
     if (ports.empty() || ports.back() != port) ports.push_back(port);
   }
-  std::ranges::sort(ports);
-  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  sort_and_deduplicate(ports);
   return ports;
 }
 
@@ -204,8 +204,7 @@ Region::Region(Draft& draft, const Draft::Target& target, std::span<const NodeId
   for (int port = 0; port < std::ssize(target.tensors); ++port) {
     if (target.tensors[port].node != no_node && is_reused_target) sources.push_back({target.node, port});
   }
-  std::ranges::sort(inherited);
-  inherited.erase(std::unique(inherited.begin(), inherited.end()), inherited.end());
+  sort_and_deduplicate(inherited);
 }
 
 }  // namespace graft

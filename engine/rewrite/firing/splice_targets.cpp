@@ -57,8 +57,8 @@ NodeId choose_heir(Draft& draft, const Swap& swap, std::span<const Swap> all) {
   if (draft.is_new(heir)) {
     if (!swap.leaves)
       return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? heir : no_node;
-    const bool loses_input = is_fed && is_placeholder(*draft.graph.node(target.node).op) &&
-                             !is_placeholder(*draft.graph.node(heir).op);
+    const bool loses_input = is_fed && draft.graph.node(target.node).op->has(Trait::placeholder) &&
+                             !draft.graph.node(heir).op->has(Trait::placeholder);
     if (loses_input) check_unpinned(draft, target.node);
     return heir;
   }
@@ -108,7 +108,7 @@ void stand_in_identity(Draft& draft, Swap& swap, Refusal obstacle) {
       is_simple && !node.is("Const") &&
       !(node.op->forwards_inputs && draft.graph.input(target.node, 0) == target.tensors[0] &&
         (node.is("Identity") || node.is("IdentityN")));
-  if (!is_progress || (draft.workspace.is_fed(target.node) && is_placeholder(*node.op)))
+  if (!is_progress || (draft.workspace.is_fed(target.node) && node.op->has(Trait::placeholder)))
     throw std::move(obstacle);
   const Port source = target.tensors[0];
   const DType dtype = draft.graph.dtype(source) != DType::invalid ? draft.graph.dtype(source)
@@ -288,7 +288,7 @@ void collect_unused(Draft& draft) {
     if (!graph.contains(id) || graph.has_consumers(id)) continue;
     if (draft.workspace.pin(id) != nullptr || draft.workspace.is_interface(id)) continue;
     const Op& op = *graph.node(id).op;
-    const bool matters = draft.workspace.effect(id) == Effect::write || is_placeholder(op);
+    const bool matters = draft.workspace.effect(id) == Effect::write || op.has(Trait::placeholder);
     if (!matters || draft.is_named(id) || draft.is_new(id)) remove_node(draft, id);
   }
 }

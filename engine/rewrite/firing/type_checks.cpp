@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/analysis/facts.h"
+#include "engine/graph/numbering.h"
 #include "engine/ops/traits.h"
 #include "engine/rewrite/firing/refusal.h"
 
@@ -35,7 +36,7 @@ void check_shape(Draft& draft, Port old, const Shape& before, const Shape& after
   // What was known of the old shape may be untrue of the new one.
   if (draft.changes_meaning() && after.merge(before) != after) draft.is_reshaped = true;
   // An input's shape is no finding but a promise, on which signatures and annotations rest.
-  if (is_placeholder(*draft.graph.node(old.node).op) && before != after) draft.is_reshaped = true;
+  if (draft.graph.node(old.node).op->has(Trait::placeholder) && before != after) draft.is_reshaped = true;
 }
 
 /// Shape inference takes a node that must fail for one of unknown shape, which would pass for any.
@@ -65,7 +66,7 @@ void check_inputs_fit(Draft& draft, NodeId id) {
 
 bool is_same_value(const Graph& graph, Port old, Port tensor) {
   if (graph.node(old.node).op->forwards_inputs && graph.input(old.node, old.index) == tensor) return true;
-  return tensor.index == old.index && are_twins(graph, old.node, tensor.node);
+  return tensor.index == old.index && are_duplicates(graph, old.node, tensor.node);
 }
 
 void check_input_type(const Graph& graph, Use use) {

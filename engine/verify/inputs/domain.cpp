@@ -4,9 +4,10 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/calls.h"
+#include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
-#include "engine/verify/inputs/word_set.h"
 
 namespace graft {
 namespace {
@@ -14,33 +15,12 @@ namespace {
 /// What an input must be shows near it. The bound keeps a model with many inputs linear.
 constexpr size_t most_traced_uses = 2000;
 
-/// How many of a call's inputs come before the arguments of its functions.
-size_t arguments_start(const Node& call) {
-  static const WordSet choosers("If StatelessIf Case StatelessCase");
-  return choosers.has(call.op->name) ? 1 : 0;
-}
-
-bool keeps_values_and_shape(const Node& node, uint32_t slot) {
-  static const WordSet ops(
-      "Cast CheckNumerics EnsureShape PlaceholderWithDefault Switch Enter Exit NextIteration Floor Round");
-  return node.op->forwards_inputs || node.is("Merge") || (slot == 0 && ops.has(node.op->name));
-}
-
-bool keeps_values(const Node& node, uint32_t slot, size_t inputs) {
-  static const WordSet of_first(
-      "Reshape Squeeze ExpandDims Transpose Slice StridedSlice Tile BroadcastTo Unpack SplitV Pad PadV2 "
-      "ReverseV2 Gather GatherV2 GatherNd Unique Max Min StringLower StringStrip StaticRegexReplace "
-      "TensorListFromTensor TensorListGetItem");
-  if (node.is("Pack")) return true;
-  if (node.is("ConcatV2")) return slot + 1 < inputs;
-  if (node.is("Select") || node.is("SelectV2") || node.is("Split") || node.is("Concat")) return slot > 0;
-  return slot == 0 && of_first.has(node.op->name);
-}
-
-/// Ops past which a comparison or a use as a shape still says something of the input.
-bool keeps_magnitude(const Node& node) {
-  static const WordSet ops("Add AddV2 Sub Mul RealDiv FloorDiv Neg Abs Maximum Minimum Sum Mean Prod Relu");
-  return ops.has(node.op->name);
+/// Whether the input is one from which the op takes the values of its result: it has the result's type.
+bool is_operand(const Node& node, uint32_t slot) {
+  if (node.op->outputs.empty()) return false;
+  const std::string& type = node.op->outputs[0].type_attr;
+  if (type.empty() || std::ranges::count(node.op->inputs, type, &ArgDef::type_attr) == 0) return slot == 0;
+  return argument_at(node, slot).type_attr == type;
 }
 
 bool is_number_tensor(const Tensor& tensor) {
@@ -58,22 +38,19 @@ const TensorFacts& DomainFinder::facts(const Function* function, Port port) {
 std::pair<const Function*, Port> DomainFinder::origin(const Trace& trace, NodeId id, size_t slot) const {
   const Trace* scope = &trace;
   Port port = graph_of(scope->function).input(id, slot);
-  for (size_t steps = 0; steps < most_traced_uses; ++steps) {
+  while (true) {
     const Graph& graph = graph_of(scope->function);
+    port = forwarded_source(graph, port, [&](NodeId at) {
+      const Op& op = *graph.node(at).op;
+      return op.forwards_inputs || op.flow == Flow::enter || op.flow == Flow::switch_;
+    });
     const Node& node = graph.node(port.node);
-    if (node.op->forwards_inputs) {
-      port = graph.input(port.node, port.index);
-    } else if (node.op->flow == Flow::enter || node.op->flow == Flow::switch_) {
-      port = graph.input(port.node, 0);
-    } else if (node.is("_Arg") && scope->caller) {
-      const Graph& outer = graph_of(scope->caller->function);
-      const size_t place = node.attr("index").integer() + arguments_start(outer.node(scope->call));
-      if (place >= outer.inputs(scope->call).size()) break;
-      port = outer.input(scope->call, place);
-      scope = scope->caller.get();
-    } else {
-      break;
-    }
+    if (!node.is("_Arg") || !scope->caller) break;
+    const Graph& outer = graph_of(scope->caller->function);
+    const size_t place = node.attr("index").integer() + first_argument(outer.node(scope->call));
+    if (place >= outer.inputs(scope->call).size()) break;
+    port = outer.input(scope->call, place);
+    scope = scope->caller.get();
   }
   return {scope->function, port};
 }
@@ -124,18 +101,19 @@ void DomainFinder::pass_on(const Trace& trace, Use use, std::vector<Trace>& pend
     return;
   }
   enter_functions(trace, use, pending);
-  if (!keeps_values_and_shape(node, use.slot)) {
+  const auto passes = [&](Trait trait) { return node.op->has(trait) && is_operand(node, use.slot); };
+  if (!node.op->forwards_inputs && !passes(Trait::keeps_values)) {
     next.same_shape = false;
-    if (!keeps_values(node, use.slot, graph.inputs(use.node).size())) {
-      if (!keeps_magnitude(node)) return;
-      const bool adds = node.is("Add") || node.is("AddV2");
+    if (!passes(Trait::moves_values)) {
+      if (!node.op->has(Trait::keeps_magnitude)) return;
+      const bool adds = node.op->has(Trait::adds);
       const Tensor addend = adds ? operand(trace, use.node, 1 - use.slot).value : Tensor();
       next.same_values = trace.same_values && is_number_tensor(addend) && is_integer(addend.dtype());
       if (next.same_values)
         next.offset += std::clamp<int64_t>(std::ranges::max(to_integers(addend)), 0, INT32_MAX);
     }
   }
-  const bool one_port = node.op->forwards_inputs || node.is("Unique") || node.is("Merge");
+  const bool one_port = node.op->forwards_inputs || node.is("Unique") || node.op->flow == Flow::merge;
   const int first = node.op->forwards_inputs ? static_cast<int>(use.slot) : 0;
   const int end = one_port ? first + 1 : std::min<int>(output_count(node).value_or(0), most_traced_uses);
   for (int port = first; port < end; ++port) {
@@ -146,9 +124,9 @@ void DomainFinder::pass_on(const Trace& trace, Use use, std::vector<Trace>& pend
 
 void DomainFinder::enter_functions(const Trace& trace, Use use, std::vector<Trace>& pending) const {
   const Node& node = graph_of(trace.function).node(use.node);
-  if (node.op->has_signature() && !only_calls_functions(*node.op)) return;
-  if (use.slot < arguments_start(node)) return;
-  const size_t place = use.slot - arguments_start(node);
+  if (node.op->has_signature() && node.op->call == Op::Call::none) return;
+  if (use.slot < first_argument(node)) return;
+  const size_t place = use.slot - first_argument(node);
   for (const std::string& name : called_functions(node, model_.functions)) {
     const auto called = model_.functions.find(name);
     if (called == model_.functions.end() || place >= called->second.arguments.size()) continue;

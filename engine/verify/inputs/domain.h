@@ -52,6 +52,9 @@ struct Domain {
   Shape fitting_shape{};
 };
 
+/// The argument of the node's op to which an input belongs; a blank one when that is unknown.
+const ArgDef& argument_at(const Node& node, size_t slot);
+
 /// Follows tensors to their consumers, through calls, conditionals and loops.
 class DomainFinder {
  public:

@@ -6,22 +6,18 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "engine/graph/resources.h"
+#include "engine/graph/traversal.h"
 #include "engine/interpreter/state.h"
-#include "engine/verify/inputs/word_set.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
 
-/// Nodes with one shared name are one table.
-std::string table_identity(const Node& table) {
-  const AttrValue* shared = table.find_attr("shared_name");
-  return shared != nullptr && !shared->text().empty() ? shared->text() : table.name;
-}
+std::string table_identity(const Node& table) { return resource_identity(table).value_or(table.name); }
 
 const Node& producer_behind_identities(const Graph& graph, NodeId id, size_t slot) {
-  Port port = graph.input(id, slot);
-  while (graph.node(port.node).op->forwards_inputs) port = graph.input(port.node, port.index);
-  return graph.node(port.node);
+  return graph.node(forwarded_source(graph, graph.input(id, slot)).node);
 }
 
 /// The file's keys as texts, and as numbers where they all are.
@@ -77,16 +73,13 @@ Tensor TableKeys::keys_in_file(const Graph& graph, NodeId initializer) const {
 }
 
 void TableKeys::collect(const Graph& graph) {
-  static const WordSet from_tensors(
-      "LookupTableImport LookupTableImportV2 InitializeTable InitializeTableV2 LookupTableInsert "
-      "LookupTableInsertV2");
   for (const NodeId id : graph.nodes()) {
-    const std::string& op = graph.node(id).op->name;
+    const Op& op = *graph.node(id).op;
     if (graph.inputs(id).size() < 2) continue;
     Tensor keys;
-    if (op.starts_with("InitializeTableFromTextFile")) {
+    if (op.has(Trait::adds_keys_from_file)) {
       keys = keys_in_file(graph, id);
-    } else if (from_tensors.has(op)) {
+    } else if (op.has(Trait::adds_keys)) {
       if (const Constant* listed = constant_of(producer_behind_identities(graph, id, 1)))
         keys = listed->tensor();
     }

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
@@ -32,7 +33,7 @@ bool names_input(const std::string& key, const Counterpart& input) {
   const auto is_tensor = [&](const std::string& name) {
     return !name.empty() && (name == key || name + ":0" == key || name == key + ":0");
   };
-  return key == input.label || is_tensor(input.result) || is_tensor(input.reference);
+  return spells_label(key, input.label) || is_tensor(input.result) || is_tensor(input.reference);
 }
 
 void give_feeds(const Feeds& feeds, std::span<const EntryPoint> entry_points, std::vector<InputPlan>& plans) {
@@ -79,9 +80,8 @@ std::vector<NodeId> nodes_named(const Graph& graph, const std::vector<std::strin
 }
 
 bool computes_something(const Op& op) {
-  return op.flow == Flow::none && !op.forwards_inputs && !only_calls_functions(op) && !is_placeholder(op) &&
-         !op.name.starts_with("_Arg") && op.name != "_Retval" && op.name != control_sink_op &&
-         op.name != "NoOp" && op.name != "Assert";
+  return op.flow == Flow::none && !op.forwards_inputs && op.call == Op::Call::none &&
+         !op.has(Trait::placeholder) && !op.has(Trait::structural);
 }
 
 std::string describe_obstacle(const OutputTally& tally) {

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "engine/base/hash.h"
+#include "engine/graph/numbering.h"
 #include "engine/interpreter/kernel.h"
-#include "engine/ops/numerics.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -13,7 +14,7 @@ constexpr int64_t most_cached_bytes = int64_t{1} << 30;
 
 /// Small nodes are quicker to run than to look up, and plain arithmetic than to find fresh memory for.
 bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
-  if (rounding_of(*node.op) < Rounding::last_bits) return false;
+  if (node.op->rounding < Rounding::last_bits) return false;
   constexpr int64_t least_elements = 1024;
   int64_t elements = 0;
   for (const Tensor& input : inputs) {
@@ -44,30 +45,11 @@ bool same_bits(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-Attrs effective_attrs(const Node& node) {
-  Attrs attrs;
-  for (const AttrDef& attr : node.op->attrs) {
-    if (attr.default_value) attrs.set(attr.name, *attr.default_value);
-  }
-  for (const auto& [name, value] : node.attrs) {
-    if (!name.starts_with('_')) attrs.set(name, value);
-  }
-  return attrs;
-}
-
-uint64_t hash_of_operation(const Node& node) {
-  uint64_t hash = hash_bytes(node.op->name);
-  for (const auto& [name, value] : effective_attrs(node))
-    hash = hash_combine(hash_bytes(name, hash), value.hash());
-  return hash;
-}
-
 Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = evaluate(node, inputs);
   if (bytes_ > most_cached_bytes || !is_worth_caching(node, inputs)) return outputs;
   for (const Tensor& output : outputs) bytes_ += output.byte_size() + inputs[0].byte_size();
-  entries_.insert(
-      {sampled_key(node, inputs), {node.op, effective_attrs(node), {inputs.begin(), inputs.end()}, outputs}});
+  entries_.insert({sampled_key(node, inputs), {node, {inputs.begin(), inputs.end()}, outputs}});
   return outputs;
 }
 
@@ -75,7 +57,7 @@ Tensors ResultCache::reuse_or_evaluate(const Node& node, std::span<const Tensor>
   if (is_worth_caching(node, inputs)) {
     if (const auto found = entries_.find(sampled_key(node, inputs)); found != entries_.end()) {
       const Entry& entry = found->second;
-      if (entry.op == node.op && entry.attrs == effective_attrs(node) &&
+      if (same_operation(entry.node, node, Likeness::value) &&
           std::ranges::equal(entry.inputs, inputs, same_bits)) {
         return entry.outputs;
       }

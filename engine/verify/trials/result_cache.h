@@ -17,8 +17,7 @@ class ResultCache {
 
  private:
   struct Entry {
-    const Op* op;
-    Attrs attrs;
+    Node node;
     Tensors inputs;
     Tensors outputs;
   };
@@ -26,10 +25,5 @@ class ResultCache {
   std::unordered_map<uint64_t, Entry> entries_;
   int64_t bytes_ = 0;
 };
-
-/// The attributes that bear on what the node computes: defaults filled in, annotations left out.
-Attrs effective_attrs(const Node& node);
-/// Of the op and those attributes.
-uint64_t hash_of_operation(const Node& node);
 
 }  // namespace graft

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/base/error.h"
-#include "engine/ops/numerics.h"
+#include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/trials/tolerance.h"
 
@@ -20,7 +20,7 @@ int64_t work_of(const Node& node, std::span<const Tensor> inputs, const Tensors&
   if (outputs.empty() || outputs[0].size() == 0 || outputs[0].shares_storage_with(inputs[0])) return 0;
   const Tensor& result = outputs[0];
   int64_t work = result.size();
-  if (rounding_of(*node.op) == Rounding::summation) {
+  if (node.op->rounding == Rounding::summation) {
     work += inputs[0].size();
     if (inputs.size() > 1 && inputs[1].rank() > 1 && result.rank() > 0) {
       work += inputs[1].size() + result.size() / result.dim(-1) * inputs[1].size() / products_per_unit;
@@ -46,7 +46,7 @@ bool leaves_range(const Node& node, std::span<const Tensor> inputs, const Tensor
   const double smallest = smallest_normal(outputs[0].dtype());
   if (any_float(outputs, [&](double value) { return value != 0 && std::abs(value) < smallest; })) return true;
   const auto is_infinite = [](double value) { return std::isinf(value); };
-  return !has_pole(*node.op) && any_float(outputs, is_infinite) && !any_float(inputs, is_infinite);
+  return !node.op->has(Trait::has_pole) && any_float(outputs, is_infinite) && !any_float(inputs, is_infinite);
 }
 
 Tensor jittered(const Tensor& tensor, double least_reach, Dice& dice) {
@@ -59,15 +59,18 @@ Tensor jittered(const Tensor& tensor, double least_reach, Dice& dice) {
 
 }  // namespace
 
-void Coverage::note(const std::string& function, NodeId id) {
-  std::vector<bool>& ran = ran_[function];
-  if (id >= ran.size()) ran.resize(2 * size_t{id} + 1);
-  ran[id] = true;
+void Coverage::note(const std::string& function, NodeId id, std::span<const Tensor> outputs) {
+  std::vector<uint8_t>& marks = marks_[function];
+  if (id >= marks.size()) marks.resize(2 * size_t{id} + 1);
+  marks[id] |= 1;
+  for (int port = 0; port < std::min<int>(std::ssize(outputs), marked_ports); ++port) {
+    if (outputs[port].valid()) marks[id] |= 2 << port;
+  }
 }
 
-bool Coverage::ran(const std::string& function, NodeId id) const {
-  const auto found = ran_.find(function);
-  return found != ran_.end() && id < found->second.size() && found->second[id];
+bool Coverage::has_mark(const std::string& function, NodeId id, int bit) const {
+  const auto found = marks_.find(function);
+  return found != marks_.end() && id < found->second.size() && (found->second[id] >> bit & 1) != 0;
 }
 
 RunLimits trial_limits() {
@@ -85,9 +88,9 @@ SessionOptions Runner::session_options() {
   options.evaluate_pure = [this](const Node& node, std::span<const Tensor> inputs) {
     return evaluate_watched(node, inputs);
   };
-  options.observer = [this](const std::string& function, NodeId id, std::span<const Tensor> /*outputs*/) {
+  options.observer = [this](const std::string& function, NodeId id, std::span<const Tensor> outputs) {
     work_ += work_per_node;
-    if (options_.coverage != nullptr) options_.coverage->note(function, id);
+    if (options_.coverage != nullptr) options_.coverage->note(function, id, outputs);
   };
   return options;
 }
@@ -97,7 +100,7 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
   // speed.
   constexpr int64_t most_nudged_weights = 1 << 16;
   Tensors terms;
-  if (options_.jitter && rounding_of(*node.op) == Rounding::summation && has_long_digits(inputs)) {
+  if (options_.jitter && node.op->rounding == Rounding::summation && has_long_digits(inputs)) {
     for (const Tensor& input : inputs) {
       terms.push_back(terms.empty() || input.size() <= most_nudged_weights ? jittered(input, 0, dice_)
                                                                            : input);
@@ -108,7 +111,7 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
                     : options_.leads          ? options_.cache->evaluate_and_keep(node, inputs)
                                               : options_.cache->reuse_or_evaluate(node, inputs);
   work_ += work_of(node, inputs, outputs);
-  if (outputs.empty() || (rounding_of(*node.op) == Rounding::none && !node.is("Cast"))) return outputs;
+  if (outputs.empty() || node.op->rounding == Rounding::exact) return outputs;
   if (precision_of(outputs[0].dtype()) > precision_of(coarsest_)) coarsest_ = outputs[0].dtype();
   // An attribute such as epsilon has only the digits of a float32, whatever the op's type.
   if (coarsest_ == DType::float64 &&
@@ -120,7 +123,7 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
     if (options_.jitter_reach > 0 || has_long_digits(inputs) || has_long_digits(outputs))
       outputs[0] = jittered(outputs[0], options_.jitter_reach, dice_);
   }
-  if (saturates(*node.op)) {
+  if (node.op->has(Trait::saturates)) {
     if (saturations_.size() == 2 * most_saturations) {
       saturations_.erase(saturations_.begin(), saturations_.begin() + most_saturations);
     }

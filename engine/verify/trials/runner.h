@@ -14,11 +14,21 @@ namespace graft {
 /// The nodes that ran, by function and id. The main graph's name is empty.
 class Coverage {
  public:
-  void note(const std::string& function, NodeId id);
-  bool ran(const std::string& function, NodeId id) const;
+  void note(const std::string& function, NodeId id, std::span<const Tensor> outputs);
+  bool entered(const std::string& function) const { return marks_.contains(function); }
+  bool ran(const std::string& function, NodeId id) const { return has_mark(function, id, 0); }
+  /// Whether the tensor ever had a value, as one side of a Switch may not. No for a port that is not marked.
+  bool gave(const std::string& function, Port port) const {
+    return port.index < marked_ports && has_mark(function, port.node, port.index + 1);
+  }
 
  private:
-  std::map<std::string, std::vector<bool>> ran_;
+  static constexpr int marked_ports = 7;
+
+  bool has_mark(const std::string& function, NodeId id, int bit) const;
+
+  /// By function and node: a bit for the node, then one for each of its first ports.
+  std::map<std::string, std::vector<uint8_t>> marks_;
 };
 
 /// Runs one side of a comparison, and watches its arithmetic.

@@ -17,7 +17,7 @@ bool keeps_state(const Model& model) {
   const auto in_graph = [](const Graph& graph) {
     return std::ranges::any_of(graph.nodes(), [&](NodeId id) {
       const Op& op = *graph.node(id).op;
-      return is_random(op) || (op.effect == Effect::write && !only_calls_functions(op));
+      return op.has(Trait::random) || (op.effect == Effect::write && op.call == Op::Call::none);
     });
   };
   return in_graph(model.graph) ||

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/graph/resources.h"
 #include "engine/interpreter/kernels/stateful/parts.h"
 #include "engine/tensor/convert.h"
 
@@ -43,10 +44,9 @@ Shape declared_variable_shape(const Node& node) {
 }
 
 Tensors declare_variable(const KernelCall& call) {
-  constexpr std::string_view anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
   SessionState& state = state_of(call);
   std::shared_ptr<Resource>& resource = state.declared_by(call.node);
-  if (!resource || call.attr("shared_name").text() == anonymous) {
+  if (!resource || is_anonymous_variable(call.node)) {
     const auto variable = std::make_shared<Variable>(call.node.name, state.saved_variable(call.node));
     variable->declared_shape = declared_variable_shape(call.node);
     resource = variable;

@@ -1,0 +1,61 @@
+#include "engine/graph/resources.h"
+
+#include <fmt/format.h>
+
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+/// Empty also where a generic function leaves the text to its caller.
+std::string text_attr(const Node& node, std::string_view name) {
+  const AttrValue* value = node.find_attr(name);
+  return value != nullptr && value->kind() == AttrValue::Kind::text ? value->text() : "";
+}
+
+template <typename Saved>
+void share_among_aliases(const Graph& graph, std::map<std::string, Saved>& saved) {
+  std::map<std::string, Saved> by_identity;
+  for (const auto& [name, value] : saved) {
+    const std::optional<NodeId> id = graph.find(name);
+    if (const auto identity = id ? resource_identity(graph.node(*id)) : std::nullopt)
+      by_identity.emplace(*identity, value);
+  }
+  if (by_identity.empty()) return;
+  for (const NodeId id : graph.nodes()) {
+    const std::optional<std::string> identity = resource_identity(graph.node(id));
+    if (identity && by_identity.contains(*identity)) saved.emplace(graph.name(id), by_identity.at(*identity));
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> resource_identity(const Node& node) {
+  if (!holds_state(*node.op) || is_anonymous_variable(node)) return std::nullopt;
+  const bool is_table = node.op->has(Trait::table);
+  const bool is_handle = node.is("VarHandleOp");
+  std::string name = text_attr(node, "shared_name");
+  // For a VarHandleOp, even an empty name is shared.
+  if (name.empty() && !is_handle) {
+    if (is_table && node.attr("use_node_name_sharing") != AttrValue(true)) return std::nullopt;
+    name = node.name;
+  }
+  // The default container is named for the session's job.
+  const std::string container = text_attr(node, "container");
+  return fmt::format("{}\n{}\n{}",
+                     is_table    ? "table"
+                     : is_handle ? "handle"
+                                 : "reference",
+                     container.empty() ? "localhost" : container, name);
+}
+
+bool is_anonymous_variable(const Node& node) {
+  return node.is("VarHandleOp") && text_attr(node, "shared_name") == "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+}
+
+void share_saved_values(Model& model) {
+  share_among_aliases(model.graph, model.variables);
+  share_among_aliases(model.graph, model.tables);
+}
+
+}  // namespace graft

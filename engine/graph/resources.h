@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/graph/model.h"
+
+// Which nodes are one variable or table.
+
+namespace graft {
+
+/// Equal for the nodes that TensorFlow takes for one variable or table. Nothing for a node that shares with
+/// no other, or declares neither.
+std::optional<std::string> resource_identity(const Node& node);
+/// Whether each run of the node makes a new variable.
+bool is_anonymous_variable(const Node& node);
+/// Gives all nodes of one variable or table what the checkpoint holds for any of them.
+void share_saved_values(Model& model);
+
+}  // namespace graft

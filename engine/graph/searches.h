@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/graph/graph.h"
+
+// The searches that only the engine needs, beside those of traversal.h.
+
+namespace graft {
+
+/// By id: the roots and all that their values flow into, entering only the nodes for which `enters` holds.
+std::vector<bool> data_descendants(const Graph& graph, std::span<const NodeId> roots,
+                                   const std::function<bool(NodeId)>& enters);
+/// By id: the node, and its ancestors and descendants that are at most `depth` edges away.
+std::vector<bool> neighbourhood(const Graph& graph, NodeId center, int64_t depth);
+
+}  // namespace graft

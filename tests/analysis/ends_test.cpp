@@ -1,0 +1,57 @@
+#include "engine/analysis/ends.h"
+
+#include "engine/base/text.h"
+#include "tests/support/notation.h"
+#include "tests/support/testing.h"
+
+namespace graft::testing {
+namespace {
+
+/// The default outputs, then those that are suggested.
+std::string ends_of(const std::string& text) {
+  const Model model = model_of(text);
+  const auto names = [&](const std::vector<NodeId>& ids) {
+    std::vector<std::string> listed;
+    listed.reserve(ids.size());
+    for (const NodeId id : ids) listed.push_back(model.graph.name(id));
+    return join(listed, " ");
+  };
+  ShapeInference shapes(model);
+  return names(inference_sinks(model)) + "; " + names(likely_ends(model, shapes).outputs);
+}
+
+const std::string with_gradient = R"(
+  x = Placeholder(dtype=float32, shape=[2])
+  w = VariableV2(dtype=float32, shape=[2])
+  y = Mul(x, w)
+  `gradients/unused` = Shape(y)
+  `gradients/w` = Neg(y)
+)";
+
+TEST_CASE("gradients are training, whichever op applies them") {
+  CHECK(ends_of(with_gradient + "ApplyGradientDescent(w, 0.1, `gradients/w`)") == "y; y");
+  CHECK(ends_of(with_gradient + "ScatterSub(w, [0, 1], `gradients/w`)") == "y; y");
+}
+
+TEST_CASE("a graph that updates no variable is there for its gradients") {
+  CHECK(ends_of(with_gradient +
+                "saliency = Abs(`gradients/w`, ^check); check = Assert(true, [`gradients/w`])") ==
+        "gradients/unused saliency; gradients/unused saliency");
+}
+
+TEST_CASE("summaries and savers are neither outputs nor suggested") {
+  CHECK(ends_of(R"(
+    x = Placeholder(dtype=float32, shape=[])
+    w = VariableV2(dtype=float32, shape=[])
+    y = Mul(x, w)
+    ScalarSummary('y', y)
+    file = Identity('model', ^save); save = SaveV2('model', ['w'], [''], [w]))") == "y; y");
+}
+
+TEST_CASE("a node that is called gradients lies in no scope of gradients") {
+  CHECK(ends_of(with_gradient + "gradients = Abs(y); ApplyGradientDescent(w, 0.1, `gradients/w`)") ==
+        "gradients; gradients");
+}
+
+}  // namespace
+}  // namespace graft::testing
