@@ -34,14 +34,14 @@ std::string history_headline(const NodeHistory& history) {
                      history.now.empty() ? "nothing" : history.now);
 }
 
-std::string event_deed(const NodeEvent& event) {
-  std::string deed = fmt::format("{} {}", action_name(event), event.node);
-  if (!event.successor.empty()) return deed + " -> " + event.successor;
-  if (!event.replaces.empty()) return deed + ", in place of " + list_some(event.replaces, 3);
+std::string event_action(const NodeEvent& event) {
+  std::string action = fmt::format("{} {}", action_name(event), event.node);
+  if (!event.successor.empty()) return action + " -> " + event.successor;
+  if (!event.replaces.empty()) return action + ", in place of " + list_some(event.replaces, 3);
   // Nodes are most often changed by the removal of what they read.
   if (event.action == NodeEvent::Action::changed && !event.firing->removed.empty())
-    return deed + ", on removing " + list_some(event.firing->removed, 2);
-  return deed;
+    return action + ", on removing " + list_some(event.firing->removed, 2);
+  return action;
 }
 
 std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
@@ -50,7 +50,7 @@ std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   if (!firing.source.empty()) title += fmt::format(" ({}), round {}", firing.source, firing.round);
   if (audit.culprit == firing.index) title += ", THE FIRST FIRING AT FAULT";
   std::string text =
-      fmt::format("\n{}\n  {}\n", printable(title), printable(without_call_scopes(event_deed(event))));
+      fmt::format("\n{}\n  {}\n", printable(title), printable(without_call_scopes(event_action(event))));
   for (const std::string& line : split(rule_description(audit, firing.rule), '\n')) {
     if (!line.empty()) text += fmt::format("  # {}\n", printable(line));
   }

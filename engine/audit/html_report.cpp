@@ -50,7 +50,7 @@ class FiringPacker {
   }
 
   /// A constant's value, or the attributes that are not the op's defaults.
-  static std::string particulars(const Node& node) {
+  static std::string details(const Node& node) {
     constexpr size_t most_characters = 200;
     if (constant_of(node) != nullptr) return shortened(to_string(node.attr("value")), most_characters);
     std::vector<std::string> attrs;
@@ -66,7 +66,7 @@ class FiringPacker {
     Json nodes = Json::array();
     for (const Excerpt::Entry& entry : side.nodes) {
       const Node& node = *entry.node;
-      nodes.push_back(Json::array({entry.id, text(node.name), text(node.op->name), text(particulars(node)),
+      nodes.push_back(Json::array({entry.id, text(node.name), text(node.op->name), text(details(node)),
                                    ports(entry.inputs), entry.control_inputs}));
     }
     return Json::array({std::move(nodes), ports(side.results)});

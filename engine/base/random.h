@@ -8,9 +8,9 @@
 namespace graft {
 
 /// Seeded random numbers. The standard distributions differ between libraries, and a seed must not.
-class Dice {
+class Random {
  public:
-  explicit Dice(uint64_t seed) : state_(seed) {}
+  explicit Random(uint64_t seed) : state_(seed) {}
 
   /// SplitMix64.
   uint64_t bits() {

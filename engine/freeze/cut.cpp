@@ -26,13 +26,13 @@ struct PlannedCut {
 /// Whether a signature that does not feed the tensor has to compute it.
 bool is_computed_elsewhere(const Freezing& work, const std::string& tensor) {
   return std::ranges::any_of(work.entries, [&](const Entry& entry) {
-    if (std::ranges::count(entry.inputs, tensor, &Terminal::tensor) > 0) return false;
+    if (std::ranges::count(entry.inputs, tensor, &Endpoint::tensor) > 0) return false;
     return static_cast<bool>(ancestors(work.model.graph, work.nodes_of(entry.outputs),
                                        work.nodes_of(entry.inputs))[work.node_of(tensor)]);
   });
 }
 
-bool needs_cutting(const Freezing& work, const Terminal& input) {
+bool needs_cutting(const Freezing& work, const Endpoint& input) {
   const Node& node = work.model.graph.node(work.node_of(input.tensor));
   if (input.cut) return !node.is("Placeholder") || input.cut->dtype || input.cut->shape;
   return !node.op->has(Trait::placeholder) && !is_computed_elsewhere(work, input.tensor);
@@ -56,7 +56,7 @@ void check_can_be_fed(const Graph& graph, const PlannedCut& cut, const Nesting& 
   }
 }
 
-PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Terminal& input, ShapeInference& shapes) {
+PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Endpoint& input, ShapeInference& shapes) {
   const Graph& graph = work.model.graph;
   const Port port = graph.tensor_named(input.tensor);
   PlannedCut planned{input.tensor, port, without_reference(graph.dtype(port)), shapes.shape(port)};
@@ -90,7 +90,7 @@ std::vector<PlannedCut> plan_cuts(const Freezing& work) {
   std::optional<ShapeInference> shapes;
 
   for (const Entry& entry : work.entries) {
-    for (const Terminal& input : entry.inputs) {
+    for (const Endpoint& input : entry.inputs) {
       if (!needs_cutting(work, input) || !seen.insert(input.tensor).second) continue;
       if (!shapes) shapes.emplace(work.model);
 
@@ -103,8 +103,8 @@ std::vector<PlannedCut> plan_cuts(const Freezing& work) {
 void retarget(Freezing& work, const std::string& from, const std::string& to) {
   for (Entry& entry : work.entries) {
     for (auto* side : {&entry.inputs, &entry.outputs}) {
-      for (Terminal& terminal : *side) {
-        if (terminal.tensor == from) terminal.tensor = to;
+      for (Endpoint& endpoint : *side) {
+        if (endpoint.tensor == from) endpoint.tensor = to;
       }
     }
   }

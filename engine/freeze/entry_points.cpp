@@ -32,28 +32,28 @@ std::vector<std::string> chosen_signatures(const Model& model, const FreezeOptio
   throw Error("the model has several signatures, and none is 'serving_default'", signature_choices(model));
 }
 
-std::vector<Terminal> terminals_of(const SignatureTensors& tensors) {
-  std::vector<Terminal> terminals;
+std::vector<Endpoint> endpoints_of(const SignatureTensors& tensors) {
+  std::vector<Endpoint> endpoints;
   for (const auto& [key, component, tensor] : keyed_tensors(tensors))
-    terminals.push_back({canonical(tensor), canonical(tensor), key, component});
-  return terminals;
+    endpoints.push_back({canonical(tensor), canonical(tensor), key, component});
+  return endpoints;
 }
 
 /// A name is first a key of the signature, as in the result, and only then a tensor of the graph.
-std::vector<Terminal> chosen_outputs(const std::vector<std::string>& names,
-                                     const std::vector<Terminal>& declared) {
-  std::vector<Terminal> outputs;
+std::vector<Endpoint> chosen_outputs(const std::vector<std::string>& names,
+                                     const std::vector<Endpoint>& declared) {
+  std::vector<Endpoint> outputs;
   std::unordered_set<std::string> seen;
   for (const std::string& given : names) {
     const std::string name = canonical(given);
     if (!seen.insert(name).second) continue;
     const size_t before = outputs.size();
-    for (const Terminal& output : declared) {
+    for (const Endpoint& output : declared) {
       if (output.key == name || output.key == given) outputs.push_back(output);
     }
     if (outputs.size() > before) continue;
     // One component is no sparse tensor, so it leaves its key behind.
-    const auto part = std::ranges::find_if(declared, [&](const Terminal& output) {
+    const auto part = std::ranges::find_if(declared, [&](const Endpoint& output) {
       return output.component && spells_label(name, label_of(output));
     });
     const std::string& tensor = part != declared.end() ? part->tensor : name;
@@ -62,21 +62,21 @@ std::vector<Terminal> chosen_outputs(const std::vector<std::string>& names,
   return outputs;
 }
 
-void add_cut(std::vector<Terminal>& inputs, const Cut& cut) {
+void add_cut(std::vector<Endpoint>& inputs, const Cut& cut) {
   const std::string name = canonical(cut.tensor);
-  auto input = std::ranges::find_if(inputs, [&](const Terminal& t) { return label_of(t) == name; });
-  if (input == inputs.end()) input = std::ranges::find(inputs, name, &Terminal::tensor);
+  auto input = std::ranges::find_if(inputs, [&](const Endpoint& t) { return label_of(t) == name; });
+  if (input == inputs.end()) input = std::ranges::find(inputs, name, &Endpoint::tensor);
   if (input == inputs.end())
     input = std::ranges::find_if(
-        inputs, [&](const Terminal& t) { return t.component && spells_label(name, label_of(t)); });
+        inputs, [&](const Endpoint& t) { return t.component && spells_label(name, label_of(t)); });
   if (input == inputs.end()) input = inputs.insert(inputs.end(), {name, name});
   if (input->cut) fail("the input '{}' is given twice", cut.tensor);
   input->cut = cut;
 }
 
-std::vector<Terminal> sink_outputs(Freezing& work) {
+std::vector<Endpoint> sink_outputs(Freezing& work) {
   const Graph& graph = work.model.graph;
-  std::vector<Terminal> outputs;
+  std::vector<Endpoint> outputs;
   std::vector<std::string> names;
   for (const NodeId id : inference_sinks(work.model)) {
     names.push_back(graph.name(id));
@@ -122,7 +122,7 @@ void choose_entries(Freezing& work) {
   std::map<std::string, Signature> chosen;
   for (const std::string& name : chosen_signatures(model, options)) {
     const Signature& signature = chosen[name] = model.signatures.at(name);
-    work.entries.push_back({name, terminals_of(signature.inputs), terminals_of(signature.outputs)});
+    work.entries.push_back({name, endpoints_of(signature.inputs), endpoints_of(signature.outputs)});
   }
   model.signatures = std::move(chosen);
   if (work.entries.empty()) work.entries.emplace_back();
@@ -143,23 +143,23 @@ void choose_entries(Freezing& work) {
     if (std::ranges::count(initializers, name) == 0) initializers.push_back(name);
     // An initializer is a sink too, but no output.
     if (options.outputs.empty() && entry.signature.empty() && entry.outputs.size() > 1)
-      std::erase_if(entry.outputs, [&](const Terminal& output) { return output.tensor == name; });
+      std::erase_if(entry.outputs, [&](const Endpoint& output) { return output.tensor == name; });
   }
 }
 
 std::vector<std::string> mentioned_nodes(const Freezing& work) {
   std::vector<std::string> names = work.model.boundary.initializers;
   for (const Entry& entry : work.entries) {
-    for (const Terminal& input : entry.inputs) names.push_back(parse_tensor_name(input.tensor).node);
-    for (const Terminal& output : entry.outputs) names.push_back(parse_tensor_name(output.tensor).node);
+    for (const Endpoint& input : entry.inputs) names.push_back(parse_tensor_name(input.tensor).node);
+    for (const Endpoint& output : entry.outputs) names.push_back(parse_tensor_name(output.tensor).node);
   }
   return names;
 }
 
 void check_names(const Freezing& work) {
   for (const Entry& entry : work.entries) {
-    for (const Terminal& input : entry.inputs) check_name(work, input.tensor, "input");
-    for (const Terminal& output : entry.outputs) check_name(work, output.tensor, "output");
+    for (const Endpoint& input : entry.inputs) check_name(work, input.tensor, "input");
+    for (const Endpoint& output : entry.outputs) check_name(work, output.tensor, "output");
   }
   for (const std::string& name : work.model.boundary.initializers) check_name(work, name, "initializer");
 }
@@ -169,10 +169,10 @@ void settle_inputs(Freezing& work) {
   if (!entry.signature.empty() && work.options.inputs.empty() && work.options.outputs.empty()) return;
   const Graph& graph = work.model.graph;
   std::vector<bool> unlisted = ancestors(graph, serving_roots(work));
-  std::erase_if(entry.inputs, [&](const Terminal& input) {
+  std::erase_if(entry.inputs, [&](const Endpoint& input) {
     return !input.cut && !input.component && !unlisted[work.node_of(input.tensor)];
   });
-  for (const Terminal& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
+  for (const Endpoint& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
   for (const Asset& asset : work.model.assets) {
     if (const auto id = graph.find(parse_tensor_name(asset.tensor).node)) unlisted[*id] = false;
   }

@@ -63,21 +63,21 @@ std::vector<NodeId> missing_fillers(const Freezing& work, const HandleFlow& flow
 std::optional<NodeId> group_of_fillers(const Model& model, const HandleFlow& flow,
                                        const std::vector<NodeId>& fillers) {
   const Graph& graph = model.graph;
-  std::vector<NodeId> spoilers;
+  std::vector<NodeId> overwriters;
   for (const HandleGroup& group : flow.groups) {
     const bool is_saved = std::ranges::any_of(group.holders, [&](NodeId id) {
       return model.variables.contains(graph.name(id)) || model.tables.contains(graph.name(id));
     });
     for (const Access& access : group.accesses) {
       if (access.kind == Access::Kind::update || (is_saved && access.kind != Access::Kind::read))
-        spoilers.push_back(access.node);
+        overwriters.push_back(access.node);
     }
   }
-  const std::vector<bool> spoiled = descendants(graph, spoilers);
+  const std::vector<bool> overwritten = descendants(graph, overwriters);
   const std::vector<bool> unfit = needs_a_feed(model);
   const std::vector<bool> after = descendants(graph, std::span(fillers).first(1));
   for (const NodeId id : graph.nodes()) {
-    if (!after[id] || spoiled[id] || unfit[id] || graph.has_consumers(id) || !graph.node(id).is("NoOp"))
+    if (!after[id] || overwritten[id] || unfit[id] || graph.has_consumers(id) || !graph.node(id).is("NoOp"))
       continue;
     const std::vector<bool> before = ancestors(graph, std::vector{id});
     if (std::ranges::all_of(fillers, [&](NodeId filler) { return before[filler]; })) return id;
@@ -97,7 +97,7 @@ void drop_idle_initializers(Freezing& work) {
 }
 
 /// The writers of the variables and tables that nothing but such writers uses.
-std::vector<NodeId> vain_writers(const Freezing& work) {
+std::vector<NodeId> unneeded_writers(const Freezing& work) {
   const Graph& graph = work.model.graph;
   std::vector<NodeId> roots = serving_roots(work);
   for (const std::string& name : work.options.initializers) roots.push_back(work.node_of(name));
@@ -214,7 +214,7 @@ void trim_initializers(Freezing& work) {
   Graph& graph = work.model.graph;
   if (work.options.for_saved_model || work.model.boundary.initializers.empty() || !has_state(graph)) return;
   // A table's initializer reads the variable with its file's path, so the next pass finds that unused too.
-  for (std::vector<NodeId> writers; !(writers = vain_writers(work)).empty();) {
+  for (std::vector<NodeId> writers; !(writers = unneeded_writers(work)).empty();) {
     Step step(work.journal, StepKind::prune, graph);
     for (const NodeId writer : writers) remove_keeping_order(graph, writer);
     step.commit();

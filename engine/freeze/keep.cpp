@@ -25,8 +25,8 @@ KeepPatterns compile_keep_patterns(const FreezeOptions& options) {
 
 /// Such a name is given later, and stays anyway.
 bool matches_signature_key(const Freezing& work, const RE2& pattern) {
-  const auto matches = [&](const Terminal& terminal) {
-    return RE2::PartialMatch(label_of(terminal), pattern);
+  const auto matches = [&](const Endpoint& endpoint) {
+    return RE2::PartialMatch(label_of(endpoint), pattern);
   };
   return std::ranges::any_of(work.entries, [&](const Entry& entry) {
     return std::ranges::any_of(entry.inputs, matches) || std::ranges::any_of(entry.outputs, matches);

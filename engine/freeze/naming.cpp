@@ -26,8 +26,8 @@ void follow_renames(Freezing& work, const Renames& renames) {
   follow_colocations(work.model.graph, new_name);
   follow_references(work.model, new_name);
   for (Entry& entry : work.entries) {
-    for (Terminal& input : entry.inputs) input.tensor = follow_tensor(input.tensor, new_name);
-    for (Terminal& output : entry.outputs) output.tensor = follow_tensor(output.tensor, new_name);
+    for (Endpoint& input : entry.inputs) input.tensor = follow_tensor(input.tensor, new_name);
+    for (Endpoint& output : entry.outputs) output.tensor = follow_tensor(output.tensor, new_name);
   }
 }
 
@@ -44,8 +44,8 @@ class SignatureNamer {
   explicit SignatureNamer(Freezing& work) : work_(work), graph_(work.model.graph) {
     for (const std::string& name : work.model.boundary.kept) settled_.insert(work.node_of(name));
     for (Entry& entry : work.entries) {
-      for (Terminal& input : entry.inputs) add_claim(entry, input, true);
-      for (Terminal& output : entry.outputs) add_claim(entry, output, false);
+      for (Endpoint& input : entry.inputs) add_claim(entry, input, true);
+      for (Endpoint& output : entry.outputs) add_claim(entry, output, false);
     }
   }
 
@@ -60,7 +60,7 @@ class SignatureNamer {
     }
     follow_renames(work_, renames_);
     for (const Claim& claim : claims_) {
-      claim.terminal->tensor = graph_.name(claim.port);
+      claim.endpoint->tensor = graph_.name(claim.port);
       report(claim);
     }
     if (substitutes_.empty()) return;
@@ -71,20 +71,20 @@ class SignatureNamer {
  private:
   struct Claim {
     const Entry* entry;
-    Terminal* terminal;
+    Endpoint* endpoint;
     bool is_input;
     Port port;
     std::string wanted;
     bool granted = false;
   };
 
-  void add_claim(const Entry& entry, Terminal& terminal, bool is_input) {
-    const Port port{work_.node_of(terminal.tensor), parse_tensor_name(terminal.tensor).port};
-    if (terminal.key.empty()) settled_.insert(port.node);
-    if (terminal.key.empty() || output_count(graph_.node(port.node)) == 0) return;
-    claims_.push_back({&entry, &terminal, is_input, port, legal_node_name(label_of(terminal))});
+  void add_claim(const Entry& entry, Endpoint& endpoint, bool is_input) {
+    const Port port{work_.node_of(endpoint.tensor), parse_tensor_name(endpoint.tensor).port};
+    if (endpoint.key.empty()) settled_.insert(port.node);
+    if (endpoint.key.empty() || output_count(graph_.node(port.node)) == 0) return;
+    claims_.push_back({&entry, &endpoint, is_input, port, legal_node_name(label_of(endpoint))});
     // So is a key that was made from a tensor's name, such as "split:1".
-    claims_.back().granted = terminal.tensor == claims_.back().wanted || terminal.tensor == terminal.key;
+    claims_.back().granted = endpoint.tensor == claims_.back().wanted || endpoint.tensor == endpoint.key;
     if (claims_.back().granted) settled_.insert(port.node);
   }
 
@@ -122,8 +122,8 @@ class SignatureNamer {
 
   DType dtype_of_output(const Claim& claim) const {
     const DType dtype = graph_.dtype(claim.port);
-    if (dtype != DType::invalid || claim.terminal->component) return dtype;
-    return work_.model.signatures.at(claim.entry->signature).outputs.at(claim.terminal->key).dtype;
+    if (dtype != DType::invalid || claim.endpoint->component) return dtype;
+    return work_.model.signatures.at(claim.entry->signature).outputs.at(claim.endpoint->key).dtype;
   }
 
   /// The IdentityN that stands for an inlined call would make each output wait for all the others.
@@ -135,12 +135,12 @@ class SignatureNamer {
   }
 
   void report(const Claim& claim) {
-    const std::string label = label_of(*claim.terminal);
-    if (claim.terminal->tensor == label) return;
+    const std::string label = label_of(*claim.endpoint);
+    if (claim.endpoint->tensor == label) return;
     const std::string signature =
         work_.entries.size() > 1 ? fmt::format(" of '{}'", claim.entry->signature) : "";
     if (work_.options.for_saved_model) {
-      substitutes_.push_back(fmt::format("'{}'{} is '{}'", label, signature, claim.terminal->tensor));
+      substitutes_.push_back(fmt::format("'{}'{} is '{}'", label, signature, claim.endpoint->tensor));
       return;
     }
     const char* cause = label != claim.wanted       ? "its key is not a legal node name"
@@ -148,7 +148,7 @@ class SignatureNamer {
                                                     : "that node has to keep its name";
     work_.notes.push_back(fmt::format("the {} '{}'{} is named '{}', because {}",
                                       claim.is_input ? "input" : "output", label, signature,
-                                      claim.terminal->tensor, cause));
+                                      claim.endpoint->tensor, cause));
   }
 
   Freezing& work_;

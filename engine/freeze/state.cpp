@@ -10,21 +10,21 @@ NodeId Freezing::node_of(const std::string& tensor) const {
   return model.graph.node_named(parse_tensor_name(tensor).node);
 }
 
-std::vector<NodeId> Freezing::nodes_of(const std::vector<Terminal>& terminals) const {
+std::vector<NodeId> Freezing::nodes_of(const std::vector<Endpoint>& endpoints) const {
   std::vector<NodeId> ids;
-  ids.reserve(terminals.size());
-  for (const Terminal& terminal : terminals) ids.push_back(node_of(terminal.tensor));
+  ids.reserve(endpoints.size());
+  for (const Endpoint& endpoint : endpoints) ids.push_back(node_of(endpoint.tensor));
   return ids;
 }
 
-std::string label_of(const Terminal& terminal) {
-  return terminal.key.empty() ? terminal.tensor : key_label(terminal.key, terminal.component);
+std::string label_of(const Endpoint& endpoint) {
+  return endpoint.key.empty() ? endpoint.tensor : key_label(endpoint.key, endpoint.component);
 }
 
 std::vector<NodeId> serving_roots(const Freezing& work) {
   std::vector<NodeId> roots;
   for (const Entry& entry : work.entries) {
-    for (const Terminal& output : entry.outputs) roots.push_back(work.node_of(output.tensor));
+    for (const Endpoint& output : entry.outputs) roots.push_back(work.node_of(output.tensor));
   }
   for (const std::string& name : work.model.boundary.kept) roots.push_back(work.node_of(name));
   return roots;
@@ -41,7 +41,7 @@ std::vector<NodeId> all_roots(const Freezing& work) {
   std::vector<NodeId> roots = serving_roots(work);
   for (const NodeId id : initializer_roots(work)) roots.push_back(id);
   for (const Entry& entry : work.entries) {
-    for (const Terminal& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
+    for (const Endpoint& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
   }
   for (const Asset& asset : work.model.assets) {
     const std::optional<NodeId> id = work.model.graph.find(parse_tensor_name(asset.tensor).node);

@@ -11,7 +11,7 @@
 namespace graft {
 
 /// An input or an output, followed through the steps.
-struct Terminal {
+struct Endpoint {
   /// Its name in the model as loaded, and its name now.
   std::string reference;
   std::string tensor;
@@ -26,8 +26,8 @@ struct Terminal {
 struct Entry {
   /// Empty for a bare graph.
   std::string signature{};
-  std::vector<Terminal> inputs{};
-  std::vector<Terminal> outputs{};
+  std::vector<Endpoint> inputs{};
+  std::vector<Endpoint> outputs{};
 };
 
 struct Freezing {
@@ -42,11 +42,11 @@ struct Freezing {
   std::map<std::string, std::string> dropped_writers{};
 
   NodeId node_of(const std::string& tensor) const;
-  std::vector<NodeId> nodes_of(const std::vector<Terminal>& terminals) const;
+  std::vector<NodeId> nodes_of(const std::vector<Endpoint>& endpoints) const;
 };
 
 /// The key, with the component's place if it is one: "ids/0".
-std::string label_of(const Terminal& terminal);
+std::string label_of(const Endpoint& endpoint);
 /// The outputs and the kept nodes.
 std::vector<NodeId> serving_roots(const Freezing& work);
 std::vector<NodeId> initializer_roots(const Freezing& work);

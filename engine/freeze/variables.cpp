@@ -23,9 +23,9 @@ double declared_bytes(const Node& variable) {
 }
 
 /// Decides which variables become constants, and refuses those that can neither do so nor stay.
-class VariableJudge {
+class VariableChooser {
  public:
-  explicit VariableJudge(Freezing& work)
+  explicit VariableChooser(Freezing& work)
       : work_(work),
         graph_(work.model.graph),
         serves_(ancestors(graph_, serving_roots(work))),
@@ -219,13 +219,13 @@ void freeze_variables(Freezing& work) {
   const auto is_variable_node = [&](NodeId id) { return graph.node(id).op->has(Trait::variable); };
   if (std::ranges::none_of(graph.nodes(), is_variable_node)) return;
   const ModelHandles handles(work.model);
-  VariableJudge judge(work);
+  VariableChooser chooser(work);
   std::vector<NodeId> variables;
   for (const HandleGroup& group : handles.main.groups) {
-    if (std::ranges::any_of(group.holders, is_variable_node) && judge.may_freeze(group))
+    if (std::ranges::any_of(group.holders, is_variable_node) && chooser.may_freeze(group))
       variables.insert(variables.end(), group.holders.begin(), group.holders.end());
   }
-  judge.report();
+  chooser.report();
   if (variables.empty()) return;
   check_frozen_size(graph, variables);
   note_lost_writers(work, variables);

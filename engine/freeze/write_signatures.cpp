@@ -21,21 +21,21 @@ class SignatureWriter {
   explicit SignatureWriter(const Model& model) : model_(model) {}
 
   std::map<std::string, SignatureTensor> rewritten(const std::map<std::string, SignatureTensor>& declared,
-                                                   const std::vector<Terminal>& terminals, bool are_inputs) {
+                                                   const std::vector<Endpoint>& endpoints, bool are_inputs) {
     std::map<std::string, SignatureTensor> tensors;
-    for (const Terminal& terminal : terminals) {
-      if (terminal.key.empty()) continue;
-      SignatureTensor& entry = tensors.try_emplace(terminal.key, declared.at(terminal.key)).first->second;
-      (terminal.component ? entry.components[*terminal.component] : entry.tensor) =
-          with_port(model_.graph, terminal.tensor);
+    for (const Endpoint& endpoint : endpoints) {
+      if (endpoint.key.empty()) continue;
+      SignatureTensor& entry = tensors.try_emplace(endpoint.key, declared.at(endpoint.key)).first->second;
+      (endpoint.component ? entry.components[*endpoint.component] : entry.tensor) =
+          with_port(model_.graph, endpoint.tensor);
       entry.dtype = without_reference(entry.dtype);
-      if (terminal.cut && !terminal.component) entry.shape = described(terminal.tensor).shape;
+      if (endpoint.cut && !endpoint.component) entry.shape = described(endpoint.tensor).shape;
     }
-    for (const Terminal& terminal : terminals) {
-      const Node& node = model_.graph.node(model_.graph.node_named(parse_tensor_name(terminal.tensor).node));
+    for (const Endpoint& endpoint : endpoints) {
+      const Node& node = model_.graph.node(model_.graph.node_named(parse_tensor_name(endpoint.tensor).node));
       // A signature has no optional inputs, and nothing to return for a node without outputs.
       const bool has_no_place = are_inputs ? node.is("PlaceholderWithDefault") : output_count(node) == 0;
-      if (terminal.key.empty() && !has_no_place) tensors.emplace(terminal.tensor, described(terminal.tensor));
+      if (endpoint.key.empty() && !has_no_place) tensors.emplace(endpoint.tensor, described(endpoint.tensor));
     }
     return tensors;
   }
@@ -69,36 +69,36 @@ void write_signatures(Freezing& work) {
   if (work.options.for_saved_model && model.tags.empty()) model.tags = {"serve"};
 }
 
-std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector<Terminal> Entry::* side,
-                                  std::string Terminal::* name) {
+std::vector<std::string> names_in(const std::vector<Entry>& entries, std::vector<Endpoint> Entry::* side,
+                                  std::string Endpoint::* name) {
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;
   for (const Entry& entry : entries) {
-    for (const Terminal& terminal : entry.*side) {
-      if (seen.insert(terminal.*name).second) names.push_back(terminal.*name);
+    for (const Endpoint& endpoint : entry.*side) {
+      if (seen.insert(endpoint.*name).second) names.push_back(endpoint.*name);
     }
   }
   return names;
 }
 
-void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::string Terminal::* name) {
+void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::string Endpoint::* name) {
   boundary.inputs = names_in(entries, &Entry::inputs, name);
   boundary.outputs = names_in(entries, &Entry::outputs, name);
 }
 
-std::vector<Counterpart> counterparts_of(const std::vector<Terminal>& terminals) {
+std::vector<Counterpart> counterparts_of(const std::vector<Endpoint>& endpoints) {
   std::vector<Counterpart> counterparts;
-  counterparts.reserve(terminals.size());
-  for (const Terminal& terminal : terminals)
-    counterparts.push_back({terminal.reference, terminal.tensor, label_of(terminal)});
+  counterparts.reserve(endpoints.size());
+  for (const Endpoint& endpoint : endpoints)
+    counterparts.push_back({endpoint.reference, endpoint.tensor, label_of(endpoint)});
   return counterparts;
 }
 
 }  // namespace
 
 std::vector<EntryPoint> publish_entries(Freezing& work) {
-  write_boundary(work.model.boundary, work.entries, &Terminal::tensor);
-  if (work.reference) write_boundary(work.reference->boundary, work.entries, &Terminal::reference);
+  write_boundary(work.model.boundary, work.entries, &Endpoint::tensor);
+  if (work.reference) write_boundary(work.reference->boundary, work.entries, &Endpoint::reference);
   write_signatures(work);
   std::vector<EntryPoint> entry_points;
   entry_points.reserve(work.entries.size());

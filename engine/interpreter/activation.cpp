@@ -49,7 +49,7 @@ EdgeValue EdgeValue::lost_to_exception(std::string_view place) {
 Tensor EdgeValue::read() const {
   if (state != State::reference) return tensor;
   const std::shared_ptr<Resource> resource = resource_in(*this);
-  if (resource->spoiled) throw Unsupported(resource->spoiled->message);
+  if (resource->unknown_because) throw Unsupported(resource->unknown_because->message);
   return resource->read();
 }
 
@@ -76,7 +76,7 @@ const EdgeValue* Activation::run_steps(const PlanFrame& frame, bool is_first_ite
       run_step(step, is_first_iteration);
     } catch (const std::exception&) {
       const EdgeValue lost = EdgeValue::lost_to_exception(place_of(step));
-      spoil_written_resources(step, lost);
+      mark_unknown_written_resources(step, lost);
       fill(step, lost);
     }
     for (Slot slot = step.first_output; is_loop && slot < step.end_of_slots(); ++slot) {
@@ -97,7 +97,7 @@ void Activation::run_step(const PlanStep& step, bool is_first_iteration) {
   if (const EdgeValue* cause = blocker(step)) {
     // An Exit keeps what an earlier iteration gave it.
     if (step.kind == StepKind::exit && cause->state == EdgeValue::State::dead) return;
-    spoil_written_resources(step, *cause);
+    mark_unknown_written_resources(step, *cause);
     return fill(step, EdgeValue(*cause));
   }
   if (step.has_token) slots_[step.token()] = EdgeValue::of({});
@@ -210,7 +210,8 @@ void Activation::run_kernel(const PlanStep& step) {
     if (wants_reference && value.state != EdgeValue::State::reference)
       fail("input {} must be a variable", slot);
     const std::shared_ptr<Resource> resource = resource_in(value);
-    if (resource && resource->spoiled) return fill(step, EdgeValue::lost_to(resource->spoiled));
+    if (resource && resource->unknown_because)
+      return fill(step, EdgeValue::lost_to(resource->unknown_because));
     inputs.push_back(wants_reference ? value.tensor : value.read());
   }
   const auto& evaluate_pure = executor_.options.evaluate_pure;
@@ -248,11 +249,11 @@ void Activation::run_functions(const PlanStep& step) {
   for (uint32_t port = 0; port < step.output_count; ++port) output(step, port) = std::move(results[port]);
 }
 
-void Activation::spoil_written_resources(const PlanStep& step, const EdgeValue& cause) {
+void Activation::mark_unknown_written_resources(const PlanStep& step, const EdgeValue& cause) {
   if (!cause.problem || cause.is_failure() || !executor_.may_write(plan_.node(step))) return;
   for (const Slot slot : plan_.inputs(step)) {
     const std::shared_ptr<Resource> resource = resource_in(slots_[slot]);
-    if (resource && !resource->spoiled) resource->spoiled = cause.problem;
+    if (resource && !resource->unknown_because) resource->unknown_because = cause.problem;
   }
 }
 
@@ -266,7 +267,8 @@ void Activation::observe(const PlanStep& step) {
   for (uint32_t port = 0; port < step.output_count; ++port) {
     const EdgeValue& value = output(step, port);
     const bool refers = value.state == EdgeValue::State::reference;
-    const bool is_hidden = refers && (resource_in(value)->spoiled || !resource_in(value)->is_readable());
+    const bool is_hidden =
+        refers && (resource_in(value)->unknown_because || !resource_in(value)->is_readable());
     outputs.push_back(is_hidden ? Tensor() : value.read());
   }
   executor_.options.observer(function_, step.id, outputs);

@@ -93,7 +93,7 @@ class Activation {
 
   /// The input that keeps the step from running, or null.
   const EdgeValue* blocker(const PlanStep& step) const;
-  void spoil_written_resources(const PlanStep& step, const EdgeValue& cause);
+  void mark_unknown_written_resources(const PlanStep& step, const EdgeValue& cause);
   /// Sets all the step's outputs and its token.
   void fill(const PlanStep& step, const EdgeValue& value);
   void observe(const PlanStep& step);

@@ -91,7 +91,7 @@ struct Session::Implementation {
     return values;
   }
 
-  /// An initializer that the interpreter cannot run spoils only what it would have written.
+  /// An initializer that the interpreter cannot run makes unknown only what it would have written.
   void initialize() {
     is_initialized = true;
     const Model& model = executor.model;

@@ -24,7 +24,7 @@ struct Resource : TensorObject {
   virtual bool is_readable() const { return false; }
 
   /// Set once a write to it had to be skipped, after which its content is unknown.
-  std::shared_ptr<const RunProblem> spoiled;
+  std::shared_ptr<const RunProblem> unknown_because;
 };
 
 /// The place in a random op's sequence of draws.

@@ -5,12 +5,12 @@
 
 namespace graft {
 
-Twins::Twins(Workspace& workspace) : workspace_(workspace) {
+Duplicates::Duplicates(Workspace& workspace) : workspace_(workspace) {
   earliest_.reserve(workspace.graph().size());
   for (const NodeId id : workspace.graph().nodes()) find(id);
 }
 
-std::optional<NodeId> Twins::find(NodeId id) {
+std::optional<NodeId> Duplicates::find(NodeId id) {
   const Graph& graph = workspace_.graph();
   if (!workspace_.is_pure(id) || workspace_.is_fed(id)) return std::nullopt;
   const uint64_t hash = duplicate_hash(graph, id);
@@ -19,7 +19,7 @@ std::optional<NodeId> Twins::find(NodeId id) {
     return other == id || !graph.contains(other) || are_duplicates(graph, other, id);
   });
   if (earliest == id) return std::nullopt;
-  const Positions& positions = workspace_.positions();
+  const TopologicalIndex& positions = workspace_.positions();
   if (earliest && graph.contains(*earliest) && positions.key(*earliest) < positions.key(id)) return earliest;
   if (earliest) earliest_.erase(hash, *earliest);
   earliest_.insert(hash, id);

@@ -9,9 +9,9 @@ namespace graft {
 class Workspace;
 
 /// Finds, by hashing, pure nodes that compute the same thing.
-class Twins {
+class Duplicates {
  public:
-  explicit Twins(Workspace& workspace);
+  explicit Duplicates(Workspace& workspace);
 
   /// The earliest such node, unless that is the node itself.
   std::optional<NodeId> find(NodeId id);

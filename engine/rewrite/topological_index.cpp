@@ -7,19 +7,19 @@
 
 namespace graft {
 
-Positions::Positions(const Graph& graph, std::span<const NodeId> order)
+TopologicalIndex::TopologicalIndex(const Graph& graph, std::span<const NodeId> order)
     : graph_(graph), positions_(graph.id_limit()) {
   uint32_t next = 1;
   for (const NodeId id : order) positions_[id] = next++;
 }
 
-void Positions::place(NodeId id) {
+void TopologicalIndex::place(NodeId id) {
   positions_.resize(graph_.id_limit());
   for_each_predecessor(graph_, id,
                        [&](NodeId from) { positions_[id] = std::max(positions_[id], positions_[from]); });
 }
 
-void Positions::admit_edge(NodeId from, NodeId to) {
+void TopologicalIndex::admit_edge(NodeId from, NodeId to) {
   const uint32_t least = positions_[from];
   if (least < positions_[to] || is_back_edge(graph_, from, to)) return;
   std::vector<NodeId> pending{to};
@@ -36,7 +36,7 @@ void Positions::admit_edge(NodeId from, NodeId to) {
   }
 }
 
-void Positions::roll_back() {
+void TopologicalIndex::roll_back() {
   for (; !moved_.empty(); moved_.pop_back()) positions_[moved_.back().first] = moved_.back().second;
 }
 

@@ -9,10 +9,10 @@ namespace graft {
 
 /// Numbers the nodes so that no edge leads to a smaller number, and keeps that true as the graph changes.
 /// Only an edge that does not lead to a larger number can close a cycle, so most need no search.
-class Positions {
+class TopologicalIndex {
  public:
   /// `order` is topological.
-  Positions(const Graph& graph, std::span<const NodeId> order);
+  TopologicalIndex(const Graph& graph, std::span<const NodeId> order);
 
   /// Sorts nodes topologically, but for ties among nodes that rewrites made.
   uint64_t key(NodeId id) const {

@@ -31,10 +31,10 @@ std::optional<Stop> Watchdog::note_round() {
     return std::nullopt;
   }
   firings_at_fingerprint_ = firings_;
-  Sighting& sighting = sightings_[fingerprint()];
+  Visit& visit = visits_[fingerprint()];
   // Twice may be chance, since a round can change nothing but names.
-  if (++sighting.times == 3) return stop_for(Stop::Reason::loop, sighting.firings);
-  sighting.firings = firings_;
+  if (++visit.times == 3) return stop_for(Stop::Reason::loop, visit.firings);
+  visit.firings = firings_;
   return std::nullopt;
 }
 

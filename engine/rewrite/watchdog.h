@@ -25,7 +25,7 @@ class Watchdog {
   /// Blames the rules that have fired after this many firings.
   Stop stop_for(Stop::Reason reason, int64_t since) const;
 
-  struct Sighting {
+  struct Visit {
     int times = 0;
     int64_t firings = 0;
   };
@@ -40,7 +40,7 @@ class Watchdog {
   int64_t firings_at_fingerprint_ = 0;
   int rounds_ = 0;
   std::vector<int64_t> last_fired_;
-  std::map<uint64_t, Sighting> sightings_;
+  std::map<uint64_t, Visit> visits_;
 };
 
 }  // namespace graft

@@ -26,7 +26,7 @@ int reach_of(const Rule& rule) {
   return static_cast<int>(nodes);
 }
 
-void sort_topologically(std::vector<NodeId>& ids, const Positions& positions) {
+void sort_topologically(std::vector<NodeId>& ids, const TopologicalIndex& positions) {
   const auto key = [&](NodeId id) { return positions.key(id); };
   const auto unsorted = std::ranges::is_sorted_until(ids, {}, key);
   std::ranges::sort(unsorted, ids.end(), {}, key);

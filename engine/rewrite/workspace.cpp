@@ -63,7 +63,7 @@ const Constant* Workspace::constant(Port port) const {
   return id ? constant_of(graph_.node(*id)) : nullptr;
 }
 
-Positions& Workspace::positions() {
+TopologicalIndex& Workspace::positions() {
   return positions_ ? *positions_ : positions_.emplace(graph_, topological_order(graph_));
 }
 
@@ -74,7 +74,7 @@ Prerequisites& Workspace::prerequisites() {
 
 ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplace(model_, function_); }
 
-Twins& Workspace::twins() { return twins_ ? *twins_ : twins_.emplace(*this); }
+Duplicates& Workspace::duplicates() { return duplicates_ ? *duplicates_ : duplicates_.emplace(*this); }
 
 bool Workspace::has_colocation() {
   if (!colocation_) {
@@ -96,7 +96,7 @@ std::vector<NodeId> Workspace::start_afresh() {
   positions_.emplace(graph_, order);
   prerequisites_.emplace(graph_, effects_, order);
   shapes_.reset();
-  twins_.reset();
+  duplicates_.reset();
   return order;
 }
 

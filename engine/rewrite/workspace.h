@@ -45,10 +45,12 @@ class Workspace {
   std::optional<NodeId> constant_node(Port port) const;
   const Constant* constant(Port port) const;
 
-  Positions& positions();
+  TopologicalIndex& positions();
   Prerequisites& prerequisites();
   ShapeInference& shapes();
-  Twins& twins();
+  Duplicates& duplicates();
+  /// Its name in release 0.1.
+  Duplicates& twins() { return duplicates(); }
   /// The nodes whose `_class` attribute may name this one.
   std::vector<NodeId>& colocated_with(const std::string& name);
   bool has_colocation();
@@ -75,10 +77,10 @@ class Workspace {
   Function* function_;
   Graph& graph_;
   std::unordered_map<std::string, Pin> pins_;
-  std::optional<Positions> positions_;
+  std::optional<TopologicalIndex> positions_;
   std::optional<Prerequisites> prerequisites_;
   std::optional<ShapeInference> shapes_;
-  std::optional<Twins> twins_;
+  std::optional<Duplicates> duplicates_;
   std::optional<std::unordered_map<std::string, std::vector<NodeId>>> colocation_;
   bool prerequisites_are_stale_ = false;
 };

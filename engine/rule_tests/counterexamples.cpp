@@ -26,7 +26,7 @@ class Search {
  public:
   Search(const Rule& rule, const SearchOptions& options)
       : options_(options),
-        dice_(hash_bytes(rule.rewriter->id, options.seed)),
+        random_(hash_bytes(rule.rewriter->id, options.seed)),
         checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
   SearchResult run(const std::vector<SearchStart>& starts, const std::vector<SearchStart>& unvaried) && {
@@ -38,7 +38,7 @@ class Search {
     std::vector<Variations> variations;
     for (const SearchStart& start : starts) {
       use_rule(*start.rule);
-      variations.push_back(variations_of(start.given, *start.rule, dice_));
+      variations.push_back(variations_of(start.given, *start.rule, random_));
       if (try_each(start.given, variations.back())) return std::move(result_);
     }
     for (int i = 0; i < options_.combinations && !starts.empty(); ++i) {
@@ -71,13 +71,13 @@ class Search {
 
   VariationList combination(const Variations& all) {
     VariationList changes;
-    for (int64_t count = dice_.between(2, 3); count > 0; --count) {
+    for (int64_t count = random_.between(2, 3); count > 0; --count) {
       const VariationList* kind =
-          dice_.pick(std::array{&all.attributes, &all.values, &all.shapes, &all.shapes, &all.types});
-      if (!kind->empty()) changes.push_back(dice_.pick(*kind));
+          random_.pick(std::array{&all.attributes, &all.values, &all.shapes, &all.shapes, &all.types});
+      if (!kind->empty()) changes.push_back(random_.pick(*kind));
     }
-    if (dice_.one_in(2)) changes.push_back(all.square);
-    if (dice_.one_in(2)) changes.push_back(all.scramble);
+    if (random_.one_in(2)) changes.push_back(all.square);
+    if (random_.one_in(2)) changes.push_back(all.scramble);
     return changes;
   }
 
@@ -157,7 +157,7 @@ class Search {
   }
 
   const SearchOptions& options_;
-  Dice dice_;
+  Random random_;
   const Rule* rule_in_use_ = nullptr;
   RuleSet rules_;
   FunctionLibrary no_functions_;

@@ -105,7 +105,7 @@ class PatternGraph {
     const Dims square{3, 3};
     if (is_parameter && is_integer(dtype)) return add_constant(Tensor::zeros(dtype, {}));
     if (input.constant && can_draw(dtype))
-      return add_constant(draw_tensor(dtype, square, {}, Style::mixed, dice_));
+      return add_constant(draw_tensor(dtype, square, {}, Style::mixed, random_));
     model_.boundary.inputs.push_back(model_.graph.unique_name("x"));
     return {model_.graph.add(make_placeholder(model_.boundary.inputs.back(), dtype, square))};
   }
@@ -115,7 +115,7 @@ class PatternGraph {
   }
 
   Model model_;
-  Dice dice_{0};
+  Random random_{0};
   std::vector<NodeId> nodes_;
   std::map<Slot, Port> bound_;
 };

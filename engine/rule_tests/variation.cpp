@@ -110,14 +110,14 @@ Variation changing(NodeId id, const std::function<void(std::vector<double>&)>& c
 
 Variation redrawing(NodeId id, Style style, uint64_t seed) {
   return [=](Model& model) {
-    Dice dice(seed);
+    Random random(seed);
     const Tensor value = constant_value(model, id);
     if (value.valid())
-      model.graph.set_attr(id, "value", draw_tensor(value.dtype(), value.dims(), {}, style, dice));
+      model.graph.set_attr(id, "value", draw_tensor(value.dtype(), value.dims(), {}, style, random));
   };
 }
 
-void vary_values(const Tensor& value, NodeId id, Dice& dice, std::vector<Variation>& variations) {
+void vary_values(const Tensor& value, NodeId id, Random& random, std::vector<Variation>& variations) {
   constexpr int64_t most_single_changes = 8;
   using Values = std::vector<double>;
   if (value.dtype() == DType::boolean)
@@ -125,7 +125,7 @@ void vary_values(const Tensor& value, NodeId id, Dice& dice, std::vector<Variati
   if (is_floating(value.dtype())) {
     for (const Style style :
          {Style::mixed, Style::ties, Style::small_positive, Style::negative, Style::large, Style::tiny}) {
-      variations.push_back(redrawing(id, style, dice.bits()));
+      variations.push_back(redrawing(id, style, random.bits()));
     }
     for (const double fill : {0, 1, -1})
       variations.push_back(changing(id, [=](Values& all) { std::ranges::fill(all, fill); }));
@@ -258,13 +258,13 @@ void vary_ops(const Node& node, NodeId id, const Rule& rule, std::vector<Variati
 
 }  // namespace
 
-Variations variations_of(const Model& model, const Rule& rule, Dice& dice) {
+Variations variations_of(const Model& model, const Rule& rule, Random& random) {
   Variations variations;
   for (const NodeId id : model.graph.nodes()) {
     const Node& node = model.graph.node(id);
     vary_attributes(node, id, variations.attributes);
     const Tensor value = constant_value(model, id);
-    vary_values(value, id, dice, is_integer(value.dtype()) ? variations.attributes : variations.values);
+    vary_values(value, id, random, is_integer(value.dtype()) ? variations.attributes : variations.values);
     vary_ops(node, id, rule, variations.types);
   }
   vary_shapes(model, variations.shapes);
@@ -273,7 +273,7 @@ Variations variations_of(const Model& model, const Rule& rule, Dice& dice) {
     constexpr int64_t side = 3;
     for (const int64_t from : sizes_in(varied)) varied = resized(std::move(varied), from, side);
   };
-  variations.scramble = [seed = dice.bits()](Model& varied) {
+  variations.scramble = [seed = random.bits()](Model& varied) {
     for (const NodeId id : varied.graph.nodes()) {
       const Tensor value = constant_value(varied, id);
       if (!is_floating(value.dtype()) || value.size() < 2) continue;

@@ -107,7 +107,7 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
     const bool any_moved = std::ranges::any_of(tallies, &OutputTally::varied);
     for (size_t i = 0; i < tallies.size(); ++i) {
       // Beside scores that move, a shape, a class or a list of labels may well stay put.
-      const bool may_stay = any_moved && !is_floating(tallies[i].first_witness.dtype());
+      const bool may_stay = any_moved && !is_floating(tallies[i].first_value.dtype());
       if (!tallies[i].agreed || tallies[i].varied || may_stay) continue;
       if (is_fed[graph.node_named(parse_tensor_name(entry.outputs[i].reference).node)])
         unmoved.push_back(entry.outputs[i].label);

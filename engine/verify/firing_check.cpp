@@ -13,8 +13,9 @@ namespace {
 constexpr std::string_view no_fitting_inputs = "no generated input suits the nodes it replaced";
 
 /// The last is left out unless an exact rule is tried thoroughly: any regrouping overflows somewhere.
-constexpr std::array firing_styles{Style::mixed,    Style::ties,  Style::wide, Style::landmarks, Style::tame,
-                                   Style::negative, Style::large, Style::tiny, Style::extreme};
+constexpr std::array firing_styles{Style::mixed,      Style::ties,           Style::wide,
+                                   Style::thresholds, Style::small_positive, Style::negative,
+                                   Style::large,      Style::tiny,           Style::extreme};
 
 std::vector<InputSpec> specs_of(const FiringSides& sides) {
   DomainFinder finder(sides.before);
@@ -75,11 +76,11 @@ Rounding loosest_rounding(const FiringSides& sides) {
 double ordinary_peak(const FiringSides& sides, std::span<const InputSpec> specs) {
   constexpr int64_t enough_values = 64;
   Session session(sides.before);
-  Dice dice(0);
+  Random random(0);
   double peak = 0;
   for (int64_t values = 0; values < enough_values; ++values) {
     const Feeds feeds =
-        feeds_for(sides.entry, draw_inputs(specs, {}, dice), sides.before, &Counterpart::reference);
+        feeds_for(sides.entry, draw_inputs(specs, {}, random), sides.before, &Counterpart::reference);
     for (const Fetched& result : session.try_run(feeds, sides.before.boundary.outputs)) {
       if (!result.value.valid()) continue;
       peak = std::max(peak, peak_of(result.value));
@@ -154,7 +155,7 @@ bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& 
 FiringResult FiringChecker::try_shrunk_first(const Rewriter& rule, const FiringSides& sides,
                                              const std::vector<InputSpec>& specs) const {
   if (const std::string obstacle = obstacle_to_drawing(specs); !obstacle.empty()) return {obstacle};
-  // Channels come last or second. The rule may rely on the true sizes, so only those can convict it.
+  // Channels come last or second. The rule may rely on the true sizes, so only a fault at those counts.
   for (const int kept_axis : {-1, 1}) {
     const std::optional<std::vector<InputSpec>> smaller = shrunk(specs, kept_axis);
     if (!smaller) continue;
@@ -183,8 +184,8 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     };
     trials.least = options_.thorough ? static_cast<int>(trials.styles.size()) : 2;
     trials.most = std::ranges::any_of(specs, is_tiny) ? 18 : std::max(trials.least, 8);
-    trials.patience = 1;
-    trials.roams = options_.thorough;
+    trials.most_failed_rounds = 1;
+    trials.varies_layout = options_.thorough;
     trials.work = 500'000;
     trials.most_extra = 4;
   }

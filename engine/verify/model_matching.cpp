@@ -214,7 +214,7 @@ void pair_entries(const Frozen& a, const Frozen& b, const NamePairs& outputs, co
 }
 
 /// A GraphDef made from a SavedModel names that model's asset files by their paths, and has none of its own.
-void lend_assets(const Model& owner, Model& graph) {
+void share_assets(const Model& owner, Model& graph) {
   if (graph.kind != Model::Kind::graph_def || owner.kind == Model::Kind::graph_def) return;
   for (const Asset& asset : owner.assets) {
     graph.assets.push_back({"", asset.filename, std::filesystem::absolute(asset.path).lexically_normal()});
@@ -246,8 +246,8 @@ MatchedModels match_models(Model a, Model b, const CompareModelsOptions& options
   MatchedModels matched{
       .a = std::move(frozen_a.model), .b = std::move(frozen_b.model), .notes = std::move(notes)};
   pair_entries(frozen_a, frozen_b, outputs, name_pairs(options.inputs), matched);
-  lend_assets(matched.a, matched.b);
-  lend_assets(matched.b, matched.a);
+  share_assets(matched.a, matched.b);
+  share_assets(matched.b, matched.a);
   return matched;
 }
 

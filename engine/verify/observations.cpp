@@ -21,11 +21,11 @@ void Observations::observe_entry(size_t entry) {
   std::vector<InputSpec> specs = plans_[entry].specs;
   for (size_t i = 0; i < plans_[entry].given.size(); ++i) specs[i].value = plans_[entry].given[i];
   if (!obstacle_to_drawing(specs).empty()) return;
-  Dice dice(0);
+  Random random(0);
   try {
     for (int layout = 0; layout < layout_count(specs); ++layout) {
       // A batch of one would hide mistakes of broadcasting.
-      const Tensors inputs = draw_inputs(specs, {Style::tame, 1, layout}, dice);
+      const Tensors inputs = draw_inputs(specs, {Style::small_positive, 1, layout}, random);
       if (!observe(before_, entry, inputs)) continue;
       observe(after_, entry, inputs);
       return;

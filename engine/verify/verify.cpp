@@ -14,11 +14,11 @@
 namespace graft {
 namespace {
 
-/// A rewrite under scrutiny: first its firings one by one, then the two models whole.
-class Scrutiny {
+/// Checks a rewrite: first its firings one by one, then the two models whole.
+class RewriteCheck {
  public:
-  Scrutiny(const Frozen& frozen, const Model& result, const Journal& journal, const Replay& replay,
-           const VerifyOptions& options)
+  RewriteCheck(const Frozen& frozen, const Model& result, const Journal& journal, const Replay& replay,
+               const VerifyOptions& options)
       : frozen_(frozen),
         result_(result),
         journal_(journal),
@@ -65,11 +65,11 @@ class Scrutiny {
       }
       ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
       is_exact_ = is_exact_ && result.is_exact && firing.rewriter->numerics == Numerics::exact;
-      if (result.fault && !culprit_) convict(number, result.fault.get());
+      if (result.fault && !culprit_) blame_firing(number, result.fault.get());
     }
   }
 
-  void convict(size_t number, const FiringFault* fault) {
+  void blame_firing(size_t number, const FiringFault* fault) {
     culprit_ = blame(rule_firing(number), static_cast<int64_t>(rule_firings_[number]), fault);
     if (fault != nullptr && fault->is_only_rounding) remarks_.push_back(rounding_hint(culprit_->rule));
   }
@@ -139,7 +139,7 @@ class Scrutiny {
       const size_t middle = good + (bad - good) / 2;
       (differs_after(middle, report) ? bad : good) = middle;
     }
-    convict(bad - 1, nullptr);
+    blame_firing(bad - 1, nullptr);
     return verdict;
   }
 
@@ -229,7 +229,7 @@ Verdict verify(const Frozen& frozen, const Model& result, const Journal& journal
                const VerifyOptions& options) {
   if (options.mode == VerifyOptions::Mode::off) return {};
   if (!frozen.reference) fail("verifying needs the model as loaded: set FreezeOptions::keep_reference");
-  return Scrutiny(frozen, result, journal, replay, options).run();
+  return RewriteCheck(frozen, result, journal, replay, options).run();
 }
 
 }  // namespace graft

@@ -16,8 +16,8 @@ namespace {
 Tensor drawn(const Model& model, const std::string& input, const Recipe& recipe = {}, uint64_t seed = 0) {
   DomainFinder finder(model);
   const InputSpec spec = describe_input(model, finder, model.graph.tensor_named(input), input);
-  Dice dice(seed);
-  return draw_inputs({&spec, 1}, recipe, dice)[0];
+  Random random(seed);
+  return draw_inputs({&spec, 1}, recipe, random)[0];
 }
 
 std::set<double> values_drawn(const std::string& graph, Style style = Style::mixed) {

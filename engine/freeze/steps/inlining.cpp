@@ -15,7 +15,7 @@ namespace graft {
 namespace {
 
 /// In floating point, because a few nested functions can stand for more nodes than any integer counts.
-struct Bulk {
+struct InlinedSize {
   double nodes = 0;
   double name_bytes = 0;
 };
@@ -27,9 +27,9 @@ class Inliner {
     for (const std::string& name : callees_first(model.graph, model.functions)) {
       const Graph& body = model.functions.at(name).body;
       effects_.of_function(name);
-      Bulk& bulk = bulks_[name] = growth_of(body);
-      bulk.nodes += static_cast<double>(body.size());
-      for (const NodeId id : body.nodes()) bulk.name_bytes += static_cast<double>(body.name(id).size());
+      InlinedSize& size = sizes_[name] = growth_of(body);
+      size.nodes += static_cast<double>(body.size());
+      for (const NodeId id : body.nodes()) size.name_bytes += static_cast<double>(body.name(id).size());
     }
   }
 
@@ -66,21 +66,21 @@ class Inliner {
     return calls;
   }
 
-  Bulk growth_of(const Graph& graph) {
-    Bulk growth;
+  InlinedSize growth_of(const Graph& graph) {
+    InlinedSize growth;
     for (const NodeId id : graph.nodes()) {
       const Node& node = graph.node(id);
       if (call_kind(node, model_.functions) != Op::Call::once) continue;
-      const auto callee = bulks_.find(callee_of(node).name);
-      if (callee == bulks_.end()) continue;
-      const Bulk& bulk = callee->second;
-      growth.nodes += bulk.nodes;
-      growth.name_bytes += bulk.name_bytes + bulk.nodes * static_cast<double>(node.name.size() + 1);
+      const auto callee = sizes_.find(callee_of(node).name);
+      if (callee == sizes_.end()) continue;
+      const InlinedSize& size = callee->second;
+      growth.nodes += size.nodes;
+      growth.name_bytes += size.name_bytes + size.nodes * static_cast<double>(node.name.size() + 1);
     }
     return growth;
   }
 
-  void charge(Bulk growth) {
+  void charge(InlinedSize growth) {
     spent_ = {spent_.nodes + growth.nodes, spent_.name_bytes + growth.name_bytes};
     if (spent_.nodes > limits::inlined_nodes)
       unsupported("inlining its calls would give the model more than {}",
@@ -95,9 +95,9 @@ class Inliner {
   Journal& journal_;
   Effects effects_;
   /// Of each function with all its calls inlined.
-  std::unordered_map<std::string, Bulk> bulks_;
+  std::unordered_map<std::string, InlinedSize> sizes_;
   std::unordered_map<std::string, BodyPlan> plans_;
-  Bulk spent_;
+  InlinedSize spent_;
 };
 
 }  // namespace

@@ -72,7 +72,7 @@ Value growth_of(const RuleCall& call) {
 }
 
 Value twin_of(const RuleCall& call) {
-  const std::optional<NodeId> twin = call.workspace.twins().find(call.node(0));
+  const std::optional<NodeId> twin = call.workspace.duplicates().find(call.node(0));
   return twin ? Value(Value::NodeRef{*twin}) : Value(Value::None{});
 }
 

@@ -15,14 +15,14 @@ class DeadBranch {
  public:
   DeadBranch(const Graph& graph, Port dead) : graph_(graph), start_(dead) {
     for (const Use use : graph.uses(dead.node)) {
-      if (graph.source(use) == dead) starve(use.node);
+      if (graph.source(use) == dead) mark_dead(use.node);
     }
     while (!pending_.empty()) {
       const NodeId id = pending_.back();
       pending_.pop_back();
-      for (const Use use : graph.uses(id)) starve(use.node);
+      for (const Use use : graph.uses(id)) mark_dead(use.node);
       for (const NodeId consumer : graph.control_consumers(id)) {
-        if (graph.node(consumer).op->flow != Flow::merge) starve(consumer);
+        if (graph.node(consumer).op->flow != Flow::merge) mark_dead(consumer);
       }
     }
   }
@@ -34,7 +34,7 @@ class DeadBranch {
   std::set<NodeId> merges;
 
  private:
-  void starve(NodeId id) {
+  void mark_dead(NodeId id) {
     const Flow flow = graph_.node(id).op->flow;
     if (flow == Flow::trigger || nodes.contains(id)) return;
     if (flow == Flow::merge) {

@@ -18,26 +18,26 @@ struct Swap {
   Draft::Target* target;
   bool leaves;
   /// The node that takes over the target's name, if any.
-  NodeId heir = no_node;
+  NodeId successor = no_node;
   /// For the consumers of an existing tensor.
   std::vector<NodeId> controls{};
   std::vector<std::pair<Use, Port>> rewired{};
 };
 
 bool is_claimed(std::span<const Swap> swaps, NodeId id) {
-  return std::ranges::any_of(swaps,
-                             [&](const Swap& swap) { return swap.heir == id || swap.target->node == id; });
+  return std::ranges::any_of(
+      swaps, [&](const Swap& swap) { return swap.successor == id || swap.target->node == id; });
 }
 
 /// Whether the node at port 0 can answer to the target's name for every output that may be fetched.
 bool serves_fetches(Draft& draft, const Draft::Target& target) {
   if (target.is_insertion || target.tensors.empty() || target.tensors[0].index != 0) return false;
-  const NodeId heir = target.tensors[0].node;
+  const NodeId successor = target.tensors[0].node;
   const Workspace::Pin* pin = draft.workspace.pin(target.node);
-  return heir != no_node && (pin == nullptr || std::ranges::all_of(pin->ports, [&](int port) {
-                               return port < std::ssize(target.tensors) &&
-                                      target.tensors[port] == Port{heir, port};
-                             }));
+  return successor != no_node && (pin == nullptr || std::ranges::all_of(pin->ports, [&](int port) {
+                                    return port < std::ssize(target.tensors) &&
+                                           target.tensors[port] == Port{successor, port};
+                                  }));
 }
 
 /// The name of a node with state or of an unknown op may mean something to TensorFlow.
@@ -48,23 +48,24 @@ bool may_be_renamed(Draft& draft, NodeId id) {
          (flow == Flow::none || flow == Flow::merge || flow == Flow::exit);
 }
 
-NodeId choose_heir(Draft& draft, const Swap& swap, std::span<const Swap> all) {
+NodeId choose_successor(Draft& draft, const Swap& swap, std::span<const Swap> all) {
   const Draft::Target& target = *swap.target;
   if (!serves_fetches(draft, target) || is_claimed(all, target.tensors[0].node)) return no_node;
-  const NodeId heir = target.tensors[0].node;
+  const NodeId successor = target.tensors[0].node;
   const Workspace::Pin* pin = draft.workspace.pin(target.node);
   const bool is_fed = pin != nullptr && pin->is_fed;
-  if (draft.is_new(heir)) {
+  if (draft.is_new(successor)) {
     if (!swap.leaves)
-      return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? heir : no_node;
+      return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? successor
+                                                                                            : no_node;
     const bool loses_input = is_fed && draft.graph.node(target.node).op->has(Trait::placeholder) &&
-                             !draft.graph.node(heir).op->has(Trait::placeholder);
+                             !draft.graph.node(successor).op->has(Trait::placeholder);
     if (loses_input) check_unpinned(draft, target.node);
-    return heir;
+    return successor;
   }
   const bool takes_output = swap.leaves && pin != nullptr && !is_fed && swap.controls.empty() &&
-                            draft.workspace.pin(heir) == nullptr && may_be_renamed(draft, heir);
-  return takes_output ? heir : no_node;
+                            draft.workspace.pin(successor) == nullptr && may_be_renamed(draft, successor);
+  return takes_output ? successor : no_node;
 }
 
 /// Why the target's consumers cannot simply read the existing tensors instead.
@@ -74,7 +75,7 @@ std::optional<Refusal> forwarding_obstacle(Draft& draft, const Swap& swap) {
   const auto because = [&](Refusal::Reason reason, std::string_view what) {
     return Refusal{reason, fmt::format("'{}' {}", graph.name(id), what)};
   };
-  if (swap.leaves && swap.heir == no_node && draft.workspace.pin(id) != nullptr) {
+  if (swap.leaves && swap.successor == no_node && draft.workspace.pin(id) != nullptr) {
     return because(Refusal::Reason::pinned, "is an input, an output, an initializer or kept");
   }
   const size_t waiting = swap.leaves ? graph.control_consumers(id).size() : 0;
@@ -118,14 +119,14 @@ void stand_in_identity(Draft& draft, Swap& swap, Refusal obstacle) {
   for (const NodeId control : std::exchange(swap.controls, {})) draft.graph.add_control(control, identity);
   draft.workspace.prerequisites().update(identity);
   target.tensors = {{identity}};
-  if (swap.leaves) swap.heir = identity;
+  if (swap.leaves) swap.successor = identity;
 }
 
 void plan(Draft& draft, Swap& swap, std::span<const Swap> all, std::span<const NodeId> leaving) {
   check_types(draft, *swap.target);
   swap.controls = carry_prerequisites(draft, *swap.target, leaving);
-  swap.heir = choose_heir(draft, swap, all);
-  if (swap.heir != no_node && draft.is_new(swap.heir) && swap.controls.empty() &&
+  swap.successor = choose_successor(draft, swap, all);
+  if (swap.successor != no_node && draft.is_new(swap.successor) && swap.controls.empty() &&
       draft.graph.control_consumers(swap.target->node).empty())
     return;
   if (std::optional<Refusal> obstacle = forwarding_obstacle(draft, swap))
@@ -148,7 +149,7 @@ void pass_control(Draft& draft, NodeId from, NodeId to) {
 }
 
 bool is_in_place(const Draft& draft, const Swap& swap) {
-  return swap.leaves && swap.heir != no_node && draft.is_new(swap.heir);
+  return swap.leaves && swap.successor != no_node && draft.is_new(swap.successor);
 }
 
 void list_consumers(Draft& draft, Swap& swap) {
@@ -159,7 +160,7 @@ void list_consumers(Draft& draft, Swap& swap) {
     const int port = draft.graph.source(use).index;
     if (draft.is_new(use.node) || port >= std::ssize(target.tensors) || target.tensors[port].node == no_node)
       continue;
-    if (!in_place || target.tensors[port] != Port{swap.heir, port})
+    if (!in_place || target.tensors[port] != Port{swap.successor, port})
       swap.rewired.emplace_back(use, target.tensors[port]);
   }
 }
@@ -178,7 +179,7 @@ void pass_control_consumers(Draft& draft, const Swap& swap) {
   for (const NodeId consumer : std::vector<NodeId>(edges.begin(), edges.end())) {
     for (const NodeId control : swap.controls) pass_control(draft, control, consumer);
     for (const Port tensor : swap.target->tensors) {
-      if (tensor.node != no_node && !(is_in_place(draft, swap) && tensor.node == swap.heir))
+      if (tensor.node != no_node && !(is_in_place(draft, swap) && tensor.node == swap.successor))
         pass_control(draft, tensor.node, consumer);
     }
   }
@@ -199,33 +200,33 @@ void note_origins(Node& node, const Graph& graph, std::span<const NodeId> origin
   node.extras = std::make_shared<const NodeExtras>(std::move(extras));
 }
 
-/// The heir moves into the target's own vertex, so that its consumers are not touched at all.
+/// The successor moves into the target's own vertex, so that its consumers are not touched at all.
 void move_into_place(Draft& draft, Swap& swap) {
   Graph& graph = draft.graph;
   const NodeId id = swap.target->node;
-  const Excerpt::Entry heir = entry_of(graph, swap.heir);
+  const Excerpt::Entry successor = entry_of(graph, swap.successor);
   for_each_predecessor(graph, id, [&](NodeId from) { draft.released.push_back(from); });
   while (!graph.control_inputs(id).empty()) graph.remove_control(graph.control_inputs(id).back(), id);
-  Node node = *heir.node;
+  Node node = *successor.node;
   node.name = graph.name(id);
   if (node.device == draft.root_device()) node.device = graph.node(id).device;
   graph.update(id, std::move(node));
-  graph.set_inputs(id, heir.inputs);
-  for (const NodeId control : heir.control_inputs) graph.add_control(control, id);
+  graph.set_inputs(id, successor.inputs);
+  for (const NodeId control : successor.control_inputs) graph.add_control(control, id);
   std::vector<NodeId> followers;
-  for_each_successor(graph, heir.id, [&](NodeId consumer) { followers.push_back(consumer); });
-  while (!graph.uses(heir.id).empty()) {
-    const Use use = graph.uses(heir.id).back();
+  for_each_successor(graph, successor.id, [&](NodeId consumer) { followers.push_back(consumer); });
+  while (!graph.uses(successor.id).empty()) {
+    const Use use = graph.uses(successor.id).back();
     graph.set_input(use.node, use.slot, {id, graph.source(use).index});
   }
   for (const NodeId consumer : followers) {
-    if (graph.has_control(heir.id, consumer)) graph.add_control(id, consumer);
+    if (graph.has_control(successor.id, consumer)) graph.add_control(id, consumer);
   }
-  graph.remove(heir.id);
+  graph.remove(successor.id);
   for_each_predecessor(graph, id, [&](NodeId from) { draft.workspace.positions().admit_edge(from, id); });
   for (const NodeId consumer : followers) draft.workspace.positions().admit_edge(id, consumer);
   for (Draft::Target& target : draft.targets) {
-    for (Port& tensor : target.tensors) tensor.node = tensor.node == heir.id ? id : tensor.node;
+    for (Port& tensor : target.tensors) tensor.node = tensor.node == successor.id ? id : tensor.node;
   }
 }
 
@@ -235,12 +236,12 @@ void hand_over_name(Draft& draft, const Swap& swap) {
   const std::string name = graph.name(id);
   if (swap.leaves) {
     remove_node(draft, id);
-    draft.renamed.emplace_back(graph.name(swap.heir), name);
-    redirect_colocation(draft.workspace, std::string(graph.name(swap.heir)), name);
+    draft.renamed.emplace_back(graph.name(swap.successor), name);
+    redirect_colocation(draft.workspace, std::string(graph.name(swap.successor)), name);
   } else {
     graph.rename(id, graph.unique_name(name + "/" + legal_node_name(graph.node(id).op->name)));
   }
-  graph.rename(swap.heir, name);
+  graph.rename(swap.successor, name);
 }
 
 }  // namespace
@@ -259,16 +260,16 @@ void swap_targets(Draft& draft, bool record_origins) {
   for (const Swap& swap : swaps) rewire(draft, swap);
   for (const Swap& swap : swaps) {
     if (swap.leaves) pass_control_consumers(draft, swap);
-    if (swap.heir == no_node || !record_origins) continue;
-    Node heir = draft.graph.node(swap.heir);
-    if (!draft.is_new(swap.heir)) note_origins(heir, draft.graph, std::span(&swap.heir, 1));
-    note_origins(heir, draft.graph, leaving);
-    draft.graph.update(swap.heir, std::move(heir));
+    if (swap.successor == no_node || !record_origins) continue;
+    Node successor = draft.graph.node(swap.successor);
+    if (!draft.is_new(swap.successor)) note_origins(successor, draft.graph, std::span(&swap.successor, 1));
+    note_origins(successor, draft.graph, leaving);
+    draft.graph.update(swap.successor, std::move(successor));
   }
   for (Swap& swap : swaps) {
     if (is_in_place(draft, swap)) {
       move_into_place(draft, swap);
-    } else if (swap.heir != no_node) {
+    } else if (swap.successor != no_node) {
       hand_over_name(draft, swap);
     } else if (swap.leaves) {
       remove_node(draft, swap.target->node);

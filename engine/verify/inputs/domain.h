@@ -44,7 +44,7 @@ struct Domain {
   std::optional<int64_t> limit{};
   bool divides = false;
   /// Constants that it is compared with.
-  std::vector<double> landmarks{};
+  std::vector<double> thresholds{};
   /// The keys of the tables that it is looked up in, and texts that it is compared with.
   Tensors keys{};
   std::vector<ExampleFeature> features{};

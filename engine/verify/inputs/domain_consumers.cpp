@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-constexpr int64_t most_landmarks = 16;
+constexpr int64_t most_thresholds = 16;
 
 std::optional<int64_t> known_dim(const Shape& shape, int64_t axis) {
   const int64_t dim = shape.dim(axis);
@@ -109,23 +109,23 @@ void DomainFinder::note_bounds(const Trace& trace, Use use, Domain& domain) {
 
 void DomainFinder::note_values(const Trace& trace, Use use, Domain& domain) {
   const Node& node = graph_of(trace.function).node(use.node);
-  const auto add_landmark = [&](double value) {
-    if (std::ssize(domain.landmarks) < most_landmarks) domain.landmarks.push_back(value);
+  const auto add_threshold = [&](double value) {
+    if (std::ssize(domain.thresholds) < most_thresholds) domain.thresholds.push_back(value);
   };
   if (node.op->has(Trait::compares)) {
     for (size_t slot = 0; slot < 3; ++slot) {
       const Tensor& other = slot == use.slot ? Tensor() : operand(trace, use.node, slot).value;
-      if (!other.valid() || other.size() == 0 || other.size() > most_landmarks) continue;
+      if (!other.valid() || other.size() == 0 || other.size() > most_thresholds) continue;
       if (other.dtype() == DType::string) {
         domain.keys.push_back(other);
       } else {
-        std::ranges::for_each(to_doubles(other), add_landmark);
+        std::ranges::for_each(to_doubles(other), add_threshold);
       }
     }
   } else if (node.is("Relu6")) {
-    add_landmark(6);
+    add_threshold(6);
   } else if (node.is("Bucketize")) {
-    for (const AttrValue& boundary : node.attr("boundaries").list()) add_landmark(boundary.real());
+    for (const AttrValue& boundary : node.attr("boundaries").list()) add_threshold(boundary.real());
   } else if (node.op->has(Trait::looks_up) && use.slot == 1) {
     const auto [function, table] = origin(trace, use.node, 0);
     for (const Tensor& keys : table_keys_.of(graph_of(function).node(table.node)))

@@ -41,12 +41,12 @@ constexpr std::array<Layout, 22> layouts{{
     {Sizes::random, 0, -1},   {Sizes::random, 0, -1},
 }};
 
-int64_t size_of_unknown(size_t axis, const Recipe& recipe, Dice& dice) {
+int64_t size_of_unknown(size_t axis, const Recipe& recipe, Random& random) {
   constexpr std::array<int64_t, 5> batches{1, 2, 3, 2, 4};
   constexpr std::array<int64_t, 6> lengths{7, 12, 5, 16, 1, 9};
   const Layout& layout = layouts[recipe.layout];
   const int64_t batch = batches[recipe.round % batches.size()];
-  if (layout.sizes == Sizes::random) return dice.between(1, 2);
+  if (layout.sizes == Sizes::random) return random.between(1, 2);
   if (layout.sizes == Sizes::all_fixed) return layout.size;
   if (axis == 0 || layout.sizes == Sizes::square) return batch;
   if (layout.sizes == Sizes::fixed) return recipe.stays_small ? 2 + layout.size % 5 : layout.size;
@@ -54,18 +54,20 @@ int64_t size_of_unknown(size_t axis, const Recipe& recipe, Dice& dice) {
   return layout.sizes == Sizes::distinct ? length + static_cast<int64_t>(axis) - 1 : length;
 }
 
-Dims draw_dims(const InputSpec& input, const Recipe& recipe, Dice& dice) {
+Dims draw_dims(const InputSpec& input, const Recipe& recipe, Random& random) {
   const Layout& layout = layouts[recipe.layout];
   Shape shape = input.shape;
   // A consumer's suggestion may be wrong, so the last layouts do without.
-  if (layout.rank >= 0 || dice.one_in(2)) shape = shape.merge(input.domain.fitting_shape).value_or(shape);
+  if (layout.rank >= 0 || random.one_in(2)) shape = shape.merge(input.domain.fitting_shape).value_or(shape);
   if (!shape.has_rank()) {
     const bool is_switch = input.dtype == DType::boolean && recipe.layout == 0;
-    shape = Shape::of_rank(is_switch ? 0 : layout.rank >= 0 ? layout.rank : static_cast<int>(dice.below(4)));
+    shape = Shape::of_rank(is_switch          ? 0
+                           : layout.rank >= 0 ? layout.rank
+                                              : static_cast<int>(random.below(4)));
   }
   Dims dims = shape.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] == unknown_dim) dims[axis] = size_of_unknown(axis, recipe, dice);
+    if (dims[axis] == unknown_dim) dims[axis] = size_of_unknown(axis, recipe, random);
   }
   if (element_count(dims) > most_drawn_elements) {
     unsupported("input '{}' of shape {} is too large to generate", input.label, to_string(Shape(dims)));
@@ -105,21 +107,21 @@ std::string obstacle_to_drawing(std::span<const InputSpec> inputs) {
   return {};
 }
 
-Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Dice& dice) {
+Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Random& random) {
   Tensors drawn;
   int switches = 0;
   for (const InputSpec& input : inputs) {
-    const bool unfed = input.optional && (recipe.round % 3 == 0 || recipe.style == Style::tame);
+    const bool unfed = input.optional && (recipe.round % 3 == 0 || recipe.style == Style::small_positive);
     if (input.value.valid() || unfed || !can_draw(input.dtype)) {
       drawn.push_back(input.value);
       continue;
     }
-    const Dims dims = draw_dims(input, recipe, dice);
+    const Dims dims = draw_dims(input, recipe, random);
     if (input.dtype == DType::boolean && element_count(dims) == 1 && switches < 3) {
       // Counting in binary takes both sides of the first conditions in the fewest trials.
       drawn.push_back(Tensor::of<bool>(dims, {(recipe.round >> switches++ & 1) != 0}));
     } else {
-      drawn.push_back(with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, recipe.style, dice),
+      drawn.push_back(with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, recipe.style, random),
                                           input.elements));
     }
   }

@@ -40,6 +40,6 @@ int layout_count(std::span<const InputSpec> inputs);
 /// Why they cannot be generated; empty when they can.
 std::string obstacle_to_drawing(std::span<const InputSpec> inputs);
 /// One for each input; invalid where it is left unfed.
-Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Dice& dice);
+Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Random& random);
 
 }  // namespace graft

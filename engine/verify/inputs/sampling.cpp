@@ -13,7 +13,7 @@ namespace {
 /// Every coordinate that is drawn for a sparse tensor is below this.
 constexpr int64_t sparse_extent = 8;
 
-double draw_extreme_float(DType dtype, Dice& dice) {
+double draw_extreme_float(DType dtype, Random& random) {
   const bool half = dtype == DType::float16;
   const std::array<double, 6> magnitudes{0,
                                          1,
@@ -21,70 +21,71 @@ double draw_extreme_float(DType dtype, Dice& dice) {
                                          half ? 1e3 : 1e10,
                                          half ? 6e4 : 3e38,
                                          std::numeric_limits<double>::infinity()};
-  return dice.with_either_sign(dice.pick(magnitudes));
+  return random.with_either_sign(random.pick(magnitudes));
 }
 
-double draw_float(DType dtype, Style style, double landmark, Dice& dice) {
+double draw_float(DType dtype, Style style, double threshold, Random& random) {
   const bool half = dtype == DType::float16;
   switch (style) {
-    case Style::mixed: return dice.one_in(16) ? 0 : dice.normal();
-    case Style::ties: return static_cast<double>(dice.between(-3, 3)) / 2;
-    case Style::tame: return 1 - 0.95 * dice.unit();
-    case Style::negative: return -0.05 - std::abs(dice.normal());
-    case Style::large: return dice.normal() * (half ? 4 : 30);
-    case Style::tiny: return dice.normal() * (half ? 1e-1 : 1e-3);
-    case Style::landmarks: return landmark + (dice.one_in(3) ? 0 : dice.normal() * 0.01);
+    case Style::mixed: return random.one_in(16) ? 0 : random.normal();
+    case Style::ties: return static_cast<double>(random.between(-3, 3)) / 2;
+    case Style::small_positive: return 1 - 0.95 * random.unit();
+    case Style::negative: return -0.05 - std::abs(random.normal());
+    case Style::large: return random.normal() * (half ? 4 : 30);
+    case Style::tiny: return random.normal() * (half ? 1e-1 : 1e-3);
+    case Style::thresholds: return threshold + (random.one_in(3) ? 0 : random.normal() * 0.01);
     case Style::wide:
-      return dice.with_either_sign(std::pow(10, half ? 2 * dice.unit() - 1 : 8 * dice.unit() - 5));
+      return random.with_either_sign(std::pow(10, half ? 2 * random.unit() - 1 : 8 * random.unit() - 5));
     case Style::extreme: break;
   }
-  return dice.one_in(3) ? dice.normal() : draw_extreme_float(dtype, dice);
+  return random.one_in(3) ? random.normal() : draw_extreme_float(dtype, random);
 }
 
-int64_t draw_index(int64_t limit, Style style, Dice& dice) {
-  if (style == Style::ties) return dice.below(std::min<int64_t>(limit, 3));
+int64_t draw_index(int64_t limit, Style style, Random& random) {
+  if (style == Style::ties) return random.below(std::min<int64_t>(limit, 3));
   // Zero often stands for padding, which masks everything else out.
-  if (style == Style::tame) return std::min(limit - 1, dice.between(1, 3));
-  if (dice.one_in(8)) return dice.one_in(2) ? 0 : limit - 1;
-  return dice.below(limit);
+  if (style == Style::small_positive) return std::min(limit - 1, random.between(1, 3));
+  if (random.one_in(8)) return random.one_in(2) ? 0 : limit - 1;
+  return random.below(limit);
 }
 
-int64_t draw_free_integer(DType dtype, Style style, double landmark, Dice& dice) {
+int64_t draw_free_integer(DType dtype, Style style, double threshold, Random& random) {
   const int bits = std::min(static_cast<int>(element_size(dtype)) * 8 - 1, 62);
   switch (style) {
-    case Style::mixed: return dtype == DType::uint8 ? dice.below(256) : dice.between(-4, 9);
-    case Style::ties: return dice.between(-1, 2);
-    case Style::tame: return dice.between(1, 3);
-    case Style::negative: return dice.between(-9, -1);
-    case Style::large: return dice.between(0, 100);
-    case Style::tiny: return dice.between(0, 1);
-    case Style::landmarks:
-      return static_cast<int64_t>(std::clamp(landmark, -1e15, 1e15)) + dice.between(-1, 1);
+    case Style::mixed: return dtype == DType::uint8 ? random.below(256) : random.between(-4, 9);
+    case Style::ties: return random.between(-1, 2);
+    case Style::small_positive: return random.between(1, 3);
+    case Style::negative: return random.between(-9, -1);
+    case Style::large: return random.between(0, 100);
+    case Style::tiny: return random.between(0, 1);
+    case Style::thresholds:
+      return static_cast<int64_t>(std::clamp(threshold, -1e15, 1e15)) + random.between(-1, 1);
     case Style::wide:
     case Style::extreme: break;
   }
-  const int64_t magnitude = dice.below(int64_t{1} << dice.between(1, bits));
-  return dice.one_in(2) ? magnitude : -magnitude;
+  const int64_t magnitude = random.below(int64_t{1} << random.between(1, bits));
+  return random.one_in(2) ? magnitude : -magnitude;
 }
 
 /// Nothing now and then, so that lookups also miss.
-std::optional<Tensor> draw_key(const Domain& domain, Style style, Dice& dice) {
-  if (domain.keys.empty() || (style != Style::tame && dice.one_in(5))) return std::nullopt;
-  const Tensor keys = dice.pick(domain.keys);
-  return keys.part(dice.below(keys.size()), {});
+std::optional<Tensor> draw_key(const Domain& domain, Style style, Random& random) {
+  if (domain.keys.empty() || (style != Style::small_positive && random.one_in(5))) return std::nullopt;
+  const Tensor keys = random.pick(domain.keys);
+  return keys.part(random.below(keys.size()), {});
 }
 
-int64_t draw_integer(DType dtype, const Domain& domain, Style style, double landmark, Dice& dice) {
+int64_t draw_integer(DType dtype, const Domain& domain, Style style, double threshold, Random& random) {
   if (domain.role == Domain::Role::extent) return sparse_extent;
-  if (domain.limit) return draw_index(*domain.limit, style, dice);
-  if (domain.role == Domain::Role::sorted) return dice.below(3);
+  if (domain.limit) return draw_index(*domain.limit, style, random);
+  if (domain.role == Domain::Role::sorted) return random.below(3);
   if (domain.role == Domain::Role::structure) {
-    return style == Style::tiny ? dice.between(0, 1) : dice.between(1, style == Style::tame ? 2 : 4);
+    return style == Style::tiny ? random.between(0, 1)
+                                : random.between(1, style == Style::small_positive ? 2 : 4);
   }
-  if (const std::optional<Tensor> key = draw_key(domain, style, dice); key && is_integer(key->dtype())) {
+  if (const std::optional<Tensor> key = draw_key(domain, style, random); key && is_integer(key->dtype())) {
     return to_integer(*key);
   }
-  const int64_t value = draw_free_integer(dtype, style, landmark, dice);
+  const int64_t value = draw_free_integer(dtype, style, threshold, random);
   if (value == 0 && domain.divides) return 1;
   return is_unsigned(dtype) ? std::abs(value) : value;
 }
@@ -102,28 +103,28 @@ void lay_out_coordinates(std::span<int64_t> values, int64_t width) {
   }
 }
 
-Tensor draw_integers(DType dtype, const Dims& dims, const Domain& domain, Style style, double landmark,
-                     Dice& dice) {
+Tensor draw_integers(DType dtype, const Dims& dims, const Domain& domain, Style style, double threshold,
+                     Random& random) {
   Tensor tensor = Tensor::uninitialized(DType::int64, dims);
   const std::span<int64_t> values = tensor.mutable_values<int64_t>();
-  for (int64_t& value : values) value = draw_integer(dtype, domain, style, landmark, dice);
+  for (int64_t& value : values) value = draw_integer(dtype, domain, style, threshold, random);
   if (domain.role == Domain::Role::sorted) std::ranges::sort(values);
   if (domain.role == Domain::Role::coordinates) lay_out_coordinates(values, dims.size() == 2 ? dims[1] : 1);
   return cast(tensor, dtype);
 }
 
-Tensor draw_floats(DType dtype, const Dims& dims, Style style, double landmark, Dice& dice) {
+Tensor draw_floats(DType dtype, const Dims& dims, Style style, double threshold, Random& random) {
   // A large tensor repeats a pool, in random order, which is far quicker than drawing from a distribution.
   constexpr int64_t pool = 4096;
   Tensor tensor = Tensor::uninitialized(DType::float64, dims);
   const std::span<double> values = tensor.mutable_values<double>();
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     if (i >= pool) {
-      values[i] = values[dice.bits() % pool];
-    } else if (i > 0 && style == Style::mixed && dice.one_in(16)) {
+      values[i] = values[random.bits() % pool];
+    } else if (i > 0 && style == Style::mixed && random.one_in(16)) {
       values[i] = values[i - 1];
     } else {
-      values[i] = draw_float(dtype, style, landmark, dice);
+      values[i] = draw_float(dtype, style, threshold, random);
     }
   }
   return cast(tensor, dtype);
@@ -151,11 +152,11 @@ std::string encode_feature(const Tensor& values) {
   return wire_field(3, wire_field(1, items));
 }
 
-std::string draw_example(const Domain& domain, Style style, Dice& dice) {
+std::string draw_example(const Domain& domain, Style style, Random& random) {
   std::map<std::string, std::string> by_key;
   for (const ExampleFeature& feature : domain.features) {
-    const int64_t count = feature.count * (feature.repeats ? dice.between(1, 3) : 1);
-    by_key[feature.key] = encode_feature(draw_tensor(feature.dtype, {count}, *feature.domain, style, dice));
+    const int64_t count = feature.count * (feature.repeats ? random.between(1, 3) : 1);
+    by_key[feature.key] = encode_feature(draw_tensor(feature.dtype, {count}, *feature.domain, style, random));
   }
   std::string features;
   for (const auto& [key, encoded] : by_key)
@@ -163,16 +164,16 @@ std::string draw_example(const Domain& domain, Style style, Dice& dice) {
   return wire_field(1, features);
 }
 
-std::string draw_text(const Domain& domain, Style style, Dice& dice) {
-  if (domain.role == Domain::Role::example) return draw_example(domain, style, dice);
-  if (domain.role == Domain::Role::numeral) return std::to_string(dice.below(domain.limit.value_or(10)));
-  if (const std::optional<Tensor> key = draw_key(domain, style, dice)) {
+std::string draw_text(const Domain& domain, Style style, Random& random) {
+  if (domain.role == Domain::Role::example) return draw_example(domain, style, random);
+  if (domain.role == Domain::Role::numeral) return std::to_string(random.below(domain.limit.value_or(10)));
+  if (const std::optional<Tensor> key = draw_key(domain, style, random)) {
     return key->dtype() == DType::string ? key->item<std::string>() : format_element(*key, 0);
   }
-  if (style != Style::tame && dice.one_in(8)) return {};
-  if (style == Style::ties) return dice.one_in(2) ? "a" : "b";
-  const std::string stem = dice.pick(std::array{"word", "Two words ", "", "ü"});
-  return stem + std::to_string(dice.below(1000));
+  if (style != Style::small_positive && random.one_in(8)) return {};
+  if (style == Style::ties) return random.one_in(2) ? "a" : "b";
+  const std::string stem = random.pick(std::array{"word", "Two words ", "", "ü"});
+  return stem + std::to_string(random.below(1000));
 }
 
 }  // namespace
@@ -181,29 +182,29 @@ bool can_draw(DType dtype) {
   return is_floating(dtype) || is_integer(dtype) || dtype == DType::boolean || dtype == DType::string;
 }
 
-Tensor draw_tensor(DType dtype, const Dims& dims, const Domain& domain, Style style, Dice& dice) {
+Tensor draw_tensor(DType dtype, const Dims& dims, const Domain& domain, Style style, Random& random) {
   if (dtype == DType::string) {
     Tensor tensor = Tensor::uninitialized(dtype, dims);
-    for (std::string& text : tensor.mutable_values<std::string>()) text = draw_text(domain, style, dice);
+    for (std::string& text : tensor.mutable_values<std::string>()) text = draw_text(domain, style, random);
     return tensor;
   }
   if (dtype == DType::boolean) {
     Tensor tensor = Tensor::uninitialized(dtype, dims);
     for (bool& value : tensor.mutable_values<bool>()) {
-      value = style == Style::tame || (style != Style::negative && dice.one_in(2));
+      value = style == Style::small_positive || (style != Style::negative && random.one_in(2));
     }
     return tensor;
   }
-  double landmark = domain.landmarks.empty() ? 1 : dice.pick(domain.landmarks);
-  if (!std::isfinite(landmark)) landmark = 0;
+  double threshold = domain.thresholds.empty() ? 1 : random.pick(domain.thresholds);
+  if (!std::isfinite(threshold)) threshold = 0;
   if (is_integer(dtype) || domain.limit || !domain.keys.empty()) {
-    return draw_integers(dtype, dims, domain, style, landmark, dice);
+    return draw_integers(dtype, dims, domain, style, threshold, random);
   }
-  if (domain.role == Domain::Role::structure) style = Style::tame;
-  // On the landmark, or all clearly to one side of it, so that a sum or a mean crosses it too.
-  if (style == Style::landmarks)
-    landmark += static_cast<double>(dice.between(-1, 1)) * (0.1 + std::abs(landmark) / 8);
-  return draw_floats(dtype, dims, style, landmark, dice);
+  if (domain.role == Domain::Role::structure) style = Style::small_positive;
+  // On the threshold, or all clearly to one side of it, so that a sum or a mean crosses it too.
+  if (style == Style::thresholds)
+    threshold += static_cast<double>(random.between(-1, 1)) * (0.1 + std::abs(threshold) / 8);
+  return draw_floats(dtype, dims, style, threshold, random);
 }
 
 }  // namespace graft

@@ -12,12 +12,12 @@ enum class Style {
   /// A few multiples of one half: many zeros and ties, also between tensors.
   ties,
   /// In (0, 1], and small positive integers: what most ops accept.
-  tame,
+  small_positive,
   negative,
   large,
   tiny,
   /// At and around the constants that the tensor is compared with, all at the same one.
-  landmarks,
+  thresholds,
   /// Of magnitudes far apart, at which Exp overflows but a few products do not.
   wide,
   /// Also the ends of the type's range, and infinities.
@@ -27,6 +27,6 @@ enum class Style {
 /// Whether `draw_tensor` can make tensors of this type.
 bool can_draw(DType dtype);
 /// Where the domain and the style conflict, the domain wins.
-Tensor draw_tensor(DType dtype, const Dims& dims, const Domain& domain, Style style, Dice& dice);
+Tensor draw_tensor(DType dtype, const Dims& dims, const Domain& domain, Style style, Random& random);
 
 }  // namespace graft

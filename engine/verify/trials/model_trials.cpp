@@ -117,9 +117,9 @@ Tolerance chosen_tolerance(const VerifyOptions& options, const Tolerance& standa
 
 TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans, const Tolerance& tolerance,
                              const VerifyOptions& options) {
-  static constexpr std::array styles{Style::mixed,     Style::ties,  Style::tame,     Style::landmarks,
-                                     Style::tiny,      Style::large, Style::negative, Style::mixed,
-                                     Style::landmarks, Style::mixed, Style::landmarks};
+  static constexpr std::array styles{
+      Style::mixed,    Style::ties,  Style::small_positive, Style::thresholds, Style::tiny,      Style::large,
+      Style::negative, Style::mixed, Style::thresholds,     Style::mixed,      Style::thresholds};
   // About a tenth of a second.
   constexpr int64_t work = 60'000'000;
   TrialOptions trials{

@@ -49,11 +49,11 @@ bool leaves_range(const Node& node, std::span<const Tensor> inputs, const Tensor
   return !node.op->has(Trait::has_pole) && any_float(outputs, is_infinite) && !any_float(inputs, is_infinite);
 }
 
-Tensor jittered(const Tensor& tensor, double least_reach, Dice& dice) {
+Tensor jittered(const Tensor& tensor, double least_reach, Random& random) {
   if (!is_floating(tensor.dtype())) return tensor;
   std::vector<double> values = to_doubles(tensor);
   const double reach = std::max(least_reach, 2 * precision_of(tensor.dtype()));
-  for (double& value : values) value *= 1 + reach * (2 * dice.unit() - 1);
+  for (double& value : values) value *= 1 + reach * (2 * random.unit() - 1);
   return cast(Tensor::of(tensor.dims(), values), tensor.dtype());
 }
 
@@ -80,7 +80,9 @@ RunLimits trial_limits() {
 }
 
 Runner::Runner(const Model& model, Options options)
-    : options_(std::move(options)), dice_(options_.jitter.value_or(0)), session_(model, session_options()) {}
+    : options_(std::move(options)),
+      random_(options_.jitter.value_or(0)),
+      session_(model, session_options()) {}
 
 SessionOptions Runner::session_options() {
   SessionOptions options{.seed = options_.seed, .random_names = options_.random_names};
@@ -102,7 +104,7 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
   Tensors terms;
   if (options_.jitter && node.op->rounding == Rounding::summation && has_long_digits(inputs)) {
     for (const Tensor& input : inputs) {
-      terms.push_back(terms.empty() || input.size() <= most_nudged_weights ? jittered(input, 0, dice_)
+      terms.push_back(terms.empty() || input.size() <= most_nudged_weights ? jittered(input, 0, random_)
                                                                            : input);
     }
     inputs = terms;
@@ -121,7 +123,7 @@ Tensors Runner::evaluate_watched(const Node& node, std::span<const Tensor> input
   if (options_.jitter && !node.is("Cast")) {
     left_range_ = left_range_ || leaves_range(node, inputs, outputs);
     if (options_.jitter_reach > 0 || has_long_digits(inputs) || has_long_digits(outputs))
-      outputs[0] = jittered(outputs[0], options_.jitter_reach, dice_);
+      outputs[0] = jittered(outputs[0], options_.jitter_reach, random_);
   }
   if (node.op->has(Trait::saturates)) {
     if (saturations_.size() == 2 * most_saturations) {

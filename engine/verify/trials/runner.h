@@ -67,7 +67,7 @@ class Runner {
   Tensors evaluate_watched(const Node& node, std::span<const Tensor> inputs);
 
   Options options_;
-  Dice dice_;
+  Random random_;
   Session session_;
   std::vector<std::pair<Tensor, Tensor>> saturations_;
   int64_t work_ = 0;

@@ -151,7 +151,7 @@ OutputResult SideBySide::judge(const Fetched& expected, const Fetched& actual) c
         .output = {}, .expected = describe_fetched(expected), .actual = describe_fetched(actual)};
     return {.kind = ResultKind::differed, .comparison = {.difference = difference, .is_exact = false}};
   }
-  if (!is_computed(expected)) return {ResultKind::hollow, "it lies on a branch that no trial took"};
+  if (!is_computed(expected)) return {ResultKind::inconclusive, "it lies on a branch that no trial took"};
   if (!expected.value.valid() && !actual.value.valid()) return {};
   if (expected.value.object()) {
     return {ResultKind::unsupported,
@@ -162,9 +162,9 @@ OutputResult SideBySide::judge(const Fetched& expected, const Fetched& actual) c
 
 OutputResult SideBySide::judge_values(const Tensor& expected, const Tensor& actual) const {
   OutputResult result{.comparison = compare_tensors(expected, actual, tolerance_, reference_->coarsest()),
-                      .witness = expected};
-  const auto hollow = [&](std::string reason) {
-    result.kind = ResultKind::hollow;
+                      .value = expected};
+  const auto inconclusive = [&](std::string reason) {
+    result.kind = ResultKind::inconclusive;
     result.reason = std::move(reason);
     return result;
   };
@@ -172,8 +172,8 @@ OutputResult SideBySide::judge_values(const Tensor& expected, const Tensor& actu
     result.kind = ResultKind::differed;
     return result;
   }
-  if (expected.size() == 0) return hollow("it was empty");
-  if (!result.comparison.has_substance) return hollow("it held only NaN and infinities");
+  if (expected.size() == 0) return inconclusive("it was empty");
+  if (!result.comparison.has_finite_value) return inconclusive("it held only NaN and infinities");
   const Tensor cause = reference_->before_saturation(expected);
   if (!cause.valid()) return result;
   // A flat softmax hides as much as a saturated one, so what went in is what counts, where both sides have
@@ -181,9 +181,9 @@ OutputResult SideBySide::judge_values(const Tensor& expected, const Tensor& actu
   const Tensor other_cause = candidate_->before_saturation(actual);
   if (other_cause.valid() &&
       !compare_tensors(cause, other_cause, tolerance_, reference_->coarsest()).difference) {
-    result.witness = cause;
+    result.value = cause;
   } else if (is_saturated(expected)) {
-    return hollow("it was saturated, which hides what comes before it");
+    return inconclusive("it was saturated, which hides what comes before it");
   }
   return result;
 }

@@ -34,7 +34,7 @@ struct OutputResult {
     agreed,
     differed,
     /// It agreed, but in a way that proves nothing.
-    hollow,
+    inconclusive,
     /// It was far off, but no further than rounding alone takes it on these inputs.
     unstable,
     unsupported,
@@ -47,7 +47,7 @@ struct OutputResult {
   std::string reason{};
   Comparison comparison{};
   /// The reference's value or, behind an op that saturates, the value that went into it.
-  Tensor witness{};
+  Tensor value{};
 };
 
 /// Runs two models on the same inputs. State lasts from one run to the next, on both sides alike.

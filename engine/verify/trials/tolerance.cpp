@@ -20,7 +20,7 @@ Difference difference_at(const Tensor& expected, const Tensor& actual, int64_t i
 }
 
 Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
-  Comparison comparison{.has_substance = expected.size() > 0};
+  Comparison comparison{.has_finite_value = expected.size() > 0};
   if (identical(expected, actual)) return comparison;
   int64_t index = 0;
   while (identical(expected.part(index, {}), actual.part(index, {}))) ++index;
@@ -69,7 +69,7 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
                           DType coarsest) {
   const std::vector<double> wanted = to_doubles(expected);
   const Magnitudes magnitudes = magnitudes_of(wanted);
-  Comparison comparison{.has_substance = magnitudes.finite > 0, .scale = magnitudes.typical};
+  Comparison comparison{.has_finite_value = magnitudes.finite > 0, .scale = magnitudes.typical};
   if (identical(expected, actual)) return comparison;
   const std::vector<double> found = to_doubles(actual);
   const double precision = std::max(precision_of(expected.dtype()), precision_of(coarsest));

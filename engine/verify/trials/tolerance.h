@@ -44,7 +44,7 @@ struct Comparison {
   /// Whether there was any difference at all, however small.
   bool is_exact = true;
   /// Whether an element is finite in the reference, so that agreeing means something.
-  bool has_substance = false;
+  bool has_finite_value = false;
   /// Whether a finite element of the reference became NaN or infinite, and whether the reverse happened.
   bool overflows = false;
   bool replaces_nan = false;

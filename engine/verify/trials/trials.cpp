@@ -10,7 +10,7 @@ namespace graft {
 namespace {
 
 /// What is tried in each layout when the reference fails.
-constexpr std::array fallback_styles{Style::tame, Style::tiny, Style::mixed};
+constexpr std::array fallback_styles{Style::small_positive, Style::tiny, Style::mixed};
 
 /// Gives the user's shapes to their inputs, and their sizes to the unknown dimensions of the others.
 std::vector<InputSpec> shaped_as_given(const InputPlan& plan) {
@@ -45,7 +45,7 @@ class TrialSeries {
   TrialSeries(const ModelPair& pair, std::vector<InputPlan> plans, const TrialOptions& options)
       : options_(options),
         sides_(pair, options.tolerance, options.seed),
-        dice_(hash_combine(options.seed, 1)) {
+        random_(hash_combine(options.seed, 1)) {
     for (size_t entry = 0; entry < plans.size(); ++entry) {
       const int attempts = (layout_count(plans[entry].specs) + 2) * static_cast<int>(fallback_styles.size());
       entries_.push_back({std::move(plans[entry]), 0, attempts});
@@ -77,7 +77,7 @@ class TrialSeries {
   bool wants_round(int round) const {
     constexpr int64_t extra_work = 4;
     constexpr int least_extra = 3;
-    if (round > 0 && report_.trials == 0 && round >= options_.patience) return false;
+    if (round > 0 && report_.trials == 0 && round >= options_.most_failed_rounds) return false;
     if (round < options_.least) return true;
     const int64_t after_next = sides_.work() + sides_.work() / round;
     if (round < options_.most && after_next <= options_.work) return true;
@@ -98,8 +98,9 @@ class TrialSeries {
   /// Whether any output was computed.
   bool try_entry(size_t index, int round) {
     Entry& entry = entries_[index];
-    if (options_.roams) entry.layout = round * 7 % layout_count(entry.plan.specs);
-    Recipe recipe{options_.styles[round % options_.styles.size()], round, entry.layout, options_.roams};
+    if (options_.varies_layout) entry.layout = round * 7 % layout_count(entry.plan.specs);
+    Recipe recipe{options_.styles[round % options_.styles.size()], round, entry.layout,
+                  options_.varies_layout};
     if (round == 0 && !entry.plan.given.empty()) return try_given(index, recipe);
     Attempt best = attempt(index, entry.plan.specs, recipe);
     if (best == Attempt::ran || best == Attempt::unsupported) return best == Attempt::ran;
@@ -125,7 +126,7 @@ class TrialSeries {
     std::vector<InputSpec> specs = shaped_as_given(plan);
     for (size_t i = 0; i < specs.size(); ++i) specs[i].value = plan.given[i];
     Attempt outcome = attempt(index, specs, recipe);
-    recipe.style = Style::tame;
+    recipe.style = Style::small_positive;
     for (; outcome == Attempt::failed && recipe.layout < layout_count(specs); ++recipe.layout) {
       outcome = attempt(index, specs, recipe);
     }
@@ -139,7 +140,7 @@ class TrialSeries {
     try {
       if (const std::string obstacle = obstacle_to_drawing(specs); !obstacle.empty())
         throw Unsupported(obstacle);
-      results = sides_.run({index, draw_inputs(specs, recipe, dice_)});
+      results = sides_.run({index, draw_inputs(specs, recipe, random_)});
     } catch (const Unsupported& error) {
       results.assign(report_.outputs[index].size(), {OutputResult::Kind::unsupported, error.what()});
     }
@@ -168,10 +169,10 @@ class TrialSeries {
       report_.difference->trial = report_.trials;
       report_.calls = sides_.history();
     } else if (result.kind == OutputResult::Kind::agreed) {
-      if (!tally.agreed) tally.first_witness = result.witness;
+      if (!tally.agreed) tally.first_value = result.value;
       tally.agreed = true;
       tally.varied =
-          tally.varied || !result.witness.valid() || starts_differently(tally.first_witness, result.witness);
+          tally.varied || !result.value.valid() || starts_differently(tally.first_value, result.value);
     } else if (tally.reason.empty() || result.kind < tally.obstacle) {
       tally.obstacle = result.kind;
       tally.reason = result.reason;
@@ -180,7 +181,7 @@ class TrialSeries {
 
   const TrialOptions& options_;
   SideBySide sides_;
-  Dice dice_;
+  Random random_;
   std::vector<Entry> entries_;
   TrialReport report_;
 };

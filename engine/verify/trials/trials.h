@@ -22,9 +22,9 @@ struct TrialOptions {
   int most = 8;
   int64_t work = 0;
   /// After this many rounds in which nothing ran, whatever was tried, there are no more.
-  int patience = 8;
+  int most_failed_rounds = 8;
   /// Whether each trial starts from another small layout, and not from the last that worked.
-  bool roams = false;
+  bool varies_layout = false;
   /// Further trials, while an output has proved nothing yet or `wants_more` says so.
   int most_extra = 0;
   std::function<bool(const SideBySide&)> wants_more{};
@@ -39,7 +39,7 @@ struct OutputTally {
   OutputResult::Kind obstacle = OutputResult::Kind::failed;
   std::string reason{};
   double max_error = 0;
-  Tensor first_witness{};
+  Tensor first_value{};
 };
 
 struct TrialReport {
