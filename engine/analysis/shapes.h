@@ -5,6 +5,11 @@
 #include "engine/graph/model.h"
 #include "engine/interpreter/kernel.h"
 
+// Facts about a model, which nothing here changes: shapes and small values (this file), side effects
+// (effects.h), the branches and effects that a node waits for (prerequisites.h, nesting.h), where handles
+// flow (handles.h), and a bare graph's inputs and outputs (ends.h). Rewrites rely on these facts, so in doubt
+// the answer is "unknown", or the worst case.
+
 namespace graft {
 
 /// Infers dtypes, shapes and small values on demand, and remembers them. It says only what holds on every

@@ -12,6 +12,10 @@
 #include "engine/rewrite/driver.h"
 #include "engine/verify/trials/verdict.h"
 
+// The record of a rewrite, made from its journal: JSON (record.h), the summary, the HTML report, and a node's
+// history (history.h); also the difference of two models (diff.h). An audit of any release must stay
+// readable, and a name from a model is always shown as text, never as markup.
+
 namespace graft {
 
 /// Raised when a key changes its meaning or goes away. New keys may come without it.

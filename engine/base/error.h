@@ -9,6 +9,10 @@
 
 #include "engine/base/source.h"
 
+// What any program needs, and nothing that knows of TensorFlow: errors with their places in a source, text,
+// hashes, limits, and files. Bad input is reported by throwing Error, never by a return value or an abort. A
+// file is written through AtomicFile or AtomicDirectory, so that it appears whole or not at all.
+
 namespace graft {
 
 /// One problem: what it is, where, and what to do about it.

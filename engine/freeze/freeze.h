@@ -9,6 +9,10 @@
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
 
+// Turns a model as it was saved into one that is ready for rules. freeze.cpp is the sequence; state.h lists
+// its steps, each in a file of its own, and what they hand to each other. A variable becomes a constant only
+// if nothing that stays can write it, and a model that cannot be frozen rightly is refused.
+
 namespace graft {
 
 /// A tensor to cut at, which becomes a Placeholder. Its type and shape are inferred unless given.

@@ -8,6 +8,13 @@
 
 #include "engine/graph/function.h"
 
+// The model and what can be read straight off it. A Model holds a Graph of immutable Nodes, Functions and
+// signatures; validate.h says whether TensorFlow would import it, and journal.h records what changed it. The
+// other files each answer one question for the whole engine: what reaches what (traversal.h), what a node
+// calls (calls.h), whether two nodes compute the same (numbering.h) or hold the same state (resources.h),
+// what a key stands for (signatures.h), and what refers to a node by name (name_references.h). Nothing here
+// runs an op.
+
 namespace graft {
 
 /// One input or output of a signature.

@@ -5,6 +5,10 @@
 
 #include "engine/graph/model.h"
 
+// `graft inspect` and `graft show`: descriptions of a model, and of one node or tensor. `inspect` builds a
+// JSON record (records.h) and prints its text from that, so that the two agree. An overview reads no
+// variable's value, so that it is quick on any model.
+
 namespace graft {
 
 enum class Rendering { text, json };

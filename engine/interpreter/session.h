@@ -9,6 +9,11 @@
 #include "engine/graph/model.h"
 #include "engine/interpreter/kernel.h"
 
+// Runs a model as TensorFlow would on a CPU, for folding, verifying and `graft run`. A Session plans the
+// nodes that the fetches need (plan.h), and the executor runs control flow and calls itself, and every other
+// op by its kernel (kernel.h, kernels/). What it cannot compute as TensorFlow does is Unsupported, never a
+// guess, and the same seed gives the same values.
+
 namespace graft {
 
 /// By tensor name.

@@ -7,6 +7,10 @@
 
 #include "engine/graph/model.h"
 
+// The ways in and out of files. load.h and save.h take a model in any format, by way of model/ and
+// checkpoint/; the other files are side formats: NumPy, DOT and event logs. What is loaded has been
+// validated, and what is saved appears whole or not at all.
+
 namespace graft {
 
 struct LoadOptions {

@@ -10,6 +10,11 @@
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
 
+// The notation in which graphs, patterns and replacements are written. Text becomes tokens (lexer.h), then
+// syntax (syntax.h), then typed nodes (statement_builder.h, node_typing.h, literals.h); this file also prints
+// graphs and compares them. Every error points into the text, and a graph printed with all its values reads
+// back as the same graph.
+//
 // Whole graphs in rule notation, read, printed and compared:
 //
 //     x = Placeholder(dtype=float32, shape=[?, 4])

@@ -7,6 +7,10 @@
 #include "engine/rule_tests/counterexamples.h"
 #include "engine/rule_tests/test_reports.h"
 
+// `graft test`: runs the tests that a rule comes with, then looks for a counterexample (counterexamples.h)
+// among variations of those graphs (variation.h) and graphs made from the pattern. It rewrites and verifies
+// with the same code as `graft rewrite`, and the same seed gives the same search.
+
 namespace graft {
 
 constexpr std::string_view search_outcome_name = "counterexample search";

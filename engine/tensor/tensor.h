@@ -10,6 +10,10 @@
 #include "engine/tensor/dtype.h"
 #include "engine/tensor/shape.h"
 
+// Values: element types (dtype.h), shapes that may be partly unknown (shape.h), tensors, and constants as a
+// model stores them (constant.h), with conversions and TensorProto. Copies of a tensor share its storage,
+// from the mapped checkpoint to the written model, so only a tensor that was just made may be written to.
+
 namespace graft {
 
 /// What a resource or variant scalar holds: a variable, a table, a list of tensors.

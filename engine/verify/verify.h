@@ -7,6 +7,11 @@
 #include "engine/verify/trials/options.h"
 #include "engine/verify/trials/verdict.h"
 
+// Verdicts. This file checks a rewrite: each firing by itself (firing_check.h, firing_sides.h), then the
+// whole model, and names the first firing at fault (blame.h). compare_models.h checks any two models, once
+// their inputs and outputs are paired (model_matching.h). Whatever was not checked must make the verdict
+// `partial`, and be named.
+
 namespace graft {
 
 /// The model as it was after this many firings of rules.

@@ -9,6 +9,10 @@
 #include "engine/base/problems.h"
 #include "engine/notation/syntax.h"
 
+// YAML for packs, lock files and pipeline files: yaml-cpp's events, built into a tree in which every value,
+// and every byte of a scalar, knows where it was written. Nothing outside this folder parses YAML, and no
+// file may exceed the limits of base/limits.h, however its aliases expand.
+
 namespace graft {
 
 /// A YAML value that knows its place, with aliases and `<<` already resolved. Each `as_` fails, at that

@@ -5,6 +5,10 @@
 #include "engine/graph/function.h"
 #include "engine/graph/journal.h"
 
+// The engine's own edits of a model: inlining calls (inlining.h, splice.h), turning handles into values
+// (specialize.h, retype.h) and pruning (prune.h). They know nothing of the order of freezing, so that rules
+// and commands can use them too. Each is recorded in the journal, so that the audit accounts for every node.
+
 namespace graft {
 
 enum class StepKind { import, inline_call, cut, prune, freeze, initialize, name, rename, colocate, saver };

@@ -12,6 +12,10 @@
 #include "engine/io/checkpoint/sorted_table.h"
 #include "engine/io/wire/wire.h"
 
+// TensorFlow's checkpoints: finding one (checkpoint_files.h), its index (sorted_table.h) and partitioned
+// tensors (slice.h). saved_state.h gives a model its saved values by following the model's own restore op
+// (restore_plan.h), as TensorFlow would. A tensor is read, and its checksum verified, only when it is needed.
+
 namespace graft {
 
 namespace pb {

@@ -5,6 +5,10 @@
 #include "engine/base/file.h"
 #include "engine/graph/model.h"
 
+// GraphDef, MetaGraph and SavedModel, to and from Model: a reader and a writer for each message, from the
+// file down to the NodeDef. Fields that graft does not use are carried, and the same model is always written
+// as the same bytes.
+
 namespace graft {
 
 /// The file that holds a model's graph, in binary form whatever form it has on disk.

@@ -10,6 +10,9 @@
 
 #include "engine/tensor/tensor.h"
 
+// Bytes, before they mean a model: protobuf's two encodings (here and in text_proto.h), checksums, and
+// formats that are mistaken for TensorFlow's. Input is untrusted, so every length is checked (read_limits.h).
+//
 // Protocol buffers' encoding, a field at a time. Generated parsers read all of a message and copy its
 // bytes; these let graft skip what it does not need and leave weights where they are.
 

@@ -7,6 +7,10 @@
 #include "engine/rewrite/workspace.h"
 #include "engine/rules/rule.h"
 
+// The meaning of conditions and replacements. The evaluator computes a Term's Value, with operators, members
+// and the functions of the vocabulary (vocabulary.h); new_nodes.h builds the nodes of a replacement. What is
+// not known statically stays unknown, and never makes a condition true. A condition changes nothing.
+
 namespace graft {
 
 class Draft;

@@ -6,6 +6,10 @@
 
 #include "engine/verify/inputs/sampling.h"
 
+// Inputs for trials. domain.h finds what a tensor's consumers ask of it, such as an index below a table's
+// size or a key of a vocabulary (table_keys.h); this file chooses shapes, and sampling.h draws values. The
+// same seed gives the same inputs on every machine.
+
 namespace graft {
 
 /// One tensor to be generated.

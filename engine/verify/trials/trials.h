@@ -3,6 +3,11 @@
 #include "engine/verify/inputs/inputs.h"
 #include "engine/verify/trials/side_by_side.h"
 
+// Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
+// trial of both, and this file a series of trials, which model_trials.h turns into a verdict (verdict.h).
+// tolerance.h says how close is equal. A trial that proves nothing, because the original failed or gave only
+// NaN, never counts as agreement.
+
 namespace graft {
 
 /// The inputs of one entry point.
