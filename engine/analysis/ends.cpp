@@ -5,6 +5,8 @@
 
 #include "engine/analysis/nesting.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -95,9 +97,7 @@ std::vector<bool> possible_outputs(const Model& model, const Nesting& nesting) {
     possible[id] = graph.has_consumers(id) ? fed[id] && !nesting.in_loop_or_branch(id)
                                            : model.variables.empty() || !node.is("Const");
   }
-  for (const std::string& name : model.boundary.initializers) {
-    if (const auto id = graph.find(parse_tensor_name(name).node)) possible[*id] = false;
-  }
+  for (const NodeId id : find_nodes_of(graph, model.boundary.initializers)) possible[id] = false;
   return possible;
 }
 
@@ -125,21 +125,19 @@ void add_sources_of_losses(const Model& model, ShapeInference& shapes, std::vect
 }  // namespace
 
 std::vector<NodeId> saver_nodes(const Model& model) {
-  std::vector<NodeId> ids = model.graph.nodes();
-  std::erase_if(ids, [&](NodeId id) { return !model.graph.node(id).op->has(Trait::checkpoint); });
-  if (!model.saver) return ids;
-  for (const std::string& tensor :
-       {model.saver->filename_tensor, model.saver->save_tensor, model.saver->restore_op}) {
-    if (const auto id = model.graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
-  }
+  const Saver saver = model.saver.value_or(Saver());
+  std::vector<NodeId> ids =
+      find_nodes_of(model.graph, {saver.filename_tensor, saver.save_tensor, saver.restore_op});
+  std::ranges::copy_if(model.graph.nodes(), std::back_inserter(ids),
+                       [&](NodeId id) { return model.graph.node(id).op->has(Trait::checkpoint); });
   return ids;
 }
 
 std::vector<NodeId> fed_placeholders(const Model& model) {
   std::vector<NodeId> ids = model.graph.nodes();
   std::erase_if(ids, [&](NodeId id) { return !model.graph.node(id).is("Placeholder"); });
-  for (const Asset& asset : model.assets)
-    std::erase(ids, model.graph.find(parse_tensor_name(asset.tensor).node).value_or(no_node));
+  for (const NodeId id : find_nodes_of(model.graph, mapped(model.assets, &Asset::tensor)))
+    std::erase(ids, id);
   return ids;
 }
 

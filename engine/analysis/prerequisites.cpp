@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -21,9 +22,7 @@ std::string render_span(const SourceSpan& span, const std::string& hint) {
 }
 
 std::string joined_messages(const std::vector<Diagnostic>& diagnostics) {
-  std::vector<std::string> messages;
-  messages.reserve(diagnostics.size());
-  for (const Diagnostic& diagnostic : diagnostics) messages.push_back(diagnostic.message);
+  std::vector<std::string> messages = mapped(diagnostics, &Diagnostic::message);
   return join(messages, "; ");
 }
 

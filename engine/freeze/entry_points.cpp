@@ -4,7 +4,9 @@
 #include "engine/analysis/ends.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -173,9 +175,8 @@ void settle_inputs(Freezing& work) {
     return !input.cut && !input.component && !unlisted[work.node_of(input.tensor)];
   });
   for (const Endpoint& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
-  for (const Asset& asset : work.model.assets) {
-    if (const auto id = graph.find(parse_tensor_name(asset.tensor).node)) unlisted[*id] = false;
-  }
+  for (const NodeId id : find_nodes_of(graph, mapped(work.model.assets, &Asset::tensor)))
+    unlisted[id] = false;
   for (NodeId id = 0; id < unlisted.size(); ++id) {
     if (unlisted[id] && graph.node(id).op->has(Trait::placeholder))
       entry.inputs.push_back({graph.name(id), graph.name(id)});

@@ -10,6 +10,7 @@
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -181,7 +182,7 @@ void embed_asset_paths(Freezing& work) {
   Graph& graph = work.model.graph;
   std::vector<std::string> paths;
   for (const Asset& asset : work.model.assets) {
-    const std::optional<NodeId> id = graph.find(parse_tensor_name(asset.tensor).node);
+    const std::optional<NodeId> id = find_node_of(graph, asset.tensor);
     if (!id || !graph.inputs(*id).empty()) continue;
     paths.push_back(std::filesystem::absolute(asset.path).lexically_normal());
     Node path = make_const(graph.name(*id), Tensor::scalar(paths.back()));

@@ -11,6 +11,7 @@
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/resources.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -71,7 +72,7 @@ class Importer {
     std::vector<std::pair<Port, Port>> pairs;
     ShapeInference shapes(into_);
     for (const auto& [from, to] : input_map) {
-      const bool is_imported = other_.graph.find(parse_tensor_name(from).node).has_value();
+      const bool is_imported = find_node_of(other_.graph, from).has_value();
       const Port input = tensor_called(is_imported ? prefix_ + from : from);
       pairs.emplace_back(input, tensor_called(to));
       if (!closed_.insert(into_.graph.name(input)).second) fail("the input '{}' is mapped twice", from);

@@ -6,6 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -34,10 +35,8 @@ bool matches_signature_key(const Freezing& work, const RE2& pattern) {
 }
 
 [[noreturn]] void fail_to_match(const Graph& graph, const RE2& pattern) {
-  std::vector<std::string> names;
-  for (const NodeId id : graph.nodes()) names.push_back(graph.name(id));
   throw Error(fmt::format("--keep '{}' matches no node", pattern.pattern()),
-              did_you_mean(pattern.pattern(), names, 3));
+              did_you_mean(pattern.pattern(), node_names(graph), 3));
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 
 namespace graft {
@@ -11,10 +13,7 @@ NodeId Freezing::node_of(const std::string& tensor) const {
 }
 
 std::vector<NodeId> Freezing::nodes_of(const std::vector<Endpoint>& endpoints) const {
-  std::vector<NodeId> ids;
-  ids.reserve(endpoints.size());
-  for (const Endpoint& endpoint : endpoints) ids.push_back(node_of(endpoint.tensor));
-  return ids;
+  return mapped(endpoints, [&](const Endpoint& endpoint) { return node_of(endpoint.tensor); });
 }
 
 std::string label_of(const Endpoint& endpoint) {
@@ -31,10 +30,8 @@ std::vector<NodeId> serving_roots(const Freezing& work) {
 }
 
 std::vector<NodeId> initializer_roots(const Freezing& work) {
-  std::vector<NodeId> roots;
-  roots.reserve(work.model.boundary.initializers.size());
-  for (const std::string& name : work.model.boundary.initializers) roots.push_back(work.node_of(name));
-  return roots;
+  return mapped(work.model.boundary.initializers,
+                [&](const std::string& name) { return work.node_of(name); });
 }
 
 std::vector<NodeId> all_roots(const Freezing& work) {
@@ -43,10 +40,9 @@ std::vector<NodeId> all_roots(const Freezing& work) {
   for (const Entry& entry : work.entries) {
     for (const Endpoint& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
   }
-  for (const Asset& asset : work.model.assets) {
-    const std::optional<NodeId> id = work.model.graph.find(parse_tensor_name(asset.tensor).node);
-    if (id && work.options.for_saved_model) roots.push_back(*id);
-  }
+  if (!work.options.for_saved_model) return roots;
+  for (const NodeId id : find_nodes_of(work.model.graph, mapped(work.model.assets, &Asset::tensor)))
+    roots.push_back(id);
   return roots;
 }
 

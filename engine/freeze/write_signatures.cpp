@@ -3,6 +3,7 @@
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
 #include "engine/graph/signatures.h"
 
@@ -87,11 +88,9 @@ void write_boundary(Boundary& boundary, const std::vector<Entry>& entries, std::
 }
 
 std::vector<Counterpart> counterparts_of(const std::vector<Endpoint>& endpoints) {
-  std::vector<Counterpart> counterparts;
-  counterparts.reserve(endpoints.size());
-  for (const Endpoint& endpoint : endpoints)
-    counterparts.push_back({endpoint.reference, endpoint.tensor, label_of(endpoint)});
-  return counterparts;
+  return mapped(endpoints, [&](const Endpoint& endpoint) {
+    return Counterpart{endpoint.reference, endpoint.tensor, label_of(endpoint)};
+  });
 }
 
 }  // namespace
@@ -100,11 +99,9 @@ std::vector<EntryPoint> publish_entries(Freezing& work) {
   write_boundary(work.model.boundary, work.entries, &Endpoint::tensor);
   if (work.reference) write_boundary(work.reference->boundary, work.entries, &Endpoint::reference);
   write_signatures(work);
-  std::vector<EntryPoint> entry_points;
-  entry_points.reserve(work.entries.size());
-  for (const Entry& entry : work.entries)
-    entry_points.push_back({entry.signature, counterparts_of(entry.inputs), counterparts_of(entry.outputs)});
-  return entry_points;
+  return mapped(work.entries, [&](const Entry& entry) {
+    return EntryPoint{entry.signature, counterparts_of(entry.inputs), counterparts_of(entry.outputs)};
+  });
 }
 
 }  // namespace graft

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/graph.h"
 
 namespace graft {

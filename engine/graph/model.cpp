@@ -1,5 +1,7 @@
 #include "engine/graph/model.h"
 
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 
 namespace graft {
@@ -13,25 +15,23 @@ Shape placeholder_shape(const Node& placeholder, int producer) {
 }
 
 PinnedNodes pinned_nodes(const Model& model) {
+  const Boundary& boundary = model.boundary;
   PinnedNodes pinned;
-  const auto pin = [&](const std::string& tensor, bool fed) {
-    const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node);
-    if (id) pinned.all.push_back(*id);
-    if (id && fed) pinned.fed.push_back(*id);
+  const auto pin = [&](const std::vector<NodeId>& ids, bool fed) {
+    pinned.all.insert(pinned.all.end(), ids.begin(), ids.end());
+    if (fed) pinned.fed.insert(pinned.fed.end(), ids.begin(), ids.end());
   };
-  for (const std::string& name : model.boundary.inputs) pin(name, true);
-  for (const std::string& name : model.boundary.kept) pin(name, true);
-  for (const Asset& asset : model.assets) pin(asset.tensor, true);
-  for (const std::string& name : model.boundary.outputs) pin(name, false);
-  for (const std::string& name : model.boundary.initializers) pin(name, false);
+  for (const auto& names : {boundary.inputs, boundary.kept, mapped(model.assets, &Asset::tensor)})
+    pin(find_nodes_of(model.graph, names), true);
+  for (const auto& names : {boundary.outputs, boundary.initializers})
+    pin(find_nodes_of(model.graph, names), false);
   for (const auto& [key, signature] : model.signatures) {
-    for (const KeyedTensor& input : keyed_tensors(signature.inputs)) pin(input.tensor, true);
-    for (const KeyedTensor& output : keyed_tensors(signature.outputs)) pin(output.tensor, false);
+    pin(nodes_of(model.graph, signature.inputs), true);
+    pin(nodes_of(model.graph, signature.outputs), false);
   }
   if (model.saver) {
-    pin(model.saver->filename_tensor, true);
-    pin(model.saver->save_tensor, false);
-    pin(model.saver->restore_op, false);
+    pin(find_nodes_of(model.graph, {model.saver->filename_tensor}), true);
+    pin(find_nodes_of(model.graph, {model.saver->save_tensor, model.saver->restore_op}), false);
   }
   return pinned;
 }

@@ -16,4 +16,10 @@ std::vector<bool> data_descendants(const Graph& graph, std::span<const NodeId> r
 /// By id: the node, and its ancestors and descendants that are at most `depth` edges away.
 std::vector<bool> neighbourhood(const Graph& graph, NodeId center, int64_t depth);
 
+/// The node of "node" or "node:port", if it is in the graph.
+std::optional<NodeId> find_node_of(const Graph& graph, std::string_view tensor);
+/// The nodes of those of the tensors that are in the graph.
+std::vector<NodeId> find_nodes_of(const Graph& graph, const std::vector<std::string>& tensors);
+std::vector<std::string> node_names(const Graph& graph);
+
 }  // namespace graft

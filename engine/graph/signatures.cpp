@@ -2,6 +2,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 
 namespace graft {
 
@@ -18,10 +20,7 @@ const Signature& signature_named(const Model& model, const std::string& name) {
 
 std::string signature_choices(const Model& model) {
   if (model.signatures.empty()) return "it has no signatures at all; name its outputs with --outputs";
-  std::vector<std::string> names;
-  names.reserve(model.signatures.size());
-  for (const auto& [name, signature] : model.signatures) names.push_back(name);
-  return "choose one with --signature: its signatures are " + join(names, ", ");
+  return "choose one with --signature: its signatures are " + join(keys_of(model.signatures), ", ");
 }
 
 std::vector<KeyedTensor> keyed_tensors(const SignatureTensors& tensors) {
@@ -53,11 +52,7 @@ std::optional<std::string> tensor_of_key(const SignatureTensors& tensors, const 
 }
 
 std::vector<NodeId> nodes_of(const Graph& graph, const SignatureTensors& tensors) {
-  std::vector<NodeId> ids;
-  for (const KeyedTensor& keyed : keyed_tensors(tensors)) {
-    if (const auto id = graph.find(parse_tensor_name(keyed.tensor).node)) ids.push_back(*id);
-  }
-  return ids;
+  return find_nodes_of(graph, mapped(keyed_tensors(tensors), &KeyedTensor::tensor));
 }
 
 }  // namespace graft

@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/boost_graph.h"
 #include "engine/graph/searches.h"
 
@@ -117,6 +118,22 @@ std::vector<bool> neighbourhood(const Graph& graph, NodeId center, int64_t depth
   mark_within(graph, center, depth, near);
   mark_within(Upstream(graph), center, depth, near);
   return near;
+}
+
+std::optional<NodeId> find_node_of(const Graph& graph, std::string_view tensor) {
+  return graph.find(parse_tensor_name(tensor).node);
+}
+
+std::vector<NodeId> find_nodes_of(const Graph& graph, const std::vector<std::string>& tensors) {
+  std::vector<NodeId> ids;
+  for (const std::string& tensor : tensors) {
+    if (const std::optional<NodeId> id = find_node_of(graph, tensor)) ids.push_back(*id);
+  }
+  return ids;
+}
+
+std::vector<std::string> node_names(const Graph& graph) {
+  return mapped(graph.nodes(), [&](NodeId id) { return graph.name(id); });
 }
 
 }  // namespace graft

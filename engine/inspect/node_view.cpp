@@ -6,9 +6,10 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"
 #include "engine/base/error.h"
-#include "engine/base/sorting.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/steps/inlining.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/inspect/records.h"
 #include "engine/tensor/convert.h"
@@ -21,8 +22,7 @@ constexpr int64_t most_values_shown = 100;
 const Function& function_named(const Model& model, const std::string& name) {
   const auto place = model.functions.find(name);
   if (place != model.functions.end()) return place->second;
-  std::vector<std::string> names;
-  for (const auto& [known, function] : model.functions) names.push_back(known);
+  const std::vector<std::string> names = keys_of(model.functions);
   const std::string nearest = did_you_mean(name, names, 3);
   throw Error(fmt::format("no function is named '{}'", name),
               nearest.empty() && !names.empty() ? "there are: " + list_some(names) : nearest);
@@ -39,11 +39,9 @@ const Function* function_holding(const Model& model, const std::string& node) {
   if (!holders.empty())
     throw Error(fmt::format("several functions have a node named '{}'", node),
                 "choose one with --function: " + list_some(holders));
-  std::vector<std::string> names;
-  for (const NodeId id : model.graph.nodes()) names.push_back(model.graph.name(id));
-  for (const auto& [name, function] : model.functions) {
-    for (const NodeId id : function.body.nodes()) names.push_back(function.body.name(id));
-  }
+  std::vector<std::string> names = node_names(model.graph);
+  for (const auto& [name, function] : model.functions)
+    std::ranges::move(node_names(function.body), std::back_inserter(names));
   sort_and_deduplicate(names);
   throw Error(fmt::format("no node is named '{}'", node), did_you_mean(node, names, 3));
 }

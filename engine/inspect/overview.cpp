@@ -8,6 +8,7 @@
 #include "engine/analysis/ends.h"
 #include "engine/analysis/shapes.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/inspect/records.h"
@@ -40,16 +41,13 @@ Json end_records(const Graph& graph, ShapeInference& shapes, const std::vector<N
 /// What the outputs and the initializers depend on; with no output known, everything. An export also holds an
 /// optimizer's state, handles that nothing restores, and the ops that save.
 std::vector<NodeId> needed_nodes(const Model& model, std::vector<NodeId> roots) {
-  const auto add_root = [&](const std::string& tensor) {
-    if (const std::optional<NodeId> id = model.graph.find(parse_tensor_name(tensor).node))
-      roots.push_back(*id);
+  const auto add_roots = [&](const std::vector<NodeId>& ids) {
+    roots.insert(roots.end(), ids.begin(), ids.end());
   };
-  for (const auto& [name, signature] : model.signatures) {
-    for (const KeyedTensor& output : keyed_tensors(signature.outputs)) add_root(output.tensor);
-  }
+  for (const auto& [name, signature] : model.signatures) add_roots(nodes_of(model.graph, signature.outputs));
   std::vector<NodeId> nodes = model.graph.nodes();
   if (roots.empty()) return nodes;
-  std::ranges::for_each(model.boundary.initializers, add_root);
+  add_roots(find_nodes_of(model.graph, model.boundary.initializers));
   const std::vector<bool> is_needed = ancestors(model.graph, roots);
   std::erase_if(nodes, [&](NodeId id) { return !is_needed[id]; });
   return nodes;

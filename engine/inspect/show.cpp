@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/inspect/records.h"
 #include "engine/tensor/convert.h"
 #include "proto/tensor.pb.h"
@@ -40,9 +41,7 @@ std::vector<MetaGraphOutline> select_outlines(std::vector<MetaGraphOutline> outl
 }
 
 std::string quoted_items(const std::vector<std::string>& items) {
-  std::vector<std::string> quoted;
-  quoted.reserve(items.size());
-  for (const std::string& item : items) quoted.push_back(quoted_text(item));
+  std::vector<std::string> quoted = mapped(items, [&](const std::string& item) { return quoted_text(item); });
   return join(quoted, ", ");
 }
 

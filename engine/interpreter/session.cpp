@@ -1,5 +1,7 @@
 #include "engine/interpreter/session.h"
 
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/interpreter/executor.h"
 #include "engine/ops/traits.h"
 
@@ -72,9 +74,8 @@ struct Session::Implementation {
       fed_ports.push_back(model.graph.tensor_named(name));
       fed_values.push_back(checked_feed(executor, fed_ports.back(), value));
     }
-    std::vector<Port> fetched_ports;
-    fetched_ports.reserve(fetches.size());
-    for (const std::string& name : fetches) fetched_ports.push_back(fetched_port(model, name));
+    std::vector<Port> fetched_ports =
+        mapped(fetches, [&](const std::string& name) { return fetched_port(model, name); });
     const Plan* plan = nullptr;
     try {
       plan = &plan_for(std::move(fed_ports), std::move(fetched_ports));
@@ -97,7 +98,7 @@ struct Session::Implementation {
     const Model& model = executor.model;
     Feeds paths;
     for (const Asset& asset : model.assets) {
-      if (model.graph.find(parse_tensor_name(asset.tensor).node)) {
+      if (find_node_of(model.graph, asset.tensor)) {
         paths[asset.tensor] = Tensor::scalar(asset.path.string());
       }
     }

@@ -7,6 +7,7 @@
 
 #include "engine/base/limits.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/node_typing.h"
 
 namespace graft {
@@ -122,9 +123,7 @@ std::optional<AttrValue> literal_attr(const Syntax& syntax) {
 
 AttrValue written_attr(const Syntax& syntax) {
   if (syntax.kind == Syntax::Kind::list) {
-    AttrValue::List items;
-    for (const Syntax& operand : syntax.operands) items.push_back(written_attr(operand));
-    return items;
+    return mapped(syntax.operands, [&](const Syntax& operand) { return written_attr(operand); });
   }
   if (std::optional<AttrValue> literal = literal_attr(syntax)) return *literal;
   if (syntax.kind == Syntax::Kind::placeholder) return AttrPlaceholder{syntax.text};

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
 #include "engine/tensor/convert.h"
 
@@ -54,11 +55,9 @@ AttrValue coerce_item(const Op& op, const AttrDef& definition, const AttrValue& 
 }  // namespace
 
 std::string describe_inputs(const Op& op) {
-  std::vector<std::string> names;
-  names.reserve(op.inputs.size());
-  for (const ArgDef& argument : op.inputs) {
-    names.push_back(argument.is_list() ? "[" + argument.name + "]" : argument.name);
-  }
+  std::vector<std::string> names = mapped(op.inputs, [&](const ArgDef& argument) {
+    return argument.is_list() ? "[" + argument.name + "]" : argument.name;
+  });
   return fmt::format("{}({})", op.name, join(names, ", "));
 }
 
@@ -136,9 +135,8 @@ Tensor bare_as(const Tensor& values, DType dtype) {
 
 AttrValue coerce_attr(const Op& op, std::string_view name, const AttrValue& value) {
   if (name == output_shapes_attr) {
-    AttrValue::List shapes;
-    for (const AttrValue& item : value.list()) shapes.push_back(coerce_to_kind(AttrValue::Kind::shape, item));
-    return shapes;
+    return mapped(value.list(),
+                  [&](const AttrValue& item) { return coerce_to_kind(AttrValue::Kind::shape, item); });
   }
   if (name.starts_with('_') || !op.has_signature()) return value;
   const AttrDef* definition = op.find_attr(name);
@@ -153,9 +151,13 @@ AttrValue coerce_attr(const Op& op, std::string_view name, const AttrValue& valu
   if (value.kind() != AttrValue::Kind::list) {
     fail("attribute '{}' of {} is a list, not {}", name, op.name, to_string(value));
   }
-  AttrValue::List items;
-  for (const AttrValue& item : value.list()) items.push_back(coerce_item(op, *definition, item));
-  return items;
+  return mapped(value.list(), [&](const AttrValue& item) { return coerce_item(op, *definition, item); });
+}
+
+bool follows_from_inputs(const Op& op, std::string_view attr) {
+  return std::ranges::any_of(op.inputs, [&](const ArgDef& argument) {
+    return argument.type_attr == attr || argument.number_attr == attr || argument.type_list_attr == attr;
+  });
 }
 
 }  // namespace graft

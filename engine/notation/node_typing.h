@@ -44,4 +44,7 @@ AttrValue coerce_attr(const Op& op, std::string_view name, const AttrValue& valu
 /// "Conv2D(input, filter)", "ConcatV2([values], axis)".
 std::string describe_inputs(const Op& op);
 
+/// Whether the types or the number of the inputs give the attribute, as they give T and N.
+bool follows_from_inputs(const Op& op, std::string_view attr);
+
 }  // namespace graft

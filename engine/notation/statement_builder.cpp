@@ -4,6 +4,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -156,9 +157,7 @@ StatementBuilder::Inputs StatementBuilder::inputs_of(const Op& op, const Syntax&
 }
 
 void StatementBuilder::settle(Node& node, const Inputs& inputs) {
-  std::vector<InputType> types;
-  types.reserve(inputs.ports.size());
-  for (const Port port : inputs.ports) types.push_back(type_of(port));
+  std::vector<InputType> types = mapped(inputs.ports, [&](Port port) { return type_of(port); });
   const std::vector<DType> settled = settle_types(node, group_inputs(*node.op, inputs.written), types);
   for (size_t slot = 0; slot < settled.size(); ++slot) {
     const Port port = inputs.ports[slot];

@@ -6,6 +6,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/lexer.h"
 #include "engine/packs/semver.h"
 #include "engine/rules/keys.h"
@@ -130,9 +131,7 @@ class PackReader {
 
   /// Once all the rules are read. Ids of other packs are checked when those are loaded.
   void check_former_ids() {
-    std::vector<std::string> ids;
-    ids.reserve(pack.rules.size());
-    for (const WrittenRule& rule : pack.rules) ids.push_back(rule.id.text);
+    std::vector<std::string> ids = mapped(pack.rules, [&](const WrittenRule& rule) { return rule.id.text; });
     for (const FormerId& former : pack.former_ids) {
       bool lists_itself = false;
       for (const Word& successor : former.successors) {

@@ -4,8 +4,8 @@
 #include <boost/graph/filtered_graph.hpp>
 #include <boost/range/iterator_range.hpp>
 
-#include "engine/base/sorting.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/boost_graph.h"
 #include "engine/graph/numbering.h"
 #include "engine/rewrite/expressions/evaluator.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <queue>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/tensor/convert.h"
 

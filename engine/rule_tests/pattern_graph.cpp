@@ -2,6 +2,7 @@
 #include <map>
 
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rule_tests/variation.h"
 #include "engine/tensor/convert.h"
@@ -23,9 +24,8 @@ DType preferred_type(const Op& op, const ArgDef& argument) {
 
 std::optional<AttrValue> value_of_term(const Term& term) {
   if (term.kind == Term::Kind::list) {
-    AttrValue::List items;
-    for (const Term& item : term.operands) items.push_back(value_of_term(item).value_or(1));
-    return items;
+    return mapped(term.operands,
+                  [&](const Term& item) { return AttrValue(value_of_term(item).value_or(1)); });
   }
   if (term.kind != Term::Kind::literal) return std::nullopt;
   if (const auto* flag = std::get_if<bool>(&term.literal)) return *flag;
@@ -73,9 +73,8 @@ class PatternGraph {
       node.attrs.set("DstT",
                      model_.graph.dtype(inputs.at(0)) == DType::float32 ? DType::float64 : DType::float32);
     }
-    std::vector<InputType> types;
-    types.reserve(inputs.size());
-    for (const Port input : inputs) types.push_back({model_.graph.dtype(input)});
+    std::vector<InputType> types =
+        mapped(inputs, [&](Port input) { return InputType{model_.graph.dtype(input)}; });
     settle_types(node, group_inputs(op, written), types);
     check_attrs_present(node);
     nodes_.push_back(model_.graph.add(std::move(node), inputs));

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/notation/node_typing.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/rules/rule_scope.h"
 
@@ -62,11 +64,9 @@ void check_required_attrs(const Term& node) {
   };
   if (is_given("") || (node.op->name == "Const" && is_given("value"))) return;
   for (const AttrDef& definition : node.op->attrs) {
-    const bool is_inferred = std::ranges::any_of(node.op->inputs, [&](const ArgDef& input) {
-      return input.type_attr == definition.name || input.number_attr == definition.name ||
-             input.type_list_attr == definition.name;
-    });
-    if (definition.default_value || is_inferred || is_given(definition.name)) continue;
+    if (definition.default_value || follows_from_inputs(*node.op, definition.name) ||
+        is_given(definition.name))
+      continue;
     throw Error(fmt::format("{} needs the attribute '{}'", node.op->name, definition.name),
                 "give it, or copy a matched node's with **n.attrs");
   }
@@ -142,11 +142,9 @@ class TermChecker {
   }
 
   std::vector<Term> items(const std::vector<Syntax>& written) {
-    std::vector<Term> checked;
-    checked.reserve(written.size());
-    for (const Syntax& item : written)
-      checked.push_back(item.kind == Kind::spread ? composite(Term::Kind::spread, item) : term(item));
-    return checked;
+    return mapped(written, [&](const Syntax& item) {
+      return item.kind == Kind::spread ? composite(Term::Kind::spread, item) : term(item);
+    });
   }
 
   Term name(const Syntax& syntax, bool as_whole) {

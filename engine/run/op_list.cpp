@@ -6,6 +6,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/interpreter/session.h"
 
 namespace graft {
@@ -35,10 +36,7 @@ std::vector<const Op*> runnable_ops() {
 }
 
 std::vector<std::string> argument_names(const std::vector<ArgDef>& arguments) {
-  std::vector<std::string> names;
-  names.reserve(arguments.size());
-  for (const ArgDef& argument : arguments) names.push_back(argument.name);
-  return names;
+  return mapped(arguments, &ArgDef::name);
 }
 
 }  // namespace

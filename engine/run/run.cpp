@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file_endings.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/run/feeds.h"
 #include "engine/run/names.h"
@@ -49,10 +50,7 @@ Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& reques
 std::vector<std::string> unfed_inputs(const Model& model, const SessionOptions& options,
                                       const std::vector<std::string>& fetches) {
   const auto nodes_of = [&](const std::vector<std::string>& tensors) {
-    std::vector<NodeId> ids;
-    ids.reserve(tensors.size());
-    for (const std::string& name : tensors) ids.push_back(model.graph.node_named(node_in(name)));
-    return ids;
+    return mapped(tensors, [&](const std::string& name) { return model.graph.node_named(node_in(name)); });
   };
   const std::vector<NodeId> fed = nodes_of(model.boundary.inputs);
   std::vector<bool> needed = ancestors(model.graph, nodes_of(fetches), fed);
@@ -72,9 +70,8 @@ std::vector<std::string> unfed_inputs(const Model& model, const SessionOptions& 
 RunReport run_model(Model model, const RunRequest& request) {
   RunNames names(model, request.signature);
   const std::vector<std::string> wanted = request.fetches.empty() ? names.default_outputs() : request.fetches;
-  std::vector<std::string> fetches;
-  fetches.reserve(wanted.size());
-  for (const std::string& name : wanted) fetches.push_back(names.output(name));
+  std::vector<std::string> fetches =
+      mapped(wanted, [&](const std::string& name) { return names.output(name); });
   for (const std::string& name : request.initializers)
     model.boundary.initializers.push_back(names.output(name));
   const Feeds feeds = gather_feeds(model, names, request);

@@ -4,6 +4,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/ops/traits.h"
 
@@ -19,10 +21,6 @@ NamePairs name_pairs(const std::vector<std::string>& written) {
     pairs.emplace_back(text.substr(0, equals), equals == std::string::npos ? text : text.substr(equals + 1));
   }
   return pairs;
-}
-
-bool has_node(const Model& model, const std::string& tensor) {
-  return model.graph.find(parse_tensor_name(tensor).node).has_value();
 }
 
 bool has_signatures(const Model& model) { return !model.signatures.empty(); }
@@ -60,7 +58,7 @@ void add_implied_cuts(const Model& model, const Model& other, FreezeOptions& opt
 void adopt_initializers_of(const Model& other, const Model& model, FreezeOptions& options) {
   if (model.kind != Model::Kind::graph_def) return;
   for (const std::string& name : other.boundary.initializers) {
-    const std::optional<NodeId> id = model.graph.find(parse_tensor_name(name).node);
+    const std::optional<NodeId> id = find_node_of(model.graph, name);
     if (id && !model.graph.has_consumers(*id)) options.initializers.push_back(name);
   }
 }
@@ -74,7 +72,8 @@ FreezeOptions options_for(const Model& model, const Model& other, bool is_a,
   for (const auto& [in_a, in_b] : name_pairs(match.inputs)) options.inputs.push_back({is_a ? in_a : in_b});
   add_implied_cuts(model, other, options);
   for (const std::string& name : match.initializers) {
-    if (has_node(model, name) || !has_node(other, name)) options.initializers.push_back(name);
+    if (find_node_of(model.graph, name) || !find_node_of(other.graph, name))
+      options.initializers.push_back(name);
   }
   adopt_initializers_of(other, model, options);
   return options;
@@ -94,15 +93,15 @@ NamePairs find_outputs(const EntryPoint& entry, const Model& bare, std::vector<s
   NamePairs found;
   for (const Counterpart& output : entry.outputs) {
     const std::vector<std::string> spellings = spellings_of(output);
-    const auto name =
-        std::ranges::find_if(spellings, [&](const std::string& each) { return has_node(bare, each); });
+    const auto name = std::ranges::find_if(
+        spellings, [&](const std::string& each) { return find_node_of(bare.graph, each).has_value(); });
     if (name != spellings.end()) found.emplace_back(output.label, *name);
   }
   if (!found.empty() || entry.signature.empty()) return found;
   // TensorFlow's own converter numbers the outputs in the order of their keys.
   for (size_t i = 0; i < entry.outputs.size(); ++i) {
     found.emplace_back(entry.outputs[i].label, i == 0 ? "Identity" : fmt::format("Identity_{}", i));
-    if (!has_node(bare, found.back().second)) return {};
+    if (!find_node_of(bare.graph, found.back().second)) return {};
   }
   notes.emplace_back(
       "took Identity, Identity_1 and so on for the signature's outputs, in the order of their keys");
@@ -110,10 +109,7 @@ NamePairs find_outputs(const EntryPoint& entry, const Model& bare, std::vector<s
 }
 
 std::string labels_of(const std::vector<Counterpart>& ends) {
-  std::vector<std::string> labels;
-  labels.reserve(ends.size());
-  for (const Counterpart& end : ends) labels.push_back(end.label);
-  return list_some(labels);
+  return list_some(mapped(ends, &Counterpart::label));
 }
 
 struct Pairing {

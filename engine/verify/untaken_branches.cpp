@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "engine/base/hash.h"
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/numbering.h"
 #include "engine/graph/resources.h"

@@ -1,6 +1,7 @@
 #include "engine/io/model/assets.h"
 
 #include "engine/base/error.h"
+#include "engine/graph/searches.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 
 namespace graft {
@@ -50,7 +51,7 @@ std::map<fs::path, fs::path> asset_files(const Model& model, bool skip_missing) 
   std::map<fs::path, fs::path> files;
   for (const Asset& asset : model.assets) {
     check_asset_name(asset.filename);
-    if (!model.graph.find(parse_tensor_name(asset.tensor).node)) continue;
+    if (!find_node_of(model.graph, asset.tensor)) continue;
     if (!skip_missing && !fs::exists(asset.path)) fail("the asset {} is missing", asset.path.string());
     add_files_under(asset.path, fs::path("assets") / asset.filename,
                     model.files.empty() ? asset.path : model.files[0], files);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/model/graph_def.h"
@@ -13,7 +14,7 @@ namespace graft {
 namespace {
 
 const Node* node_behind(const Graph& graph, const std::string& tensor) {
-  const std::optional<NodeId> id = graph.find(parse_tensor_name(tensor).node);
+  const std::optional<NodeId> id = find_node_of(graph, tensor);
   return id ? &graph.node(*id) : nullptr;
 }
 
@@ -70,10 +71,7 @@ void check_order_is_free(const Graph& graph, const std::vector<std::string>& ini
     const NodeId id = graph.node_named(parse_tensor_name(name).node);
     const std::vector<bool> ran = ancestors(graph, earlier);
     std::vector<NodeId> state = graph.nodes();
-    std::erase_if(state, [&](NodeId other) {
-      return !ran[other] ||
-             !(graph.node(other).op->has(Trait::variable) || graph.node(other).op->has(Trait::table));
-    });
+    std::erase_if(state, [&](NodeId other) { return !ran[other] || !holds_state(*graph.node(other).op); });
     const std::vector<bool> sees_state = descendants(graph, state);
     const std::vector<bool> runs = ancestors(graph, std::span(&id, 1));
     for (const NodeId other : graph.nodes()) {

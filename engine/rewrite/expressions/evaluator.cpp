@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/snippet.h"
 #include "engine/graph/name_references.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rewrite/expressions/new_nodes.h"
@@ -11,14 +12,6 @@
 
 namespace graft {
 namespace {
-
-[[noreturn]] void rethrow_at(const Error& error, const SourceSpan& span) {
-  std::vector<Diagnostic> diagnostics = error.diagnostics();
-  for (Diagnostic& diagnostic : diagnostics) {
-    if (!diagnostic.span) diagnostic.span = span;
-  }
-  throw Error(std::move(diagnostics));
-}
 
 Value from_literal(const Literal& literal) {
   return std::visit(
@@ -36,12 +29,6 @@ void check_nodes_present(const Draft& draft, const Value& value) {
   if (const std::optional<Port> port = value.port()) draft.check_present(port->node);
   if (!value.is<Value::List>()) return;
   for (const Value& item : value.list()) check_nodes_present(draft, item);
-}
-
-bool follows_from_inputs(const Op& op, std::string_view attr) {
-  return std::ranges::any_of(op.inputs, [&](const ArgDef& argument) {
-    return argument.type_attr == attr || argument.number_attr == attr || argument.type_list_attr == attr;
-  });
 }
 
 /// `**source.attrs`. An attribute that the new op lacks may be left behind only while it has its default.
@@ -96,7 +83,7 @@ Value Evaluator::evaluate(const Term& term) {
   } catch (const Unsupported& limit) {
     refuse(Refusal::Reason::not_evaluated, "{}", limit.diagnostics().front().message);
   } catch (const Error& error) {
-    rethrow_at(error, term.span);
+    throw Error(placed_at(term.span, error));
   }
 }
 
@@ -140,7 +127,7 @@ std::optional<bool> Evaluator::truth(const Term& term) {
   try {
     return truth_of(value);
   } catch (const Error& error) {
-    rethrow_at(error, term.span);
+    throw Error(placed_at(term.span, error));
   }
 }
 

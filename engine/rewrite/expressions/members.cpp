@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -70,9 +70,7 @@ Value member_of(Workspace& workspace, const Value& value, std::string_view name)
     return attr != nullptr ? to_value(*attr) : Value();
   }
   if (const Value::List* items = value.get<Value::List>()) {
-    Value::List members;
-    for (const Value& item : *items) members.push_back(member_of(workspace, item, name));
-    return members;
+    return mapped(*items, [&](const Value& item) { return member_of(workspace, item, name); });
   }
   if (!value.is_tensor()) fail("{} has no member '{}'", value.kind_name(), name);
   std::optional<Value> member = value.port() ? member_of_node(workspace.graph(), value, name) : std::nullopt;

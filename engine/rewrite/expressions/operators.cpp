@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 
@@ -95,11 +96,9 @@ Value equality(Workspace& workspace, std::string_view symbol, const Value& a, co
   if (left.is<Value::List>() ? !right.number() : !right.is<Value::List>() || !left.number()) {
     return from_truth(are_equal(left, right), symbol == "!=");
   }
-  Value::List results;
-  for (const Value& item : (left.number() ? right : left).list()) {
-    results.push_back(equality(workspace, symbol, item, left.number() ? left : right));
-  }
-  return results;
+  return mapped((left.number() ? right : left).list(), [&](const Value& item) {
+    return equality(workspace, symbol, item, left.number() ? left : right);
+  });
 }
 
 }  // namespace
@@ -125,12 +124,9 @@ Value apply_operator(Workspace& workspace, Draft* draft, std::string_view symbol
   if (left_is_list ? !b.number() : !b.is<Value::List>() || !a.number()) {
     fail("'{}' cannot take {} and {}", symbol, a.kind_name(), b.kind_name());
   }
-  Value::List results;
-  for (const Value& item : (left_is_list ? a : b).list()) {
-    results.push_back(
-        apply_operator(workspace, draft, symbol, left_is_list ? item : a, left_is_list ? b : item));
-  }
-  return results;
+  return mapped((left_is_list ? a : b).list(), [&](const Value& item) {
+    return Value(apply_operator(workspace, draft, symbol, left_is_list ? item : a, left_is_list ? b : item));
+  });
 }
 
 Value negated(Workspace& workspace, Draft* draft, const Value& value) {

@@ -7,6 +7,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -121,9 +122,7 @@ Value to_value(const AttrValue& attr) {
     case AttrValue::Kind::none:
     case AttrValue::Kind::list: break;
   }
-  Value::List items;
-  for (const AttrValue& item : attr.list()) items.push_back(to_value(item));
-  return items;
+  return mapped(attr.list(), [&](const AttrValue& item) { return to_value(item); });
 }
 
 Value to_value(const Shape& shape) {
@@ -156,9 +155,7 @@ AttrValue to_attr(const Value& value) {
   if (value.is<Tensor>()) return *value.get<Tensor>();
   if (value.is<FunctionValue>()) return **value.get<FunctionValue>();
   if (!value.is<Value::List>()) fail("an attribute cannot be {}", value.kind_name());
-  AttrValue::List items;
-  for (const Value& item : value.list()) items.push_back(to_attr(item));
-  return items;
+  return mapped(value.list(), [&](const Value& item) { return to_attr(item); });
 }
 
 Tensor to_bare_tensor(const Value& value) {

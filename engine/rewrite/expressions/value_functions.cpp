@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/base/limits.h"
+#include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
@@ -110,9 +111,7 @@ Value counted_up(const RuleCall& call) {
 Value taken(const RuleCall& call) {
   const Value indices = as_elements(call.workspace, call[1]);
   if (!indices.is<Value::List>()) return {};
-  Value::List items;
-  for (const Value& index : indices.list()) items.push_back(item_of(call.workspace, call[0], index));
-  return items;
+  return mapped(indices.list(), [&](const Value& index) { return item_of(call.workspace, call[0], index); });
 }
 
 Value with_unknown_filled(const RuleCall& call) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"

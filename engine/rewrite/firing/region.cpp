@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/base/sorting.h"
+#include "engine/base/vectors.h"
 #include "engine/rewrite/firing/control_edges.h"
 #include "engine/rewrite/firing/refusal.h"
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/domain.h"
@@ -42,9 +43,7 @@ Domain::Role role_of_argument(const Node& node, const std::string& argument) {
 }
 
 std::vector<std::string> texts_of(const AttrValue& list) {
-  std::vector<std::string> texts;
-  for (const AttrValue& item : list.list()) texts.push_back(item.text());
-  return texts;
+  return mapped(list.list(), [&](const AttrValue& item) { return item.text(); });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -69,14 +70,6 @@ Shape shape_in_signature(const Model& model, const EntryPoint& entry, const std:
   if (signature == model.signatures.end()) return {};
   const auto input = signature->second.inputs.find(key);
   return input == signature->second.inputs.end() ? Shape() : input->second.shape;
-}
-
-std::vector<NodeId> nodes_named(const Graph& graph, const std::vector<std::string>& tensors) {
-  std::vector<NodeId> ids;
-  for (const std::string& tensor : tensors) {
-    if (const std::optional<NodeId> id = graph.find(parse_tensor_name(tensor).node)) ids.push_back(*id);
-  }
-  return ids;
 }
 
 bool computes_something(const Op& op) {
@@ -190,7 +183,7 @@ std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) 
     const std::string name = function != nullptr ? function->name : "";
     const std::vector<bool> needed =
         ancestors(graph, roots,
-                  function != nullptr ? std::vector<NodeId>() : nodes_named(graph, model.boundary.inputs));
+                  function != nullptr ? std::vector<NodeId>() : find_nodes_of(graph, model.boundary.inputs));
     for (const NodeId id : graph.nodes()) {
       if (!needed[id]) continue;
       const std::vector<std::string> called = called_functions(graph.node(id), model.functions);
@@ -203,7 +196,7 @@ std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) 
         idle.push_back({function, id});
     }
   };
-  visit(nullptr, nodes_named(model.graph, model.boundary.outputs));
+  visit(nullptr, find_nodes_of(model.graph, model.boundary.outputs));
   while (!pending.empty()) {
     const Function* function = pending.back();
     pending.pop_back();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 
@@ -78,17 +80,13 @@ Feeds feeds_for(const EntryPoint& entry, const Tensors& inputs, const Model& mod
   Feeds feeds;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::string& name = entry.inputs[i].*side;
-    if (inputs[i].valid() && !name.empty() && model.graph.find(parse_tensor_name(name).node))
-      feeds[name] = inputs[i];
+    if (inputs[i].valid() && !name.empty() && find_node_of(model.graph, name)) feeds[name] = inputs[i];
   }
   return feeds;
 }
 
 std::vector<std::string> fetches_for(const EntryPoint& entry, std::string Counterpart::* side) {
-  std::vector<std::string> fetches;
-  fetches.reserve(entry.outputs.size());
-  for (const Counterpart& output : entry.outputs) fetches.push_back(output.*side);
-  return fetches;
+  return mapped(entry.outputs, [&](const Counterpart& output) { return output.*side; });
 }
 
 SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed)
