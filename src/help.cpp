@@ -22,7 +22,8 @@ std::string help_text(const CLI::App* app, const std::string& path, CLI::AppForm
   std::string positionals, flags, subcommands;
   for (const CLI::Option* option : app->get_options()) {
     const bool positional = option->get_positional();
-    const bool repeats = option->get_expected_max() > 1;
+    const bool repeats = option->get_expected_max() > 1 ||
+                         option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
     std::string term = option->get_name(positional, !positional);
     if (positional) {
       const std::string word = repeats ? term + "..." : term;

@@ -7,6 +7,7 @@
 #include "src/command.h"
 #include "src/config.h"
 #include "src/help.h"
+#include "src/manual.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -53,8 +54,10 @@ void declare_command(CLI::App& parent, const Command& command, const Command*& c
   for (const Parameter& parameter : command.parameters) {
     CLI::Option& option = *declare_parameter(app, parameter);
     option.required(parameter.required && !takes_config(command))->type_name(parameter.value_name);
-    // A repeatable flag takes one value each time, so that it cannot swallow the model's path.
-    if (option.nonpositional()) option.allow_extra_args(false);
+    // A repeatable flag takes one value each time, so that it cannot swallow the model's path, and so that
+    // CLI11 does not read a value in brackets, such as a regular expression, as a list.
+    if (option.nonpositional() && is_repeatable(parameter))
+      option.expected(1)->allow_extra_args(false)->take_all();
     if (parameter.choices.empty()) continue;
     option.transform([&](const std::string& text) { return spelt_choice(text, parameter.choices); });
     option.check(CLI::IsMember(parameter.choices));

@@ -56,6 +56,13 @@ TEST_CASE("a choice may be spelt in any case and punctuation") {
   CHECK(wrong.err == Has{"onnx not in {pb,pbtxt"});
 }
 
+TEST_CASE("a repeatable flag takes one value each time, as it is written") {
+  const std::string graph = source_path("tests/data/bad-input/crlf.pbtxt");
+  CHECK(run_graft({"rewrite", "--dry-run", "--keep", "[a-z]", graph}).exit_code == 0);
+  CHECK(run_graft({"rewrite", "--dry-run", "--keep", "[A,B]", "--keep", "x", graph}).err ==
+        Has{"--keep '[A,B]' matches no node"});
+}
+
 TEST_CASE("--quiet leaves only errors") {
   const Finished done =
       run_graft({"--quiet", "rewrite", source_path("tests/data/bad-input/crlf.pbtxt"), "--dry-run"});
