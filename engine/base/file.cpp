@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 
 namespace graft {
 namespace {
@@ -72,11 +72,7 @@ std::string decode_text(std::string_view bytes) {
 
 std::string read_text_file(const std::filesystem::path& path) {
   const FileContent content = read_file(path);
-  try {
-    return decode_text(content.bytes);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  return in_context(path.string(), [&] { return decode_text(content.bytes); });
 }
 
 }  // namespace graft

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
@@ -168,11 +168,7 @@ Renames checked_renames(const Freezing& work) {
   for (const auto& [from, to] : work.options.renames) {
     const std::string what = fmt::format("cannot rename '{}' to '{}'", from, to);
     const TensorName source = parse_tensor_name(from);
-    try {
-      graph.node_named(source.port == 0 ? source.node : from);
-    } catch (const Error& error) {
-      throw error.within(what);
-    }
+    in_context(what, [&] { graph.node_named(source.port == 0 ? source.node : from); });
     if (!is_legal_node_name(to))
       throw Error(what + ": that is not a legal node name",
                   fmt::format("'{}' would be", legal_node_name(to)));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
@@ -159,12 +159,10 @@ void validate(const Graph& graph, const FunctionLibrary& library) {
 void validate(const Model& model) {
   validate(model.graph, model.functions);
   for (const auto& [name, function] : model.functions) {
-    try {
+    in_context(fmt::format("function '{}'", name), [&] {
       validate_interface(function);
       validate(function.body, model.functions);
-    } catch (const Error& error) {
-      throw error.within(fmt::format("function '{}'", name));
-    }
+    });
   }
   validate_nesting(model.functions);
 }

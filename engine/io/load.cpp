@@ -1,6 +1,6 @@
 #include "engine/io/load.h"
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/graph/validate.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/checkpoint/saved_state.h"
@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
-  try {
+  return in_context(display_name(file.path), [&] {
     Model model =
         file.kind == Model::Kind::graph_def
             ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
@@ -23,9 +23,7 @@ Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
     validate(model);
     model.files = {file.path};
     return model;
-  } catch (const Error& error) {
-    throw error.within(display_name(file.path));
-  }
+  });
 }
 
 void attach_default_checkpoint(Model& model, const fs::path& graph_file) {
@@ -54,7 +52,7 @@ Model load_model(const fs::path& path, const LoadOptions& options) {
 
 void load_op_defs(const fs::path& path) {
   const FileContent content = read_repeatably(path);
-  try {
+  in_context(display_name(path), [&] {
     pb::OpList list;
     WireField{binary_from_text(decode_text(content.bytes), list)}.parse_into(list);
     if (list.op().empty()) fail("it defines no op");
@@ -62,9 +60,7 @@ void load_op_defs(const fs::path& path) {
       if (op.name().empty()) fail("an op has no name");
       teach_op(from_proto(op));
     }
-  } catch (const Error& error) {
-    throw error.within(display_name(path));
-  }
+  });
 }
 
 }  // namespace graft

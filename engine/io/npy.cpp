@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "engine/base/atomic_file.h"
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/io/numpy.h"
@@ -196,11 +196,7 @@ std::string encode_npy(const Tensor& tensor) {
 
 Tensor read_npy(const std::filesystem::path& path) {
   const FileContent content = read_file(path);
-  try {
-    return decode_npy(content.bytes);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  return in_context(path.string(), [&] { return decode_npy(content.bytes); });
 }
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {

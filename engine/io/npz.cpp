@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "engine/base/atomic_file.h"
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/io/numpy.h"
@@ -96,23 +96,17 @@ NamedTensors decode_npz(std::string_view bytes) {
     std::string_view name = entry.name;
     if (name.ends_with('/')) continue;
     if (name.ends_with(".npy")) name.remove_suffix(4);
-    try {
+    in_context(fmt::format("array '{}'", name), [&] {
       if (!tensors.emplace(name, decode_npy(inflate_entry(*archive, entry))).second)
         fail("it is there twice");
-    } catch (const Error& error) {
-      throw error.within(fmt::format("array '{}'", name));
-    }
+    });
   }
   return tensors;
 }
 
 NamedTensors read_npz(const std::filesystem::path& path) {
   const FileContent content = read_file(path);
-  try {
-    return decode_npz(content.bytes);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  return in_context(path.string(), [&] { return decode_npz(content.bytes); });
 }
 
 void write_npz(const std::filesystem::path& path, const NamedTensors& tensors) {

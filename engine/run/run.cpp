@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file_endings.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
@@ -31,11 +31,8 @@ Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& reques
   const auto feed = [&](const std::string& name, const std::function<Tensor(DType)>& read) {
     const Port port = model.graph.tensor_named(names.input(name));
     const DType dtype = without_reference(model.graph.dtype(port));
-    try {
-      feeds[model.graph.name(port)] = converted_feed(read(dtype), dtype);
-    } catch (const Error& error) {
-      throw error.within(fmt::format("feed '{}'", name));
-    }
+    feeds[model.graph.name(port)] =
+        in_context(fmt::format("feed '{}'", name), [&] { return converted_feed(read(dtype), dtype); });
   };
   for (const auto& entry : request.feeds) feed(entry.first, [&](DType /*dtype*/) { return entry.second; });
   for (const std::string& written : request.written_feeds) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/io/wire/text_proto.h"
@@ -63,11 +63,7 @@ fs::path latest_checkpoint_in(const fs::path& directory) {
   if (!fs::is_regular_file(file, ignored)) return {};
   const std::string text = read_text_file(file);
   pb::CheckpointState state;
-  try {
-    WireField{binary_from_text(text, state)}.parse_into(state);
-  } catch (const Error& error) {
-    throw error.within(file.string());
-  }
+  in_context(file.string(), [&] { WireField{binary_from_text(text, state)}.parse_into(state); });
   // An absolute path tells where the checkpoint was written, perhaps on Windows, and not where it is now.
   std::string name = state.model_checkpoint_path();
   std::ranges::replace(name, '\\', '/');
@@ -103,12 +99,8 @@ bool checkpoint_exists(const fs::path& prefix) {
   std::error_code ignored;
   if (fs::exists(with_suffix(prefix, ".index"), ignored)) return true;
   const fs::path old = v1_checkpoint_file(prefix);
-  if (old.empty() || !has_table_footer(read_file(old).bytes)) return false;
-  try {
-    refuse_v1_checkpoint();
-  } catch (const Error& error) {
-    throw error.within(old.string());
-  }
+  if (!old.empty() && has_table_footer(read_file(old).bytes)) in_context(old.string(), refuse_v1_checkpoint);
+  return false;
 }
 
 void refuse_v1_checkpoint() {

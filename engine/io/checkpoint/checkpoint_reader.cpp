@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/spill_file.h"
 #include "engine/base/text.h"
@@ -64,11 +64,7 @@ FileContent open_shard(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path, ignored))
     fail("the checkpoint's shard {} is missing", path.string());
   FileContent content = read_file(path);
-  try {
-    refuse_lfs_pointer(content.bytes);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  in_context(path.string(), [&] { refuse_lfs_pointer(content.bytes); });
   return content;
 }
 
@@ -77,14 +73,11 @@ FileContent open_shard(const std::filesystem::path& path) {
 Checkpoint::Checkpoint(std::filesystem::path prefix) : prefix_(std::move(prefix)) {
   const std::filesystem::path index_path = with_suffix(prefix_, ".index");
   const FileContent index = read_file(index_path);
-  int shard_count = 0;
-  try {
+  const int shard_count = in_context(index_path.string(), [&] {
     refuse_lfs_pointer(index.bytes);
     index_ = decode_table(index.bytes);
-    shard_count = shard_count_of(index_);
-  } catch (const Error& error) {
-    throw error.within(index_path.string());
-  }
+    return shard_count_of(index_);
+  });
   for (int shard = 0; shard < shard_count; ++shard) {
     files_.push_back(shard_path(prefix_, shard, shard_count));
     data_bytes_ += shards_.emplace_back(open_shard(files_.back())).bytes.size();
@@ -108,7 +101,7 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
   const std::lock_guard lock(mutex_);
   const std::pair<std::string, std::string> request(key, slice_spec);
   if (const auto known = large_tensors_.find(request); known != large_tensors_.end()) return known->second;
-  try {
+  return in_context(fmt::format("checkpoint {}: '{}'", prefix_.string(), key), [&] {
     const pb::BundleEntry entry = entry_of(key);
     const Dims whole = from_proto(entry.shape()).dims();
     const Slice wanted = slice_spec.empty() ? Slice::all_of(whole) : parse_slice(slice_spec);
@@ -118,9 +111,7 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
     Tensor tensor = assemble(dtype, wanted, read_pieces(key, entry, wanted));
     if (stays_in_a_file(tensor.bytes().size())) large_tensors_.emplace(request, tensor);
     return tensor;
-  } catch (const Error& error) {
-    throw error.within(fmt::format("checkpoint {}: '{}'", prefix_.string(), key));
-  }
+  });
 }
 
 pb::BundleEntry Checkpoint::entry_of(std::string_view key) const {

@@ -2,7 +2,7 @@
 #include <charconv>
 #include <map>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/io/model/function_def.h"
 #include "engine/ops/op_proto.h"
@@ -125,7 +125,7 @@ void add_results(const pb::FunctionDef& proto, BodyReferences& references, Funct
   std::map<std::string_view, std::string_view> returned;
   for (const pb::StringEntry& entry : proto.ret()) returned[entry.key()] = entry.value();
   for (const pb::ArgDef& result : proto.signature().output_arg()) {
-    try {
+    in_context(fmt::format("result '{}'", result.name()), [&] {
       const NodeId id = function.add_result(result.name(), static_cast<DType>(result.type()), {});
       set_interface_type(function.body, id, result);
       if (!returned.contains(result.name())) fail("nothing is returned for it");
@@ -133,9 +133,7 @@ void add_results(const pb::FunctionDef& proto, BodyReferences& references, Funct
       references.resolve(returned[result.name()], ports);
       if (ports.size() != 1) fail("{} are returned for it", counted(std::ssize(ports), "tensor"));
       function.body.set_input(id, 0, ports[0]);
-    } catch (const Error& error) {
-      throw error.within(fmt::format("result '{}'", result.name()));
-    }
+    });
   }
   // A map's entries come in any order.
   std::map<std::string_view, std::string_view> must_run;

@@ -1,6 +1,6 @@
 #include "engine/io/model/graph_def.h"
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/model/function_def.h"
@@ -66,12 +66,10 @@ void read_functions(const EncodedFunctions& encoded, std::vector<std::string> wa
     wanted.pop_back();
     const auto found = encoded.find(name);
     if (found == encoded.end() || library.contains(name)) continue;
-    try {
+    in_context(fmt::format("function '{}'", name), [&] {
       Function function = read_function(found->second, encoded, nodes);
       add_callees(library.emplace(name, std::move(function)).first->second.body, wanted);
-    } catch (const Error& error) {
-      throw error.within(fmt::format("function '{}'", name));
-    }
+    });
   }
 }
 
@@ -93,11 +91,9 @@ void drop_stale_gradients(pb::FunctionDefLibrary& carried, const FunctionLibrary
 WireWriter encode_library(const FunctionLibrary& functions, pb::FunctionDefLibrary carried) {
   WireWriter library;
   for (const auto& [name, function] : functions) {
-    try {
+    in_context(fmt::format("function '{}'", name), [&] {
       library.add(pb::FunctionDefLibrary::kFunctionFieldNumber, encode_function(function, functions));
-    } catch (const Error& error) {
-      throw error.within(fmt::format("function '{}'", name));
-    }
+    });
   }
   drop_stale_gradients(carried, functions);
   library.append(carried.SerializeAsString());

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
@@ -143,11 +143,7 @@ ModelFile open_model_file(const fs::path& path) {
     fail("cannot read {}: {}", path.string(), error.code().message());
   }
   file.content = read_repeatably(file.path);
-  try {
-    identify(file);
-  } catch (const Error& error) {
-    throw error.within(display_name(file.path));
-  }
+  in_context(display_name(file.path), [&] { identify(file); });
   return file;
 }
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/io/model/model_file.h"
 #include "engine/io/model/signature_def.h"
 #include "engine/io/wire/wire.h"
@@ -97,7 +97,7 @@ MetaGraphOutline outline_meta_graph(const WireField& meta_graph) {
 template <typename Read>
 auto read_each_meta_graph(const std::filesystem::path& path, const Read& read) {
   const ModelFile file = open_model_file(path);
-  try {
+  return in_context(display_name(file.path), [&] {
     if (file.kind != Model::Kind::saved_model)
       throw Error("this is not a SavedModel", "'graft inspect' reads any model");
     std::vector<decltype(read(WireField{}))> results;
@@ -105,9 +105,7 @@ auto read_each_meta_graph(const std::filesystem::path& path, const Read& read) {
          repeated_field({file.content.bytes}, pb::SavedModel::kMetaGraphsFieldNumber))
       results.push_back(read(meta_graph));
     return results;
-  } catch (const Error& error) {
-    throw error.within(display_name(file.path));
-  }
+  });
 }
 
 }  // namespace
