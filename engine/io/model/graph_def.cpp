@@ -40,13 +40,13 @@ struct GraphDefParts {
   }
 
   void add_function(const WireField& function_def) {
-    const std::optional<WireField> signature = function_def.find(pb::FunctionDef::kSignatureFieldNumber);
-    const std::optional<WireField> name =
-        signature ? signature->find(pb::OpDef::kNameFieldNumber) : std::nullopt;
-    if (!name || name->bytes.empty()) fail("a function has no name");
-    const WireField& first = functions.emplace(name->bytes, function_def).first->second;
+    const std::string_view name =
+        nested_field(function_def, {pb::FunctionDef::kSignatureFieldNumber, pb::OpDef::kNameFieldNumber})
+            .bytes;
+    if (name.empty()) fail("a function has no name");
+    const WireField& first = functions.emplace(name, function_def).first->second;
     if (first.bytes.data() != function_def.bytes.data() && first.bytes != function_def.bytes) {
-      fail("two different functions are named '{}'", name->bytes);
+      fail("two different functions are named '{}'", name);
     }
   }
 };

@@ -15,6 +15,7 @@ std::vector<WireField> meta_graphs_of(const ModelFile& file);
 /// Fails, listing the tag sets there are, unless one fits.
 WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags);
 
+std::vector<std::string> tags_of(const WireField& meta_graph);
 WireField graph_def_of(const WireField& meta_graph);
 
 /// All but the checkpoint, and not yet validated.

@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/io/model/assets.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
@@ -13,15 +14,6 @@ namespace graft {
 namespace {
 
 constexpr std::string_view init_op_signature = "__saved_model_init_op";
-
-std::vector<std::string> tags_of(const WireField& meta_graph) {
-  std::vector<std::string> tags;
-  const WireField info = meta_graph.find(pb::MetaGraphDef::kMetaInfoDefFieldNumber).value_or(WireField());
-  for (const WireField& field : WireFields(info)) {
-    if (field.is(pb::MetaInfoDef::kTagsFieldNumber)) tags.emplace_back(field.bytes);
-  }
-  return tags;
-}
 
 /// Leaves out the graph, the op list and TensorFlow 2's object graph, which are most of the bytes.
 pb::MetaGraphDef parse_small_fields(const WireField& meta_graph) {
@@ -46,11 +38,10 @@ std::map<std::string, Signature> signatures_of(const pb::MetaGraphDef& proto) {
 }
 
 void teach_listed_ops(const WireField& meta_graph) {
-  const WireField info = meta_graph.find(pb::MetaGraphDef::kMetaInfoDefFieldNumber).value_or(WireField());
-  const WireField list = info.find(pb::MetaInfoDef::kStrippedOpListFieldNumber).value_or(WireField());
-  for (const WireField& field : WireFields(list)) {
-    const auto name =
-        field.is(pb::OpList::kOpFieldNumber) ? field.find(pb::OpDef::kNameFieldNumber) : std::nullopt;
+  const WireField list = nested_field(
+      meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber, pb::MetaInfoDef::kStrippedOpListFieldNumber});
+  for (const WireField& field : repeated_field(list, pb::OpList::kOpFieldNumber)) {
+    const std::optional<WireField> name = field.find(pb::OpDef::kNameFieldNumber);
     if (!name || find_op(name->bytes) != nullptr) continue;
     pb::OpDef op;
     field.parse_into(op);
@@ -107,12 +98,15 @@ std::vector<WireField> meta_graphs_of(const ModelFile& file) {
   const WireField whole{file.content.bytes};
   if (file.kind == Model::Kind::graph_def) return {};
   if (file.kind == Model::Kind::meta_graph) return {whole};
-  std::vector<WireField> meta_graphs;
-  for (const WireField& field : WireFields(whole)) {
-    if (field.is(pb::SavedModel::kMetaGraphsFieldNumber)) meta_graphs.push_back(field);
-  }
+  std::vector<WireField> meta_graphs = repeated_field(whole, pb::SavedModel::kMetaGraphsFieldNumber);
   if (meta_graphs.empty()) fail("the SavedModel is empty: it has no meta graph");
   return meta_graphs;
+}
+
+std::vector<std::string> tags_of(const WireField& meta_graph) {
+  const WireField info = nested_field(meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber});
+  return mapped(repeated_field(info, pb::MetaInfoDef::kTagsFieldNumber),
+                [](const WireField& tag) { return std::string(tag.bytes); });
 }
 
 WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags) {
@@ -131,14 +125,10 @@ WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vect
 }
 
 WireField graph_def_of(const WireField& meta_graph) {
-  std::optional<WireField> graph_def;
-  for (const WireField& field : WireFields(meta_graph)) {
-    if (!field.is(pb::MetaGraphDef::kGraphDefFieldNumber)) continue;
-    if (graph_def) fail("the meta graph has two graphs");
-    graph_def = field;
-  }
-  if (!graph_def) fail("the meta graph has no graph");
-  return *graph_def;
+  const std::vector<WireField> graphs = repeated_field(meta_graph, pb::MetaGraphDef::kGraphDefFieldNumber);
+  if (graphs.size() > 1) fail("the meta graph has two graphs");
+  if (graphs.empty()) fail("the meta graph has no graph");
+  return graphs[0];
 }
 
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions) {

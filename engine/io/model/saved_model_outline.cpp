@@ -3,6 +3,8 @@
 #include <set>
 
 #include "engine/base/error_context.h"
+#include "engine/base/vectors.h"
+#include "engine/io/model/meta_graph.h"
 #include "engine/io/model/model_file.h"
 #include "engine/io/model/signature_def.h"
 #include "engine/io/wire/wire.h"
@@ -12,20 +14,6 @@
 
 namespace graft {
 namespace {
-
-/// The field that these numbers lead to, each inside the one before; empty when there is none.
-WireField nested_field(WireField field, std::initializer_list<int> numbers) {
-  for (const int number : numbers) field = field.find(number).value_or(WireField{});
-  return field;
-}
-
-std::vector<WireField> repeated_field(const WireField& message, int number) {
-  std::vector<WireField> fields;
-  for (const WireField& field : WireFields(message)) {
-    if (field.is(number)) fields.push_back(field);
-  }
-  return fields;
-}
 
 /// The op, and for a PartitionedCall also its function.
 std::vector<std::string_view> names_run_by(const WireField& node) {
@@ -64,14 +52,6 @@ std::vector<std::string> outlined_ops(const WireField& graph) {
   return {used.begin(), used.end()};
 }
 
-std::vector<std::string> outlined_tags(const WireField& meta_graph) {
-  std::vector<std::string> tags;
-  const WireField info = nested_field(meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber});
-  for (const WireField& tag : repeated_field(info, pb::MetaInfoDef::kTagsFieldNumber))
-    tags.emplace_back(tag.bytes);
-  return tags;
-}
-
 /// A composite tensor states no shape. Loading takes that as unknown, but TensorFlow's tools show a scalar.
 Signature outlined_signature(const pb::SignatureDef& proto) {
   Signature signature = signature_from_proto(proto);
@@ -83,7 +63,7 @@ Signature outlined_signature(const pb::SignatureDef& proto) {
 }
 
 MetaGraphOutline outline_meta_graph(const WireField& meta_graph) {
-  MetaGraphOutline outline{outlined_tags(meta_graph),
+  MetaGraphOutline outline{tags_of(meta_graph),
                            {},
                            outlined_ops(nested_field(meta_graph, {pb::MetaGraphDef::kGraphDefFieldNumber}))};
   for (const WireField& field : repeated_field(meta_graph, pb::MetaGraphDef::kSignatureDefFieldNumber)) {
@@ -100,11 +80,7 @@ auto read_each_meta_graph(const std::filesystem::path& path, const Read& read) {
   return in_context(display_name(file.path), [&] {
     if (file.kind != Model::Kind::saved_model)
       throw Error("this is not a SavedModel", "'graft inspect' reads any model");
-    std::vector<decltype(read(WireField{}))> results;
-    for (const WireField& meta_graph :
-         repeated_field({file.content.bytes}, pb::SavedModel::kMetaGraphsFieldNumber))
-      results.push_back(read(meta_graph));
-    return results;
+    return mapped(repeated_field({file.content.bytes}, pb::SavedModel::kMetaGraphsFieldNumber), read);
   });
 }
 
@@ -115,7 +91,7 @@ std::vector<MetaGraphOutline> outline_saved_model(const std::filesystem::path& p
 }
 
 std::vector<std::vector<std::string>> saved_model_tag_sets(const std::filesystem::path& path) {
-  return read_each_meta_graph(path, outlined_tags);
+  return read_each_meta_graph(path, tags_of);
 }
 
 }  // namespace graft

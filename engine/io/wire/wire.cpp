@@ -32,6 +32,19 @@ std::optional<WireField> WireField::find(int field_number) const {
   return std::nullopt;
 }
 
+WireField nested_field(WireField field, std::initializer_list<int> numbers) {
+  for (const int number : numbers) field = field.find(number).value_or(WireField{});
+  return field;
+}
+
+std::vector<WireField> repeated_field(const WireField& message, int number) {
+  std::vector<WireField> fields;
+  for (const WireField& field : WireFields(message)) {
+    if (field.is(number)) fields.push_back(field);
+  }
+  return fields;
+}
+
 void WireField::parse_into(google::protobuf::MessageLite& message) const {
   const ProtobufLogSilencer silencer;
   if (std::ssize(bytes) <= limits::message_bytes &&

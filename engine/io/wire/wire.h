@@ -68,6 +68,10 @@ class WireFields {
   WireField field_;
 };
 
+/// The field that these numbers lead to, each inside the one before; empty when there is none.
+WireField nested_field(WireField field, std::initializer_list<int> numbers);
+std::vector<WireField> repeated_field(const WireField& message, int number);
+
 /// A message being written. It refers to the storage of tensors instead of copying it.
 class WireWriter {
  public:
