@@ -7,8 +7,10 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"
 #include "engine/base/overwriting.h"
+#include "engine/base/vectors.h"
 #include "engine/base/version.h"
 #include "engine/freeze/join.h"
+#include "engine/graph/searches.h"
 #include "engine/io/model_paths.h"
 
 namespace graft {
@@ -103,9 +105,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.notes = std::move(frozen.notes);
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
-  if (options.keep_firings) {
-    for (const NodeId id : model.graph.nodes()) audit.result_nodes.push_back(model.graph.name(id));
-  }
+  if (options.keep_firings) audit.result_nodes = node_names(model.graph);
   const Outcome::Status status = status_of(audit, options.verification);
   return {status, std::move(model), std::move(audit)};
 }
@@ -173,9 +173,8 @@ Outcome rewrite_files(const RewriteJob& job) {
   const RuleSet rules = reading.run("packs", [&] { return load_rules(job.rules, vocabulary()); });
   if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
   Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
-  std::vector<Model> imported;
-  imported.reserve(job.imports.size());
-  for (const auto& [prefix, path] : job.imports) imported.push_back(load_model(path));
+  std::vector<Model> imported =
+      mapped(job.imports, [](const auto& entry) { return load_model(entry.second); });
   check_overwriting(files_of(job, format, rules, loaded, imported));
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;

@@ -14,10 +14,8 @@ namespace {
 
 /// "out" for "-o,--out", and "model" for "MODEL".
 std::string config_key(const Parameter& parameter) {
-  std::string key = split(parameter.names, ',').back();
-  key.erase(0, key.find_first_not_of('-'));
-  std::ranges::transform(key, key.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return key;
+  const std::string name = split(parameter.names, ',').back();
+  return lowercase(name.substr(name.find_first_not_of('-')));
 }
 
 /// The items of a list, or the entries of a mapping as NAME=VALUE.

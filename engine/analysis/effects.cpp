@@ -38,14 +38,13 @@ const std::vector<bool>& Effects::aliases_in(const Graph& graph) {
   const auto [entry, is_new] = aliases_.try_emplace(&graph);
   std::vector<bool>& aliases = entry->second;
   if (!is_new) return aliases;
-  std::vector<NodeId> roots = graph.nodes();
   const auto writes_reference = [&](NodeId id) {
     const Op& op = *graph.node(id).op;
     return op.effect == Effect::write && std::ranges::any_of(op.inputs, &ArgDef::is_reference);
   };
-  if (std::ranges::none_of(roots, writes_reference)) return aliases;
-  std::erase_if(roots, [&](NodeId id) {
-    return std::ranges::none_of(graph.node(id).op->outputs, &ArgDef::is_reference);
+  if (std::ranges::none_of(graph.nodes(), writes_reference)) return aliases;
+  const std::vector<NodeId> roots = nodes_where(graph, [&](NodeId id) {
+    return std::ranges::any_of(graph.node(id).op->outputs, &ArgDef::is_reference);
   });
   return aliases =
              data_descendants(graph, roots, [&](NodeId id) { return shares_input_memory(graph.node(id)); });

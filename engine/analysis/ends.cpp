@@ -34,9 +34,9 @@ bool writes_variable(const Graph& graph, NodeId id) {
 /// The gradients and the updates made from them. None if nothing is updated: then the graph is there for its
 /// gradients.
 std::vector<NodeId> training_steps(const Graph& graph) {
-  std::vector<NodeId> steps = graph.nodes();
   const auto optimizes = [&](NodeId id) { return graph.node(id).op->has(Trait::trains); };
-  std::erase_if(steps, [&](NodeId id) { return !optimizes(id) && !is_in_gradient_scope(graph.name(id)); });
+  const std::vector<NodeId> steps =
+      nodes_where(graph, [&](NodeId id) { return optimizes(id) || is_in_gradient_scope(graph.name(id)); });
   const std::vector<bool> follows = descendants(graph, steps);
   const auto updates = [&](NodeId id) {
     return optimizes(id) || (follows[id] && writes_variable(graph, id));
@@ -134,8 +134,8 @@ std::vector<NodeId> saver_nodes(const Model& model) {
 }
 
 std::vector<NodeId> fed_placeholders(const Model& model) {
-  std::vector<NodeId> ids = model.graph.nodes();
-  std::erase_if(ids, [&](NodeId id) { return !model.graph.node(id).is("Placeholder"); });
+  std::vector<NodeId> ids =
+      nodes_where(model.graph, [&](NodeId id) { return model.graph.node(id).is("Placeholder"); });
   for (const NodeId id : find_nodes_of(model.graph, mapped(model.assets, &Asset::tensor)))
     std::erase(ids, id);
   return ids;
@@ -144,14 +144,12 @@ std::vector<NodeId> fed_placeholders(const Model& model) {
 std::vector<NodeId> inference_sinks(const Model& model) {
   const Graph& graph = model.graph;
   const Nesting nesting(graph);
-  std::vector<NodeId> sinks = graph.nodes();
-  if (std::ranges::none_of(sinks, [&](NodeId id) { return holds_state(*graph.node(id).op); })) {
-    std::erase_if(sinks,
-                  [&](NodeId id) { return graph.has_consumers(id) || is_loose_end(graph, id, nesting); });
-    return sinks;
+  if (std::ranges::none_of(graph.nodes(), [&](NodeId id) { return holds_state(*graph.node(id).op); })) {
+    return nodes_where(
+        graph, [&](NodeId id) { return !graph.has_consumers(id) && !is_loose_end(graph, id, nesting); });
   }
   const std::vector<bool> possible = possible_outputs(model, nesting);
-  std::erase_if(sinks, [&](NodeId id) { return !possible[id]; });
+  std::vector<NodeId> sinks = nodes_where(graph, [&](NodeId id) { return possible[id]; });
   std::vector<NodeId> producers;
   for (const NodeId id : sinks)
     for_each_predecessor(graph, id, [&](NodeId from) { producers.push_back(from); });
@@ -170,9 +168,9 @@ LikelyEnds likely_ends(const Model& model, ShapeInference& shapes) {
     return !graph.node(id).op->has(Trait::placeholder) || saves[id] || trains[id];
   });
   std::erase_if(ends.outputs, [&](NodeId id) {
-    return graph.inputs(id).empty() || graph.node(id).op->has(Trait::placeholder);
+    const Node& node = graph.node(id);
+    return graph.inputs(id).empty() || node.op->has(Trait::placeholder) || output_count(node) == 0;
   });
-  std::erase_if(ends.outputs, [&](NodeId id) { return output_count(graph.node(id)) == 0; });
   if (!steps.empty()) add_sources_of_losses(model, shapes, ends.outputs);
   return ends;
 }

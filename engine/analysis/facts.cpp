@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
 #include "engine/tensor/convert.h"
 
@@ -35,9 +36,7 @@ bool is_worth_evaluating(const ShapeCall& call, const FactsList& outputs) {
 }
 
 void add_values(const ShapeCall& call, FactsList& outputs) {
-  Tensors inputs;
-  for (const TensorFacts* input : call.inputs) inputs.push_back(input->value);
-  const Tensors values = evaluate(call.node, inputs);
+  const Tensors values = evaluate(call.node, mapped(call.inputs, &TensorFacts::value));
   for (size_t port = 0; port < std::min(values.size(), outputs.size()); ++port) {
     if (!values[port].object()) outputs[port] = {.value = values[port]};
   }

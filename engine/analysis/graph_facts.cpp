@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -24,9 +25,7 @@ const TensorFacts& GraphFacts::facts(Port port) {
 }
 
 FactsList GraphFacts::input_facts(NodeId id) {
-  FactsList inputs;
-  for (const Port input : graph_.inputs(id)) inputs.push_back(facts(input));
-  return inputs;
+  return mapped(graph_.inputs(id), [&](Port input) { return facts(input); });
 }
 
 void GraphFacts::forget(NodeId id) {
@@ -85,9 +84,7 @@ FactsList GraphFacts::infer(NodeId id) {
 
 FactsList GraphFacts::infer_by_op(NodeId id) {
   const Node& node = graph_.node(id);
-  std::vector<const TensorFacts*> inputs;
-  inputs.reserve(graph_.inputs(id).size());
-  for (const Port input : graph_.inputs(id)) inputs.push_back(&known(input));
+  const auto inputs = mapped(graph_.inputs(id), [&](Port input) { return &known(input); });
   if (input_count(node).value_or(static_cast<int>(inputs.size())) != std::ssize(inputs)) return {};
   if (node.op->flow == Flow::merge) return infer_merge(id);
   if (node.op->flow != Flow::none)
@@ -102,9 +99,7 @@ FactsList GraphFacts::infer_by_op(NodeId id) {
     return {};
   }
   if (call_kind(node, model_.functions) != Op::Call::none) {
-    FactsList arguments;
-    for (const TensorFacts* input : inputs) arguments.push_back(*input);
-    return calls_.outputs_of(node, std::move(arguments));
+    return calls_.outputs_of(node, mapped(inputs, [](const TensorFacts* input) { return *input; }));
   }
   std::optional<FactsList> inferred = infer_by_kernel({node, inputs});
   return inferred ? std::move(*inferred) : annotated_facts(node);

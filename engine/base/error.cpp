@@ -21,11 +21,6 @@ std::string render_span(const SourceSpan& span, const std::string& hint) {
                      printable(hint));
 }
 
-std::string joined_messages(const std::vector<Diagnostic>& diagnostics) {
-  std::vector<std::string> messages = mapped(diagnostics, &Diagnostic::message);
-  return join(messages, "; ");
-}
-
 }  // namespace
 
 std::string render(const Diagnostic& diagnostic) {
@@ -40,7 +35,8 @@ Error::Error(std::string message, std::string hint)
     : Error(std::vector<Diagnostic>{{.message = std::move(message), .hint = std::move(hint)}}) {}
 
 Error::Error(std::vector<Diagnostic> diagnostics)
-    : std::runtime_error(joined_messages(diagnostics)), diagnostics_(std::move(diagnostics)) {}
+    : std::runtime_error(join(mapped(diagnostics, &Diagnostic::message), "; ")),
+      diagnostics_(std::move(diagnostics)) {}
 
 Error Error::within(std::string_view place) const {
   std::vector<Diagnostic> placed = diagnostics_;

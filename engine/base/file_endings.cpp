@@ -8,9 +8,7 @@
 namespace graft {
 
 std::string lowercase_ending(const std::filesystem::path& path) {
-  std::string ending = path.extension();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return ending;
+  return lowercase(path.extension().string());
 }
 
 std::optional<Diagnostic> misleading_ending(const std::filesystem::path& path, std::string_view written,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/limits.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 
@@ -30,9 +31,8 @@ void Problems::add(Diagnostic diagnostic) {
 }
 
 std::vector<Diagnostic> Problems::sorted() const {
-  std::vector<const SourceFile*> files;
-  files.reserve(diagnostics_.size());
-  for (const Diagnostic& diagnostic : diagnostics_) files.push_back(diagnostic.span.file.get());
+  const std::vector<const SourceFile*> files =
+      mapped(diagnostics_, [](const Diagnostic& diagnostic) { return diagnostic.span.file.get(); });
   std::vector<Diagnostic> ordered = diagnostics_;
   std::ranges::stable_sort(ordered, {}, [&](const Diagnostic& diagnostic) {
     return std::pair(std::ranges::find(files, diagnostic.span.file.get()), diagnostic.span.offset);

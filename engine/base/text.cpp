@@ -8,14 +8,10 @@
 #include <cctype>
 #include <numeric>
 
+#include "engine/base/vectors.h"
+
 namespace graft {
 namespace {
-
-std::string lowered(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
 
 /// Insertions, deletions, substitutions and swaps of neighbours each cost one.
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -50,6 +46,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
     start = end + 1;
   }
   return parts;
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -101,12 +103,12 @@ std::string printable(std::string_view text) {
 
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> candidates,
                                        size_t most) {
-  const std::string wanted = lowered(name);
+  const std::string wanted = lowercase(name);
   const std::string under_scope = "/" + wanted;
   const size_t reach = std::clamp<size_t>(wanted.size() / 3, 1, 6);
   std::vector<std::pair<size_t, std::string>> ranked;
   for (const std::string& candidate : candidates) {
-    const std::string lower = lowered(candidate);
+    const std::string lower = lowercase(candidate);
     const size_t gap = std::max(lower.size(), wanted.size()) - std::min(lower.size(), wanted.size());
     const size_t distance = gap <= reach ? edit_distance(wanted, lower) : gap;
     if (lower.ends_with(under_scope)) {
@@ -119,10 +121,8 @@ std::vector<std::string> nearest_names(std::string_view name, std::span<const st
     }
   }
   std::ranges::sort(ranked);
-  std::vector<std::string> nearest;
-  nearest.reserve(std::min(most, ranked.size()));
-  for (size_t i = 0; i < std::min(most, ranked.size()); ++i) nearest.push_back(ranked[i].second);
-  return nearest;
+  ranked.resize(std::min(most, ranked.size()));
+  return mapped(ranked, [](const auto& entry) { return entry.second; });
 }
 
 std::string did_you_mean(std::string_view name, std::span<const std::string> candidates, size_t most) {

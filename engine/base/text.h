@@ -11,6 +11,7 @@ namespace graft {
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
+std::string lowercase(std::string_view text);
 
 /// "a, b, c and 4 more".
 std::string list_some(std::span<const std::string> names, size_t most = 8);

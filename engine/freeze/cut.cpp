@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -160,10 +161,8 @@ void name_placeholder(Freezing& work, const PlannedCut& cut) {
 void remove_what_is_cut_off(Freezing& work, const std::vector<bool>& needed_before) {
   Graph& graph = work.model.graph;
   const std::vector<bool> needed = ancestors(graph, all_roots(work));
-  std::vector<NodeId> cut_off;
-  for (NodeId id = 0; id < needed_before.size(); ++id) {
-    if (needed_before[id] && !needed[id]) cut_off.push_back(id);
-  }
+  const std::vector<NodeId> cut_off = nodes_where(
+      graph, [&](NodeId id) { return id < needed_before.size() && needed_before[id] && !needed[id]; });
   const std::vector<bool> goes = descendants(graph, cut_off);
   for (NodeId id = 0; id < goes.size(); ++id) {
     if (goes[id]) graph.remove(id);

@@ -78,13 +78,9 @@ void add_cut(std::vector<Endpoint>& inputs, const Cut& cut) {
 
 std::vector<Endpoint> sink_outputs(Freezing& work) {
   const Graph& graph = work.model.graph;
-  std::vector<Endpoint> outputs;
-  std::vector<std::string> names;
-  for (const NodeId id : inference_sinks(work.model)) {
-    names.push_back(graph.name(id));
-    outputs.push_back({names.back(), names.back()});
-  }
-  if (outputs.empty()) {
+  const std::vector<std::string> names =
+      mapped(inference_sinks(work.model), [&](NodeId id) { return graph.name(id); });
+  if (names.empty()) {
     throw Error("the model does not say what its outputs are, and none can be told from its graph",
                 "name them with --outputs");
   }
@@ -92,7 +88,7 @@ std::vector<Endpoint> sink_outputs(Freezing& work) {
     work.notes.push_back(
         fmt::format("took {} for the outputs; name others with --outputs", list_some(names)));
   }
-  return outputs;
+  return mapped(names, [](const std::string& name) { return Endpoint{name, name}; });
 }
 
 void check_name(const Freezing& work, const std::string& name, std::string_view role) {
@@ -106,12 +102,11 @@ void check_name(const Freezing& work, const std::string& name, std::string_view 
     }
     return;
   }
-  std::vector<std::string> known;
+  std::vector<std::string> known = node_names(graph);
   for (const auto& [key, signature] : work.model.signatures) {
     for (const auto& [input, unused] : signature.inputs) known.push_back(input);
     for (const auto& [output, unused] : signature.outputs) known.push_back(output);
   }
-  for (const NodeId id : graph.nodes()) known.push_back(graph.name(id));
   throw Error(fmt::format("unknown {}: no node is named '{}'", role, tensor.node),
               did_you_mean(tensor.node, known, 3));
 }

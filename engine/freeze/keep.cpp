@@ -34,11 +34,6 @@ bool matches_signature_key(const Freezing& work, const RE2& pattern) {
   });
 }
 
-[[noreturn]] void fail_to_match(const Graph& graph, const RE2& pattern) {
-  throw Error(fmt::format("--keep '{}' matches no node", pattern.pattern()),
-              did_you_mean(pattern.pattern(), node_names(graph), 3));
-}
-
 }  // namespace
 
 std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& options) {
@@ -56,9 +51,12 @@ void choose_kept_nodes(Freezing& work) {
   const std::vector<bool> infers = ancestors(graph, roots);
   std::vector<bool> kept(graph.id_limit());
   for (const auto& pattern : compile_keep_patterns(work.options)) {
-    std::vector<NodeId> matches = graph.nodes();
-    std::erase_if(matches, [&](NodeId id) { return !RE2::PartialMatch(graph.name(id), *pattern); });
-    if (matches.empty() && !matches_signature_key(work, *pattern)) fail_to_match(graph, *pattern);
+    const std::vector<NodeId> matches =
+        nodes_where(graph, [&](NodeId id) { return RE2::PartialMatch(graph.name(id), *pattern); });
+    if (matches.empty() && !matches_signature_key(work, *pattern)) {
+      throw Error(fmt::format("--keep '{}' matches no node", pattern->pattern()),
+                  did_you_mean(pattern->pattern(), node_names(graph), 3));
+    }
     // A layer's name is also in those of its gradients, its optimizer slots and its initializer.
     const bool some_infer = std::ranges::any_of(matches, [&](NodeId id) { return infers[id]; });
     for (const NodeId id : matches) kept[id] = kept[id] || infers[id] || !some_infer;

@@ -7,6 +7,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -67,10 +68,8 @@ Attrs with_values_changed(const Attrs& attrs, const std::function<AttrValue(Attr
   const std::function<AttrValue(const AttrValue&)> changed = [&](const AttrValue& value) -> AttrValue {
     if (value.kind() == AttrValue::Kind::function)
       return change(FunctionRef{value.function().name, with_values_changed(value.function().attrs, change)});
-    if (value.kind() != AttrValue::Kind::list) return change(value);
-    AttrValue::List items;
-    std::ranges::transform(value.list(), std::back_inserter(items), changed);
-    return items;
+    if (value.kind() == AttrValue::Kind::list) return mapped(value.list(), changed);
+    return change(value);
   };
   Attrs result;
   for (const auto& [name, value] : attrs) result.set(name, changed(value));
@@ -99,8 +98,7 @@ std::vector<FunctionRef> branches_of(const Node& conditional) {
   if (conditional.op->call == Op::Call::if_) {
     return {conditional.attr("else_branch").function(), conditional.attr("then_branch").function()};
   }
-  std::vector<FunctionRef> branches;
-  for (const AttrValue& branch : conditional.attr("branches").list()) branches.push_back(branch.function());
+  std::vector<FunctionRef> branches = mapped(conditional.attr("branches").list(), &AttrValue::function);
   if (branches.empty()) fail("there are no branches");
   return branches;
 }

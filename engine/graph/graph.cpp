@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
+#include "engine/graph/searches.h"
 
 namespace graft {
 
@@ -159,9 +160,7 @@ std::optional<NodeId> Graph::find(std::string_view name) const {
 
 NodeId Graph::node_named(std::string_view name) const {
   if (const std::optional<NodeId> id = find(name)) return *id;
-  std::vector<std::string> names;
-  for (const NodeId id : nodes()) names.push_back(node(id).name);
-  throw Error(fmt::format("no node is named '{}'", name), did_you_mean(name, names, 3));
+  throw Error(fmt::format("no node is named '{}'", name), did_you_mean(name, node_names(*this), 3));
 }
 
 Port Graph::tensor_named(std::string_view name) const {

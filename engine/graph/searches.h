@@ -22,4 +22,12 @@ std::optional<NodeId> find_node_of(const Graph& graph, std::string_view tensor);
 std::vector<NodeId> find_nodes_of(const Graph& graph, const std::vector<std::string>& tensors);
 std::vector<std::string> node_names(const Graph& graph);
 
+/// In the order they were added.
+template <typename Holds>
+std::vector<NodeId> nodes_where(const Graph& graph, const Holds& holds) {
+  std::vector<NodeId> ids = graph.nodes();
+  std::erase_if(ids, std::not_fn(holds));
+  return ids;
+}
+
 }  // namespace graft

@@ -5,6 +5,7 @@
 
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -128,9 +129,8 @@ void validate_interface(const Function& function) {
 }
 
 void validate_nesting(const FunctionLibrary& library) {
-  std::vector<std::string> names;
-  for (auto function = library.rbegin(); function != library.rend(); ++function)
-    names.push_back(function->first);
+  std::vector<std::string> names = keys_of(library);
+  std::ranges::reverse(names);
   std::map<std::string, size_t> depths;
   for (const std::string& name : callees_first(names, library)) {
     size_t& depth = depths[name] = 1;

@@ -45,6 +45,13 @@ std::string titled_section(const std::string& title, const std::string& body) {
   return body.empty() ? "" : "\n" + printable(title) + "\n" + body;
 }
 
+std::string first_rows(TextRows rows, int64_t most) {
+  const int64_t rest = std::ssize(rows) - most;
+  if (rest <= 0) return format_columns(rows, "  ");
+  rows.resize(most);
+  return format_columns(rows, "  ") + fmt::format("  and {} more (see --json)\n", with_separators(rest));
+}
+
 std::string describe_model(const Model& model, const TagSets& tag_sets, Rendering rendering) {
   const Json record = overview_record(model, tag_sets);
   return rendering == Rendering::json ? json_text(record) : overview_text(record);

@@ -120,8 +120,7 @@ class NodeView {
   }
 
   std::vector<std::string> sorted_names(std::span<const ControlEdge> edges) const {
-    std::vector<std::string> names;
-    for (const NodeId id : edges) names.push_back(graph_.name(id));
+    std::vector<std::string> names = mapped(edges, [&](NodeId id) { return graph_.name(id); });
     std::ranges::sort(names);
     return names;
   }
@@ -183,19 +182,8 @@ class NodeView {
   ShapeInference shapes_;
 };
 
-/// A node may have many thousands of neighbours.
-std::string first_rows(TextRows rows) {
-  constexpr int64_t most_rows = 40;
-  const int64_t rest = std::ssize(rows) - most_rows;
-  if (rest <= 0) return format_columns(rows, "  ");
-  rows.resize(most_rows);
-  return format_columns(rows, "  ") + fmt::format("  and {} more (see --json)\n", with_separators(rest));
-}
-
 std::string neighbours_text(const Json& names) {
-  TextRows rows;
-  for (const Json& name : names) rows.push_back({name.get<std::string>()});
-  return first_rows(std::move(rows));
+  return first_rows(mapped(names, [](const Json& name) { return std::vector{name.get<std::string>()}; }));
 }
 
 std::string node_output_text(const Json& output) {

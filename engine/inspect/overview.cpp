@@ -45,12 +45,10 @@ std::vector<NodeId> needed_nodes(const Model& model, std::vector<NodeId> roots) 
     roots.insert(roots.end(), ids.begin(), ids.end());
   };
   for (const auto& [name, signature] : model.signatures) add_roots(nodes_of(model.graph, signature.outputs));
-  std::vector<NodeId> nodes = model.graph.nodes();
-  if (roots.empty()) return nodes;
+  if (roots.empty()) return model.graph.nodes();
   add_roots(find_nodes_of(model.graph, model.boundary.initializers));
   const std::vector<bool> is_needed = ancestors(model.graph, roots);
-  std::erase_if(nodes, [&](NodeId id) { return !is_needed[id]; });
-  return nodes;
+  return nodes_where(model.graph, [&](NodeId id) { return is_needed[id]; });
 }
 
 /// Of these nodes, and of all that they call.

@@ -2,6 +2,7 @@
 
 #include "engine/base/columns.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/inspect/records.h"
 
 namespace graft {
@@ -35,9 +36,7 @@ std::string node_count_text(const Json& record) {
 
 /// The `key` of each record.
 NameList names_under(const Json& records, const char* key) {
-  NameList names;
-  for (const Json& record : records) names.push_back(record[key]);
-  return names;
+  return mapped(records, [&](const Json& record) { return record[key].get<std::string>(); });
 }
 
 std::string headline_facts(const Json& record) {
@@ -78,14 +77,9 @@ std::string signature_text(const std::string& key, const Json& signature) {
 }
 
 std::string likely_ends_text(const Json& ends) {
-  constexpr size_t most_rows = 30;
-  TextRows rows;
-  for (size_t i = 0; i < std::min(ends.size(), most_rows); ++i)
-    rows.push_back({ends[i]["name"], ends[i]["op"], tensor_type_text(ends[i])});
-  std::string text = format_columns(rows, "  ");
-  if (ends.size() == rows.size()) return text;
-  return text +
-         fmt::format("  and {} more (see --json)\n", with_separators(std::ssize(ends) - std::ssize(rows)));
+  constexpr int64_t most_rows = 30;
+  const auto row = [](const Json& end) { return NameList{end["name"], end["op"], tensor_type_text(end)}; };
+  return first_rows(mapped(ends, row), most_rows);
 }
 
 std::string op_remark(const Json& op) {

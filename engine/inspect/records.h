@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/columns.h"
 #include "engine/base/json.h"
 #include "engine/inspect/inspect.h"
 
@@ -21,5 +22,7 @@ std::string tensor_type_text(const Json& tensor);
 
 /// A blank line, the title and the body; nothing when the body is empty.
 std::string titled_section(const std::string& title, const std::string& body);
+/// Indented, and with a count in the place of the rest: a node may have many thousands of neighbours.
+std::string first_rows(TextRows rows, int64_t most = 40);
 
 }  // namespace graft

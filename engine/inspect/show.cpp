@@ -29,8 +29,7 @@ std::vector<MetaGraphOutline> select_outlines(std::vector<MetaGraphOutline> outl
     if (std::set(outline.tags.begin(), outline.tags.end()) != std::set(wanted.begin(), wanted.end()))
       continue;
     if (!query.signature) return {outline};
-    known.clear();
-    for (const auto& [key, signature] : outline.signatures) known.push_back(key);
+    known = keys_of(outline.signatures);
     std::erase_if(outline.signatures, [&](const auto& entry) { return entry.first != *query.signature; });
     if (!outline.signatures.empty()) return {outline};
     throw Error(fmt::format("no signature is named '{}'", *query.signature),
@@ -41,8 +40,7 @@ std::vector<MetaGraphOutline> select_outlines(std::vector<MetaGraphOutline> outl
 }
 
 std::string quoted_items(const std::vector<std::string>& items) {
-  std::vector<std::string> quoted = mapped(items, [&](const std::string& item) { return quoted_text(item); });
-  return join(quoted, ", ");
+  return join(mapped(items, quoted_text), ", ");
 }
 
 std::string tag_set_lines(const std::vector<MetaGraphOutline>& outlines) {

@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/interpreter/kernels/families.h"
 #include "engine/tensor/convert.h"
 
@@ -71,8 +72,7 @@ void register_kernel(Kernel kernel) {
 }
 
 std::vector<std::string> kernel_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, kernel] : kernel_table()) names.push_back(name);
+  std::vector<std::string> names = keys_of(kernel_table());
   std::ranges::sort(names);
   return names;
 }

@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -46,17 +47,9 @@ const AttrValue::List& AttrValue::list() const {
   return kind() == Kind::none ? empty : get<Kind::list>();
 }
 
-std::vector<int64_t> AttrValue::integers() const {
-  std::vector<int64_t> integers(list().size());
-  std::ranges::transform(list(), integers.begin(), &AttrValue::integer);
-  return integers;
-}
+std::vector<int64_t> AttrValue::integers() const { return mapped(list(), &AttrValue::integer); }
 
-std::vector<DType> AttrValue::dtypes() const {
-  std::vector<DType> dtypes(list().size());
-  std::ranges::transform(list(), dtypes.begin(), &AttrValue::dtype);
-  return dtypes;
-}
+std::vector<DType> AttrValue::dtypes() const { return mapped(list(), &AttrValue::dtype); }
 
 uint64_t AttrValue::hash() const {
   uint64_t hash = value_.index();
@@ -105,9 +98,7 @@ std::string to_string(const AttrValue& value) {
     case Kind::placeholder: return "$" + value.placeholder().name;
     case Kind::list: break;
   }
-  std::vector<std::string> items;
-  for (const AttrValue& item : value.list()) items.push_back(to_string(item));
-  return "[" + join(items, ", ") + "]";
+  return "[" + join(mapped(value.list(), [](const AttrValue& item) { return to_string(item); }), ", ") + "]";
 }
 
 Attrs::Attrs(std::initializer_list<Entry> entries) {

@@ -9,6 +9,7 @@
 
 #include "engine/base/embedded.h"
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/ops/op_proto.h"
 #include "engine/ops/traits.h"
 #include "proto/graph.pb.h"
@@ -44,9 +45,8 @@ class OpRegistry {
   }
 
   std::vector<std::string> names() const {
-    std::vector<std::string> names;
-    names.reserve(signatures_.size());
-    for (const Line& line : signatures_) names.emplace_back(line.name);
+    std::vector<std::string> names =
+        mapped(signatures_, [](const Line& line) { return std::string(line.name); });
     for (const Op& op : ops_) {
       if (op.origin == Op::Origin::taught) names.push_back(op.name);
     }

@@ -5,6 +5,7 @@
 #include "engine/analysis/ends.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/steps/inlining.h"
 
 namespace graft {
@@ -14,8 +15,8 @@ namespace {
 std::string label_of(const KeyedTensor& keyed) { return key_label(keyed.key, keyed.component, '.'); }
 
 std::vector<std::string> labels_of(const SignatureTensors& tensors) {
-  std::vector<std::string> labels;
-  for (const KeyedTensor& keyed : keyed_tensors(tensors)) labels.push_back(label_of(keyed));
+  std::vector<std::string> labels =
+      mapped(keyed_tensors(tensors), [](const auto& keyed) { return label_of(keyed); });
   std::ranges::sort(labels);
   return labels;
 }

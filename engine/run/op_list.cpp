@@ -35,10 +35,6 @@ std::vector<const Op*> runnable_ops() {
   return ops;
 }
 
-std::vector<std::string> argument_names(const std::vector<ArgDef>& arguments) {
-  return mapped(arguments, &ArgDef::name);
-}
-
 }  // namespace
 
 std::string op_list_text() {
@@ -51,8 +47,8 @@ std::string op_list_json() {
   Json ops = Json::array();
   for (const Op* op : runnable_ops()) {
     ops.push_back({{"name", op->name},
-                   {"inputs", argument_names(op->inputs)},
-                   {"outputs", argument_names(op->outputs)},
+                   {"inputs", mapped(op->inputs, &ArgDef::name)},
+                   {"outputs", mapped(op->outputs, &ArgDef::name)},
                    {"has_kernel", find_kernel(*op) != nullptr}});
   }
   return json_text({{"format_version", 1}, {"ops", ops}});

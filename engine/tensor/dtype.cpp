@@ -5,6 +5,8 @@
 #include <bit>
 #include <cctype>
 
+#include "engine/base/text.h"
+
 namespace graft {
 namespace {
 
@@ -70,11 +72,8 @@ std::string to_string(DType type) {
 }
 
 std::optional<DType> parse_dtype(std::string_view name) {
-  std::string lowered;
-  if (name.starts_with("DT_")) {
-    for (const unsigned char letter : name.substr(3)) lowered += static_cast<char>(std::tolower(letter));
-    name = lowered;
-  }
+  const std::string spelled = name.starts_with("DT_") ? lowercase(name.substr(3)) : std::string(name);
+  name = spelled;
   const bool reference = name.ends_with("_ref");
   if (reference) name.remove_suffix(4);
   if (name == "float") name = "float32";

@@ -4,6 +4,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
+#include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 
@@ -65,12 +67,8 @@ Shape Shape::concatenate(const Shape& other) const {
 
 std::string to_string(const Shape& shape) {
   if (!shape.has_rank()) return "?";
-  std::string text = "[";
-  for (const int64_t dim : shape.dims()) {
-    if (text.size() > 1) text += ", ";
-    text += dim == unknown_dim ? "?" : std::to_string(dim);
-  }
-  return text + "]";
+  const auto spelled = [](int64_t dim) { return dim == unknown_dim ? "?" : std::to_string(dim); };
+  return "[" + join(mapped(shape.dims(), spelled), ", ") + "]";
 }
 
 std::optional<Shape> broadcast(const Shape& a, const Shape& b) {

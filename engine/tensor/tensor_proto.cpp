@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "proto/tensor.pb.h"
 
 namespace graft {
@@ -113,11 +114,8 @@ bool list_values(const Tensor& flat, pb::TensorProto& proto) {
 
 Shape from_proto(const pb::TensorShapeProto& proto) {
   if (proto.unknown_rank()) return {};
-  Dims dims;
-  dims.reserve(proto.dim_size());
   // Grappler leaves symbolic sizes below -1.
-  for (const pb::TensorShapeDim& dim : proto.dim()) dims.push_back(std::max(dim.size(), unknown_dim));
-  return dims;
+  return mapped(proto.dim(), [](const pb::TensorShapeDim& dim) { return std::max(dim.size(), unknown_dim); });
 }
 
 void to_proto(const Shape& shape, pb::TensorShapeProto& proto) {

@@ -7,6 +7,7 @@
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -56,13 +57,12 @@ void remove_keeping_order(Graph& graph, NodeId id) {
 }
 
 void prune_function_bodies(Model& model, Journal& journal) {
-  for (auto& [name, function] : model.functions) {
-    std::vector<NodeId> roots;
-    for (const NodeId id : function.body.nodes()) {
-      if (function.is_interface(id) || function.body.node(id).op->effect == Effect::write)
-        roots.push_back(id);
-    }
-    remove_unneeded(function.body, roots, name, journal);
+  for (auto& entry : model.functions) {
+    Function& function = entry.second;
+    const auto must_stay = [&](NodeId id) {
+      return function.is_interface(id) || function.body.node(id).op->effect == Effect::write;
+    };
+    remove_unneeded(function.body, nodes_where(function.body, must_stay), entry.first, journal);
   }
 }
 

@@ -6,8 +6,10 @@
 
 #include "engine/analysis/nesting.h"
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -51,10 +53,9 @@ class BodyCopier {
   void run(Step* step) {
     add_arguments();
     add_body();
-    std::vector<Port> results;
-    results.reserve(function_.results.size());
-    for (const NodeId result : function_.results)
-      results.push_back({add_identity(result, "output", copy_of(function_.body.input(result, 0)))});
+    const std::vector<Port> results = mapped(function_.results, [&](NodeId result) {
+      return Port{add_identity(result, "output", copy_of(function_.body.input(result, 0)))};
+    });
     const NodeId done = add_output_control(results);
     if (splice_.survives) return keep_name(results, done);
     for (const Use use : std::vector(graph_.uses(splice_.call).begin(), graph_.uses(splice_.call).end()))
@@ -124,8 +125,7 @@ class BodyCopier {
 
   void add_body() {
     const Graph& body = function_.body;
-    std::vector<NodeId> ids = body.nodes();
-    std::erase_if(ids, [&](NodeId id) { return function_.is_interface(id); });
+    const std::vector<NodeId> ids = nodes_where(body, [&](NodeId id) { return !function_.is_interface(id); });
     for (const NodeId id : ids) copies_[id] = graph_.add(instance_of(body.node(id)));
     const NewName copied_name = [&](const std::string& name) -> std::optional<std::string> {
       const std::optional<NodeId> id = body.find(name);
