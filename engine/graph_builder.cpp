@@ -5,6 +5,7 @@
 #include "engine/analysis/shapes.h"
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
+#include "engine/graph/signatures.h"
 #include "engine/notation/node_typing.h"
 
 namespace graft {
@@ -103,7 +104,7 @@ void GraphBuilder::add_signature(const std::string& name, const std::map<std::st
                         shapes.shape(tensor)};
     return described;
   };
-  model_.signatures[name] = {describe(inputs), describe(outputs), "tensorflow/serving/predict", {}};
+  model_.signatures[name] = {describe(inputs), describe(outputs), predict_method, {}};
 }
 
 GraphBuilder::Context& GraphBuilder::enter_context() {

@@ -10,7 +10,7 @@
 #include "engine/graph/model.h"
 
 // Turns a model as it was saved into one that is ready for rules. freeze.cpp is the sequence; state.h lists
-// its steps, each in a file of its own, and what they hand to each other. A variable becomes a constant only
+// its steps, the files that hold them, and what they hand to each other. A variable becomes a constant only
 // if nothing that stays can write it, and a model that cannot be frozen rightly is refused.
 
 namespace graft {

@@ -104,7 +104,7 @@ std::vector<NodeId> unneeded_writers(const Freezing& work) {
   for (const std::string& name : work.options.initializers) roots.push_back(work.node_of(name));
   const std::vector<bool> stays = ancestors(graph, roots);
   const std::vector<NodeId> initializers = initializer_roots(work);
-  const auto is_vain = [&](const Access& access) {
+  const auto only_fills = [&](const Access& access) {
     return access.kind == Access::Kind::overwrite && access.function.empty() && !stays[access.node] &&
            graph.uses(access.node).empty() && std::ranges::count(initializers, access.node) == 0;
   };
@@ -112,7 +112,7 @@ std::vector<NodeId> unneeded_writers(const Freezing& work) {
   const ModelHandles handles(work.model);
   for (const HandleGroup& group : handles.main.groups) {
     const bool is_unused = std::ranges::none_of(group.holders, [&](NodeId id) { return stays[id]; });
-    if (group.holders.empty() || !is_unused || !std::ranges::all_of(group.accesses, is_vain)) continue;
+    if (group.holders.empty() || !is_unused || !std::ranges::all_of(group.accesses, only_fills)) continue;
     for (const Access& access : group.accesses) writers.push_back(access.node);
   }
   return writers;

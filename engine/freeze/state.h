@@ -6,7 +6,7 @@
 
 #include "engine/freeze/freeze.h"
 
-// The steps of `freeze`, each in a file of its own, and the state that they hand to each other.
+// The steps of `freeze`, by the file that holds them, and the state that they hand to each other.
 
 namespace graft {
 

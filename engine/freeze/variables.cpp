@@ -78,10 +78,10 @@ class VariableChooser {
     return writer;
   }
 
-  bool is_initialized(const HandleGroup& group) const {
+  /// Whether an initializer does this with the variable.
+  bool initializer_does(Access::Kind kind, const HandleGroup& group) const {
     return std::ranges::any_of(group.accesses, [&](const Access& access) {
-      return initializes_[access.node] &&
-             (access.kind == Access::Kind::overwrite || access.kind == Access::Kind::escape);
+      return initializes_[access.node] && access.kind == kind;
     });
   }
 
@@ -99,7 +99,8 @@ class VariableChooser {
   void check_can_stay(NodeId id, const HandleGroup& group, const Access* writer) {
     const std::string& name = graph_.name(id);
     const bool carried = is_saved(id) && work_.options.for_saved_model;
-    const bool overwritten = is_saved(id) ? is_overwritten_first(group) : is_initialized(group);
+    const bool overwritten = initializer_does(Access::Kind::overwrite, group) ||
+                             (!is_saved(id) && initializer_does(Access::Kind::escape, group));
     if (!carried && !overwritten && (is_saved(id) || !is_set_before_use(group))) {
       problems_.push_back(is_saved(id) ? cannot_carry(name, writer) : has_no_value(name, writer));
     } else if (writer != nullptr && work_.options.freeze_variables) {
@@ -109,12 +110,6 @@ class VariableChooser {
         initialized_.push_back(name);
       }
     }
-  }
-
-  bool is_overwritten_first(const HandleGroup& group) const {
-    return std::ranges::any_of(group.accesses, [&](const Access& access) {
-      return initializes_[access.node] && access.kind == Access::Kind::overwrite;
-    });
   }
 
   bool holds_asset_path(const Access& writer) const {

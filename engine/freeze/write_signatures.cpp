@@ -21,9 +21,9 @@ class SignatureWriter {
  public:
   explicit SignatureWriter(const Model& model) : model_(model) {}
 
-  std::map<std::string, SignatureTensor> rewritten(const std::map<std::string, SignatureTensor>& declared,
-                                                   const std::vector<Endpoint>& endpoints, bool are_inputs) {
-    std::map<std::string, SignatureTensor> tensors;
+  SignatureTensors rewritten(const SignatureTensors& declared, const std::vector<Endpoint>& endpoints,
+                             bool are_inputs) {
+    SignatureTensors tensors;
     for (const Endpoint& endpoint : endpoints) {
       if (endpoint.key.empty()) continue;
       SignatureTensor& entry = tensors.try_emplace(endpoint.key, declared.at(endpoint.key)).first->second;
@@ -61,7 +61,7 @@ void write_signatures(Freezing& work) {
     const bool is_bare = entry.signature.empty();
     if (is_bare && !work.options.for_saved_model) continue;
     Signature signature = is_bare ? Signature() : model.signatures.at(entry.signature);
-    if (is_bare) signature.method = "tensorflow/serving/predict";
+    if (is_bare) signature.method = predict_method;
     signature.inputs = writer.rewritten(signature.inputs, entry.inputs, true);
     signature.outputs = writer.rewritten(signature.outputs, entry.outputs, false);
     signatures[is_bare ? default_signature_name : entry.signature] = std::move(signature);

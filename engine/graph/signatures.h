@@ -12,6 +12,8 @@
 namespace graft {
 
 constexpr const char* default_signature_name = "serving_default";
+/// The method of the signatures that graft makes.
+constexpr const char* predict_method = "tensorflow/serving/predict";
 
 /// `serving_default`, or else the only one. Empty if there is neither.
 std::string default_signature(const Model& model);

@@ -120,8 +120,7 @@ Signature boundary_signature(const Model& model) {
     }
     return tensors;
   };
-  return {describe(model.boundary.inputs), describe(model.boundary.outputs), "tensorflow/serving/predict",
-          ""};
+  return {describe(model.boundary.inputs), describe(model.boundary.outputs), predict_method, ""};
 }
 
 void add_signatures(const Model& model, pb::MetaGraphDef& proto) {
