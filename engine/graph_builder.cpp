@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/analysis/shapes.h"
-#include "engine/base/error_context.h"
+#include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/graph/signatures.h"
 #include "engine/notation/node_typing.h"
@@ -44,11 +44,13 @@ Port GraphBuilder::add(std::string_view op, const std::vector<Input>& inputs, co
   if (!is_legal_node_name(node.name)) fail("'{}' is not a legal node name", node.name);
   std::vector<Port> tensors;
   for (const Input& input : inputs) tensors.insert(tensors.end(), input.tensors.begin(), input.tensors.end());
-  in_context(fmt::format("node '{}'", node.name), [&] {
+  try {
     for (const Port tensor : tensors) check_tensor(tensor);
     for (const auto& [key, value] : attrs) node.attrs.set(key, coerce_attr(*node.op, key, value));
     settle_built_node(node, model_.graph, inputs);
-  });
+  } catch (const Error& error) {
+    throw error.within(fmt::format("node '{}'", node.name));
+  }
   node.name = model_.graph.unique_name(node.name);
   const NodeId id = model_.graph.add(std::move(node), tensors);
   for (const NodeId before : context.control_inputs) model_.graph.add_control(before, id);

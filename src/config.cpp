@@ -1,7 +1,6 @@
 #include "src/config.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "engine/base/text.h"

@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "engine/analysis/graph_facts.h"
-#include "engine/base/error.h"
-#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {

@@ -1,7 +1,6 @@
 #include "engine/base/file_endings.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "engine/base/text.h"
 

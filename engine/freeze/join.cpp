@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/analysis/handles.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/freeze/freeze.h"

@@ -1,6 +1,5 @@
 #include <set>
 
-#include "engine/analysis/handles.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"

@@ -1,7 +1,6 @@
 #include "engine/graph/validate.h"
 
 #include <algorithm>
-#include <set>
 
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
@@ -158,10 +157,10 @@ void validate(const Graph& graph, const FunctionLibrary& library) {
 
 void validate(const Model& model) {
   validate(model.graph, model.functions);
-  for (const auto& [name, function] : model.functions) {
-    in_context(fmt::format("function '{}'", name), [&] {
-      validate_interface(function);
-      validate(function.body, model.functions);
+  for (const auto& entry : model.functions) {
+    in_context(fmt::format("function '{}'", entry.first), [&] {
+      validate_interface(entry.second);
+      validate(entry.second.body, model.functions);
     });
   }
   validate_nesting(model.functions);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {

@@ -3,7 +3,6 @@
 #include <Eigen/Core>
 #include <array>
 #include <bit>
-#include <cctype>
 
 #include "engine/base/text.h"
 

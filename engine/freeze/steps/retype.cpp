@@ -1,7 +1,5 @@
 #include "engine/freeze/steps/retype.h"
 
-#include <algorithm>
-
 #include "engine/base/error.h"
 #include "engine/graph/name_references.h"
 #include "engine/ops/traits.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/base/error_context.h"
+#include "engine/base/error.h"
 #include "engine/graph/resources.h"
 #include "engine/io/checkpoint/restore_plan.h"
 #include "engine/ops/traits.h"
@@ -50,10 +50,14 @@ SavedTensor saved_tensor(const ValueSource& source, const std::shared_ptr<const 
   std::string key = stored.key.empty() ? target->name : stored.key;
   if (!stored.slice_spec.empty())
     key += fmt::format("[{}]", stored.slice_spec.substr(stored.slice_spec.rfind(' ') + 1));
-  const char* kind = restoration.part == Restoration::Part::variable ? "variable" : "table";
-  const auto read = [source, target, restoration] { return read_restored(source, *target, restoration); };
-  return {key,
-          [place = fmt::format("{} '{}'", kind, target->name), read] { return in_context(place, read); }};
+  return {key, [source, target, restoration] {
+            try {
+              return read_restored(source, *target, restoration);
+            } catch (const Error& error) {
+              const bool is_table = restoration.part != Restoration::Part::variable;
+              throw error.within(fmt::format("{} '{}'", is_table ? "table" : "variable", target->name));
+            }
+          }};
 }
 
 /// A bare graph has no SaverDef to name its restore op, but savers have always used this name.

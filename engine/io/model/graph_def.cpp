@@ -90,9 +90,9 @@ void drop_stale_gradients(pb::FunctionDefLibrary& carried, const FunctionLibrary
 
 WireWriter encode_library(const FunctionLibrary& functions, pb::FunctionDefLibrary carried) {
   WireWriter library;
-  for (const auto& [name, function] : functions) {
-    in_context(fmt::format("function '{}'", name), [&] {
-      library.add(pb::FunctionDefLibrary::kFunctionFieldNumber, encode_function(function, functions));
+  for (const auto& entry : functions) {
+    in_context(fmt::format("function '{}'", entry.first), [&] {
+      library.add(pb::FunctionDefLibrary::kFunctionFieldNumber, encode_function(entry.second, functions));
     });
   }
   drop_stale_gradients(carried, functions);

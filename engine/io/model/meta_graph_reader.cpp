@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <set>
 
 #include "engine/base/error.h"

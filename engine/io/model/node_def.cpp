@@ -1,7 +1,6 @@
 #include "engine/io/model/node_def.h"
 
 #include "engine/base/error.h"
-#include "engine/base/text.h"
 #include "engine/ops/op_proto.h"
 
 namespace graft {
