@@ -90,13 +90,17 @@ uint64_t duplicate_hash(const Graph& graph, NodeId id) {
                      graph.control_inputs(id), Likeness::interchangeable, hash_of_port);
 }
 
-Numbering::Numbering(const Graph& graph, Likeness likeness, const Operation& operation)
+Numbering::Numbering(const Graph& graph, Likeness likeness, const Operation& operation, const Known& known)
     : likeness_(likeness) {
   const std::vector<NodeId> order = topological_order(graph);
   std::vector<std::pair<Port, NodeId>> back_edges;
   std::unordered_map<NodeId, uint64_t> loop_bodies;
   const auto number_all = [&] {
     for (const NodeId id : order) {
+      if (const std::optional<uint64_t> number = known ? known(id, *this) : std::nullopt) {
+        entries_[id] = {*number, {*number}};
+        continue;
+      }
       std::vector<Port> inputs;
       for (const Port input : graph.inputs(id)) {
         if (!is_back_edge(graph, input.node, id)) inputs.push_back(input);

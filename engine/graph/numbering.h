@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -39,10 +40,12 @@ class Numbering {
  public:
   /// In the place of `operation_hash`, to tell apart what it cannot: two Placeholders, or two random draws.
   using Operation = std::function<uint64_t(NodeId)>;
+  /// May give a node's whole number, from those of the nodes before it, for a reason that the caller knows.
+  using Known = std::function<std::optional<uint64_t>(NodeId, const Numbering&)>;
 
   explicit Numbering(Likeness likeness) : likeness_(likeness) {}
   /// Of every node.
-  Numbering(const Graph& graph, Likeness likeness, const Operation& operation);
+  Numbering(const Graph& graph, Likeness likeness, const Operation& operation, const Known& known = {});
 
   /// Numbers a node, or numbers it anew. An input whose node has no number is equal only to itself.
   void add(NodeId id, const Node& node, uint64_t operation, std::span<const Port> inputs,

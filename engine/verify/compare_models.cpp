@@ -152,8 +152,11 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
 
   const Tolerance tolerance = chosen_tolerance(options, Tolerance::of_rounded_model());
   std::vector<std::string> notes = matched.notes;
-  const TrialReport report =
-      run_model_trials(pair, plan_shared_inputs(matched, options.feeds, notes), tolerance, options);
+  const std::vector<InputPlan> plans = plan_shared_inputs(matched, options.feeds, notes);
+  const RunTrials run = [&](const ModelPair& tried) {
+    return run_model_trials(tried, plans, tolerance, options);
+  };
+  const TrialReport report = run(pair);
   Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
   if (report.difference) {
     verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
@@ -164,7 +167,8 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   } else if (verdict.status == Verdict::Status::equivalent) {
     if (report.unstable > 0) note_gap(verdict, describe_instability(report));
     note_unmoved_outputs(pair, report, verdict);
-    if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report); !idle.empty()) {
+    if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report, run);
+        !idle.empty()) {
       note_gap(verdict,
                fmt::format("the models differ on a branch that no trial took, at {}; take it with --feeds",
                            list_some(idle, 4)));

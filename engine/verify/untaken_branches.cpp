@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
+#include "engine/analysis/handles.h"
 #include "engine/base/hash.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/numbering.h"
 #include "engine/graph/resources.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/verify/trials/model_trials.h"
 
@@ -39,19 +40,25 @@ class ComparedModel {
     for (const std::string& name : callees_first(model.graph, model.functions)) {
       if (!untried_nodes(model.functions.at(name).body, name).empty()) unfinished_.insert(name);
     }
+    untried = untried_nodes(model.graph, "");
   }
 
-  void add_differences(ComparedModel& other, std::vector<std::string>& names) {
-    const std::vector<NodeId> untried = untried_nodes(model_.graph, "");
-    if (untried.empty()) return;
-    const Numbering own = number(model_.graph, "");
-    const Numbering others = other.number(other.model_.graph, "");
-    std::unordered_set<uint64_t> known;
-    for (const NodeId id : other.model_.graph.nodes()) known.insert(others.of({id}));
-    for (const NodeId id : untried) {
-      if (!known.contains(own.of({id}))) names.push_back(model_.graph.name(id));
-    }
+  /// The nodes named in `agreed` gave the same values in both models, on the branches that were taken.
+  Numbering number(const std::set<std::string>& agreed) {
+    if (!handles_) handles_.emplace(model_);
+    const Graph& graph = model_.graph;
+    return {graph, Likeness::value, [&](NodeId id) { return operation(graph.node(id), names_); },
+            [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
+              const std::string& name = graph.name(id);
+              if (agreed.contains(name)) return hash_bytes(name, untaken_part(id, earlier));
+              if (!model_.variables.contains(name)) return value_number(graph, id, earlier);
+              const uint64_t value = Constant(model_.variables.at(name).read()).hash();
+              return is_only_read(id) ? value : hash_combine(value, operation(graph.node(id), names_));
+            }};
   }
+
+  /// Of the main graph.
+  std::vector<NodeId> untried;
 
  private:
   /// Those that never ran, and those at which a branch ends that was never taken.
@@ -72,38 +79,70 @@ class ComparedModel {
     return ids;
   }
 
-  Numbering number(const Graph& graph, const std::string& function) {
-    return {graph, Likeness::value, [&](NodeId id) { return operation(graph.node(id), function, id); }};
+  bool is_only_read(NodeId variable) const {
+    const HandleGroup& group = handles_->main.groups[*handles_->main.find({variable})];
+    return std::ranges::count(group.accesses, Access::Kind::read, &Access::kind) ==
+           std::ssize(group.accesses);
   }
 
-  uint64_t operation(Node node, const std::string& function, NodeId id) {
-    // The trials have spoken for a function all of which they ran.
-    rename_callees(node, model_.functions, [&](const std::string& callee) {
-      const bool was_tried =
-          coverage_.ran(function, id) && coverage_.entered(callee) && !unfinished_.contains(callee);
-      return was_tried ? "" : std::to_string(function_number(callee));
-    });
+  uint64_t untaken_part(NodeId id, const Numbering& earlier) {
+    const Graph& graph = model_.graph;
+    if (std::ranges::count(untried, id) == 0) return 0;
+    if (first_argument(graph.node(id)) > 0) return conditional_number(graph, id, earlier, true);
+    if (graph.node(id).op->flow != Flow::merge) return operation(graph.node(id), names_);
+    uint64_t sum = 0;
+    for (const Port input : graph.inputs(id)) sum += coverage_.gave("", input) ? 0 : earlier.of(input);
+    return sum;
+  }
+
+  /// For the nodes that freezing changes, a number that it does not.
+  std::optional<uint64_t> value_number(const Graph& graph, NodeId id, const Numbering& earlier) {
+    const Node& node = graph.node(id);
+    if (const Constant* constant = constant_of(node)) return constant->hash();
+    if (node.is("ReadVariableOp")) return earlier.of(graph.input(id, 0));
+    if (first_argument(node) > 0) return conditional_number(graph, id, earlier, false);
+    return std::nullopt;
+  }
+
+  uint64_t conditional_number(const Graph& graph, NodeId id, const Numbering& earlier, bool only_untaken) {
+    const auto inputs = mapped(graph.inputs(id), [&](Port input) { return earlier.of(input); });
+    uint64_t hash = inputs[0];
+    for (const FunctionRef& branch : branches_of(graph.node(id))) {
+      const bool is_left_out =
+          only_untaken && coverage_.entered(branch.name) && !unfinished_.contains(branch.name);
+      hash = hash_combine(hash, AttrValue(FunctionRef{"", branch.attrs}).hash());
+      if (!is_left_out) hash += function_number(branch.name, {inputs.begin() + 1, inputs.end()});
+    }
+    return hash;
+  }
+
+  uint64_t operation(Node node, const std::map<std::string, std::string>& names) {
+    rename_callees(node, model_.functions,
+                   [&](const std::string& callee) { return std::to_string(function_number(callee, {})); });
     if (node.op->effect != Effect::source || node.is("_Arg")) return operation_hash(node, Likeness::value);
-    if (function.empty() && model_.variables.contains(node.name))
-      return Constant(model_.variables.at(node.name).read()).hash();
-    const auto renamed = function.empty() ? names_.find(node.name) : names_.end();
     // A converter may fix the shape of an input that it leaves the same.
     node.attrs.erase("shape");
-    return hash_bytes(resource_identity(node).value_or(renamed != names_.end() ? renamed->second : node.name),
-                      operation_hash(node, Likeness::value));
+    const std::string name = names.contains(node.name) ? names.at(node.name) : node.name;
+    return hash_bytes(resource_identity(node).value_or(name), operation_hash(node, Likeness::value));
   }
 
-  uint64_t function_number(const std::string& name) {
-    if (const auto known = function_numbers_.find(name); known != function_numbers_.end())
-      return known->second;
-    const Function& function = model_.functions.at(name);
-    const Numbering body = number(function.body, name);
+  /// Of its results and its effects. Without `arguments`, those count by their places.
+  uint64_t function_number(const std::string& name, const std::vector<uint64_t>& arguments) {
+    const auto function = model_.functions.find(name);
+    const auto [known, is_new] = function_numbers_.try_emplace({name, arguments}, hash_bytes(name));
+    if (!is_new || function == model_.functions.end()) return known->second;
+    const Graph& body = function->second.body;
+    const Numbering numbering(
+        body, Likeness::value, [&](NodeId id) { return operation(body.node(id), {}); },
+        [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
+          if (arguments.empty() || !body.node(id).is("_Arg")) return value_number(body, id, earlier);
+          return arguments.at(body.node(id).attr("index").integer());
+        });
     uint64_t sum = 0;
-    for (const NodeId id : function.body.nodes()) {
-      const Node& node = function.body.node(id);
-      if (node.is("_Retval") || node.op->effect == Effect::write) sum += body.of({id});
+    for (const NodeId id : body.nodes()) {
+      if (body.node(id).is("_Retval") || body.node(id).op->effect == Effect::write) sum += numbering.of({id});
     }
-    return function_numbers_[name] = sum;
+    return known->second = sum;
   }
 
   const Model& model_;
@@ -112,24 +151,89 @@ class ComparedModel {
   std::set<std::pair<std::string, NodeId>> idle_;
   /// The functions that have untried nodes.
   std::set<std::string> unfinished_;
-  std::map<std::string, uint64_t> function_numbers_;
+  std::optional<ModelHandles> handles_;
+  std::map<std::pair<std::string, std::vector<uint64_t>>, uint64_t> function_numbers_;
 };
+
+/// The nodes that ran in both models under one name, and that an untried node reads or is. The search goes on
+/// past conditions, which agree in every trial just because the branch is never taken.
+std::vector<NodeId> shared_sources(const ModelPair& pair, const TrialReport& report,
+                                   const std::vector<NodeId>& untried) {
+  const Graph& graph = pair.reference.graph;
+  const auto is_untried = [&](NodeId id) { return std::ranges::binary_search(untried, id); };
+  std::vector<NodeId> shared = graph.nodes();
+  std::erase_if(shared, [&](NodeId id) {
+    const Node& node = graph.node(id);
+    const std::optional<NodeId> other = pair.candidate.graph.find(node.name);
+    const bool ends_branch = node.op->flow == Flow::merge || first_argument(node) > 0;
+    const bool computes = node.op->flow == Flow::none && !node.op->forwards_inputs &&
+                          !graph.inputs(id).empty() && !is_untried(id);
+    return !(ends_branch || computes) || !other || !report.reference_coverage.gave("", {id}) ||
+           !report.candidate_coverage.gave("", {*other}) ||
+           output_count(node) != output_count(pair.candidate.graph.node(*other));
+  });
+  std::vector<NodeId> stops = shared;
+  std::erase_if(stops, [&](NodeId id) { return is_untried(id) || !is_floating(graph.dtype({id})); });
+  const std::vector<bool> is_source = ancestors(graph, untried, stops);
+  std::erase_if(shared, [&](NodeId id) { return !is_source[id]; });
+  return shared;
+}
+
+/// Those of the nodes whose outputs agree, and vary, when the trials fetch them too.
+std::set<std::string> agreeing_nodes(ModelPair pair, const std::vector<NodeId>& nodes, const RunTrials& run) {
+  const Graph& graph = pair.reference.graph;
+  std::vector<EntryPoint> entries(pair.entry_points.begin(), pair.entry_points.end());
+  for (EntryPoint& entry : entries) {
+    const std::vector<bool> is_needed =
+        ancestors(graph, find_nodes_of(graph, mapped(entry.outputs, &Counterpart::reference)));
+    for (const NodeId id : nodes) {
+      for (int port = 0; is_needed[id] && port < output_count(graph.node(id)); ++port)
+        entry.outputs.push_back({graph.name({id, port}), graph.name({id, port}), graph.name(id)});
+    }
+  }
+  const std::span<const EntryPoint> originals = std::exchange(pair.entry_points, entries);
+  const TrialReport report = run(pair);
+  std::set<std::string> varied;
+  std::set<std::string> unchecked;
+  for (size_t entry = 0; entry < entries.size() && !report.difference && report.unstable == 0; ++entry) {
+    for (size_t i = originals[entry].outputs.size(); i < entries[entry].outputs.size(); ++i) {
+      if (report.outputs[entry][i].varied) varied.insert(entries[entry].outputs[i].label);
+      if (!report.outputs[entry][i].agreed) unchecked.insert(entries[entry].outputs[i].label);
+    }
+  }
+  std::erase_if(varied, [&](const std::string& name) { return unchecked.contains(name); });
+  return varied;
+}
 
 }  // namespace
 
-std::vector<std::string> differences_on_untaken_branches(const ModelPair& pair, const TrialReport& report) {
+std::vector<std::string> differences_on_untaken_branches(const ModelPair& pair, const TrialReport& report,
+                                                         const RunTrials& run) {
   std::map<std::string, std::string> names = pair.random_names;
   for (const EntryPoint& entry : pair.entry_points) {
     for (const Counterpart& input : entry.inputs)
       names[parse_tensor_name(input.result).node] = parse_tensor_name(input.reference).node;
   }
-  ComparedModel reference(pair.reference, report.reference_coverage, {});
-  ComparedModel candidate(pair.candidate, report.candidate_coverage, std::move(names));
-  std::vector<std::string> differing;
-  reference.add_differences(candidate, differing);
-  candidate.add_differences(reference, differing);
-  sort_and_deduplicate(differing);
-  return differing;
+  ComparedModel sides[] = {{pair.reference, report.reference_coverage, {}},
+                           {pair.candidate, report.candidate_coverage, std::move(names)}};
+  if (sides[0].untried.empty() && sides[1].untried.empty()) return {};
+  const Graph* graphs[] = {&pair.reference.graph, &pair.candidate.graph};
+  const auto differences = [&](const std::set<std::string>& agreed) {
+    const Numbering numbers[] = {sides[0].number(agreed), sides[1].number(agreed)};
+    std::vector<std::string> differing;
+    for (const int side : {0, 1}) {
+      std::set<uint64_t> others;
+      for (const NodeId id : graphs[1 - side]->nodes()) others.insert(numbers[1 - side].of({id}));
+      for (const NodeId id : sides[side].untried) {
+        if (!others.contains(numbers[side].of({id}))) differing.push_back(graphs[side]->name(id));
+      }
+    }
+    sort_and_deduplicate(differing);
+    return differing;
+  };
+  if (differences({}).empty()) return {};
+  // What leads up to the branch may have been rewritten. That part does run, so trials can speak for it.
+  return differences(agreeing_nodes(pair, shared_sources(pair, report, sides[0].untried), run));
 }
 
 }  // namespace graft

@@ -4,7 +4,9 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tensorflow as tf
 
 TRAPS = sorted((Path(__file__).resolve().parents[1] / "data" / "traps").iterdir())
 SMALL = ["deepfm", "lstm", "branches", "vocabulary", "detector_checkpoint"]
@@ -92,3 +94,37 @@ def test_verify_accepts_what_tensorflow_froze(graft, models, tmp_path):
 def test_every_signature_of_a_public_model_is_checked(graft, public, tmp_path, name):
     graft("rewrite", public / name, "-o", tmp_path / "out", "--verify", "require")
     assert len(json.loads(graft("verify", public / name, tmp_path / "out", "--json").stdout)["outputs"]) >= 5
+
+
+def save_with_rare_branch(path, swapped=False, limit=1e6, shift=0.0):
+    """Gives what TensorFlow computes on an input that takes the branch."""
+    draw = np.random.default_rng(0)
+    module = tf.Module()
+    module.kernel, module.scale, module.usual, module.rare = (
+        tf.Variable(draw.normal(size=shape).astype(np.float32)) for shape in ([3, 4], [4], [4, 4], [4])
+    )
+    module.rare.assign_add([shift] * 4)
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 3])])
+    def serve(x):
+        hidden = tf.abs(x @ module.kernel * module.scale)
+        a, b = (tf.tanh(hidden), hidden) if swapped else (hidden, tf.tanh(hidden))
+        is_rare = tf.reduce_max(hidden) > limit
+        return {"y": tf.cond(is_rare, lambda: a * module.rare - b, lambda: hidden @ module.usual) * 0.5}
+
+    tf.saved_model.save(module, str(path), signatures=serve)
+    return serve(tf.fill([1, 3], 1e8))["y"].numpy()
+
+
+@pytest.mark.parametrize("change", [{"swapped": True}, {"limit": 1e12}, {"shift": 1.0}], ids=str)
+def test_a_difference_on_a_rare_branch_is_not_called_equivalent(graft, tmp_path, change):
+    original = save_with_rare_branch(tmp_path / "a")
+    assert not np.allclose(original, save_with_rare_branch(tmp_path / "b", **change))
+    assert "a branch that no trial took" in graft("verify", tmp_path / "a", tmp_path / "b", expect=3).stdout
+
+
+@pytest.mark.parametrize("pack", ["default", "inference"])
+def test_a_model_with_a_rare_branch_is_equivalent_to_its_rewrite(graft, tmp_path, pack):
+    save_with_rare_branch(tmp_path / "model")
+    graft("rewrite", tmp_path / "model", "-o", tmp_path / "out.pb", "--rules", pack)
+    assert graft("verify", tmp_path / "model", tmp_path / "out.pb").stdout.startswith("equivalent")

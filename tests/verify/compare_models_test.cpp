@@ -80,6 +80,31 @@ TEST_CASE("a branch that no trial took must be the same computation, all the way
   CHECK(compared(rarely("s:1"), rarely("t:1")) == Has{"a branch that no trial took"});
 }
 
+TEST_CASE("what leads up to a branch that no trial took may be rewritten, if it agrees in the trials") {
+  const auto rarely = [](const std::string& before, const std::string& usual) {
+    return "h = " + before +
+           "; s = Switch(x, Greater(Max(Sin(x), [0, 1]), 2.0)); t = Switch(h, Greater(Max(Sin(x), [0, 1]), "
+           "2.0));"
+           "y = Merge(" +
+           usual + ", Cos(t:1))";
+  };
+  const std::string original = rarely("x * 2.0 * 3.0", "Neg(s:0)");
+  CHECK(compared(original, rarely("x * 6.0", "s:0 * -1.0")) == Has{"equivalent"});
+  CHECK(compared(original, rarely("x * 7.0", "Neg(s:0)")) == Has{"a branch that no trial took"});
+}
+
+TEST_CASE("a variable that only a branch that no trial took reads counts by its value") {
+  const auto scaled_by = [](const std::string& factor) {
+    return testing::model_of("x = Placeholder(dtype=float32, shape=[3]); " + factor +
+                             "; s = Switch(x, Greater(Max(Sin(x), 0), 2.0)); y = Merge(Neg(s:0), s:1 * k)");
+  };
+  Model original =
+      scaled_by("v = VarHandleOp(dtype=float32, shape=[]); k = ReadVariableOp(v, dtype=float32)");
+  original.variables["v"] = {"v", [] { return Tensor::scalar(2.0F); }};
+  CHECK(render(compare_models(original, scaled_by("k = 2.0"), {}, {})) == Has{"equivalent"});
+  CHECK(render(compare_models(original, scaled_by("k = 3.0"), {}, {})) == Has{"a branch that no trial took"});
+}
+
 TEST_CASE("two branches that no trial took may not change places") {
   const auto ending = [](const std::string& first, const std::string& second) {
     return "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(Neg(s:0), " + first +
