@@ -29,6 +29,7 @@ std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
   const Rule search = parse_search(pattern, options.conditions, vocabulary());
   if (!options.as_loaded) model = as_rules_see_it(model, options.freezing);
   if (options.rules) {
+    if (options.on_warning) std::ranges::for_each(options.rules->warnings, options.on_warning);
     Journal unread(Journal::Detail::counts);
     const Stop stop = apply_until_stable(model, *options.rules, unread);
     if (stop.reason != Stop::Reason::stable && options.on_warning)

@@ -69,6 +69,7 @@ ExitCode run_packs_lock(const PacksFlags& flags) {
   RuleOptions options = flags.options();
   if (options.packs.empty()) options.packs = {"."};
   const LockFile lock = lock_packs(options, vocabulary());
+  std::ranges::for_each(lock.warnings, print_diagnostic);
   write_file(lock.path, lock.text());
   if (flags.json) {
     print_result(lock_json(lock));

@@ -18,6 +18,8 @@ struct PinnedPack {
 struct LockFile {
   std::filesystem::path path;
   std::vector<PinnedPack> packs{};
+  /// From loading the packs, for a lock that was just made.
+  std::vector<Diagnostic> warnings{};
 
   static LockFile read(const std::filesystem::path& path);
   std::string text() const;

@@ -8,6 +8,7 @@
 
 #include "engine/base/overwriting.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
@@ -67,13 +68,11 @@ void read_test_graphs(const Yaml& written, const PackFile& pack, RuleTest& test)
 }
 
 Params params_with(Params params, const Yaml& with) {
-  std::vector<std::string> known;
-  for (const auto& [name, value] : params) known.push_back(name);
   for (size_t i = 0; i < with.as_map().keys.size(); ++i) {
     const Word& name = with.keys[i];
     if (!params.contains(name.text))
       fail_at(name.span, fmt::format("there is no parameter '{}'", name.text),
-              did_you_mean(name.text, known));
+              did_you_mean(name.text, keys_of(params)));
     params[name.text] = param_value(with.items[i], name.text, params[name.text]);
   }
   return params;
@@ -296,9 +295,10 @@ LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary, Bu
   unlocked.locked = false;
   PackLoader loader(unlocked, vocabulary, builtin);
   FileAccesses files{.writes = {{"--lock-file", lock_path(options)}}};
-  files.add_reads(loader.finish().files);
+  const RuleSet rules = loader.finish();
+  files.add_reads(rules.files);
   check_overwriting(files);
-  return {lock_path(options), loader.graph.pins()};
+  return {lock_path(options), loader.graph.pins(), rules.warnings};
 }
 
 }  // namespace graft

@@ -62,6 +62,16 @@ TEST_CASE_FIXTURE(StoredModel, "find_pattern searches the model as loaded, froze
         Has{"exclude each other"});
 }
 
+TEST_CASE_FIXTURE(StoredModel, "each command that loads packs prints their warnings") {
+  const std::string moved = write("moved.yaml", "imports: [signs.yaml]\nformer_ids: {old: signs/missing}");
+  const Has warning{"there is no rule 'signs/missing'"};
+  CHECK(run_graft({"find", stored, "Abs(v)", "--rules", moved}).err == warning);
+  CHECK(run_graft({"rewrite", stored, "-o", *this / "out.pb", "--rules", moved}).err == warning);
+  CHECK(run_graft({"test", moved}).err == warning);
+  CHECK(run_graft({"packs", moved}).err == warning);
+  CHECK(run_graft({"packs", "lock", moved}).err == warning);
+}
+
 TEST_CASE_FIXTURE(StoredModel, "explain_rule says whether a rule fired at a node") {
   rules = load_rules({.packs = {pack}}, vocabulary());
   CHECK(explain_rule(model, rules, "double-negation", "y").outcome == RuleExplanation::Outcome::no_match);
