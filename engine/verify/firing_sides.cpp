@@ -6,7 +6,6 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
-#include "engine/graph/calls.h"
 #include "engine/graph/numbering.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
@@ -120,11 +119,24 @@ class Isolation {
         inputs.push_back(copy_of(input, input_dtype(node, static_cast<int>(inputs.size()))));
       }
       node.name = model.graph.unique_name(node.name);
-      for (const std::string& name : callees_first(called_functions(node, library_), library_))
-        model.functions.insert(*library_.find(name));
+      copy_functions(node, model.functions);
       copies[&entry] = model.graph.add(std::move(node), inputs);
     }
     return copy_of(result, DType::invalid);
+  }
+
+  /// Unlike `callees_first` it takes recursive functions, which a rule's test may have.
+  void copy_functions(const Node& caller, FunctionLibrary& copies) const {
+    for (std::vector<const Node*> pending = {&caller}; !pending.empty();) {
+      const Node& node = *pending.back();
+      pending.pop_back();
+      for (const std::string& name : called_functions(node, library_)) {
+        const auto function = library_.find(name);
+        if (function == library_.end() || !copies.insert(*function).second) continue;
+        const Graph& body = function->second.body;
+        for (const NodeId id : body.nodes()) pending.push_back(&body.node(id));
+      }
+    }
   }
 
   /// A node that cannot run is an input as long as the firing leaves it alone.

@@ -72,6 +72,23 @@ TEST_CASE_FIXTURE(StoredModel, "each command that loads packs prints their warni
   CHECK(run_graft({"packs", "lock", moved}).err == warning);
 }
 
+TEST_CASE_FIXTURE(StoredModel, "a rule's test may call a recursive function, and is then left unchecked") {
+  const std::string recursive = write("recursive.yaml", R"(
+rules:
+  - id: call
+    match: y = PartitionedCall(x)
+    replace: y = Neg(x)
+    tests:
+      - functions:
+          f: x = Placeholder(dtype=float32); y = PartitionedCall([x], f='f', Tout=[float32])
+        given: x = Placeholder(dtype=float32, shape=[2]); y = PartitionedCall([x], f='f', Tout=[float32])
+        expect: y = Neg(x)
+)");
+  const std::vector<PackReport> reports = test_packs({.rules = {.packs = {recursive}}, .searches = false});
+  CHECK(!has_failed_test(reports));
+  CHECK(test_report_text(reports) == Has{"its numbers were not checked"});
+}
+
 TEST_CASE_FIXTURE(StoredModel, "explain_rule says whether a rule fired at a node") {
   rules = load_rules({.packs = {pack}}, vocabulary());
   CHECK(explain_rule(model, rules, "double-negation", "y").outcome == RuleExplanation::Outcome::no_match);
