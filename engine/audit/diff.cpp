@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/audit/model_facts.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/graph_notation.h"
 
 namespace graft {
@@ -17,9 +18,9 @@ struct DiffSide {
   const Node& node() const { return graph.node(id); }
 
   std::vector<std::pair<std::string_view, int>> inputs() const {
-    std::vector<std::pair<std::string_view, int>> names;
-    for (const Port input : graph.inputs(id)) names.emplace_back(graph.name(input.node), input.index);
-    return names;
+    return mapped(graph.inputs(id), [&](Port input) {
+      return std::pair(std::string_view(graph.name(input.node)), input.index);
+    });
   }
 
   std::set<std::string_view> control_inputs() const {
@@ -29,19 +30,15 @@ struct DiffSide {
   }
 };
 
-bool is_ignored_attr(std::string_view name, const DiffOptions& options) {
-  return std::ranges::find(options.ignored_attrs, name) != options.ignored_attrs.end();
-}
-
 std::vector<std::string> differing_attrs(const Node& a, const Node& b, const DiffOptions& options) {
   if (a.attrs == b.attrs) return {};
   std::set<std::string> names;
   for (const Node* node : {&a, &b}) {
     for (const auto& [name, value] : node->attrs) {
+      if (std::ranges::count(options.ignored_attrs, name) > 0) continue;
       const AttrValue* in_a = a.find_attr(name);
       const AttrValue* in_b = b.find_attr(name);
-      if (!is_ignored_attr(name, options) && (in_a == nullptr || in_b == nullptr || *in_a != *in_b))
-        names.insert(name);
+      if (in_a == nullptr || in_b == nullptr || *in_a != *in_b) names.insert(name);
     }
   }
   return {names.begin(), names.end()};

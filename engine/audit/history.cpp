@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/node.h"
 
 namespace graft {
@@ -105,10 +106,8 @@ std::optional<std::string> name_ending_in(const std::set<std::string>& names, co
 
 void check_audited_function(const AuditedNames& known, const std::string& function) {
   if (known.contains(function)) return;
-  std::vector<std::string> functions;
-  for (const auto& [name, nodes] : known) functions.push_back(name);
   throw Error(fmt::format("nothing fired in a function named '{}'", function),
-              did_you_mean(function, functions, 3));
+              did_you_mean(function, keys_of(known), 3));
 }
 
 [[noreturn]] void fail_on_unknown_node(const AuditedNames& known, const std::string& node, bool lists_all) {

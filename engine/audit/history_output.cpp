@@ -7,6 +7,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -51,9 +52,7 @@ std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   if (audit.culprit == firing.index) title += ", THE FIRST FIRING AT FAULT";
   std::string text =
       fmt::format("\n{}\n  {}\n", printable(title), printable(without_call_scopes(event_action(event))));
-  for (const std::string& line : split(rule_description(audit, firing.rule), '\n')) {
-    if (!line.empty()) text += fmt::format("  # {}\n", printable(line));
-  }
+  text += indented_lines(rule_description(audit, firing.rule), "  # ");
   TextRows bindings;
   for (const auto& [name, value] : firing.bindings)
     bindings.push_back({name, "= " + shortened(without_call_scopes(value), 200)});
@@ -96,11 +95,10 @@ Json event_record(const StoredAudit& audit, const NodeEvent& event) {
 }  // namespace
 
 std::string history_text(const StoredAudit& audit, const std::vector<NodeHistory>& histories) {
-  std::vector<std::string> parts;
-  parts.reserve(histories.size());
-  for (const NodeHistory& history : histories)
-    parts.push_back(printable(history_headline(history)) + "\n" + events_text(audit, history.events));
-  return join(parts, "\n");
+  const auto text_of = [&](const NodeHistory& history) {
+    return printable(history_headline(history)) + "\n" + events_text(audit, history.events);
+  };
+  return join(mapped(histories, text_of), "\n");
 }
 
 std::string history_json(const StoredAudit& audit, const std::vector<NodeHistory>& histories) {

@@ -8,6 +8,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/embedded.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -32,21 +33,16 @@ class FiringPacker {
   }
 
   Json texts(const std::vector<std::string>& values) {
-    Json packed = Json::array();
-    for (const std::string& value : values) packed.push_back(text(value));
-    return packed;
+    return mapped(values, [&](const std::string& value) { return text(value); });
   }
 
   Json pairs(const std::vector<std::pair<std::string, std::string>>& values) {
-    Json packed = Json::array();
-    for (const auto& [key, value] : values) packed.push_back(Json::array({text(key), text(value)}));
-    return packed;
+    return mapped(values,
+                  [&](const auto& pair) { return Json::array({text(pair.first), text(pair.second)}); });
   }
 
   static Json ports(const std::vector<Port>& values) {
-    Json packed = Json::array();
-    for (const Port port : values) packed.push_back(Json::array({port.node, port.index}));
-    return packed;
+    return mapped(values, [](Port port) { return Json::array({port.node, port.index}); });
   }
 
   /// A constant's value, or the attributes that are not the op's defaults.
@@ -87,17 +83,7 @@ class FiringPacker {
 };
 
 /// Without any '<', nothing in the data can end the script element that holds it.
-std::string json_for_page(const Json& value) {
-  std::string safe;
-  for (const char letter : json_line(value)) {
-    if (letter == '<') {
-      safe += "\\u003c";
-    } else {
-      safe += letter;
-    }
-  }
-  return safe;
-}
+std::string json_for_page(const Json& value) { return join(split(json_line(value), '<'), "\\u003c"); }
 
 void write_report_data(const Audit& audit, AtomicFile& file) {
   Json summary = summary_record(audit);

@@ -6,6 +6,7 @@
 #include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -59,9 +60,7 @@ NamedFacts facts_of_model(const Model& model) {
 }
 
 NamedFacts facts_of_function(const Function& function) {
-  std::vector<std::string> arguments;
-  arguments.reserve(function.arguments.size());
-  for (const NodeId id : function.arguments) arguments.push_back(function.body.name(id));
+  const auto arguments = mapped(function.arguments, [&](NodeId id) { return function.body.name(id); });
   NamedFacts facts = {
       {"interface", fmt::format("({}) -> ({}){}", join(arguments, ", "), join(function.result_names, ", "),
                                 function.stateful ? ", stateful" : "")}};

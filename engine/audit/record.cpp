@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "engine/base/atomic_file.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -29,27 +30,20 @@ Json model_record(const AuditedModel& model) {
           {"ops", model.census.ops}};
 }
 
-Json pack_records(const std::vector<PackIdentity>& packs) {
-  Json records = Json::array();
-  for (const PackIdentity& pack : packs)
-    records.push_back({{"name", pack.name}, {"version", pack.version}, {"sha256", pack.sha256}});
-  return records;
+Json pack_record(const PackIdentity& pack) {
+  return {{"name", pack.name}, {"version", pack.version}, {"sha256", pack.sha256}};
 }
 
-Json rule_records(const Journal& journal) {
-  Json records = Json::array();
-  for (const Journal::Tally& tally : journal.tallies()) {
-    const Rewriter& rule = *tally.rewriter;
-    records.push_back({{"rule", rule.id},
-                       {"source", text_or_null(rule.source)},
-                       {"description", rule.description},
-                       {"numerics", to_string(rule.numerics)},
-                       {"firings", tally.firings},
-                       {"nodes_removed", tally.nodes_removed},
-                       {"nodes_added", tally.nodes_added},
-                       {"refusals", tally.refusals}});
-  }
-  return records;
+Json rule_record(const Journal::Tally& tally) {
+  const Rewriter& rule = *tally.rewriter;
+  return {{"rule", rule.id},
+          {"source", text_or_null(rule.source)},
+          {"description", rule.description},
+          {"numerics", to_string(rule.numerics)},
+          {"firings", tally.firings},
+          {"nodes_removed", tally.nodes_removed},
+          {"nodes_added", tally.nodes_added},
+          {"refusals", tally.refusals}};
 }
 
 std::vector<std::string> rules_that_never_fired(const Journal& journal) {
@@ -99,16 +93,12 @@ Json culprit_record(const std::optional<Culprit>& culprit) {
           {"reproducer", text_or_null(culprit->reproducer)}};
 }
 
-Json output_check_records(const std::vector<OutputCheck>& checks) {
-  Json records = Json::array();
-  for (const OutputCheck& check : checks) {
-    records.push_back({{"output", check.output},
-                       {"signature", text_or_null(check.signature)},
-                       {"checked", check.checked},
-                       {"reason", text_or_null(check.reason)},
-                       {"max_error", check.max_error}});
-  }
-  return records;
+Json output_check_record(const OutputCheck& check) {
+  return {{"output", check.output},
+          {"signature", text_or_null(check.signature)},
+          {"checked", check.checked},
+          {"reason", text_or_null(check.reason)},
+          {"max_error", check.max_error}};
 }
 
 std::vector<std::string> untouched_nodes(const Audit& audit) {
@@ -125,8 +115,6 @@ std::vector<std::string> untouched_nodes(const Audit& audit) {
   return untouched;
 }
 
-}  // namespace
-
 Json verdict_record(const Verdict& verdict) {
   return {{"status", to_string(verdict.status)},
           {"reasons", verdict.reasons},
@@ -134,7 +122,7 @@ Json verdict_record(const Verdict& verdict) {
           {"trials", verdict.trials},
           {"max_error", verdict.max_error},
           {"max_error_output", text_or_null(verdict.max_error_output)},
-          {"outputs", output_check_records(verdict.outputs)},
+          {"outputs", mapped(verdict.outputs, output_check_record)},
           {"difference", difference_record(verdict.difference)},
           {"first_divergence", difference_record(verdict.first_divergence)},
           {"culprit", culprit_record(verdict.culprit)},
@@ -155,6 +143,8 @@ Json firing_record(const Firing& firing, size_t index) {
           {"bindings", firing.evidence ? record_of_pairs(firing.evidence->bindings) : Json::object()}};
 }
 
+}  // namespace
+
 Json summary_record(const Audit& audit) {
   Json output = model_record(audit.output);
   output["written"] = audit.output_written;
@@ -171,8 +161,8 @@ Json summary_record(const Audit& audit) {
             {"initializers", boundary.initializers},
             {"kept", boundary.kept}}},
           {"notes", audit.notes},
-          {"packs", pack_records(audit.packs)},
-          {"rules", rule_records(audit.journal)},
+          {"packs", mapped(audit.packs, pack_record)},
+          {"rules", mapped(audit.journal.tallies(), rule_record)},
           {"never_fired", rules_that_never_fired(audit.journal)},
           {"stop", stop_record(audit.stop)},
           {"verification", verdict_record(audit.verdict)},

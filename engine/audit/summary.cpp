@@ -7,6 +7,7 @@
 #include "engine/audit/call_scopes.h"
 #include "engine/base/columns.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/packs/builtin_packs.h"
 #include "engine/verify/blame.h"
 
@@ -38,12 +39,10 @@ std::string lines_that_fit(const std::vector<std::string>& lines, size_t most_ro
 
 std::string names_that_fit(const std::vector<std::string>& tensors) {
   constexpr size_t width = screen_columns - 12;
-  std::vector<std::string> names;
-  names.reserve(tensors.size());
-  for (const std::string& tensor : tensors) {
-    const std::string_view name(tensor.data(), tensor.size() - (tensor.ends_with(":0") ? 2 : 0));
-    names.push_back(shortened(printable(name), width - 20));
-  }
+  const std::vector<std::string> names = mapped(tensors, [](std::string_view name) {
+    if (name.ends_with(":0")) name.remove_suffix(2);
+    return shortened(printable(name), width - 20);
+  });
   size_t shown = std::min(names.size(), width);
   while (shown > 1 && character_count(list_some(names, shown)) > width) --shown;
   return list_some(names, shown);
@@ -119,10 +118,7 @@ std::string summary_of_idle_rules(const Journal& journal) {
 }
 
 std::string summary_of_notes(const Audit& audit) {
-  std::vector<std::string> lines;
-  lines.reserve(audit.notes.size());
-  for (const std::string& note : audit.notes) lines.push_back("Note: " + note);
-  return lines_that_fit(lines, 4);
+  return lines_that_fit(mapped(audit.notes, [](const std::string& note) { return "Note: " + note; }), 4);
 }
 
 /// The culprit drawn anew, from nodes whose names lack the scopes of inlined calls.

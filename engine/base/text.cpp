@@ -101,6 +101,14 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string indented_lines(std::string_view text, std::string_view indent) {
+  std::string indented;
+  for (const std::string& line : split(text, '\n')) {
+    if (!line.empty()) indented += fmt::format("{}{}\n", indent, printable(line));
+  }
+  return indented;
+}
+
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> candidates,
                                        size_t most) {
   const std::string wanted = lowercase(name);

@@ -25,6 +25,8 @@ std::string byte_count(int64_t bytes);
 size_t character_count(std::string_view utf8);
 /// With control characters escaped, so that a name from a model cannot steer a terminal.
 std::string printable(std::string_view text);
+/// Each line that is not empty, made printable and put after `indent`.
+std::string indented_lines(std::string_view text, std::string_view indent = "  ");
 
 /// The candidates that a mistyped name most likely meant, best first.
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> candidates,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/graph/postorder.h"
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/nameless_graph.h"
@@ -14,36 +15,23 @@ namespace {
 class CanonicalWriter {
  public:
   explicit CanonicalWriter(const NamelessGraph& view)
-      : view_(view), graph_(view.graph), mentions_(graph_.id_limit()), states_(graph_.id_limit()) {}
+      : view_(view), graph_(view.graph), mentions_(graph_.id_limit()) {}
 
   void write_from(NodeId root) {
-    for (std::deque<NodeId> roots = {root}; !roots.empty(); roots.pop_front()) {
-      for (std::vector<NodeId> stack = {roots.front()}; !stack.empty();) step(stack, roots);
-    }
+    std::deque<NodeId> roots = {root};
+    const auto add_sources = [&](NodeId id, std::vector<NodeId>& sources) {
+      for (const Port input : graph_.inputs(id)) {
+        is_back_edge(graph_, input.node, id) ? roots.push_back(input.node) : sources.push_back(input.node);
+      }
+      std::ranges::copy(view_.controls(id), std::back_inserter(sources));
+    };
+    for (; !roots.empty(); roots.pop_front())
+      order_.walk(roots.front(), add_sources, [&](NodeId id) { write(id); });
   }
 
   std::string text;
 
  private:
-  enum class State { waiting, open, written };
-
-  void step(std::vector<NodeId>& stack, std::deque<NodeId>& roots) {
-    const NodeId id = stack.back();
-    if (states_[id] != State::waiting) {
-      if (std::exchange(states_[id], State::written) == State::open) write(id);
-      stack.pop_back();
-      return;
-    }
-    states_[id] = State::open;
-    std::vector<NodeId> sources;
-    for (const Port input : graph_.inputs(id)) {
-      is_back_edge(graph_, input.node, id) ? roots.push_back(input.node) : sources.push_back(input.node);
-    }
-    std::ranges::copy(view_.controls(id), std::back_inserter(sources));
-    std::copy_if(sources.rbegin(), sources.rend(), std::back_inserter(stack),
-                 [&](NodeId source) { return states_[source] == State::waiting; });
-  }
-
   const std::string& mention(NodeId id) {
     if (view_.is_named(id)) mentions_[id] = name_notation(graph_.name(id));
     while (mentions_[id].empty()) {
@@ -92,7 +80,7 @@ class CanonicalWriter {
   const Graph& graph_;
   /// How consumers write each node: by a name, or in full.
   std::vector<std::string> mentions_;
-  std::vector<State> states_;
+  Postorder order_;
   int last_number_ = 0;
 };
 

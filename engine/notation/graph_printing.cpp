@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
@@ -133,9 +134,8 @@ std::string node_notation(const Graph& graph, NodeId id, const PrintOptions& opt
     // T does not follow from an input of unknown type.
     own.all_attrs |= graph.contains(input.node) && !graph.node(input.node).op->has_signature();
   }
-  std::vector<std::string> controls;
-  for (const NodeId control : graph.control_inputs(id))
-    controls.push_back(name_notation(graph.name(control)));
+  auto controls =
+      mapped(graph.control_inputs(id), [&](NodeId from) { return name_notation(graph.name(from)); });
   std::ranges::sort(controls);
   return name_notation(graph.name(id)) + " = " + call_notation(graph.node(id), inputs, controls, own);
 }
@@ -157,19 +157,15 @@ std::string excerpt_notation(const Excerpt& excerpt, const Evidence& evidence, c
     for (const Excerpt::Entry& entry : side->nodes) nodes[entry.id] = entry.node->name;
   }
   const auto name_of = [&](NodeId id) { return nodes.try_emplace(id, fmt::format("#{}", id)).first->second; };
+  const auto input_text = [&](Port input) {
+    return outside.contains(input) ? outside[input] : port_notation(name_of(input.node), input.index);
+  };
+  const auto control_text = [&](NodeId id) { return name_notation(name_of(id)); };
   std::string text;
   for (const Excerpt::Entry& entry : excerpt.nodes) {
-    std::vector<std::string> inputs;
-    std::vector<std::string> controls;
-    inputs.reserve(entry.inputs.size());
-    controls.reserve(entry.control_inputs.size());
-    for (const Port input : entry.inputs) {
-      inputs.push_back(outside.contains(input) ? outside[input]
-                                               : port_notation(name_of(input.node), input.index));
-    }
-    for (const NodeId control : entry.control_inputs) controls.push_back(name_notation(name_of(control)));
-    text += name_notation(entry.node->name) + " = " + call_notation(*entry.node, inputs, controls, options) +
-            "\n";
+    const std::string call = call_notation(*entry.node, mapped(entry.inputs, input_text),
+                                           mapped(entry.control_inputs, control_text), options);
+    text += name_notation(entry.node->name) + " = " + call + "\n";
   }
   return text;
 }

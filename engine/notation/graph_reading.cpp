@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/graph/postorder.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/ops/traits.h"
 
@@ -30,18 +31,23 @@ class WrittenGraph {
       : statements_(std::move(own)),
         own_count_(statements_.size()),
         builder_(options, index(std::move(given))),
-        states_(statements_.size()),
+        is_begun_(statements_.size()),
         ports_(statements_.size()) {}
 
   std::span<const Assignment> own() const { return std::span(statements_).first(own_count_); }
-  bool is_built(size_t statement) const { return states_[statement] == State::built; }
+  bool is_built(size_t statement) const { return order_.is_finished(statement); }
 
   Port build(size_t root) {
-    std::vector<size_t> postponed = {root};
+    std::vector<uint32_t> postponed = {static_cast<uint32_t>(root)};
+    const auto begin = [&](uint32_t statement, std::vector<uint32_t>& sources) {
+      is_begun_[statement] = true;
+      add_sources(statements_[statement].value, false, sources, postponed);
+    };
     while (!postponed.empty()) {
-      const size_t next = postponed.back();
+      const uint32_t next = postponed.back();
       postponed.pop_back();
-      build_after_sources(next, postponed);
+      order_.walk(next, begin,
+                  [&](uint32_t statement) { ports_[statement] = builder_.add(statements_[statement]); });
     }
     return ports_[root];
   }
@@ -74,8 +80,6 @@ class WrittenGraph {
   }
 
  private:
-  enum class State { waiting, open, built };
-
   std::unordered_set<std::string> index(std::vector<Assignment> given) {
     std::ranges::move(given, std::back_inserter(statements_));
     std::unordered_set<std::string> names;
@@ -95,43 +99,28 @@ class WrittenGraph {
     return names;
   }
 
-  void build_after_sources(size_t root, std::vector<size_t>& postponed) {
-    for (std::vector<size_t> stack = {root}; !stack.empty();) {
-      const size_t top = stack.back();
-      if (states_[top] == State::waiting) {
-        states_[top] = State::open;
-        const size_t first = stack.size();
-        add_sources(statements_[top].value, false, stack, postponed);
-        std::reverse(stack.begin() + static_cast<ptrdiff_t>(first), stack.end());
-        continue;
-      }
-      if (states_[top] == State::open) ports_[top] = builder_.add(statements_[top]);
-      states_[top] = State::built;
-      stack.pop_back();
-    }
-  }
-
-  void add_sources(const Syntax& syntax, bool feeds_merge, std::vector<size_t>& stack,
-                   std::vector<size_t>& postponed) {
+  void add_sources(const Syntax& syntax, bool feeds_merge, std::vector<uint32_t>& sources,
+                   std::vector<uint32_t>& postponed) {
     const auto found = syntax.kind == Syntax::Kind::name ? by_name_.find(syntax.text) : by_name_.end();
     if (found != by_name_.end()) {
       const bool closes_loop =
           feeds_merge && calls_flow(statements_[found->second].value, Flow::next_iteration);
-      if (!closes_loop && states_[found->second] == State::open) {
+      if (!closes_loop && is_begun_[found->second] && !is_built(found->second)) {
         fail_at(syntax.span, fmt::format("'{}' depends on itself", syntax.text),
                 "only a NextIteration with a statement of its own may close a loop, at a Merge");
       }
-      (closes_loop ? postponed : stack).push_back(found->second);
+      (closes_loop ? postponed : sources).push_back(found->second);
     }
     feeds_merge = calls_flow(syntax, Flow::merge) || (feeds_merge && syntax.kind == Syntax::Kind::list);
-    for (const Syntax& operand : syntax.operands) add_sources(operand, feeds_merge, stack, postponed);
+    for (const Syntax& operand : syntax.operands) add_sources(operand, feeds_merge, sources, postponed);
   }
 
   std::vector<Assignment> statements_;
   size_t own_count_;
   std::unordered_map<std::string, size_t> by_name_;
   StatementBuilder builder_;
-  std::vector<State> states_;
+  Postorder order_;
+  std::vector<bool> is_begun_;
   std::vector<Port> ports_;
 };
 

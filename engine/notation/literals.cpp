@@ -13,20 +13,6 @@
 namespace graft {
 namespace {
 
-AttrValue attr_of_literal(const Literal& literal) {
-  return std::visit(
-      []<typename T>(const T& value) -> AttrValue {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return {};
-        } else if constexpr (std::is_same_v<T, double>) {
-          return static_cast<float>(value);
-        } else {
-          return value;
-        }
-      },
-      literal);
-}
-
 Dims written_dims(const Syntax& syntax) {
   return blaming(syntax.span, [&] {
     Dims dims = written_attr(syntax).integers();
@@ -89,13 +75,6 @@ Tensor tensor_of_elements(const std::vector<const Syntax*>& elements) {
   fail("a constant holds numbers, bools or texts, and only one of these");
 }
 
-DType narrowest_usual_type(const Tensor& values) {
-  if (values.dtype() == DType::float64) return DType::float32;
-  if (values.dtype() != DType::int64) return values.dtype();
-  const auto fits = [](int64_t value) { return std::in_range<int32_t>(value); };
-  return std::ranges::all_of(values.values<int64_t>(), fits) ? DType::int32 : DType::int64;
-}
-
 double number_argument(const Syntax& call, std::string_view name, double otherwise) {
   const Syntax* value = call.keyword(name);
   if (value != nullptr && !value->number()) fail_at(value->span, fmt::format("'{}' is a number", name));
@@ -104,28 +83,26 @@ double number_argument(const Syntax& call, std::string_view name, double otherwi
 
 }  // namespace
 
-std::optional<AttrValue> literal_attr(const Syntax& syntax) {
-  if (syntax.kind == Syntax::Kind::literal) return attr_of_literal(syntax.literal);
-  if (syntax.kind == Syntax::Kind::unknown) return AttrValue(unknown_dim);
-  if (syntax.kind == Syntax::Kind::name) {
-    const std::optional<DType> dtype = parse_dtype(syntax.text);
-    return dtype ? std::optional<AttrValue>(*dtype) : std::nullopt;
-  }
-  if (syntax.kind != Syntax::Kind::list) return std::nullopt;
-  AttrValue::List items;
-  for (const Syntax& operand : syntax.operands) {
-    std::optional<AttrValue> item = literal_attr(operand);
-    if (!item) return std::nullopt;
-    items.push_back(std::move(*item));
-  }
-  return AttrValue(std::move(items));
+AttrValue attr_of_literal(const Literal& literal) {
+  return std::visit(
+      []<typename T>(const T& value) -> AttrValue {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return {};
+        } else if constexpr (std::is_same_v<T, double>) {
+          return static_cast<float>(value);
+        } else {
+          return value;
+        }
+      },
+      literal);
 }
 
 AttrValue written_attr(const Syntax& syntax) {
-  if (syntax.kind == Syntax::Kind::list) {
-    return mapped(syntax.operands, [&](const Syntax& operand) { return written_attr(operand); });
-  }
-  if (std::optional<AttrValue> literal = literal_attr(syntax)) return *literal;
+  const bool is_word = syntax.kind == Syntax::Kind::name;
+  if (syntax.kind == Syntax::Kind::list) return mapped(syntax.operands, written_attr);
+  if (syntax.kind == Syntax::Kind::literal) return attr_of_literal(syntax.literal);
+  if (syntax.kind == Syntax::Kind::unknown) return unknown_dim;
+  if (is_word && parse_dtype(syntax.text)) return *parse_dtype(syntax.text);
   if (syntax.kind == Syntax::Kind::placeholder) return AttrPlaceholder{syntax.text};
   if (syntax.is_call("Const") || syntax.is_call("random")) {
     const WrittenConstant constant(syntax, 0);
@@ -142,7 +119,6 @@ AttrValue written_attr(const Syntax& syntax) {
     return function;
   }
   const std::string nearest = did_you_mean(syntax.text, dtype_names());
-  const bool is_word = syntax.kind == Syntax::Kind::name;
   fail_at(syntax.span, "this is no value for an attribute",
           nearest.empty() && is_word ? "a text needs quotes" : nearest);
 }
@@ -186,7 +162,7 @@ void WrittenConstant::read_values(const Syntax& values) {
   std::vector<const Syntax*> elements;
   last_repeats_ = !flatten(values, dims_, 0, elements);
   values_ = tensor_of_elements(elements);
-  if (!is_typed_) dtype_ = narrowest_usual_type(values_);
+  if (!is_typed_) dtype_ = own_type(values_);
 }
 
 void WrittenConstant::read_random(const Syntax& call, uint64_t seed) {

@@ -8,9 +8,9 @@
 
 namespace graft {
 
-/// Not yet fitted to an attribute: see `coerce_attr`. Nothing when a part has to be looked up or computed.
-std::optional<AttrValue> literal_attr(const Syntax& syntax);
-/// The same, but fails instead of giving nothing, and also reads `shape(...)`, `function(...)` and tensors.
+/// Both are not yet fitted to an attribute: see `coerce_attr`.
+AttrValue attr_of_literal(const Literal& literal);
+/// Also reads lists, `shape(...)`, `function(...)` and tensors. Fails on what has to be computed.
 AttrValue written_attr(const Syntax& syntax);
 
 /// A number, bool or text, nested lists of them, `random(shape)`, or `Const(value=, dtype=, shape=)`.

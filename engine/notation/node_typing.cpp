@@ -1,6 +1,7 @@
 #include "engine/notation/node_typing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
@@ -87,8 +88,7 @@ std::vector<int> group_inputs(const Op& op, std::span<const int> written) {
 }
 
 std::vector<DType> settle_types(Node& node, std::span<const int> groups, std::span<const InputType> inputs) {
-  std::vector<DType> types(inputs.size());
-  std::ranges::transform(inputs, types.begin(), &InputType::dtype);
+  std::vector<DType> types = mapped(inputs, &InputType::dtype);
   if (!node.op->has_signature()) return types;
 
   std::vector<std::vector<DType>> grouped(groups.size());
@@ -121,6 +121,13 @@ void check_attrs_present(const Node& node) {
   }
 }
 
+DType own_type(const Tensor& values) {
+  if (values.dtype() == DType::float64) return DType::float32;
+  if (values.dtype() != DType::int64) return values.dtype();
+  const auto fits = [](int64_t value) { return std::in_range<int32_t>(value); };
+  return std::ranges::all_of(values.values<int64_t>(), fits) ? DType::int32 : DType::int64;
+}
+
 Tensor bare_as(const Tensor& values, DType dtype) {
   dtype = without_reference(dtype);
   if (values.dtype() == dtype) return values;
@@ -141,8 +148,7 @@ AttrValue coerce_attr(const Op& op, std::string_view name, const AttrValue& valu
   if (name.starts_with('_') || !op.has_signature()) return value;
   const AttrDef* definition = op.find_attr(name);
   if (definition == nullptr) {
-    std::vector<std::string> names(op.attrs.size());
-    std::ranges::transform(op.attrs, names.begin(), &AttrDef::name);
+    const std::vector<std::string> names = mapped(op.attrs, &AttrDef::name);
     throw Error(fmt::format("{} has no attribute '{}'", op.name, name), did_you_mean(name, names));
   }
   if (!definition->is_list || value.kind() == AttrValue::Kind::placeholder) {

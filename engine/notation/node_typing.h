@@ -34,6 +34,8 @@ std::vector<DType> settle_types(Node& node, std::span<const int> groups, std::sp
 /// Fails if the node lacks an attribute that has no default.
 void check_attrs_present(const Node& node);
 
+/// The type that bare values have by themselves: int32 and float32 where they were read as wider numbers.
+DType own_type(const Tensor& values);
 /// Bare values as a tensor of this type. Fails where the type cannot hold them, as int32 cannot 0.5.
 Tensor bare_as(const Tensor& values, DType dtype);
 

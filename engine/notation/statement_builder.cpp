@@ -69,10 +69,7 @@ Port StatementBuilder::tensor(const Syntax& syntax, const std::string& name) {
     return operation(options_.lenient ? op_named(callee.text) : resolve_op(callee, options_.custom_ops),
                      syntax, name);
   }
-  if (syntax.kind == Kind::unary && syntax.text == "-") return operation(op_named("Neg"), syntax, name);
-  if (syntax.kind == Kind::binary && !op_of_symbol(syntax.text).empty()) {
-    return operation(op_named(op_of_symbol(syntax.text)), syntax, name);
-  }
+  if (const auto op = op_of_arithmetic(syntax); !op.empty()) return operation(op_named(op), syntax, name);
   fail_at(syntax.span, "a graph cannot hold this", "expected an op, a name, a constant or one of + - * /");
 }
 

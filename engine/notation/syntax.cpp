@@ -1,5 +1,7 @@
 #include "engine/notation/syntax.h"
 
+#include <map>
+
 namespace graft {
 
 const Syntax* Syntax::keyword(std::string_view name) const {
@@ -23,10 +25,17 @@ bool is_op_name(std::string_view name) {
 }
 
 std::string_view op_of_symbol(std::string_view symbol) {
-  if (symbol == "+") return "AddV2";
-  if (symbol == "-") return "Sub";
-  if (symbol == "*") return "Mul";
-  return symbol == "/" ? "RealDiv" : "";
+  static const std::map<std::string_view, std::string_view> ops = {
+      {"+", "AddV2"},         {"-", "Sub"},    {"*", "Mul"},      {"/", "RealDiv"},    {"//", "FloorDiv"},
+      {"%", "FloorMod"},      {"**", "Pow"},   {"<", "Less"},     {"<=", "LessEqual"}, {">", "Greater"},
+      {">=", "GreaterEqual"}, {"==", "Equal"}, {"!=", "NotEqual"}};
+  return ops.at(symbol);
+}
+
+std::string_view op_of_arithmetic(const Syntax& syntax) {
+  if (syntax.kind == Syntax::Kind::unary && syntax.text == "-") return "Neg";
+  const bool is_basic = syntax.text == "+" || syntax.text == "-" || syntax.text == "*" || syntax.text == "/";
+  return syntax.kind == Syntax::Kind::binary && is_basic ? op_of_symbol(syntax.text) : "";
 }
 
 }  // namespace graft

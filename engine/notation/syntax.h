@@ -87,7 +87,9 @@ Syntax parse_expression(const Snippet& snippet);
 
 /// Ops start with a capital, after any underscores; functions and names do not.
 bool is_op_name(std::string_view name);
-/// The op that `+ - * /` build; empty for other symbols.
+/// The op that an operator of arithmetic or comparison stands for between tensors.
 std::string_view op_of_symbol(std::string_view symbol);
+/// The op of `-a` or of `+ - * /`, the only operators in graphs and patterns; empty for other syntax.
+std::string_view op_of_arithmetic(const Syntax& syntax);
 
 }  // namespace graft

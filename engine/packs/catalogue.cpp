@@ -7,6 +7,7 @@
 #include "engine/base/embedded.h"
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/literals.h"
 #include "engine/packs/pack_file.h"
 
@@ -25,17 +26,13 @@ Json param_json(const Syntax& value) {
   if (const auto* truth = std::get_if<bool>(&value.literal)) return *truth;
   if (value.number()) return *value.number();
   if (value.string() != nullptr) return *value.string();
-  Json items = Json::array();
-  for (const Syntax& item : value.operands) items.push_back(param_json(item));
-  return items;
+  return mapped(value.operands, param_json);
 }
 
 std::string value_notation(const Syntax& value) {
   if (const auto* real = std::get_if<double>(&value.literal)) return fmt::format("{}", *real);
   if (value.kind != Syntax::Kind::list) return to_string(written_attr(value));
-  std::vector<std::string> items(value.operands.size());
-  std::ranges::transform(value.operands, items.begin(), value_notation);
-  return "[" + join(items, ", ") + "]";
+  return "[" + join(mapped(value.operands, value_notation), ", ") + "]";
 }
 
 Json rule_json(const TestedRule& tested) {
@@ -116,8 +113,6 @@ std::string packs_json(std::span<const TestedPack> packs) {
   for (const TestedPack& pack : packs) {
     Json params = Json::object();
     for (const auto& [name, value] : pack.params) params[name] = param_json(value);
-    Json rules = Json::array();
-    for (const TestedRule& rule : pack.rules) rules.push_back(rule_json(rule));
     listed.push_back({{"name", pack.identity.name},
                       {"version", pack.identity.version},
                       {"sha256", pack.identity.sha256},
@@ -125,7 +120,7 @@ std::string packs_json(std::span<const TestedPack> packs) {
                       {"origin", pack.origin},
                       {"imports", pack.imports},
                       {"params", params},
-                      {"rules", rules}});
+                      {"rules", mapped(pack.rules, rule_json)}});
   }
   return json_text({{"format_version", 1}, {"packs", listed}});
 }
@@ -166,8 +161,7 @@ std::string LintReport::summary() const {
 }
 
 std::string LintReport::json() const {
-  Json listed = Json::array();
-  for (const Diagnostic& diagnostic : diagnostics) listed.push_back(diagnostic_json(diagnostic));
+  const Json listed = mapped(diagnostics, diagnostic_json);
   return json_text({{"format_version", 1}, {"ok", error_count() == 0}, {"diagnostics", listed}});
 }
 

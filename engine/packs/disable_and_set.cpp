@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -79,17 +80,12 @@ class Selector {
       for (const std::string& current : all.current_ids(*id)) selection_.disabled_rules.insert(current);
       return;
     }
+    const std::vector<std::string> packs = mapped(reach, [&](size_t index) { return name_of(index); });
     std::vector<std::string> known = reachable.spellings_like(name);
-    for (const size_t index : reach) known.push_back(name_of(index));
+    known.insert(known.end(), packs.begin(), packs.end());
     const std::string nearest = did_you_mean(name, known);
     throw Error(fmt::format("there is no pack or rule '{}' to disable", name),
-                nearest.empty() ? "the packs are " + pack_names(reach) : nearest);
-  }
-
-  std::string pack_names(const std::vector<size_t>& packs) const {
-    std::vector<std::string> names(packs.size());
-    std::ranges::transform(packs, names.begin(), [&](size_t pack) { return name_of(pack); });
-    return list_some(names);
+                nearest.empty() ? "the packs are " + list_some(packs) : nearest);
   }
 
   std::vector<ParamRef> params_named(const std::string& name, const std::vector<size_t>& reach) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/limits.h"
-#include "engine/base/text.h"
 #include "engine/packs/git_cache.h"
 #include "engine/packs/semver.h"
 

@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/packs/pack_file.h"
 
 namespace graft {
@@ -114,9 +115,7 @@ std::vector<std::filesystem::path> PackLocation::files() const {
 
 std::vector<std::shared_ptr<const SourceFile>> PackLocation::read() const {
   if (builtin != nullptr) return {builtin_source(*builtin)};
-  std::vector<std::shared_ptr<const SourceFile>> sources;
-  std::ranges::transform(files(), std::back_inserter(sources), read_yaml_source);
-  return sources;
+  return mapped(files(), read_yaml_source);
 }
 
 std::vector<std::string> installed_pack_names() {

@@ -18,10 +18,7 @@ std::string titled_pairs(std::string_view title, const NamedTexts& pairs, const 
 }
 
 std::string titled_lines(std::string_view title, const std::string& lines) {
-  if (lines.empty()) return "";
-  std::string text = fmt::format("{}:\n", title);
-  for (const std::string& line : split(trimmed(lines), '\n')) text += "  " + printable(line) + "\n";
-  return text;
+  return lines.empty() ? "" : fmt::format("{}:\n{}", title, indented_lines(lines));
 }
 
 Json pairs_json(const NamedTexts& pairs, const char* left, const char* right) {

@@ -48,11 +48,7 @@ bool holds_values(const Constant& constant, const Tensor& values) {
   return to_doubles(constant.tensor()) == to_doubles(is_floating(dtype) ? cast(values, dtype) : values);
 }
 
-std::string op_choices(const NodePattern& pattern) {
-  std::vector<std::string> names(pattern.ops.size());
-  std::ranges::transform(pattern.ops, names.begin(), &Op::name);
-  return join(names, " or ");
-}
+std::string op_choices(const NodePattern& pattern) { return join(mapped(pattern.ops, &Op::name), " or "); }
 
 bool is_rest(const InputPattern& input) { return input.kind == InputPattern::Kind::rest; }
 

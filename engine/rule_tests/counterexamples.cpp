@@ -51,10 +51,7 @@ class Search {
 
  private:
   void use_rule(const Rule& rule) {
-    if (std::exchange(rule_in_use_, &rule) == &rule) return;
-    rules_.rules = {rule};
-    rules_.rules[0].min_firings = 0;
-    rules_.rules[0].max_firings.reset();
+    if (std::exchange(rule_in_use_, &rule) != &rule) rules_.rules = {rule};
   }
 
   bool try_each(const Model& start, const Variations& all) {
@@ -147,7 +144,6 @@ class Search {
     }
     bool is_checked = false;
     for (const Firing& firing : journal.firings()) {
-      if (firing.round == 0) continue;
       const FiringResult checked = checker_.check(firing);
       if (checked.fault) return Refutation{firing, checked.fault};
       is_checked = is_checked || checked.obstacle.empty();

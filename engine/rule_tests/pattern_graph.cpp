@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
+#include "engine/notation/literals.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rule_tests/variation.h"
 #include "engine/tensor/convert.h"
@@ -27,13 +28,8 @@ std::optional<AttrValue> value_of_term(const Term& term) {
     return mapped(term.operands,
                   [&](const Term& item) { return AttrValue(value_of_term(item).value_or(1)); });
   }
-  if (term.kind != Term::Kind::literal) return std::nullopt;
-  if (const auto* flag = std::get_if<bool>(&term.literal)) return *flag;
-  if (const auto* integer = std::get_if<int64_t>(&term.literal)) return *integer;
-  if (const auto* real = std::get_if<double>(&term.literal)) return static_cast<float>(*real);
-  if (const auto* text = std::get_if<std::string>(&term.literal)) return *text;
-  if (const auto* dtype = std::get_if<DType>(&term.literal)) return *dtype;
-  return std::nullopt;
+  if (term.kind != Term::Kind::literal || term.literal == Literal()) return std::nullopt;
+  return attr_of_literal(term.literal);
 }
 
 class PatternGraph {

@@ -6,6 +6,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/rule_tests/rule_testing.h"
 
 namespace graft {
@@ -24,13 +25,9 @@ std::string_view status_word(RuleTestOutcome::Status status) {
 
 std::string outcome_text(const RuleTestOutcome& outcome) {
   const bool failed = outcome.status == RuleTestOutcome::Status::failed;
-  std::string text = printable(fmt::format("{} {}, {} ({}): {}", failed ? "FAIL" : "note", outcome.rule,
-                                           outcome.name, outcome.source, outcome.message)) +
-                     '\n';
-  for (const std::string& line : split(outcome.details, '\n')) {
-    if (!line.empty()) text += fmt::format("  {}\n", printable(line));
-  }
-  return failed ? text + '\n' : text;
+  const std::string headline = fmt::format("{} {}, {} ({}): {}", failed ? "FAIL" : "note", outcome.rule,
+                                           outcome.name, outcome.source, outcome.message);
+  return printable(headline) + "\n" + indented_lines(outcome.details) + (failed ? "\n" : "");
 }
 
 std::string pack_summary(const PackReport& report) {
@@ -54,8 +51,7 @@ std::string pack_summary(const PackReport& report) {
 
 /// XML cannot hold control characters or bytes that are not UTF-8 at all, even escaped.
 std::string xml_escaped(const std::string& text) {
-  std::vector<std::string> lines = split(text, '\n');
-  for (std::string& line : lines) line = printable(line);
+  const std::vector<std::string> lines = mapped(split(text, '\n'), printable);
   std::string escaped;
   for (const char c : Json::parse(json_line(join(lines, "\n"))).get<std::string>()) {
     switch (c) {
@@ -107,15 +103,13 @@ std::string test_report_text(std::span<const PackReport> reports) {
 std::string test_report_json(std::span<const PackReport> reports, uint64_t seed) {
   Json packs = Json::array();
   for (const PackReport& report : reports) {
-    Json results = Json::array();
-    for (const RuleTestOutcome& outcome : report.outcomes) results.push_back(outcome_record(outcome));
     packs.push_back({{"name", report.pack.name},
                      {"version", report.pack.version},
                      {"rules", report.rules},
                      {"passed", count_with(report, RuleTestOutcome::Status::passed)},
                      {"failed", count_with(report, RuleTestOutcome::Status::failed)},
                      {"skipped", count_with(report, RuleTestOutcome::Status::skipped)},
-                     {"results", std::move(results)}});
+                     {"results", mapped(report.outcomes, outcome_record)}});
   }
   return json_text({{"format_version", test_report_format_version},
                     {"status", has_failed_test(reports) ? "failed" : "passed"},

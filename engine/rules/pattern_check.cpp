@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
-#include <set>
 #include <utility>
 
 #include "engine/base/text.h"
@@ -131,10 +130,9 @@ class PatternChecker {
   }
 
   std::vector<const Op*> ops_of(const Syntax& syntax) {
-    if (syntax.kind == Kind::unary && syntax.text == "-") return {&op_named("Neg")};
-    if (syntax.kind == Kind::binary && syntax.text == "+") return {&op_named("AddV2"), &op_named("Add")};
-    if (syntax.kind == Kind::binary && !op_of_symbol(syntax.text).empty())
-      return {&op_named(op_of_symbol(syntax.text))};
+    const std::string_view arithmetic = op_of_arithmetic(syntax);
+    if (arithmetic == "AddV2") return {&op_named("AddV2"), &op_named("Add")};
+    if (!arithmetic.empty()) return {&op_named(arithmetic)};
     if (syntax.kind != Kind::call) {
       fail_at(syntax.span, "expected an op with its inputs here",
               "as in y = Relu(x); n = _(...) is any node, and tests go under 'where'");

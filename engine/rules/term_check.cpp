@@ -1,7 +1,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
@@ -28,7 +27,7 @@ bool is_attribute_term(const Term& term) {
 }
 
 std::optional<AttrValue> attr_of_term(const Term& term) {
-  if (term.kind == Term::Kind::literal) return literal_attr({.literal = term.literal});
+  if (term.kind == Term::Kind::literal) return attr_of_literal(term.literal);
   if (term.kind != Term::Kind::list) return std::nullopt;
   AttrValue::List items;
   for (const Term& operand : term.operands) {
@@ -252,9 +251,8 @@ class TermChecker {
     } else if (is_op_name(callee.text) || std::ranges::count(scope_.custom_ops, callee.text) > 0) {
       check_node(syntax, checked);
     } else {
-      std::vector<std::string> names(scope_.vocabulary.size());
-      std::ranges::transform(scope_.vocabulary, names.begin(), &RuleFunctionSignature::name);
-      std::string nearest = did_you_mean(callee.text, names);
+      std::string nearest =
+          did_you_mean(callee.text, mapped(scope_.vocabulary, &RuleFunctionSignature::name));
       if (nearest.empty()) nearest = did_you_mean(callee.text, op_names());
       fail_at(callee.span, fmt::format("unknown function '{}'", callee.text), nearest);
     }
@@ -329,7 +327,7 @@ void check_attribute(const Op& op, const Word& name, const Term& value) {
   if (!op.has_signature() || name.text.starts_with('_')) return;
   const AttrDef* definition = op.find_attr(name.text);
   if (definition == nullptr) {
-    const std::vector<std::string> names = attribute_names(std::array{&op});
+    const std::vector<std::string> names = mapped(op.attrs, &AttrDef::name);
     std::string hint = did_you_mean(name.text, names);
     if (hint.empty() && !names.empty()) hint = "it has " + list_some(names);
     fail_at(name.span, fmt::format("{} has no attribute '{}'", op.name, name.text), hint);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
@@ -80,7 +81,7 @@ std::string tensor_notation(Port port, const Excerpt& excerpt, const Evidence& e
   const std::string node = entry != excerpt.nodes.end()     ? entry->node->name
                            : input != evidence.inputs.end() ? parse_tensor_name(input->name).node
                                                             : "_";
-  return name_notation(node) + (port.index > 0 ? fmt::format(":{}", port.index) : "");
+  return to_string(TensorName{name_notation(node), port.index});
 }
 
 /// "y = x", for each result that a tensor of another name stands in for.
@@ -100,20 +101,52 @@ std::string statement_for_test(const Graph& graph, NodeId id) {
   if (constant != nullptr && constant->size() > most_written_values && constant->dtype() == DType::float32) {
     return fmt::format("{} = random({})", name_notation(graph.name(id)), to_string(Shape(constant->dims())));
   }
-  Node node = graph.node(id);
-  for (const auto& [name, value] : graph.node(id).attrs) {
-    if (is_annotation(name)) node.attrs.erase(name);
+  return node_notation(graph, id, {.most_values = all_values});
+}
+
+/// YAML for an item of a rule's `tests`, which says that the rule must leave this graph alone.
+std::string test_notation(Model given, const std::string& comment) {
+  Graph& graph = given.graph;
+  std::vector<NodeId> order = topological_order(graph);
+  const auto is_input = [&](NodeId id) { return graph.node(id).is("Placeholder"); };
+  std::ranges::stable_partition(order, is_input);
+  std::string text = comment.empty() ? "" : fmt::format("# {}\n", printable(comment));
+  text += "- given: |\n";
+  for (const NodeId id : order) {
+    Node node = graph.node(id);
+    for (const auto& [name, value] : graph.node(id).attrs) {
+      if (is_annotation(name)) node.attrs.erase(name);
+    }
+    graph.update(id, std::move(node));
+    text += fmt::format("    {}\n", statement_for_test(graph, id));
   }
+  if (is_input(order.back()) || given.boundary.outputs != std::vector{graph.name(order.back())})
+    text += fmt::format("  outputs: [{}]\n", join(mapped(given.boundary.outputs, quoted_text), ", "));
+  return text + "  expect: unchanged\n";
+}
+
+/// The same fault with dimensions and input values as small and plain as will still show it.
+FiringFault minimized(FiringFault fault) {
+  shrink_dimensions(fault);
+  for (Tensor& input : fault.inputs) {
+    input = simplified(input, [&](const Tensor& plainer) {
+      input = plainer;
+      return confirm(fault);
+    });
+  }
+  return fault;
+}
+
+/// "x = [1, -2], y = 0".
+std::string describe_inputs(const FiringFault& fault) {
+  constexpr int64_t most_values = 16;
   std::vector<std::string> inputs;
-  for (const Port input : graph.inputs(id)) {
-    inputs.push_back(name_notation(graph.name(input.node)) +
-                     (input.index > 0 ? fmt::format(":{}", input.index) : ""));
+  for (size_t i = 0; i < fault.inputs.size(); ++i) {
+    if (!fault.inputs[i].valid()) continue;
+    inputs.push_back(fmt::format("{} = {}", fault.sides.entry.inputs[i].label,
+                                 format_values(fault.inputs[i], most_values)));
   }
-  std::vector<std::string> controls;
-  for (const NodeId control : graph.control_inputs(id))
-    controls.push_back(name_notation(graph.name(control)));
-  return fmt::format("{} = {}", name_notation(node.name),
-                     call_notation(node, inputs, controls, {.most_values = all_values}));
+  return join(inputs, ", ");
 }
 
 }  // namespace
@@ -141,51 +174,6 @@ Tensor simplified(Tensor tensor, const std::function<bool(const Tensor&)>& still
 std::string rounding_hint(const std::string& rule) {
   return fmt::format("{} claims to be exact; if it may round differently, give it 'numerics: rounding'",
                      rule);
-}
-
-FiringFault minimized(FiringFault fault) {
-  shrink_dimensions(fault);
-  for (Tensor& input : fault.inputs) {
-    input = simplified(input, [&](const Tensor& plainer) {
-      input = plainer;
-      return confirm(fault);
-    });
-  }
-  return fault;
-}
-
-std::string describe_inputs(const FiringFault& fault) {
-  constexpr int64_t most_values = 16;
-  std::vector<std::string> inputs;
-  for (size_t i = 0; i < fault.inputs.size(); ++i) {
-    if (!fault.inputs[i].valid()) continue;
-    inputs.push_back(fmt::format("{} = {}", fault.sides.entry.inputs[i].label,
-                                 format_values(fault.inputs[i], most_values)));
-  }
-  return join(inputs, ", ");
-}
-
-std::string test_notation(const Model& given, const std::string& comment) {
-  std::string text = comment.empty() ? "" : fmt::format("# {}\n", printable(comment));
-  text += "- given: |\n";
-  const std::vector<NodeId> order = topological_order(given.graph);
-  std::string last;
-  for (const NodeId id : order) {
-    if (given.graph.node(id).is("Placeholder"))
-      text += fmt::format("    {}\n", statement_for_test(given.graph, id));
-  }
-  for (const NodeId id : order) {
-    if (given.graph.node(id).is("Placeholder")) continue;
-    text += fmt::format("    {}\n", statement_for_test(given.graph, id));
-    last = given.graph.name(id);
-  }
-  if (given.boundary.outputs != std::vector{last}) {
-    std::vector<std::string> outputs;
-    outputs.reserve(given.boundary.outputs.size());
-    for (const std::string& output : given.boundary.outputs) outputs.push_back(quoted_text(output));
-    text += fmt::format("  outputs: [{}]\n", join(outputs, ", "));
-  }
-  return text + "  expect: unchanged\n";
 }
 
 void draw_sides(const Evidence& evidence, Culprit& culprit) {

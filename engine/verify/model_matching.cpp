@@ -153,6 +153,10 @@ Pairing pair_ends(const std::vector<Counterpart>& in_a, const std::vector<Counte
   return pairing;
 }
 
+bool has_default(const Model& model, const Counterpart& input) {
+  return model.graph.node(model.graph.tensor_named(input.result).node).is("PlaceholderWithDefault");
+}
+
 void pair_entry(const EntryPoint& a, const EntryPoint& b, const NamePairs& outputs, const NamePairs& inputs,
                 MatchedModels& matched) {
   const Pairing results = pair_ends(a.outputs, b.outputs, outputs, matched.notes);
@@ -166,17 +170,13 @@ void pair_entry(const EntryPoint& a, const EntryPoint& b, const NamePairs& outpu
   if (!results.only_in_b.empty())
     matched.gaps.push_back(labels_of(results.only_in_b) + " not checked: not in A");
   Pairing feeds = pair_ends(a.inputs, b.inputs, inputs, matched.notes);
-  std::erase_if(feeds.only_in_b, [&](const Counterpart& input) {
-    return matched.b.graph.node(matched.b.graph.tensor_named(input.result).node).is("PlaceholderWithDefault");
-  });
+  std::erase_if(feeds.only_in_b, [&](const Counterpart& input) { return has_default(matched.b, input); });
   if (!feeds.only_in_b.empty()) {
     throw Error(fmt::format("B takes inputs that A lacks: {}", labels_of(feeds.only_in_b)),
                 "pair them, or cut A there, with --inputs NAME_IN_A=NAME_IN_B");
   }
   for (const Counterpart& input : feeds.only_in_a) {
-    const bool has_default =
-        matched.a.graph.node(matched.a.graph.tensor_named(input.result).node).is("PlaceholderWithDefault");
-    if (has_default) {
+    if (has_default(matched.a, input)) {
       matched.notes.push_back(
           fmt::format("left '{}' at its default, since B has no such input", input.label));
     } else {

@@ -1,7 +1,6 @@
-#include <algorithm>
 
 #include "engine/base/hash.h"
-#include "engine/freeze/freeze.h"
+#include "engine/freeze/steps/inline_call.h"
 #include "engine/notation/node_typing.h"
 #include "engine/ops/traits.h"
 #include "engine/rewrite/expressions/evaluator.h"

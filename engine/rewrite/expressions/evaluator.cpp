@@ -124,11 +124,7 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
 
 std::optional<bool> Evaluator::truth(const Term& term) {
   const Value value = evaluate(term);
-  try {
-    return truth_of(value);
-  } catch (const Error& error) {
-    throw Error(placed_at(term.span, error));
-  }
+  return blaming(term.span, [&] { return truth_of(value); });
 }
 
 Value::List Evaluator::evaluate_all(const std::vector<Term>& terms) {

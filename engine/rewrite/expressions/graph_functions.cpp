@@ -77,10 +77,8 @@ Value twin_of(const RuleCall& call) {
 }
 
 Value needless_controls_of(const RuleCall& call) {
-  Value::List nodes;
-  for (const NodeId id : needless_controls(call.workspace, call.node(0)))
-    nodes.emplace_back(Value::NodeRef{id});
-  return nodes;
+  return mapped(needless_controls(call.workspace, call.node(0)),
+                [](NodeId id) { return Value(Value::NodeRef{id}); });
 }
 
 Value known_elements(const RuleCall& call) {

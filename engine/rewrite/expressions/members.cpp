@@ -10,9 +10,7 @@ namespace {
 
 Value distinct_nodes(std::vector<NodeId> ids) {
   sort_and_deduplicate(ids);
-  Value::List nodes;
-  for (const NodeId id : ids) nodes.emplace_back(Value::NodeRef{id});
-  return nodes;
+  return mapped(ids, [](NodeId id) { return Value(Value::NodeRef{id}); });
 }
 
 Value consumers_of(const Graph& graph, const Value& value) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/base/vectors.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rewrite/firing/draft.h"
 #include "engine/rewrite/firing/refusal.h"
-#include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
@@ -28,13 +28,6 @@ WrittenInputs flatten_inputs(const Op& op, std::span<const Value> inputs) {
       written.values.push_back(&item);
   }
   return written;
-}
-
-DType own_type(const Tensor& bare) {
-  if (bare.dtype() == DType::float64) return DType::float32;
-  if (bare.dtype() != DType::int64) return bare.dtype();
-  const auto fits = [](int64_t number) { return number == static_cast<int32_t>(number); };
-  return std::ranges::all_of(bare.values<int64_t>(), fits) ? DType::int32 : DType::int64;
 }
 
 InputType type_of_input(const Graph& graph, const Value& value) {
@@ -83,9 +76,8 @@ std::vector<std::string_view> input_roles(const Op& op, std::span<const int> gro
 Value build_checked(Workspace& workspace, Draft* draft, Node node, std::span<const Value> inputs) {
   const WrittenInputs written = flatten_inputs(*node.op, inputs);
   const std::vector<int> groups = group_inputs(*node.op, written.sizes);
-  std::vector<InputType> given(written.values.size());
-  std::ranges::transform(written.values, given.begin(),
-                         [&](const Value* value) { return type_of_input(workspace.graph(), *value); });
+  const std::vector<InputType> given =
+      mapped(written.values, [&](const Value* value) { return type_of_input(workspace.graph(), *value); });
   const std::vector<DType> types = settle_types(node, groups, given);
   check_attrs_present(node);
   Value::List operands;

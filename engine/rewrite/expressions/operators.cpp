@@ -1,9 +1,8 @@
-#include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 
 #include "engine/base/vectors.h"
+#include "engine/notation/syntax.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 
@@ -75,13 +74,9 @@ Value on_numbers(std::string_view symbol, const Value& left, const Value& right)
 
 Value on_tensors(Workspace& workspace, Draft* draft, std::string_view symbol, const Value& a,
                  const Value& b) {
-  static const std::map<std::string_view, std::string_view> ops = {
-      {"+", "AddV2"},         {"-", "Sub"},    {"*", "Mul"},      {"/", "RealDiv"},    {"//", "FloorDiv"},
-      {"%", "FloorMod"},      {"**", "Pow"},   {"<", "Less"},     {"<=", "LessEqual"}, {">", "Greater"},
-      {">=", "GreaterEqual"}, {"==", "Equal"}, {"!=", "NotEqual"}};
   const bool joins_strings =
       symbol == "+" && are_equal(member_of(workspace, a.is_tensor() ? a : b, "dtype"), DType::string) == true;
-  return build_node(workspace, draft, make_node("", joins_strings ? "Add" : ops.at(symbol)),
+  return build_node(workspace, draft, make_node("", joins_strings ? "Add" : op_of_symbol(symbol)),
                     std::array{a, b});
 }
 
@@ -125,7 +120,7 @@ Value apply_operator(Workspace& workspace, Draft* draft, std::string_view symbol
     fail("'{}' cannot take {} and {}", symbol, a.kind_name(), b.kind_name());
   }
   return mapped((left_is_list ? a : b).list(), [&](const Value& item) {
-    return Value(apply_operator(workspace, draft, symbol, left_is_list ? item : a, left_is_list ? b : item));
+    return apply_operator(workspace, draft, symbol, left_is_list ? item : a, left_is_list ? b : item);
   });
 }
 

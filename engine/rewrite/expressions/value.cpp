@@ -127,9 +127,7 @@ Value to_value(const AttrValue& attr) {
 
 Value to_value(const Shape& shape) {
   if (!shape.has_rank()) return {};
-  Value::List dims;
-  for (const int64_t dim : shape.dims()) dims.push_back(dim == unknown_dim ? Value() : Value(dim));
-  return dims;
+  return mapped(shape.dims(), [](int64_t dim) { return dim == unknown_dim ? Value() : Value(dim); });
 }
 
 Value elements_of(const Tensor& tensor) {
@@ -155,7 +153,7 @@ AttrValue to_attr(const Value& value) {
   if (value.is<Tensor>()) return *value.get<Tensor>();
   if (value.is<FunctionValue>()) return **value.get<FunctionValue>();
   if (!value.is<Value::List>()) fail("an attribute cannot be {}", value.kind_name());
-  return mapped(value.list(), [&](const Value& item) { return to_attr(item); });
+  return mapped(value.list(), to_attr);
 }
 
 Tensor to_bare_tensor(const Value& value) {

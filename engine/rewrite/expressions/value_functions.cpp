@@ -7,7 +7,6 @@
 #include "engine/base/limits.h"
 #include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
-#include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
 #include "engine/tensor/convert.h"
 

@@ -1,6 +1,5 @@
 #include "engine/rewrite/expressions/vocabulary.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "engine/base/text.h"

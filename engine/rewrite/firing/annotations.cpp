@@ -1,7 +1,5 @@
 #include "engine/rewrite/firing/annotations.h"
 
-#include <algorithm>
-
 #include "engine/rewrite/workspace.h"
 
 namespace graft {

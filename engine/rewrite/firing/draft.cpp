@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/notation/node_typing.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/firing/annotations.h"
 #include "engine/rewrite/firing/refusal.h"

@@ -1,6 +1,5 @@
 #include "engine/rewrite/firing/resolve_switch.h"
 
-#include <map>
 #include <set>
 
 #include "engine/graph/traversal.h"

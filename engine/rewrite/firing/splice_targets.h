@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "engine/rewrite/firing/draft.h"
 
 namespace graft {

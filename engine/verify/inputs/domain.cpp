@@ -23,10 +23,6 @@ bool is_operand(const Node& node, uint32_t slot) {
   return argument_at(node, slot).type_attr == type;
 }
 
-bool is_number_tensor(const Tensor& tensor) {
-  return tensor.valid() && tensor.size() > 0 && (is_integer(tensor.dtype()) || is_floating(tensor.dtype()));
-}
-
 }  // namespace
 
 const TensorFacts& DomainFinder::facts(const Function* function, Port port) {
@@ -108,7 +104,7 @@ void DomainFinder::pass_on(const Trace& trace, Use use, std::vector<Trace>& pend
       if (!node.op->has(Trait::keeps_magnitude)) return;
       const bool adds = node.op->has(Trait::adds);
       const Tensor addend = adds ? operand(trace, use.node, 1 - use.slot).value : Tensor();
-      next.same_values = trace.same_values && is_number_tensor(addend) && is_integer(addend.dtype());
+      next.same_values = trace.same_values && addend.size() > 0 && is_integer(addend.dtype());
       if (next.same_values)
         next.offset += std::clamp<int64_t>(std::ranges::max(to_integers(addend)), 0, INT32_MAX);
     }

@@ -42,10 +42,6 @@ Domain::Role role_of_argument(const Node& node, const std::string& argument) {
   return std::ranges::count(structure, argument) > 0 ? Domain::Role::structure : Domain::Role::data;
 }
 
-std::vector<std::string> texts_of(const AttrValue& list) {
-  return mapped(list.list(), [&](const AttrValue& item) { return item.text(); });
-}
-
 }  // namespace
 
 const ArgDef& argument_at(const Node& node, size_t slot) {
@@ -166,7 +162,7 @@ void DomainFinder::note_features(const Trace& trace, NodeId parser, Domain& doma
   const Graph& graph = graph_of(trace.function);
   const Node& node = graph.node(parser);
   const auto keys_of = [&](const std::string& argument) {
-    if (const AttrValue* listed = node.find_attr(argument)) return texts_of(*listed);
+    if (const AttrValue* listed = node.find_attr(argument)) return mapped(listed->list(), &AttrValue::text);
     std::vector<std::string> keys;
     for (size_t slot = 0; slot < graph.inputs(parser).size(); ++slot) {
       if (argument_at(node, slot).name != argument) continue;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "engine/io/wire/wire.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -130,15 +131,11 @@ Tensor draw_floats(DType dtype, const Dims& dims, Style style, double threshold,
   return cast(tensor, dtype);
 }
 
-std::string wire_varint(uint64_t number) {
-  std::string bytes;
-  for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
-  return bytes + static_cast<char>(number);
-}
-
 /// A field of a protocol buffer that holds bytes or a message.
 std::string wire_field(int number, std::string_view content) {
-  return wire_varint(number << 3 | 2) + wire_varint(content.size()) + std::string(content);
+  WireWriter field;
+  field.add(number, content);
+  return field.flattened();
 }
 
 std::string encode_feature(const Tensor& values) {
@@ -148,7 +145,7 @@ std::string encode_feature(const Tensor& values) {
     return wire_field(1, items);
   }
   if (values.dtype() == DType::float32) return wire_field(2, wire_field(1, values.bytes()));
-  for (const int64_t number : to_integers(values)) items += wire_varint(number);
+  for (const int64_t number : to_integers(values)) append_varint(items, number);
   return wire_field(3, wire_field(1, items));
 }
 

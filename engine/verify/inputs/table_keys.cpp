@@ -1,6 +1,5 @@
 #include "engine/verify/inputs/table_keys.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "engine/base/error.h"

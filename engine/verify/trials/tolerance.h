@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/graph/journal.h"
+#include "engine/tensor/tensor.h"
 #include "engine/verify/trials/verdict.h"
 
 namespace graft {

@@ -4,19 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/base/text.h"
 
 namespace graft {
 namespace {
-
-std::string indented_lines(std::string_view text) {
-  std::string indented;
-  for (const std::string& line : split(text, '\n')) {
-    if (!line.empty()) indented += fmt::format("  {}\n", printable(line));
-  }
-  return indented;
-}
 
 std::string verdict_block(std::string_view heading, std::string_view text) {
   return trimmed(text).empty() ? "" : fmt::format("{}:\n{}", heading, indented_lines(text));
@@ -61,14 +54,8 @@ std::string verdict_culprit(const Culprit& culprit) {
 }  // namespace
 
 std::string_view to_string(Verdict::Status status) {
-  switch (status) {
-    case Verdict::Status::equivalent: return "equivalent";
-    case Verdict::Status::different: return "different";
-    case Verdict::Status::partial: return "partial";
-    case Verdict::Status::unverified: return "unverified";
-    case Verdict::Status::off: break;
-  }
-  return "off";
+  constexpr std::array names = {"equivalent", "different", "partial", "unverified", "off"};
+  return names[static_cast<size_t>(status)];
 }
 
 std::string to_string(const Difference& difference) {
