@@ -3,6 +3,7 @@
 #include "engine/audit/audit.h"
 #include "engine/audit/history.h"
 #include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 
@@ -84,11 +85,7 @@ StoredAudit parse_audit(const std::string& text) {
 
 StoredAudit read_audit(const std::filesystem::path& path) {
   const std::string text = read_text_file(path);
-  try {
-    return parse_audit(text);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  return in_context(path.string(), [&] { return parse_audit(text); });
 }
 
 }  // namespace graft

@@ -4,8 +4,7 @@
 // C++, POSIX and the builtins of GCC and Clang, with these exceptions:
 //  - cmake/Embed.cmake writes assembler directives for ELF.
 //  - In engine/interpreter/kernels/numeric/, subnormals.cpp sets the floating-point mode of x86-64 and
-//  AArch64
-//    only, and arithmetic.h compiles hot loops for AVX2 too on x86-64 with glibc.
+//    AArch64 only, and arithmetic.h compiles hot loops for AVX2 too on x86-64 with glibc.
 //  - Tensors and checksums are read and written as they lie in memory, so the machine must be little-endian.
 
 #include <cstdint>

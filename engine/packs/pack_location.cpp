@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iterator>
 
+#include "engine/base/file_endings.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/packs/pack_file.h"
@@ -158,9 +159,7 @@ PackLocation locate_pack(const std::string& argument, BuiltinFiles builtin) {
 }
 
 bool has_yaml_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  const std::string extension = lowercase_ending(path);
   return extension == ".yaml" || extension == ".yml";
 }
 

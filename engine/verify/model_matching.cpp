@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
@@ -81,11 +82,7 @@ FreezeOptions options_for(const Model& model, const Model& other, bool is_a,
 
 Frozen prepared(Model model, const FreezeOptions& options, std::string_view which) {
   Journal journal(Journal::Detail::counts);
-  try {
-    return freeze(std::move(model), options, journal);
-  } catch (const Error& error) {
-    throw error.within(which);
-  }
+  return in_context(which, [&] { return freeze(std::move(model), options, journal); });
 }
 
 /// The nodes of a bare graph that stand for the entry point's outputs, by label.

@@ -34,9 +34,7 @@ class ComparedModel {
  public:
   /// `names` has, for inputs and random ops, the names of their counterparts in the reference.
   ComparedModel(const Model& model, const Coverage& coverage, std::map<std::string, std::string> names)
-      : model_(model), coverage_(coverage), names_(std::move(names)) {
-    for (const NodePlace& place : idle_nodes(model, coverage))
-      idle_.emplace(place.function != nullptr ? place.function->name : "", place.id);
+      : model_(model), coverage_(coverage), names_(std::move(names)), idle_(idle_nodes(model, coverage)) {
     for (const std::string& name : callees_first(model.graph, model.functions)) {
       if (!untried_nodes(model.functions.at(name).body, name).empty()) unfinished_.insert(name);
     }
@@ -148,7 +146,7 @@ class ComparedModel {
   const Model& model_;
   const Coverage& coverage_;
   std::map<std::string, std::string> names_;
-  std::set<std::pair<std::string, NodeId>> idle_;
+  NodePlaces idle_;
   /// The functions that have untried nodes.
   std::set<std::string> unfinished_;
   std::optional<ModelHandles> handles_;

@@ -190,10 +190,7 @@ class RewriteCheck {
       return std::ranges::any_of(tallies, &OutputTally::varied);
     };
     if (report.trials > 1 && std::ranges::none_of(report.outputs, varied)) return std::ssize(unchecked_);
-    std::set<std::pair<std::string, NodeId>> idle;
-    for (const NodePlace& place : idle_nodes(result_, report.candidate_coverage)) {
-      idle.emplace(place.function != nullptr ? place.function->name : "", place.id);
-    }
+    const NodePlaces idle = idle_nodes(result_, report.candidate_coverage);
     return std::ranges::count_if(unchecked_, [&](const Firing* firing) {
       if (!firing->evidence) return !idle.empty();
       const auto is_idle = [&](NodeId id) { return idle.contains({firing->function, id}); };

@@ -34,11 +34,12 @@ const TensorFacts& DomainFinder::facts(const Function* function, Port port) {
 std::pair<const Function*, Port> DomainFinder::origin(const Trace& trace, NodeId id, size_t slot) const {
   const Trace* scope = &trace;
   Port port = graph_of(scope->function).input(id, slot);
-  while (true) {
+  for (size_t steps = 0;;) {
     const Graph& graph = graph_of(scope->function);
     port = forwarded_source(graph, port, [&](NodeId at) {
       const Op& op = *graph.node(at).op;
-      return op.forwards_inputs || op.flow == Flow::enter || op.flow == Flow::switch_;
+      return ++steps < most_traced_uses &&
+             (op.forwards_inputs || op.flow == Flow::enter || op.flow == Flow::switch_);
     });
     const Node& node = graph.node(port.node);
     if (!node.is("_Arg") || !scope->caller) break;

@@ -174,8 +174,8 @@ void note_gap(Verdict& verdict, std::string reason) {
   if (verdict.status == Verdict::Status::equivalent) verdict.status = Verdict::Status::partial;
 }
 
-std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) {
-  std::vector<NodePlace> idle;
+NodePlaces idle_nodes(const Model& model, const Coverage& coverage) {
+  NodePlaces idle;
   std::vector<const Function*> pending;
   std::set<std::string> reached;
   const auto visit = [&](const Function* function, const std::vector<NodeId>& roots) {
@@ -193,7 +193,7 @@ std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage) 
           pending.push_back(&found->second);
       }
       if (called.empty() && computes_something(*graph.node(id).op) && !coverage.ran(name, id))
-        idle.push_back({function, id});
+        idle.emplace(name, id);
     }
   };
   visit(nullptr, find_nodes_of(model.graph, model.boundary.outputs));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/verify/trials/options.h"
 #include "engine/verify/trials/trials.h"
 #include "engine/verify/trials/verdict.h"
@@ -28,12 +30,9 @@ std::string describe_instability(const TrialReport& report);
 /// Adds a reason, and takes back `equivalent`.
 void note_gap(Verdict& verdict, std::string reason);
 
-struct NodePlace {
-  /// Null for the main graph.
-  const Function* function;
-  NodeId id;
-};
+/// By function and id. The main graph's name is empty.
+using NodePlaces = std::set<std::pair<std::string, NodeId>>;
 /// The nodes that compute something for the model's outputs, but never ran.
-std::vector<NodePlace> idle_nodes(const Model& model, const Coverage& coverage);
+NodePlaces idle_nodes(const Model& model, const Coverage& coverage);
 
 }  // namespace graft
