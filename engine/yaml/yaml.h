@@ -9,7 +9,7 @@
 #include "engine/notation/syntax.h"
 
 // YAML for packs, lock files and pipeline files: yaml-cpp's events, built into a tree in which every value,
-// and every byte of a scalar, knows where it was written. Nothing outside this folder parses YAML, and no
+// and every byte of a scalar, knows where it was written. No
 // file may exceed the limits of base/limits.h, however its aliases expand.
 
 namespace graft {
