@@ -58,6 +58,9 @@ void check_overwriting(const FileAccesses& files) {
   for (size_t i = 0; i < files.writes.size(); ++i) {
     const FileAccesses::Write& write = files.writes[i];
     const fs::path replaced = replaced_by(write);
+    // In a build's log, standard output and error are one pipe, where nothing replaces anything.
+    std::error_code absent;
+    if (write.path != "-" && (fs::is_fifo(write.path, absent) || fs::is_socket(write.path, absent))) continue;
     for (const FileAccesses::Write& earlier : std::span(files.writes).first(i)) {
       const bool collide = covers(replaced, replaced_by(earlier)) || covers(replaced_by(earlier), replaced);
       if (!collide || earlier.flag == write.flag) continue;

@@ -1,5 +1,7 @@
 #include "engine/inspect/inspect.h"
 
+#include <fmt/format.h>
+
 #include "engine/base/text.h"
 #include "engine/inspect/records.h"
 

@@ -138,6 +138,16 @@ TEST_CASE_FIXTURE(Belongings, "two paths are one file if they lead to one place,
   for (const char* stream : {"-", "/dev/null"}) CHECK((collide(stream, stream) && !destroys(stream, stream)));
 }
 
+TEST_CASE("two outputs may go to one pipe") {
+  const Finished done = run_program(
+      {"bash", "-c",
+       R"(set -o pipefail; "$0" rewrite "$1" --dry-run --audit /dev/stdout --report /dev/stderr 2>&1 | cat)",
+       build_path("graft"), source_path("tests/data/bad-input/crlf.pbtxt")});
+  CHECK(done.exit_code == 0);
+  CHECK(done.out == Has{"format_version"});
+  CHECK(done.out == Has{"</html>"});
+}
+
 TEST_CASE_FIXTURE(Belongings, "an output that is named like a file of another format gets a warning") {
   const auto warning = [&](const std::string& command, const std::string& name,
                            std::vector<std::string> flags = {}) {
