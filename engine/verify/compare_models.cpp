@@ -169,9 +169,10 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
     note_unmoved_outputs(pair, report, verdict);
     if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report, run);
         !idle.empty()) {
-      note_gap(verdict,
-               fmt::format("the models differ on a branch that no trial took, at {}; take it with --feeds",
-                           list_some(idle, 4)));
+      note_gap(
+          verdict,
+          fmt::format("the models may differ on a branch that no trial took, at {}; take it with --feeds",
+                      list_some(idle, 4)));
     }
   }
   for (const std::string& gap : matched.gaps) note_gap(verdict, gap);

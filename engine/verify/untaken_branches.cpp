@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/analysis/handles.h"
+#include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
@@ -11,6 +12,7 @@
 #include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
 #include "engine/verify/trials/model_trials.h"
 
 namespace graft {
@@ -29,6 +31,20 @@ std::vector<bool> values_that_are_read(const Graph& graph, std::span<const NodeI
   return is_read;
 }
 
+/// By id, for a node with an effect: the longest chain of writes to state that it waits for. Numbers leave
+/// control edges out, and this keeps the order that those give to reads and writes.
+std::vector<uint64_t> writes_before(const Graph& graph) {
+  std::vector<uint64_t> before(graph.id_limit());
+  std::vector<uint64_t> after(graph.id_limit());
+  for (const NodeId id : topological_order(graph)) {
+    const Op& op = *graph.node(id).op;
+    for_each_predecessor(graph, id, [&](NodeId from) { after[id] = std::max(after[id], after[from]); });
+    if (op.effect >= Effect::read) before[id] = after[id];
+    if (op.effect == Effect::write && op.call == Op::Call::none && !op.has(Trait::structural)) ++after[id];
+  }
+  return before;
+}
+
 /// One of the two models, with its tensors numbered in terms that the other shares.
 class ComparedModel {
  public:
@@ -43,16 +59,30 @@ class ComparedModel {
 
   /// The nodes named in `agreed` gave the same values in both models, on the branches that were taken.
   Numbering number(const std::set<std::string>& agreed) {
-    if (!handles_) handles_.emplace(model_);
     const Graph& graph = model_.graph;
-    return {graph, Likeness::value, [&](NodeId id) { return operation(graph.node(id), names_); },
-            [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
-              const std::string& name = graph.name(id);
-              if (agreed.contains(name)) return hash_bytes(name, untaken_part(id, earlier));
-              if (!model_.variables.contains(name)) return value_number(graph, id, earlier);
-              const uint64_t value = Constant(model_.variables.at(name).read()).hash();
-              return is_only_read(id) ? value : hash_combine(value, operation(graph.node(id), names_));
-            }};
+    const std::vector<uint64_t> writes = writes_before(graph);
+    std::map<NodeId, uint64_t> contents = stored_contents();
+    const auto number_all = [&] {
+      return Numbering(
+          graph, Likeness::value, [&](NodeId id) { return operation(graph.node(id), names_) + writes[id]; },
+          [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
+            if (agreed.contains(graph.name(id))) return hash_bytes(graph.name(id), untaken_part(id, earlier));
+            return contents.contains(id) ? contents[id] : value_number(graph, id, earlier, writes[id]);
+          });
+    };
+    // State holds what its writers give it. Twice, since a table's file name may itself be in a variable.
+    const ModelHandles handles(model_);
+    for (int pass = 0; pass < 2; ++pass) {
+      const Numbering numbers = number_all();
+      for (const HandleGroup& group : handles.main.groups) {
+        uint64_t written = 0;
+        for (const Access& access : group.accesses)
+          written += access.kind == Access::Kind::read ? 0 : numbers.of({access.node});
+        for (const NodeId id : written != 0 ? group.holders : std::vector<NodeId>())
+          contents[id] = hash_combine(contents[id] + operation(graph.node(id), names_), written);
+      }
+    }
+    return number_all();
   }
 
   /// Of the main graph.
@@ -77,10 +107,21 @@ class ComparedModel {
     return ids;
   }
 
-  bool is_only_read(NodeId variable) const {
-    const HandleGroup& group = handles_->main.groups[*handles_->main.find({variable})];
-    return std::ranges::count(group.accesses, Access::Kind::read, &Access::kind) ==
-           std::ssize(group.accesses);
+  /// Of the variables, tables and files that come with the model. A variable's is that of a constant.
+  std::map<NodeId, uint64_t> stored_contents() const {
+    std::map<NodeId, uint64_t> contents;
+    const auto add = [&](const std::string& name, const auto& hash) {
+      if (const std::optional<NodeId> id = find_node_of(model_.graph, name)) contents[*id] = hash();
+    };
+    for (const auto& saved : model_.variables)
+      add(saved.first, [&] { return Constant(saved.second.read()).hash(); });
+    for (const auto& saved : model_.tables)
+      add(saved.first, [&] {
+        return hash_combine(hash_of(saved.second.keys.read()), hash_of(saved.second.values.read()));
+      });
+    for (const Asset& asset : model_.assets)
+      add(asset.tensor, [&] { return hash_bytes(read_file(asset.path).bytes); });
+    return contents;
   }
 
   uint64_t untaken_part(NodeId id, const Numbering& earlier) {
@@ -94,10 +135,11 @@ class ComparedModel {
   }
 
   /// For the nodes that freezing changes, a number that it does not.
-  std::optional<uint64_t> value_number(const Graph& graph, NodeId id, const Numbering& earlier) {
+  std::optional<uint64_t> value_number(const Graph& graph, NodeId id, const Numbering& earlier,
+                                       uint64_t writes) {
     const Node& node = graph.node(id);
     if (const Constant* constant = constant_of(node)) return constant->hash();
-    if (node.is("ReadVariableOp")) return earlier.of(graph.input(id, 0));
+    if (node.is("ReadVariableOp")) return earlier.of(graph.input(id, 0)) + writes;
     if (first_argument(node) > 0) return conditional_number(graph, id, earlier, false);
     return std::nullopt;
   }
@@ -130,10 +172,12 @@ class ComparedModel {
     const auto [known, is_new] = function_numbers_.try_emplace({name, arguments}, hash_bytes(name));
     if (!is_new || function == model_.functions.end()) return known->second;
     const Graph& body = function->second.body;
+    const std::vector<uint64_t> writes = writes_before(body);
     const Numbering numbering(
-        body, Likeness::value, [&](NodeId id) { return operation(body.node(id), {}); },
+        body, Likeness::value, [&](NodeId id) { return operation(body.node(id), {}) + writes[id]; },
         [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
-          if (arguments.empty() || !body.node(id).is("_Arg")) return value_number(body, id, earlier);
+          if (arguments.empty() || !body.node(id).is("_Arg"))
+            return value_number(body, id, earlier, writes[id]);
           return arguments.at(body.node(id).attr("index").integer());
         });
     uint64_t sum = 0;
@@ -149,7 +193,6 @@ class ComparedModel {
   NodePlaces idle_;
   /// The functions that have untried nodes.
   std::set<std::string> unfinished_;
-  std::optional<ModelHandles> handles_;
   std::map<std::pair<std::string, std::vector<uint64_t>>, uint64_t> function_numbers_;
 };
 

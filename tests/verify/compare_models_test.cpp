@@ -105,6 +105,35 @@ TEST_CASE("a variable that only a branch that no trial took reads counts by its 
   CHECK(render(compare_models(original, scaled_by("k = 3.0"), {}, {})) == Has{"a branch that no trial took"});
 }
 
+TEST_CASE("on a branch that no trial took, the order of effects and the contents of tables count") {
+  const std::string rare = "s = Switch(x, Greater(Max(Sin(x), [0, 1]), 2.0)); t = Identity(s:1); ";
+  const auto with_state = [&](const std::string& body) {
+    return testing::model_of("x = Placeholder(dtype=float32, shape=[2, 3]); " + rare + body +
+                             "; y = Merge(Neg(s:0), r)");
+  };
+  const auto verdict = [&](const std::string& a, const std::string& b) {
+    std::array models{with_state(a), with_state(b)};
+    for (Model& model : models) {
+      if (model.graph.find("v")) model.variables["v"] = {"v", [] { return Tensor::scalar(2.0F); }};
+      if (model.graph.find("init")) model.boundary.initializers = {"init"};
+    }
+    return render(compare_models(models[0], models[1], {.outputs = {"y"}}, {}));
+  };
+  const auto ordered = [](const std::string& write_waits, const std::string& read_waits) {
+    return "v = VarHandleOp(dtype=float32, shape=[]); add = AssignAddVariableOp(v, 1.0, ^" + write_waits +
+           "); read = ReadVariableOp(v, ^" + read_waits + ", dtype=float32); r = Mul(t, read, ^add)";
+  };
+  CHECK(verdict(ordered("t", "add"), ordered("t", "add")) == Has{"equivalent"});
+  CHECK(verdict(ordered("t", "add"), ordered("read", "t")) == Has{"a branch that no trial took"});
+  const auto looking_up = [](const std::string& value) {
+    return "table = HashTableV2(key_dtype=string, value_dtype=float32, shared_name='n');"
+           "init = LookupTableImportV2(table, ['a'], [" +
+           value + "]); r = t * LookupTableFindV2(table, 'a', 0.0, ^t)";
+  };
+  CHECK(verdict(looking_up("2.0"), looking_up("2.0")) == Has{"equivalent"});
+  CHECK(verdict(looking_up("2.0"), looking_up("3.0")) == Has{"a branch that no trial took"});
+}
+
 TEST_CASE("two branches that no trial took may not change places") {
   const auto ending = [](const std::string& first, const std::string& second) {
     return "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(Neg(s:0), " + first +
