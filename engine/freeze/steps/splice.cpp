@@ -196,7 +196,7 @@ std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const Func
   const std::vector<Binding> bindings = bindings_of(graph, id, library);
   if (bindings.empty() || &bindings[0].function->body == &graph) return std::nullopt;
   const Function& function = *bindings[0].function;
-  const Callee callee{&function, callee_of(node)};
+  Callee callee{&function, callee_of(node)};
   const auto has_result = [&](Use use) { return graph.source(use).index < std::ssize(function.results); };
   const bool fits = std::ranges::all_of(graph.uses(id), has_result);
   if (!fits || asks_to_stay_a_call(function.attrs) || !fills_all_placeholders(callee)) return std::nullopt;
