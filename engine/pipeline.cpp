@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <iterator>
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/columns.h"
+#include "engine/base/input_watch.h"
 #include "engine/base/overwriting.h"
 #include "engine/base/vectors.h"
 #include "engine/base/version.h"
 #include "engine/freeze/join.h"
 #include "engine/graph/searches.h"
+#include "engine/io/losses.h"
 #include "engine/io/model_paths.h"
 
 namespace graft {
@@ -127,7 +130,7 @@ FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules
   files.add_reads(rules.files);
   add_model_reads(files, model, job.loading);
   for (const Model& other : imported) add_model_reads(files, other, {});
-  if (!job.out.empty()) add_model_writes(files, job.out, format);
+  if (!job.out.empty()) add_model_writes(files, model, job.out, format);
   files.writes.insert(files.writes.end(), {{"--audit", job.audit}, {"--report", job.report}});
   return files;
 }
@@ -148,15 +151,7 @@ void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& j
   }
 }
 
-}  // namespace
-
-Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options) {
-  Audit audit = begin_audit(options);
-  audit.input.census = take_census(model);
-  return rewrite_into(std::move(audit), std::move(model), rules, options);
-}
-
-Outcome rewrite_files(const RewriteJob& job) {
+Outcome run_rewrite_job(const RewriteJob& job) {
   const Format format = job.format.value_or(job.out.empty() ? Format::binary_graph : format_of(job.out));
   check_job(job, format);
   if (job.on_warning && !job.format) {
@@ -176,6 +171,7 @@ Outcome rewrite_files(const RewriteJob& job) {
   std::vector<Model> imported =
       mapped(job.imports, [](const auto& entry) { return load_model(entry.second); });
   check_overwriting(files_of(job, format, rules, loaded, imported));
+  const Original original(loaded, job.loading);
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);
@@ -186,6 +182,9 @@ Outcome rewrite_files(const RewriteJob& job) {
   audit.options = job.flags;
   audit.output.path = job.out.string();
   audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
+  if (outcome.status == Outcome::Status::accepted && !job.out.empty())
+    std::ranges::move(notes_on_saving(original, outcome.model, job.out, format),
+                      std::back_inserter(audit.notes));
   Stages writing(options, audit.timings);
   if (wants_digests) {
     writing.run("digest", [&] {
@@ -196,6 +195,23 @@ Outcome rewrite_files(const RewriteJob& job) {
   if (audit.output_written) writing.run("write", [&] { save_model(outcome.model, job.out, format); });
   if (!job.audit.empty()) write_audit(audit, job.audit);
   if (!job.report.empty()) write_report(audit, job.report);
+  return outcome;
+}
+
+}  // namespace
+
+Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options) {
+  Audit audit = begin_audit(options);
+  audit.input.census = take_census(model);
+  return rewrite_into(std::move(audit), std::move(model), rules, options);
+}
+
+Outcome rewrite_files(const RewriteJob& job) {
+  Outcome outcome;
+  watch_inputs([&] {
+    outcome = run_rewrite_job(job);
+    check_watched_inputs();
+  });
   return outcome;
 }
 

@@ -1,3 +1,4 @@
+#include <limits>
 #include <memory>
 
 #include "engine/base/atomic_file.h"
@@ -15,18 +16,24 @@
 namespace graft::cli {
 namespace {
 
+constexpr int64_t depth_not_given = std::numeric_limits<int64_t>::min();
+constexpr int64_t default_depth = 2;
+
 struct ConvertFlags {
   std::filesystem::path model;
   std::filesystem::path out;
   std::string format;
   std::string around;
-  int64_t depth = 2;
+  int64_t depth = depth_not_given;
   bool keep_calls = false;
   LoadFlags load;
 };
 
-Model load_for_viewing(const ConvertFlags& flags) {
+Model load_for_viewing(const ConvertFlags& flags, const std::filesystem::path& written) {
   Model model = load_model(flags.model, flags.load.options());
+  FileAccesses files{.writes = {{"-o", written}}};
+  add_model_reads(files, model, flags.load.options());
+  check_overwriting(files);
   if (flags.keep_calls) return model;
   Journal journal(Journal::Detail::counts);
   inline_calls(
@@ -36,28 +43,31 @@ Model load_for_viewing(const ConvertFlags& flags) {
 }
 
 void write_dot(const ConvertFlags& flags) {
-  if (flags.depth < 0) fail("--depth must not be negative");
+  const int64_t depth = flags.depth == depth_not_given ? default_depth : flags.depth;
+  if (depth < 0) fail("--depth must not be negative");
   check_destination(flags.out, Format::text_graph);
-  const Model model = load_for_viewing(flags);
-  FileAccesses files{.writes = {{"-o", flags.out}}};
-  add_model_reads(files, model, flags.load.options());
-  check_overwriting(files);
+  const Model model = load_for_viewing(flags, flags.out);
   const Graph& graph = model.graph;
-  write_file(flags.out,
-             flags.around.empty()
-                 ? to_dot(graph)
-                 : to_dot(graph, graph.node_named(parse_tensor_name(flags.around).node), flags.depth));
+  write_file(flags.out, flags.around.empty()
+                            ? to_dot(graph)
+                            : to_dot(graph, graph.node_named(parse_tensor_name(flags.around).node), depth));
 }
 
 ExitCode run_convert(const ConvertFlags& flags) {
   const bool named_as_dot = flags.out.extension() == ".dot" || flags.out.extension() == ".gv";
   const bool is_dot = flags.format == "dot" || (flags.format.empty() && named_as_dot);
   if (!is_dot && !flags.around.empty()) fail("--around needs --format dot");
+  if (flags.around.empty()) {
+    warn_of_idle_flags({{"--depth", flags.depth != depth_not_given}}, "without --around",
+                       "to draw part of the graph, give --format dot --around NODE");
+  }
   if (is_dot) {
     write_dot(flags);
   } else if (flags.format == "tensorboard") {
-    write_event_log(load_for_viewing(flags), flags.out);
+    write_event_log(load_for_viewing(flags, event_file_in(flags.out)), flags.out);
   } else {
+    warn_of_idle_flags({{"--keep-calls", flags.keep_calls}}, "in this format, where calls always stay",
+                       "it is for --format dot and tensorboard");
     const Format format = flags.format.empty() ? format_of(flags.out) : parse_format(flags.format);
     for (std::string& loss : convert_model(flags.model, flags.load.options(), flags.out, format)) {
       print_warning(std::move(loss));

@@ -25,7 +25,19 @@ ExitCode run_find(const FindFlags& flags) {
   Model model = load_model(flags.model, flags.load.options());
   FindPatternOptions options{
       .conditions = flags.conditions, .as_loaded = flags.as_loaded, .on_warning = print_diagnostic};
-  if (!flags.as_loaded) options.freezing = flags.freeze.options();
+  const FreezeFlags& freeze = flags.freeze;
+  if (flags.as_loaded) {
+    warn_of_idle_flags({{"--signature", !freeze.signature.empty()},
+                        {"--inputs", !freeze.inputs.empty()},
+                        {"--outputs", !freeze.outputs.empty()},
+                        {"--init", !freeze.initializers.empty()},
+                        {"--keep", !freeze.keep.empty()},
+                        {"--rename", !freeze.renames.empty()},
+                        {"--no-freeze", freeze.no_freeze}},
+                       "with --as-loaded", "leave out --as-loaded to search the frozen graph");
+  } else {
+    options.freezing = freeze.options();
+  }
   if (!flags.packs.empty()) options.rules = load_rules({.packs = flags.packs}, vocabulary());
   const std::vector<PatternMatch> found = find_pattern(std::move(model), flags.pattern, options);
   print_result(flags.json ? pattern_matches_json(found) : pattern_matches_text(found));

@@ -1,7 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <cctype>
 
+#include "engine/base/input_watch.h"
 #include "engine/base/platform.h"
+#include "engine/base/signals.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
 #include "src/command.h"
@@ -136,8 +138,11 @@ ExitCode run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace graft;
   keep_freed_memory();
+  handle_signals(static_cast<int>(cli::ExitCode::bad_input));
   try {
-    return static_cast<int>(cli::run_command_line(argc, argv));
+    cli::ExitCode code = cli::ExitCode::done;
+    watch_inputs([&] { code = cli::run_command_line(argc, argv); });
+    return static_cast<int>(code);
   } catch (const Error& error) {
     for (const Diagnostic& diagnostic : error.diagnostics()) cli::print_diagnostic(diagnostic);
   } catch (const std::bad_alloc&) {

@@ -3,6 +3,7 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/file_endings.h"
+#include "engine/base/standard_streams.h"
 #include "engine/base/text.h"
 #include "engine/io/load.h"
 #include "engine/packs/catalogue.h"
@@ -26,7 +27,7 @@ struct PacksFlags {
   /// Those of the arguments, then those of --rules.
   RuleOptions options() const {
     for (const std::string& path : op_defs) load_op_defs(path);
-    RuleOptions options = rules.options();
+    RuleOptions options = rules.options_as_given();
     options.packs = packs;
     options.packs.insert(options.packs.end(), rules.packs.begin(), rules.packs.end());
     return options;
@@ -73,7 +74,7 @@ ExitCode run_packs_lock(const PacksFlags& flags) {
   write_file(lock.path, lock.text());
   if (flags.json) {
     print_result(lock_json(lock));
-  } else if (!quiet() && lock.path != "-") {
+  } else if (!quiet() && !is_standard_output(lock.path)) {
     print_result(fmt::format("pinned {} in {}\n", counted(std::ssize(lock.packs), "pack"),
                              printable(lock.path.string())));
   }

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "engine/base/standard_streams.h"
 #include "engine/pipeline.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
@@ -81,8 +82,8 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   job.flags = given_flags(parameters);
   // The record is the same wherever it is written, and `output` names the model's place.
   for (const char* flag : {"audit", "report", "out"}) job.flags.erase(flag);
-  const bool output_is_taken =
-      (flags.out == "-" && !flags.dry_run) || flags.audit == "-" || flags.report == "-";
+  const bool output_is_taken = (is_standard_output(flags.out) && !flags.dry_run) ||
+                               is_standard_output(flags.audit) || is_standard_output(flags.report);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   // Never freed: taking a large graph apart node by node would only delay the exit.
   static const Outcome* outcome = nullptr;

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/packs/load_rules.h"
 #include "src/command.h"
+#include "src/terminal.h"
 
 namespace graft::cli {
 
@@ -39,7 +40,14 @@ struct RuleFlags {
           "FILE"}});
   }
 
+  /// For a command that reads the lock file, as opposed to writing it.
   RuleOptions options() const {
+    if (!locked)
+      warn_of_idle_flags({{"--lock-file", !lock_file.empty()}}, "without --locked", "add --locked");
+    return options_as_given();
+  }
+
+  RuleOptions options_as_given() const {
     RuleOptions options{.disable = disable, .locked = locked, .lock_file = lock_file};
     if (!packs.empty()) options.packs = packs;
     for (const std::string& setting : set) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/overwriting.h"
+#include "engine/base/standard_streams.h"
 #include "engine/io/model_paths.h"
 #include "src/command.h"
 #include "src/load_flags.h"
@@ -35,7 +36,8 @@ RunRequest run_request(const RunFlags& flags) {
 }
 
 ExitCode run_and_report(const RunFlags& flags) {
-  if (flags.json && flags.out == "-") fail("--json needs standard output to itself");
+  const bool output_is_taken = is_standard_output(flags.out);
+  if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   Model model = load_model(flags.model, flags.load.options());
   FileAccesses files{.reads = {{flags.feeds}}, .writes = {{"-o", flags.out}}};
   files.add_reads(feed_files(flags.request));
@@ -47,7 +49,7 @@ ExitCode run_and_report(const RunFlags& flags) {
   if (!prints_values) {
     if (const std::optional<Diagnostic> warning = save_outputs(report, flags.out)) print_diagnostic(*warning);
   }
-  if (flags.out != "-" && (flags.json || prints_values || !quiet())) {
+  if (!output_is_taken && (flags.json || prints_values || !quiet())) {
     print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
   }
   const std::vector<std::string> problems = run_problems(report);

@@ -21,6 +21,14 @@ ExitCode run_show(const ShowFlags& flags) {
   ShowQuery query = flags.query;
   if (!flags.tag_set.empty()) query.tag_set = flags.tag_set.back();
   if (!flags.signature.empty()) query.signature = flags.signature.back();
+  if (query.all) {
+    warn_of_idle_flags(
+        {{"--tag_set", query.tag_set.has_value()}, {"--signature_def", query.signature.has_value()}},
+        "with --all", "leave out --all");
+  } else if (!query.tag_set) {
+    warn_of_idle_flags({{"--signature_def", query.signature.has_value()}}, "without --tag_set",
+                       "add one, such as --tag_set serve");
+  }
   print_result(show_saved_model(outline_saved_model(flags.directory), query,
                                 flags.json ? Rendering::json : Rendering::text));
   return ExitCode::done;

@@ -4,8 +4,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #include "engine/base/atomic_file.h"
+#include "engine/base/text.h"
 
 namespace graft::cli {
 namespace {
@@ -37,6 +39,19 @@ void print_diagnostic(const Diagnostic& diagnostic) {
 
 void print_warning(std::string message) {
   print_diagnostic({.message = std::move(message), .severity = Diagnostic::Severity::warning});
+}
+
+void warn_of_idle_flags(std::initializer_list<std::pair<const char*, bool>> flags,
+                        std::string_view circumstance, std::string remedy) {
+  std::vector<std::string> names;
+  for (const auto& [name, is_given] : flags) {
+    if (is_given) names.emplace_back(name);
+  }
+  if (names.empty()) return;
+  print_diagnostic({.message = fmt::format("{} {} no effect {}", join(names, ", "),
+                                           names.size() == 1 ? "has" : "have", circumstance),
+                    .hint = std::move(remedy),
+                    .severity = Diagnostic::Severity::warning});
 }
 
 }  // namespace graft::cli

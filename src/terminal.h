@@ -1,6 +1,9 @@
 #pragma once
 
+#include <initializer_list>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/base/error.h"
 
@@ -16,5 +19,10 @@ void print_aside(std::string_view text);
 /// To standard error, in colour on a terminal unless NO_COLOR is set. --quiet hides warnings.
 void print_diagnostic(const Diagnostic& diagnostic);
 void print_warning(std::string message);
+
+/// Warns of those of the flags that were given, each listed with whether it was. `circumstance` continues
+/// "--seed has no effect".
+void warn_of_idle_flags(std::initializer_list<std::pair<const char*, bool>> flags,
+                        std::string_view circumstance, std::string remedy);
 
 }  // namespace graft::cli

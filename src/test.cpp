@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "engine/base/standard_streams.h"
 #include "engine/commands.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
@@ -19,6 +20,12 @@ struct TestFlags {
 };
 
 ExitCode run_pack_tests(const TestFlags& flags) {
+  const bool output_is_taken = is_standard_output(flags.junit);
+  if (flags.json && output_is_taken) fail("--json needs standard output to itself");
+  if (flags.no_search) {
+    warn_of_idle_flags({{"--combinations", flags.combinations != default_search_combinations}},
+                       "with --no-search", "leave out one of the two");
+  }
   const PackTestJob job{.rules = flags.rules.options(),
                         .only = flags.only,
                         .searches = !flags.no_search,
@@ -27,7 +34,8 @@ ExitCode run_pack_tests(const TestFlags& flags) {
                         .junit = flags.junit,
                         .on_warning = print_diagnostic};
   const std::vector<PackReport> reports = test_packs(job);
-  print_result(flags.json ? test_report_json(reports, job.seed) : test_report_text(reports));
+  (output_is_taken ? print_aside : print_result)(flags.json ? test_report_json(reports, job.seed)
+                                                            : test_report_text(reports));
   return has_failed_test(reports) ? ExitCode::answer_is_no : ExitCode::done;
 }
 

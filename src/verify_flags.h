@@ -6,6 +6,7 @@
 #include "engine/io/numpy.h"
 #include "engine/verify/verify.h"
 #include "src/command.h"
+#include "src/terminal.h"
 
 namespace graft::cli {
 
@@ -47,7 +48,15 @@ struct VerifyFlags {
     VerifyOptions options{
         .seed = static_cast<uint64_t>(seed), .trials = static_cast<int>(trials), .rtol = rtol, .atol = atol};
     if (mode == "require") options.mode = VerifyOptions::Mode::require;
-    if (mode == "off") options.mode = VerifyOptions::Mode::off;
+    if (mode == "off") {
+      options.mode = VerifyOptions::Mode::off;
+      warn_of_idle_flags({{"--feeds", !feeds.empty()},
+                          {"--seed", seed != 0},
+                          {"--trials", trials != 0},
+                          {"--rtol", rtol.has_value()},
+                          {"--atol", atol.has_value()}},
+                         "with --verify off", "to check the result, use --verify auto");
+    }
     if (!feeds.empty()) options.feeds = read_npz(feeds);
     return options;
   }

@@ -117,8 +117,11 @@ std::string summary_of_idle_rules(const Journal& journal) {
   return lines_that_fit(lines, 4);
 }
 
+/// All of them and whole, since a note may be the only word of a loss, and ends with the remedy.
 std::string summary_of_notes(const Audit& audit) {
-  return lines_that_fit(mapped(audit.notes, [](const std::string& note) { return "Note: " + note; }), 4);
+  std::string text;
+  for (const std::string& note : audit.notes) text += "Note: " + printable(note) + "\n";
+  return text;
 }
 
 /// The culprit drawn anew, from nodes whose names lack the scopes of inlined calls.

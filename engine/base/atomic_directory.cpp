@@ -1,9 +1,11 @@
 #include "engine/base/atomic_directory.h"
 
 #include <random>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
+#include "engine/base/input_watch.h"
 #include "engine/base/platform.h"
 
 namespace graft {
@@ -29,7 +31,25 @@ AtomicDirectory::~AtomicDirectory() {
   if (!draft_.empty()) fs::remove_all(draft_, ignored);
 }
 
-void AtomicDirectory::commit() {
+void AtomicDirectory::commit(Durability durability) {
+  if (durability == Durability::synced) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(draft_)) {
+      check_not_interrupted();
+      if (!entry.is_symlink() && !entry.is_other()) sync_to_disk(entry.path(), path_);
+    }
+    sync_to_disk(draft_, path_);
+  }
+  check_watched_inputs();
+  check_not_interrupted();
+  move_into_place();
+  if (durability == Durability::cached) return;
+  // If the new name does not reach the disk, the old content must not be deleted.
+  fs::path old_content = std::exchange(draft_, {});
+  sync_to_disk(path_.parent_path(), path_);
+  draft_ = std::move(old_content);
+}
+
+void AtomicDirectory::move_into_place() {
   if (!fs::exists(path_)) return fs::rename(draft_, path_);
   fs::permissions(draft_, fs::status(path_).permissions());
   if (exchange_paths(draft_, path_)) return;

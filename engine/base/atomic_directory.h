@@ -2,6 +2,9 @@
 
 #include <filesystem>
 
+#include "engine/base/atomic_file.h"
+#include "engine/base/signals.h"
+
 namespace graft {
 
 /// What an AtomicDirectory at `path` would replace. The system finds nothing at "file/" or "absent/../dir",
@@ -17,9 +20,13 @@ class AtomicDirectory {
   AtomicDirectory& operator=(const AtomicDirectory&) = delete;
 
   const std::filesystem::path& draft() const { return draft_; }
-  void commit();
+  void commit(Durability durability = Durability::cached);
 
  private:
+  /// Afterwards `draft_` holds the old content, if there was any.
+  void move_into_place();
+
+  DraftGuard guard_;
   std::filesystem::path path_;
   std::filesystem::path draft_;
 };

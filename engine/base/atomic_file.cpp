@@ -1,21 +1,33 @@
 #include "engine/base/atomic_file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <random>
 #include <utility>
 
 #include "engine/base/error.h"
+#include "engine/base/input_watch.h"
+#include "engine/base/standard_streams.h"
 
 namespace graft {
+namespace {
+
+bool stays_open(const std::FILE* stream) { return stream == stdout || stream == stderr; }
+
+}  // namespace
 
 AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& known_as)
-    : path_(std::move(path)), known_as_(known_as.empty() ? path_ : known_as) {
+    : checks_inputs_(known_as.empty()),
+      path_(std::move(path)),
+      known_as_(known_as.empty() ? path_ : known_as) {
   namespace fs = std::filesystem;
-  if (path_ == "-") {
-    stream_ = stdout;
+  if (checks_inputs_) check_watched_inputs();
+  if (is_standard_output(path_) || is_standard_error(path_)) {
+    stream_ = is_standard_output(path_) ? stdout : stderr;
     return;
   }
   std::error_code ignored;
@@ -25,6 +37,7 @@ AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& 
   } else {
     // Write through a link instead of replacing it.
     if (fs::exists(existing) && fs::is_symlink(path_, ignored)) path_ = fs::canonical(path_);
+    guard_.emplace();
     draft_ = path_.parent_path() / fmt::format(".graft-draft-{:08x}", std::random_device()());
     stream_ = std::fopen(draft_.c_str(), "wbxe");
     if (stream_ != nullptr && fs::exists(existing)) fs::permissions(draft_, existing.permissions(), ignored);
@@ -33,23 +46,46 @@ AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& 
 }
 
 AtomicFile::~AtomicFile() {
-  if (stream_ != nullptr && stream_ != stdout) static_cast<void>(std::fclose(stream_));
+  if (stream_ != nullptr && !stays_open(stream_)) static_cast<void>(std::fclose(stream_));
   if (!draft_.empty()) ::unlink(draft_.c_str());
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail_writing();
+  // In pieces, so that Ctrl-C need not wait for a large tensor.
+  constexpr size_t largest_piece = 16 << 20;
+  while (!bytes.empty()) {
+    check_not_interrupted();
+    const size_t size = std::min(bytes.size(), largest_piece);
+    if (std::fwrite(bytes.data(), 1, size, stream_) != size) fail_writing();
+    bytes.remove_prefix(size);
+  }
 }
 
-void AtomicFile::commit() {
+void AtomicFile::commit(Durability durability) {
   std::FILE* const stream = std::exchange(stream_, nullptr);
-  if ((stream == stdout ? std::fflush(stream) : std::fclose(stream)) != 0) fail_writing();
-  if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail_writing();
+  if ((stays_open(stream) ? std::fflush(stream) : std::fclose(stream)) != 0) fail_writing();
+  if (checks_inputs_) check_watched_inputs();
+  if (draft_.empty()) return;
+  if (durability == Durability::synced) sync_to_disk(draft_, known_as_);
+  check_not_interrupted();
+  if (std::rename(draft_.c_str(), path_.c_str()) != 0) fail_writing();
   draft_.clear();
+  guard_.reset();
+  if (durability == Durability::synced)
+    sync_to_disk(std::filesystem::absolute(path_).parent_path(), known_as_);
 }
 
 void AtomicFile::fail_writing() const {
   fail("cannot write {}: {}", known_as_.string(), std::strerror(errno));
+}
+
+void sync_to_disk(const std::filesystem::path& path, const std::filesystem::path& known_as) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int problem = descriptor >= 0 && ::fsync(descriptor) == 0 ? 0 : errno;
+  if (descriptor >= 0) ::close(descriptor);
+  // Some file systems cannot sync, and what may not be read cannot be synced. Neither is a failed write.
+  if (problem != 0 && problem != EINVAL && problem != ENOTSUP && problem != EACCES)
+    fail("cannot write {}: {}", known_as.string(), std::strerror(problem));
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -31,8 +31,12 @@ struct FileAccesses {
   void add_reads(std::span<const std::filesystem::path> paths);
 };
 
+/// Whether replacing `outer` replaces `inner`.
+bool covers_path(const std::filesystem::path& outer, const std::filesystem::path& inner);
+
 /// Fails if a write would destroy something that is read, or what another flag writes. Paths are compared by
-/// where they lead, through links of both kinds, and whether or not the file is there yet.
+/// where they lead, through links of both kinds, and whether or not the file is there yet. Standard output
+/// counts as written in every run.
 void check_overwriting(const FileAccesses& files);
 
 }  // namespace graft

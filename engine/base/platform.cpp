@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -17,6 +18,11 @@ bool exchange_paths(const std::filesystem::path& first, const std::filesystem::p
 
 int open_unnamed_file(const std::filesystem::path& directory) {
   return ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+int64_t modification_time(const struct stat& status) {
+  return static_cast<int64_t>(static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
+                              status.st_mtim.tv_nsec);
 }
 
 std::string shared_library_file(std::string_view library, int major_version) {

@@ -12,6 +12,8 @@
 #include <string>
 #include <string_view>
 
+struct stat;
+
 namespace graft {
 
 /// Swaps two existing files or directories in one step. False if that fails, as on some file systems.
@@ -19,6 +21,9 @@ bool exchange_paths(const std::filesystem::path& first, const std::filesystem::p
 
 /// The descriptor of a new file that has no name, and so vanishes with the process. Negative on failure.
 int open_unnamed_file(const std::filesystem::path& directory);
+
+/// In nanoseconds.
+int64_t modification_time(const struct stat& status);
 
 /// The name under which `dlopen` finds a library.
 std::string shared_library_file(std::string_view library, int major_version);

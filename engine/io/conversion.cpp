@@ -1,13 +1,20 @@
 #include "engine/io/conversion.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
+#include "engine/base/input_watch.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/graph/traversal.h"
+#include "engine/io/losses.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
 #include "engine/io/model_paths.h"
 #include "engine/io/wire/text_proto.h"
-#include "proto/saved_model.pb.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -35,6 +42,9 @@ std::vector<std::string> convert_to_graph(const Model& model, const fs::path& fr
                                       ? file.content.bytes
                                       : graph_def_of(choose_meta_graph(file, options.tags)).bytes;
   check_message_size(binary.size());
+  // The graph is copied as it is, so it is not told where its assets are.
+  const Model bare;
+  std::ranges::move(notes_on_saving(Original(model, options), bare, to, format), std::back_inserter(losses));
   AtomicFile out(to);
   if (format == Format::binary_graph) {
     out.write(binary);
@@ -43,7 +53,7 @@ std::vector<std::string> convert_to_graph(const Model& model, const fs::path& fr
       losses.push_back(fmt::format("text cannot hold {}, which is left out", loss));
     }
   }
-  out.commit();
+  out.commit(durability_for(model, to, format));
   return losses;
 }
 
@@ -59,27 +69,60 @@ void infer_boundary(Model& model) {
   }
 }
 
-std::vector<std::string> convert_to_saved_model(Model& model, const fs::path& from,
-                                                const LoadOptions& options, const fs::path& to) {
+/// A mutable table may well start empty, unless the graph has a node that fills it.
+bool needs_initializer(const Graph& graph, NodeId id) {
+  const Node& node = graph.node(id);
+  if (!holds_state(*node.op) || !graph.has_consumers(id)) return false;
+  if (node.op->has(Trait::variable) || node.is("HashTable") || node.is("HashTableV2")) return true;
+  return std::ranges::any_of(graph.uses(id),
+                             [&](Use use) { return graph.node(use.node).op->has(Trait::overwrites); });
+}
+
+/// Loaders restore the checkpoint and run the initializer, and nothing else.
+void warn_of_empty_state(const Model& model, std::vector<std::string>& warnings) {
+  const Graph& graph = model.graph;
+  const std::vector<bool> is_initialized = ancestors(
+      graph,
+      mapped(model.boundary.initializers, [&](const std::string& name) { return graph.node_named(name); }));
+  std::vector<std::string> tables;
+  std::vector<std::string> variables;
+  for (const NodeId id : graph.nodes()) {
+    const std::string& name = graph.name(id);
+    if (is_initialized[id] || model.variables.contains(name) || model.tables.contains(name)) continue;
+    if (needs_initializer(graph, id))
+      (graph.node(id).op->has(Trait::table) ? tables : variables).push_back(name);
+  }
+  if (!tables.empty()) {
+    warnings.push_back(
+        fmt::format("nothing will initialize {} ({}); use 'graft rewrite', which finds the "
+                    "initializer or takes it from --init",
+                    counted(std::ssize(tables), "table"), list_some(tables)));
+  }
+  if (!variables.empty()) {
+    warnings.push_back(
+        fmt::format("the result has no value for {} ({}); use 'graft rewrite' with --checkpoint or --init",
+                    counted(std::ssize(variables), "variable"), list_some(variables)));
+  }
+}
+
+std::vector<std::string> convert_to_saved_model(Model& model, const LoadOptions& options,
+                                                const fs::path& to) {
+  const Original original(model, options);
   std::vector<std::string> losses;
-  if (model.kind != Model::Kind::graph_def) {
-    const ModelFile file = open_model_file(from);
-    const int64_t others = std::ssize(meta_graphs_of(file)) - 1;
-    const bool has_objects =
-        choose_meta_graph(file, options.tags).find(pb::MetaGraphDef::kObjectGraphDefFieldNumber).has_value();
-    if (others > 0) losses.push_back("the result leaves out " + counted(others, "other meta graph"));
-    if (has_objects)
-      losses.emplace_back("the result has the signatures, but not the Python objects behind them");
-    std::error_code ignored;
-    if (!losses.empty() && fs::equivalent(fs::absolute(file.path).parent_path(), to, ignored)) {
-      throw Error("converting in place would lose part of the model: " + join(losses, "; "),
+  if (const std::vector<std::string> parts = parts_never_written(original); !parts.empty()) {
+    if (is_in_place(original, to, Format::saved_model)) {
+      throw Error("converting in place would lose part of the model: " + join(parts, "; "),
                   "name a new directory");
     }
+    losses.push_back("the result leaves out " + join(parts, "; "));
   }
+  // A SavedModel keeps its own way to be initialized.
+  if (model.kind != Model::Kind::saved_model) warn_of_empty_state(model, losses);
   if (model.signatures.empty() && !model.saver) infer_boundary(model);
   if (model.signatures.empty() && model.saver) {
     losses.emplace_back("the result has no signature; 'graft rewrite --no-freeze --outputs NAMES' makes one");
   }
+  std::ranges::move(notes_on_saving(original, model, to, Format::saved_model), std::back_inserter(losses));
   save_model(model, to, Format::saved_model);
   return losses;
 }
@@ -91,13 +134,17 @@ std::vector<std::string> convert_model(const fs::path& from, const LoadOptions& 
   check_destination(to, format);
   LoadOptions loading = options;
   if (format == Format::saved_model) loading.unused_functions = true;
-  Model model = load_model(from, loading);
-  FileAccesses files;
-  add_model_reads(files, model, options);
-  add_model_writes(files, to, format);
-  check_overwriting(files);
-  return format == Format::saved_model ? convert_to_saved_model(model, from, options, to)
-                                       : convert_to_graph(model, from, options, to, format);
+  std::vector<std::string> losses;
+  watch_inputs([&] {
+    Model model = load_model(from, loading);
+    FileAccesses files;
+    add_model_reads(files, model, options);
+    add_model_writes(files, model, to, format);
+    check_overwriting(files);
+    losses = format == Format::saved_model ? convert_to_saved_model(model, options, to)
+                                           : convert_to_graph(model, from, options, to, format);
+  });
+  return losses;
 }
 
 }  // namespace graft

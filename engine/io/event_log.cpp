@@ -2,6 +2,7 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
+#include "engine/base/standard_streams.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/wire/checksum.h"
 #include "proto/saved_model.pb.h"
@@ -22,8 +23,13 @@ void write_record(AtomicFile& file, const WireWriter& event) {
 
 }  // namespace
 
+std::filesystem::path event_file_in(const std::filesystem::path& directory) {
+  // The name has no time or host in it, so that the same model gives the same files.
+  return directory / "events.out.tfevents.0000000000.graft";
+}
+
 void write_event_log(const Model& model, const std::filesystem::path& directory) {
-  if (directory == "-") fail("a log directory cannot go to standard output");
+  if (is_standard_output(directory)) fail("a log directory cannot go to standard output");
   WireWriter version;
   version.add(pb::Event::kFileVersionFieldNumber, "brain.Event:2");
   WireWriter graph;
@@ -31,8 +37,7 @@ void write_event_log(const Model& model, const std::filesystem::path& directory)
   std::error_code problem;
   std::filesystem::create_directories(directory, problem);
   if (problem) fail("cannot write {}: {}", directory.string(), problem.message());
-  // The name has no time or host in it, so that the same model gives the same files.
-  AtomicFile file(directory / "events.out.tfevents.0000000000.graft");
+  AtomicFile file(event_file_in(directory));
   write_record(file, version);
   write_record(file, graph);
   file.commit();

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
+#include <set>
 
+#include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
 #include "engine/base/overwriting.h"
 #include "engine/io/load.h"
@@ -13,12 +14,17 @@
 
 namespace graft {
 
-/// The entries of a SavedModel's directory that belong to the model.
-const std::map<std::filesystem::path, FileAccesses::Content>& saved_model_entries();
+/// The files of the SavedModel in a directory, relative to it: its graph, what describes the graph, its
+/// checkpoint, and the assets that it lists. Anything else there is foreign, and outlives the model.
+std::set<std::filesystem::path> own_files_of_saved_model(const std::filesystem::path& directory);
+
+/// `synced` if saving there replaces a file that the model was read from.
+Durability durability_for(const Model& model, const std::filesystem::path& path, Format format);
 
 void add_model_reads(FileAccesses& files, const Model& model, const LoadOptions& options);
 /// As the flag -o.
-void add_model_writes(FileAccesses& files, const std::filesystem::path& path, Format format);
+void add_model_writes(FileAccesses& files, const Model& model, const std::filesystem::path& path,
+                      Format format);
 
 /// A warning if `format_of` makes a SavedModel of a path that is named like a file.
 std::optional<Diagnostic> misleading_model_ending(const std::filesystem::path& path);

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <set>
 
 #include "engine/base/atomic_directory.h"
 #include "engine/base/atomic_file.h"
@@ -11,6 +12,9 @@
 #include "engine/base/file.h"
 #include "engine/base/file_endings.h"
 #include "engine/base/hash.h"
+#include "engine/base/input_watch.h"
+#include "engine/base/signals.h"
+#include "engine/base/standard_streams.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/checkpoint/saved_state.h"
 #include "engine/io/model/assets.h"
@@ -55,18 +59,38 @@ void emit_saved_model(const Model& model, const FileSink& add_file) {
     add_file(with_suffix(prefix, ".index"), [&](const ByteSink& sink) { sink(index); });
   }
   for (const auto& asset : assets) {
-    add_file(asset.first, [&](const ByteSink& sink) { sink(read_file(asset.second).bytes); });
+    add_file(asset.first, [&](const ByteSink& sink) { sink(read_watched_file(asset.second).bytes); });
   }
 }
 
-/// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model.
+/// A hard link costs no time or space, and a process that has the file open goes on writing to it.
+void keep_foreign_file(const fs::directory_entry& entry, const fs::path& to) {
+  if (entry.is_symlink()) return fs::copy_symlink(entry.path(), to);
+  std::error_code no_link;
+  fs::create_hard_link(entry.path(), to, no_link);
+  if (no_link) fs::copy_file(entry.path(), to);
+}
+
+/// Whatever else people keep in a SavedModel's directory, such as notes, outlives the model, unless the
+/// result has a file of that name.
 void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
   if (!fs::exists(directory)) return;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-    const fs::path name = entry.path().filename();
-    if (saved_model_entries().contains(name)) continue;
-    fs::copy(entry.path(), draft / name,
-             fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+  const std::set<fs::path> own = own_files_of_saved_model(directory);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
+    check_not_interrupted();
+    const fs::path name = entry.path().lexically_relative(directory);
+    if (is_listed(name, own)) continue;
+    const fs::path to = draft / name;
+    if (!entry.is_symlink() && entry.is_directory()) {
+      // The model's two folders come back only with what stays in them.
+      if (name == "variables" || name == "assets") continue;
+      fs::create_directories(to);
+      fs::permissions(to, entry.status().permissions() | fs::perms::owner_all);
+    } else if (!fs::exists(to) || (fs::is_directory(to) && !entry.is_symlink())) {
+      // A file where the result has a folder makes this fail, which is better than losing it.
+      fs::create_directories(to.parent_path());
+      keep_foreign_file(entry, to);
+    }
   }
 }
 
@@ -80,7 +104,7 @@ void write_saved_model(const Model& model, const fs::path& path) {
       file.commit();
     });
     keep_foreign_entries(directory_place(path), directory.draft());
-    directory.commit();
+    directory.commit(durability_for(model, path, Format::saved_model));
   } catch (const fs::filesystem_error& error) {
     fail("cannot write {}: {}", path.string(), error.code().message());
   }
@@ -88,7 +112,7 @@ void write_saved_model(const Model& model, const fs::path& path) {
 
 void check_directory_destination(const fs::path& path) {
   std::error_code ignored;
-  if (path == "-") {
+  if (is_standard_output(path)) {
     throw Error("a SavedModel is a directory, and cannot go to standard output", "use --format pb or pbtxt");
   }
   const fs::path place = directory_place(path);
@@ -116,7 +140,7 @@ Format parse_format(std::string_view name) {
 Format format_of(const fs::path& path) {
   const std::string ending = lowercase_ending(path);
   if (ending == ".pb") return Format::binary_graph;
-  return ending == ".pbtxt" || path == "-" ? Format::text_graph : Format::saved_model;
+  return ending == ".pbtxt" || is_standard_output(path) ? Format::text_graph : Format::saved_model;
 }
 
 void check_destination(const fs::path& path, Format format) {
@@ -124,7 +148,8 @@ void check_destination(const fs::path& path, Format format) {
   if (format == Format::saved_model) return check_directory_destination(path);
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail("cannot write {}: it is a directory", path.string());
-  const bool is_stream = path == "-" || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+  const bool is_stream =
+      is_standard_output(path) || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
   if (is_stream) return;
   if (path.filename() == "saved_model.pb" && fs::exists(path.parent_path() / "variables", ignored)) {
     throw Error(
@@ -141,7 +166,7 @@ void save_model(const Model& model, const fs::path& path, Format format) {
   if (format == Format::saved_model) return write_saved_model(model, path);
   AtomicFile file(path);
   emit_graph(model, format, [&](std::string_view bytes) { file.write(bytes); });
-  file.commit();
+  file.commit(durability_for(model, path, format));
 }
 
 std::string saved_digest(const Model& model, Format format) {

@@ -13,8 +13,8 @@ Audit audit_of_many_rules(int count, const std::string& name) {
     const auto rule = std::make_shared<Rewriter>(Rewriter{"pack/rule-" + std::to_string(i), "pack.yaml:1"});
     audit.journal.record({.rewriter = rule, .round = 1, .removed = {name}});
     audit.boundary.outputs.push_back(name);
-    audit.notes.push_back(name);
   }
+  audit.notes.push_back(name);
   return audit;
 }
 
@@ -26,6 +26,13 @@ TEST_CASE("the summary fits one screen whatever the model") {
   for (const std::string& line : split(text, '\n')) CHECK(character_count(line) <= 100);
   CHECK(text == Has{"other rules"});
   CHECK(text.find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("the summary shows every note in full") {
+  Audit audit;
+  for (int i = 0; i < 9; ++i) audit.notes.push_back(std::string(400, 'x') + std::to_string(i));
+  const std::string text = summary_text(audit);
+  for (const std::string& note : audit.notes) CHECK(text == Has{"Note: " + note + "\n"});
 }
 
 TEST_CASE("the summary names one's own rules that never fired, and not the built-in ones") {

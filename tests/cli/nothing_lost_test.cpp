@@ -138,6 +138,47 @@ TEST_CASE_FIXTURE(Belongings, "two paths are one file if they lead to one place,
   for (const char* stream : {"-", "/dev/null"}) CHECK((collide(stream, stream) && !destroys(stream, stream)));
 }
 
+TEST_CASE_FIXTURE(Belongings, "assets that the graph does not list, and event files, are checked too") {
+  const std::string model = *this / "model";
+  for (const char* file : {"model/assets/labels.txt", "model/assets.extra/requests"}) {
+    CHECK(refusal({"rewrite", model, "--dry-run", "--audit", write(file, "kept")}, file) ==
+          Has{"would overwrite an input"});
+  }
+  REQUIRE(run_graft({"rewrite", model, "-o", *this / "out"}).exit_code == 0);
+  for (const char* file : {"out/assets.extra/requests", "out/assets/labels.txt"}) {
+    CHECK(refusal({"rewrite", model, "-o", *this / "out", "--audit", *this / file}, file) ==
+          Has{"would overwrite a model"});
+  }
+  const std::string events = "logs/events.out.tfevents.0000000000.graft";
+  CHECK(refusal(
+            {"convert", write(events, read("graph.pbtxt")), "--format", "tensorboard", "-o", *this / "logs"},
+            events) == Has{"would overwrite an input"});
+}
+
+TEST_CASE_FIXTURE(Belongings, "standard output is the same under all its names") {
+  const auto shell = [&](const std::string& arguments) {
+    write("log", "earlier\n");
+    return run_program({"bash", "-c", R"(cd "$1"; "$0" )" + arguments, build_path("graft"), path()});
+  };
+  for (const std::string name : {"-", "/dev/stdout", "/dev/fd/1", "log"}) {
+    CHECK(shell("rewrite graph.pbtxt -o " + name + " >> log").err == Has{"Verdict"});
+    CHECK(read("log").starts_with("earlier\nnode {"));
+    CHECK(shell("rewrite graph.pbtxt -o - --audit " + name + " >> log").err == Has{"name the same file"});
+    CHECK(shell("rewrite graph.pbtxt --dry-run --json --audit " + name + " >> log").err == Has{"to itself"});
+  }
+  CHECK(shell("rewrite graph.pbtxt -o - --audit /dev/stdout | cat").err == Has{"name the same file"});
+  CHECK(shell("rewrite graph.pbtxt --dry-run --audit /dev/stderr 2>> log").exit_code == 0);
+  CHECK(read("log").starts_with("earlier\n{"));
+
+  const std::string before = read("graph.pbtxt") + read("wrong.yaml");
+  for (const char* arguments :
+       {"inspect graph.pbtxt >> graph.pbtxt", "convert graph.pbtxt -o - >> graph.pbtxt",
+        "rewrite graph.pbtxt --dry-run --rules wrong.yaml >> wrong.yaml"}) {
+    CHECK(shell(arguments).err == Has{"which is an input"});
+  }
+  CHECK(read("graph.pbtxt") + read("wrong.yaml") == before);
+}
+
 TEST_CASE("two outputs may go to one pipe") {
   const Finished done = run_program(
       {"bash", "-c",

@@ -2,6 +2,7 @@
 
 #include "engine/base/error_context.h"
 #include "engine/base/file.h"
+#include "engine/base/input_watch.h"
 #include "engine/base/spill_file.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint.h"
@@ -63,7 +64,7 @@ FileContent open_shard(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored))
     fail("the checkpoint's shard {} is missing", path.string());
-  FileContent content = read_file(path);
+  FileContent content = read_watched_file(path);
   in_context(path.string(), [&] { refuse_lfs_pointer(content.bytes); });
   return content;
 }
@@ -72,7 +73,7 @@ FileContent open_shard(const std::filesystem::path& path) {
 
 Checkpoint::Checkpoint(std::filesystem::path prefix) : prefix_(std::move(prefix)) {
   const std::filesystem::path index_path = with_suffix(prefix_, ".index");
-  const FileContent index = read_file(index_path);
+  const FileContent index = read_watched_file(index_path);
   const int shard_count = in_context(index_path.string(), [&] {
     refuse_lfs_pointer(index.bytes);
     index_ = decode_table(index.bytes);

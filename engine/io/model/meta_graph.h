@@ -17,6 +17,9 @@ WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vect
 std::vector<std::string> tags_of(const WireField& meta_graph);
 WireField graph_def_of(const WireField& meta_graph);
 
+/// Relative to the assets directory.
+std::vector<std::string> asset_filenames_of(const WireField& meta_graph);
+
 /// All but the checkpoint, and not yet validated.
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions);
 

@@ -130,6 +130,11 @@ WireField graph_def_of(const WireField& meta_graph) {
   return graphs[0];
 }
 
+std::vector<std::string> asset_filenames_of(const WireField& meta_graph) {
+  return mapped(asset_defs_of(parse_small_fields(meta_graph)),
+                [](const pb::AssetFileDef& asset) { return std::string(asset.filename()); });
+}
+
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions) {
   teach_listed_ops(meta_graph);
   Model model = read_graph_def(graph_def_of(meta_graph), file.content.owner, unused_functions);

@@ -7,6 +7,7 @@
 
 #include "engine/base/error_context.h"
 #include "engine/base/file.h"
+#include "engine/base/input_watch.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/wire/foreign_formats.h"
@@ -149,7 +150,7 @@ ModelFile open_model_file(const fs::path& path) {
 
 FileContent read_repeatably(const fs::path& path) {
   std::error_code ignored;
-  if (path != "-" && !fs::is_fifo(path, ignored)) return read_file(path);
+  if (path != "-" && !fs::is_fifo(path, ignored)) return read_watched_file(path);
   static std::mutex mutex;
   static std::map<fs::path, FileContent> streams;
   const std::lock_guard lock(mutex);
