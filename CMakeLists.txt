@@ -50,7 +50,7 @@ foreach(proto IN LISTS protos)
 endforeach()
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-  proto/op_signatures.pbtxt proto/op_traits.txt rules/*.yaml rules/superseded/*.yaml engine/*/assets/*)
+  proto/op_signatures.pbtxt proto/op_*.txt rules/*.yaml rules/superseded/*.yaml engine/*/assets/*)
 graft_embed("${generated}/embedded_files.cpp" ${embedded})
 list(APPEND generated_sources "${generated}/embedded_files.cpp")
 set_source_files_properties(${generated_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)

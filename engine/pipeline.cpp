@@ -11,10 +11,13 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/vectors.h"
 #include "engine/base/version.h"
+#include "engine/freeze/cautions.h"
 #include "engine/freeze/join.h"
+#include "engine/freeze/steps/step.h"
 #include "engine/graph/searches.h"
 #include "engine/io/losses.h"
 #include "engine/io/model_paths.h"
+#include "engine/verify/wider_inputs.h"
 
 namespace graft {
 namespace {
@@ -77,6 +80,10 @@ Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
   return falls_short ? Outcome::Status::not_fully_checked : Outcome::Status::accepted;
 }
 
+bool has_imports(const Journal& journal) {
+  return std::ranges::count(journal.tallies(), rewriter_of(StepKind::import), &Journal::Tally::rewriter) > 0;
+}
+
 Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
   Stages stages(options, audit.timings);
   Journal& journal = audit.journal;
@@ -91,6 +98,14 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
     finish(model, freezing, journal);
     if (options.add_shapes) add_output_shapes(model);
   });
+  audit.notes = frozen.notes;
+  if (audit.stop.reason == Stop::Reason::stable) {
+    stages.run("check", [&] {
+      if (has_imports(journal)) check_no_removed_ops(model);
+      std::ranges::move(check_wider_inputs(model, frozen), std::back_inserter(audit.notes));
+      std::ranges::move(cautions_about(model), std::back_inserter(audit.notes));
+    });
+  }
   if (is_verified(options) && audit.stop.reason == Stop::Reason::stable) {
     const Replay replay = [&](int64_t firings) {
       Model earlier = frozen.model;
@@ -105,7 +120,6 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   }
 
   audit.packs = rules.packs;
-  audit.notes = std::move(frozen.notes);
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
   if (options.keep_firings) audit.result_nodes = node_names(model.graph);

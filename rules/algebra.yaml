@@ -1,5 +1,5 @@
 pack: algebra
-version: 1.0.0
+version: 1.1.0
 description: Removes operations that do nothing, and shortens chains of transposes, reshapes and casts.
 rules:
   - id: drop-unit-factor
@@ -55,7 +55,8 @@ rules:
   - id: move-negation-into-factor
     description: A constant factor can carry the sign.
     match: y = Neg(x) * const c
-    where: is_floating(x)
+    # A dropout's scale must stay as it is, for strip-training to know it by.
+    where: is_floating(x) and not meets_random(y)
     replace: y = x * -c
     tests:
       - given: |

@@ -1,6 +1,7 @@
 pack: batch-norm
-version: 1.0.0
+version: 1.1.0
 description: Folds batch norms, fused or spelt as arithmetic, into the weights and biases before them.
+# No rule folds a scale that meets a random mask: strip-training knows a dropout by that scale.
 patterns:
   # An op whose output channels are each a weighted sum, by constant weights.
   weighted(): Conv2D|Conv3D|DepthwiseConv2dNative|MatMul|BatchMatMulV2(_, const _weights)
@@ -11,7 +12,7 @@ rules:
     match: |
       y = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(BiasAdd(x, const bias, data_format=layout),
           gamma, beta, const mean, variance, is_training=false, data_format=layout)
-    where: bias.dtype == mean.dtype
+    where: bias.dtype == mean.dtype and is_finite(mean - bias)
     replace: y:0 = FusedBatchNormV3(x, gamma, beta, mean - bias, variance, **y.attrs)
     tests:
       - given: |
@@ -40,9 +41,9 @@ rules:
       y = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(c, const gamma, const beta, const mean, const variance,
           epsilon=epsilon, is_training=false, data_format=layout)
     where:
-      - w.dtype == gamma.dtype and is_finite(gamma * Rsqrt(variance + epsilon))
-      # TensorFlow with oneDNN aborts on such a convolution when a BiasAdd follows it.
-      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
+      - w.dtype == gamma.dtype
+      - is_finite(Max(Abs(w), range(w.rank)) * gamma * Rsqrt(variance + epsilon))
+      - is_finite(beta - mean * (gamma * Rsqrt(variance + epsilon)))
     replace: |
       scale = gamma * Rsqrt(variance + epsilon)
       w = w * Reshape(scale, w.shape[2:] if c.op == 'DepthwiseConv2dNative' else [-1])
@@ -107,7 +108,6 @@ rules:
     where:
       - is_floating(c) and fill_unknown(c.attrs.data_format, 'NHWC')[-1:] == 'C'
       - shift.rank <= c.rank and shift.shape[-1] == c.shape[-1] and shift.size == c.shape[-1]
-      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
     replace: y = BiasAdd(c, Reshape(-shift if y.op == 'Sub' else shift, [-1]))
     tests:
       - given: |
@@ -148,7 +148,7 @@ rules:
       c = weighted()
       y = Mul|RealDiv(BiasAdd(c, const bias, data_format='NHWC'), const s)
     where:
-      - is_floating(c) and len(c.consumers) == 1 and s.rank <= c.rank
+      - is_floating(c) and len(c.consumers) == 1 and s.rank <= c.rank and not meets_random(y)
       - s.size == 1 or (s.size == bias.size and s.shape[-1] == bias.size)
       - is_finite(bias * (s if y.op == 'Mul' else 1 / s))
     replace: |
@@ -172,8 +172,7 @@ rules:
       c = Conv2D|Conv3D|DepthwiseConv2dNative(_, const w, data_format=layout)
       y = Mul|RealDiv(c, const s)
     where:
-      - is_floating(c) and s.rank <= w.rank
-      - c.op != 'DepthwiseConv2dNative' or c.attrs.padding != 'EXPLICIT'
+      - is_floating(c) and s.rank <= w.rank and not meets_random(y)
       - >-
         s.size == 1 or (s.size == s.shape[-1 if layout[-1:] == 'C' else 1 - w.rank]
                         and s.size == (prod(w.shape[2:]) if c.op == 'DepthwiseConv2dNative' else w.shape[-1]))
@@ -210,7 +209,7 @@ rules:
         c = BatchMatMulV2(_, const w, adj_y=flipped)
         y = Mul|RealDiv(c, const s)
     where:
-      - is_floating(c) and w.dtype == s.dtype and s.rank <= c.rank
+      - is_floating(c) and w.dtype == s.dtype and s.rank <= c.rank and not meets_random(y)
       - s.size == 1 or (s.size == s.shape[-1] and s.size == c.shape[-1])
       - is_finite(Max(Abs(w), range(w.rank)) * (s if y.op == 'Mul' else 1 / s))
     replace: |
@@ -224,4 +223,9 @@ rules:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 2])
           y = MatMul(a, [[1.0, 2.0], [3.0, 4.0]]) * [[10.0], [100.0]]
+        expect: unchanged
+      - description: The weights would round to zero.
+        given: |
+          a = Placeholder(dtype=float16, shape=[?, 2])
+          y = MatMul(a, [[0.0005, 1000.0], [0.0005, 1000.0]]) / 8192.0
         expect: unchanged

@@ -1,5 +1,5 @@
 pack: convolutions
-version: 1.0.0
+version: 1.1.0
 description: Moves padding and dilation into the convolution itself.
 rules:
   # Not for depthwise convolutions: TensorFlow with oneDNN aborts on one with explicit padding and a bias.
@@ -7,7 +7,10 @@ rules:
     description: Conv2D can pad its input with zeros itself.
     numerics: rounding
     match: y = Conv2D(Pad(x, const pads), w, padding='VALID', data_format='NHWC')
-    where: is_floating(x) and x.rank == 4 and pads[0] == [0, 0] and pads[3] == [0, 0] and x.shape[3] == w.shape[2]
+    where:
+      - is_floating(x) and x.rank == 4 and pads[0] == [0, 0] and pads[3] == [0, 0] and x.shape[3] == w.shape[2]
+      # Without oneDNN, TensorFlow aborts where explicit padding makes an output of an empty image.
+      - (sum(pads[1]) < w.shape[0] or x.shape[1] > 0) and (sum(pads[2]) < w.shape[1] or x.shape[2] > 0)
     replace: y = Conv2D(x, w, padding='EXPLICIT', explicit_paddings=flat(pads), **y.attrs)
     tests:
       - given: |
@@ -16,6 +19,12 @@ rules:
           y = Conv2D(Pad(a, [[0, 0], [1, 2], [0, 1], [0, 0]]), w, strides=[1, 2, 2, 1], padding='VALID')
         expect: |
           y = Conv2D(a, w, strides=[1, 2, 2, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 2, 0, 1, 0, 0])
+      - description: The image may be empty, and the padding alone is as large as the kernel.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, ?, 5, 2])
+          padded = Pad(a, [[0, 0], [2, 1], [0, 0], [0, 0]])
+          y = Conv2D(padded, random([3, 3, 2, 4]), strides=[1, 1, 1, 1], padding='VALID')
+        expect: unchanged
       - description: The padding adds a channel.
         given: |
           a = Placeholder(dtype=float32, shape=[1, 5, 5, 1])

@@ -1,11 +1,12 @@
 pack: fuse-cpu
-version: 1.0.0
+version: 1.1.0
 description: Fuses products with their bias and activation, into ops that only TensorFlow's CPU runtime has.
 rules:
   - id: fuse-matmul-bias-activation
     description: One kernel multiplies, adds the bias and activates.
     numerics: rounding
     match: y = Relu|Relu6|Elu(BiasAdd(MatMul(a, w, T=float32, transpose_a=false, transpose_b=flipped), b))
+    where: &has_terms a.shape[1] > 0 or w.shape[1 if flipped else 0] > 0  # The kernel loses the bias of an empty sum.
     replace: y = _FusedMatMul(a, w, [b], fused_ops=['BiasAdd', y.op], transpose_b=flipped)
     tests:
       - given: |
@@ -24,6 +25,7 @@ rules:
     description: One kernel multiplies and adds the bias.
     numerics: rounding
     match: y = BiasAdd(MatMul(a, w, T=float32, transpose_a=false, transpose_b=flipped), b)
+    where: *has_terms
     replace: y = _FusedMatMul(a, w, [b], fused_ops=['BiasAdd'], transpose_b=flipped)
     tests:
       - given: |
@@ -31,6 +33,11 @@ rules:
           w = random([3, 2])
           y = BiasAdd(MatMul(a, w), [1.0, -1.0])
         expect: y = _FusedMatMul(a, w, [[1.0, -1.0]], fused_ops=['BiasAdd'])
+      - description: The sum may be empty.
+        given: |
+          a = Placeholder(dtype=float32, shape=[2, ?])
+          y = BiasAdd(MatMul(a, a, transpose_b=true), [1.0, -1.0])
+        expect: unchanged
       - given: |
           a = Placeholder(dtype=float64, shape=[?, 1])
           y = BiasAdd(MatMul(a, [[1.0, 2.0]]), [1.0, -1.0])

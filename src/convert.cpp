@@ -30,7 +30,7 @@ struct ConvertFlags {
 };
 
 Model load_for_viewing(const ConvertFlags& flags, const std::filesystem::path& written) {
-  Model model = load_model(flags.model, flags.load.options());
+  Model model = flags.load.load(flags.model);
   FileAccesses files{.writes = {{"-o", written}}};
   add_model_reads(files, model, flags.load.options());
   check_overwriting(files);

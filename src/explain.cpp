@@ -22,7 +22,7 @@ struct ExplainFlags {
 };
 
 ExitCode run_explain(const ExplainFlags& flags) {
-  const Model model = load_model(flags.model, flags.load.options());
+  const Model model = flags.load.load(flags.model);
   const RuleSet rules = load_rules(flags.rules.options(), vocabulary());
   for (const Diagnostic& warning : rules.warnings) print_diagnostic(warning);
   const RuleExplanation explanation =

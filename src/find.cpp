@@ -22,7 +22,7 @@ struct FindFlags {
 };
 
 ExitCode run_find(const FindFlags& flags) {
-  Model model = load_model(flags.model, flags.load.options());
+  Model model = flags.load.load(flags.model);
   FindPatternOptions options{
       .conditions = flags.conditions, .as_loaded = flags.as_loaded, .on_warning = print_diagnostic};
   const FreezeFlags& freeze = flags.freeze;

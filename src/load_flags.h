@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "engine/base/text.h"
 #include "engine/io/load.h"
 #include "src/command.h"
+#include "src/terminal.h"
 
 namespace graft::cli {
 
@@ -29,6 +33,12 @@ struct LoadFlags {
     LoadOptions options{.checkpoint = checkpoint, .op_defs = {op_defs.begin(), op_defs.end()}};
     if (!tags.empty()) options.tags = split(tags, ',');
     return options;
+  }
+
+  Model load(const std::filesystem::path& path) const {
+    Model model = load_model(path, options());
+    std::ranges::for_each(std::exchange(model.notes, {}), print_warning);
+    return model;
   }
 };
 

@@ -38,7 +38,7 @@ RunRequest run_request(const RunFlags& flags) {
 ExitCode run_and_report(const RunFlags& flags) {
   const bool output_is_taken = is_standard_output(flags.out);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
-  Model model = load_model(flags.model, flags.load.options());
+  Model model = flags.load.load(flags.model);
   FileAccesses files{.reads = {{flags.feeds}}, .writes = {{"-o", flags.out}}};
   files.add_reads(feed_files(flags.request));
   add_model_reads(files, model, flags.load.options());

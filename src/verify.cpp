@@ -33,7 +33,7 @@ ExitCode run_verify(const CompareFlags& flags) {
   CompareModelsOptions match = flags.match;
   match.outputs = comma_separated_names(match.outputs);
   match.inputs = comma_separated_names(match.inputs);
-  Model a = load_model(flags.a, flags.load.options());
+  Model a = flags.load.load(flags.a);
   LoadOptions load_b = flags.load.options();
   load_b.checkpoint.clear();
   load_b.tags.reset();

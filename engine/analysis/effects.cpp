@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/analysis/buffers.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/searches.h"
+#include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
-namespace {
-
-/// TensorFlow writes reference variables in place, so the output of such a node sees later writes too.
-bool shares_input_memory(const Node& node) {
-  return node.op->flow != Flow::none || node.op->has(Trait::aliases);
-}
-
-}  // namespace
 
 Effect Effects::of(const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
@@ -31,31 +25,79 @@ Effect Effects::of(const Graph& graph, NodeId id) {
     return std::ranges::any_of(producer.op->outputs, &ArgDef::is_reference) &&
            is_reference(output_dtype(producer, input.index));
   });
-  return reads_reference || reads_alias(graph, id) ? Effect::read : effect;
+  return reads_reference || reads_changing_buffer(graph, id) ? Effect::read : effect;
 }
 
-const std::vector<bool>& Effects::aliases_in(const Graph& graph) {
-  const auto [entry, is_new] = aliases_.try_emplace(&graph);
-  std::vector<bool>& aliases = entry->second;
-  if (!is_new) return aliases;
-  const auto writes_reference = [&](NodeId id) {
-    const Op& op = *graph.node(id).op;
-    return op.effect == Effect::write && std::ranges::any_of(op.inputs, &ArgDef::is_reference);
+const Effects::Buffers& Effects::buffers_in(const Graph& graph) {
+  const auto [entry, is_new] = buffers_.try_emplace(&graph);
+  if (!is_new) return entry->second;
+  if (!writes_in_place_) writes_in_place_ = main_ != nullptr && writes_in_place(*main_, library_);
+  entry->second.of_references = reference_aliases(graph);
+  if (*writes_in_place_) entry->second.overwritten = overwritten_nodes(graph, library_);
+  return entry->second;
+}
+
+bool Effects::is_overwritten(const Graph& graph, NodeId id) {
+  const std::vector<bool>& overwritten = buffers_in(graph).overwritten;
+  return id < overwritten.size() && overwritten[id];
+}
+
+bool Effects::reads_changing_buffer(const Graph& graph, NodeId id) {
+  const auto reads_one_of = [&](const std::vector<bool>& marks) {
+    return !marks.empty() && std::ranges::any_of(graph.inputs(id), [&](Port input) {
+      // A node that came later is taken for an alias if it may be one, which errs on the safe side.
+      return input.node < marks.size() ? marks[input.node] : may_share_buffer(graph.node(input.node));
+    });
   };
-  if (std::ranges::none_of(graph.nodes(), writes_reference)) return aliases;
-  const std::vector<NodeId> roots = nodes_where(graph, [&](NodeId id) {
-    return std::ranges::any_of(graph.node(id).op->outputs, &ArgDef::is_reference);
-  });
-  return aliases =
-             data_descendants(graph, roots, [&](NodeId id) { return shares_input_memory(graph.node(id)); });
+  const Buffers& buffers = buffers_in(graph);
+  return reads_one_of(buffers.of_references) || reads_one_of(buffers.overwritten);
 }
 
-bool Effects::reads_alias(const Graph& graph, NodeId id) {
-  const std::vector<bool>& aliases = aliases_in(graph);
-  return !aliases.empty() && std::ranges::any_of(graph.inputs(id), [&](Port input) {
-    // A forwarder that came later is taken for an alias, which errs on the safe side.
-    return input.node < aliases.size() ? aliases[input.node] : shares_input_memory(graph.node(input.node));
+std::vector<bool> Effects::before_writes(const Graph& graph) {
+  return ancestors(graph, nodes_where(graph, [&](NodeId id) {
+                     const Node& node = graph.node(id);
+                     return of(graph, id) == Effect::write || node.is(control_sink_op) || node.is("_Retval");
+                   }));
+}
+
+void Effects::note_arguments_after_effects(const Graph& caller) {
+  const std::vector<bool> precedes_write = before_writes(caller);
+  const std::vector<NodeId> roots = nodes_where(caller, [&](NodeId id) {
+    return (precedes_write[id] && of(caller, id) >= Effect::read) ||
+           arguments_after_effects_->contains({&caller, id});
   });
+  if (roots.empty()) return;
+  const std::vector<bool> follows = descendants(caller, roots);
+  const auto is_after = [&](Port input) { return follows[input.node]; };
+  for (const NodeId id : caller.nodes()) {
+    const Node& node = caller.node(id);
+    if (!follows[id] || call_kind(node, library_) == Op::Call::none) continue;
+    // A loop's body may move any of its variables to any other.
+    const bool all = node.op->call == Op::Call::while_ && std::ranges::any_of(caller.inputs(id), is_after);
+    for (const Binding& binding : bindings_of(caller, id, library_)) {
+      const Function& callee = *binding.function;
+      for (size_t i = 0; i < callee.arguments.size(); ++i) {
+        if (all || is_after(caller.input(id, first_argument(node) + i)))
+          arguments_after_effects_->emplace(&callee.body, callee.arguments[i]);
+      }
+    }
+  }
+}
+
+bool Effects::follows_effect(const Graph& graph, NodeId id) {
+  if (main_ == nullptr || !graph.node(id).is("_Arg")) return false;
+  if (!arguments_after_effects_) {
+    arguments_after_effects_.emplace();
+    note_arguments_after_effects(*main_);
+    for (const std::string& name : callers_first(*main_, library_))
+      note_arguments_after_effects(library_.at(name).body);
+  }
+  return arguments_after_effects_->contains({&graph, id});
+}
+
+void Effects::forget() {
+  of_functions_.clear();
+  arguments_after_effects_.reset();
 }
 
 Effect Effects::of_function(const std::string& name) {
@@ -72,7 +114,8 @@ Effect Effects::of_function(const std::string& name) {
 
 bool Effects::is_pure(const Graph& graph, NodeId id) {
   const Op& op = *graph.node(id).op;
-  return op.flow == Flow::none && !op.outputs.empty() && of(graph, id) == Effect::none;
+  return op.flow == Flow::none && !op.outputs.empty() && of(graph, id) == Effect::none &&
+         !is_overwritten(graph, id);
 }
 
 }  // namespace graft

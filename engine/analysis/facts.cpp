@@ -30,9 +30,9 @@ bool is_worth_evaluating(const ShapeCall& call, const FactsList& outputs) {
            input->value.byte_size() <= most_evaluated_elements * 16;
   };
   const auto is_open = [](const TensorFacts& output) { return !output.value.valid(); };
-  return call.node.op->effect == Effect::none && !call.inputs.empty() &&
-         std::ranges::all_of(call.inputs, is_small_value) && std::ranges::any_of(outputs, is_open) &&
-         std::ranges::none_of(outputs, may_be_large);
+  return call.node.op->effect == Effect::none && !call.node.op->has(Op::Trait::seeded) &&
+         !call.inputs.empty() && std::ranges::all_of(call.inputs, is_small_value) &&
+         std::ranges::any_of(outputs, is_open) && std::ranges::none_of(outputs, may_be_large);
 }
 
 void add_values(const ShapeCall& call, FactsList& outputs) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/analysis/buffers.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/resources.h"
 #include "engine/ops/traits.h"
@@ -30,8 +31,10 @@ bool passes_handles_on(const Node& node) {
 class HandleTracer {
  public:
   HandleTracer(const Graph& graph, const FunctionLibrary& library,
-               const std::map<std::string, HandleFlow>& callees)
-      : graph_(graph), library_(library), callees_(callees) {}
+               const std::map<std::string, HandleFlow>& callees, bool has_in_place_ops)
+      : graph_(graph), library_(library), callees_(callees) {
+    if (has_in_place_ops) overwritten_ = overwritten_nodes(graph, library);
+  }
 
   HandleFlow trace(const std::map<std::string, Access>& declared_in_functions) {
     std::unordered_map<std::string, Port> by_identity;
@@ -67,7 +70,10 @@ class HandleTracer {
       const DType taken = input_dtype(node, static_cast<int>(slot));
       const bool is_handle = given == DType::resource || taken == DType::resource || is_reference(taken);
       if (!is_handle && !is_reference(given) && !(taken == DType::invalid && may_be_handle(input))) continue;
-      if (!is_handle && taken != DType::invalid) {
+      const bool hands_out_buffer = is_handle ? node.is("ReadVariableOp") : may_share_buffer(node);
+      if (hands_out_buffer && !overwritten_.empty() && (overwritten_[id] || node.op->has(Trait::in_place))) {
+        note(input, {Access::Kind::escape, id, graph_.shared_node(id)});
+      } else if (!is_handle && taken != DType::invalid) {
         note(input, {Access::Kind::read, id, graph_.shared_node(id)});
       } else if (passes_handles_on(node)) {
         pass_on(id, slot);
@@ -180,6 +186,8 @@ class HandleTracer {
   const Graph& graph_;
   const FunctionLibrary& library_;
   const std::map<std::string, HandleFlow>& callees_;
+  /// The nodes whose buffer, which may be a variable's own, an op writes into.
+  std::vector<bool> overwritten_;
   /// Until `gather`, its `group_of` gives places in `parents_`.
   HandleFlow flow_;
   std::vector<size_t> parents_;
@@ -202,10 +210,12 @@ std::optional<size_t> HandleFlow::find(Port port) const {
 }
 
 ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph, model.functions)) {
+  const bool in_place = writes_in_place(model.graph, model.functions);
   std::map<std::string, Access> declared;
   for (const std::string& name : order) {
     const Graph& body = model.functions.at(name).body;
-    const HandleFlow& flow = functions[name] = HandleTracer(body, model.functions, functions).trace({});
+    const HandleFlow& flow = functions[name] =
+        HandleTracer(body, model.functions, functions, in_place).trace({});
     for (const HandleGroup& group : flow.groups) {
       for (const NodeId id : group.holders) {
         if (const auto identity = resource_identity(body.node(id)))
@@ -213,7 +223,7 @@ ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph
       }
     }
   }
-  main = HandleTracer(model.graph, model.functions, functions).trace(declared);
+  main = HandleTracer(model.graph, model.functions, functions, in_place).trace(declared);
 }
 
 }  // namespace graft

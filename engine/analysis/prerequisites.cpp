@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/vectors.h"
+#include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -41,20 +42,19 @@ PrerequisiteSet without(const PrerequisiteSet& a, const PrerequisiteSet& b) {
 Prerequisites::Prerequisites(const Graph& graph, Effects& effects, std::span<const NodeId> order)
     : graph_(graph), effects_(effects) {
   intern({});
-  std::vector<NodeId> writers;
   std::vector<NodeId> readers;
-  bool has_flow = false;
+  bool orders_anything = false;
   for (const NodeId id : order) {
     const Op& op = *graph.node(id).op;
     const Effect effect = effects.of(graph, id);
-    // Whoever calls a function may write once its control sink has run.
-    if (effect == Effect::write || op.name == control_sink_op) writers.push_back(id);
     if (effect == Effect::read) readers.push_back(id);
-    has_flow = has_flow || op.flow != Flow::none;
+    orders_anything =
+        orders_anything || effect == Effect::write || op.name == control_sink_op || op.flow != Flow::none;
   }
-  if (writers.empty() && !has_flow) return;
+  if (!orders_anything) return;
   entries_.resize(graph.id_limit());
-  const std::vector<bool> precedes_write = ancestors(graph, writers);
+  const std::vector<bool> precedes_write =
+      readers.empty() ? std::vector<bool>() : effects.before_writes(graph);
   for (const NodeId id : readers) entries_[id].is_ordered_read = precedes_write[id];
   for (const NodeId id : order) update(id);
 }
@@ -65,6 +65,10 @@ const PrerequisiteSet& Prerequisites::after(NodeId id) const {
 
 PrerequisiteSet Prerequisites::of(Port port) const {
   const Node& node = graph_.node(port.node);
+  if (port.node < entries_.size() && entries_[port.node].orders_outputs) {
+    return united(without(after(port.node), {{Prerequisite::Kind::effect, port.node}}),
+                  {{Prerequisite::Kind::effect, port.node, port.index + 1}});
+  }
   if (node.op->flow != Flow::switch_) return after(port.node);
   const Port predicate = graph_.input(port.node, 1);
   // An N-way switch has no two sides, so each of its ports is a branch of its own.
@@ -84,6 +88,26 @@ PrerequisiteSet Prerequisites::before(NodeId id, std::span<const NodeId> ignored
   for (const Port input : graph_.inputs(id)) add(of(input));
   for (const NodeId control : graph_.control_inputs(id)) {
     if (!std::ranges::binary_search(ignored, control)) add(after(control));
+  }
+  return as_set(std::move(all));
+}
+
+bool Prerequisites::runs_functions(NodeId id) const {
+  return call_kind(graph_.node(id), effects_.library()) != Op::Call::none;
+}
+
+PrerequisiteSet Prerequisites::assured(NodeId id, std::span<const NodeId> ignored) const {
+  if (!runs_functions(id)) return before(id, ignored);
+  PrerequisiteSet all;
+  for (size_t slot = 0; slot < graph_.inputs(id).size(); ++slot) {
+    const bool chooses_branch = slot < first_argument(graph_.node(id));
+    std::ranges::copy_if(of(graph_.input(id, slot)), std::back_inserter(all), [&](const Prerequisite& one) {
+      return chooses_branch || one.kind == Prerequisite::Kind::branch;
+    });
+  }
+  for (const NodeId control : graph_.control_inputs(id)) {
+    if (!std::ranges::binary_search(ignored, control))
+      std::ranges::copy(after(control), std::back_inserter(all));
   }
   return as_set(std::move(all));
 }
@@ -113,10 +137,13 @@ PrerequisiteSet Prerequisites::derive(NodeId id) {
   if (flow == Flow::enter || flow == Flow::exit || flow == Flow::next_iteration || flow == Flow::trigger) {
     return {has_run(id)};
   }
-  PrerequisiteSet set = before(id);
-  if (set.size() >= most_prerequisites) return {has_run(id)};
-  if (!is_ordered_read(id) && effects_.of(graph_, id) != Effect::write) return set;
-  return united(set, {{Prerequisite::Kind::effect, id}});
+  PrerequisiteSet set = assured(id);
+  // What only some of its nodes wait for, a node that runs functions stands for itself.
+  const bool hides_order = runs_functions(id) && set != before(id);
+  if (set.size() >= most_prerequisites) set = {has_run(id)};
+  const bool has_effect = hides_order || is_ordered_read(id) || effects_.of(graph_, id) == Effect::write ||
+                          effects_.follows_effect(graph_, id);
+  return has_effect ? united(set, {{Prerequisite::Kind::effect, id}}) : set;
 }
 
 uint16_t Prerequisites::loop_depth_of(NodeId id) const {
@@ -132,6 +159,8 @@ void Prerequisites::update(NodeId id) {
   PrerequisiteSet set = derive(id);
   if (set.empty() && id >= entries_.size()) return;
   entries_.resize(graph_.id_limit());
+  entries_[id].orders_outputs =
+      runs_functions(id) && std::ranges::binary_search(set, Prerequisite{Prerequisite::Kind::effect, id});
   entries_[id].set = intern(std::move(set));
   entries_[id].loop_depth = loop_depth_of(id);
 }

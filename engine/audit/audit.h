@@ -77,7 +77,7 @@ struct Audit {
 void write_audit(const Audit& audit, const std::filesystem::path& path);
 /// The same without "untouched" and "firings".
 std::string summary_json(const Audit& audit);
-/// For a terminal. It fits one screen whatever the model, unless there is a culprit to show.
+/// For a terminal. Apart from its notes and a culprit, it fits one screen whatever the model.
 std::string summary_text(const Audit& audit);
 /// One HTML file that needs nothing else. The journal must have kept its firings.
 void write_report(const Audit& audit, const std::filesystem::path& path);

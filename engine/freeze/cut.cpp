@@ -22,6 +22,7 @@ struct PlannedCut {
   Shape shape;
   std::optional<Shape> asked_shape{};
   NodeId placeholder = no_node;
+  bool replaces_a_node = false;
 };
 
 /// Whether a signature that does not feed the tensor has to compute it.
@@ -78,6 +79,7 @@ PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Endpoint& in
   }
   planned.dtype = asked.dtype.value_or(planned.dtype);
   planned.asked_shape = asked.shape;
+  planned.replaces_a_node = !graph.node(port.node).is("Placeholder");
   if (planned.dtype == DType::invalid) {
     throw Error(fmt::format("the type of the input '{}' is unknown", label),
                 fmt::format("give it, as in --inputs {}=float32", label));
@@ -171,6 +173,7 @@ void remove_what_is_cut_off(Freezing& work, const std::vector<bool>& needed_befo
 
 void give_asked_shape(Freezing& work, const PlannedCut& cut) {
   const NodeId id = cut.port.node;
+  if (cut.shape.merge(*cut.asked_shape) != *cut.asked_shape) work.widened[cut.tensor] = cut.shape;
   reshape_input(work.model, cut.placeholder == no_node ? id : cut.placeholder, *cut.asked_shape,
                 all_roots(work));
   // The reference has to accept whatever the result does.
@@ -197,7 +200,10 @@ void cut_inputs(Freezing& work) {
   for (const PlannedCut& cut : cuts) {
     if (cut.placeholder != no_node) name_placeholder(work, cut);
     if (cut.asked_shape) give_asked_shape(work, cut);
+    if (cut.replaces_a_node)
+      keep_scalar(work.model, cut.placeholder == no_node ? cut.port.node : cut.placeholder);
   }
+  if (!work.widened.empty()) restate_shapes(work.model);
   step.commit();
 }
 

@@ -169,6 +169,11 @@ void settle_inputs(Freezing& work) {
   std::erase_if(entry.inputs, [&](const Endpoint& input) {
     return !input.cut && !input.component && !unlisted[work.node_of(input.tensor)];
   });
+  for (const Endpoint& input : entry.inputs) {
+    if (input.cut && !unlisted[work.node_of(input.tensor)])
+      work.notes.push_back(
+          fmt::format("no output depends on the input '{}'; check --inputs and --outputs", label_of(input)));
+  }
   for (const Endpoint& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
   for (const NodeId id : find_nodes_of(graph, mapped(work.model.assets, &Asset::tensor)))
     unlisted[id] = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "engine/base/text.h"
 #include "engine/freeze/state.h"
@@ -21,6 +22,7 @@ void inline_all_calls(Freezing& work) {
   inline_calls(
       work.model, [&](const std::string& name) { return mentioned.contains(name) || is_kept(name); },
       work.journal);
+  share_saved_values(work.model);
 }
 
 /// A name that the graph lacks may be that of a node inside a call.
@@ -63,10 +65,12 @@ void note_initializers(Freezing& work) {
 
 Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
   Freezing work{loaded, options, journal};
+  work.notes = std::exchange(loaded.notes, {});
   share_saved_values(loaded);
   const std::map<std::string, Signature> all_signatures = loaded.signatures;
   choose_entries(work);
   find_dropped_writers(work, all_signatures);
+  carry_other_saved_state(work);
   const bool inlined = inline_to_find_names(work);
   check_names(work);
   adopt_initializers(work);
@@ -92,13 +96,17 @@ Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
 
   note_initializers(work);
   std::vector<EntryPoint> entry_points = publish_entries(work);
-  return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes)};
+  return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes),
+          std::move(work.widened)};
 }
 
 void finish(Model& model, const FreezeOptions& options, Journal& journal) {
   prune_function_bodies(model, journal);
-  prune_graph(model, model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all, journal);
+  std::vector<NodeId> roots = model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all;
+  std::ranges::copy(saved_for_functions(model), std::back_inserter(roots));
+  prune_graph(model, roots, journal);
   drop_stale_references(model, journal);
+  keep_order_when_loaded(model, journal);
   if (options.for_saved_model && !model.saver) add_saver(model, journal);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -68,13 +69,15 @@ struct Frozen {
   std::vector<EntryPoint> entry_points;
   /// For the user: substituted names, variables that stay variables.
   std::vector<std::string> notes;
+  /// The inputs that now take more sizes, by their name in the reference, with the shape that they had.
+  std::map<std::string, Shape> widened{};
 };
 
 /// Inlines calls, names the inputs and outputs, cuts, prunes, and turns variables into constants.
 Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal);
 
-/// After the rules: drops unused functions and references to nodes that are gone, and gives a SavedModel
-/// that still has variables its saver.
+/// After the rules: drops unused functions and references to nodes that are gone, keeps loaders from losing
+/// an order of effects, and gives a SavedModel that still has variables its saver.
 void finish(Model& model, const FreezeOptions& options, Journal& journal);
 
 }  // namespace graft

@@ -5,7 +5,7 @@
 
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/freeze.h"
+#include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
@@ -65,6 +65,9 @@ class Importer {
       for (const NodeId control : from.control_inputs(id))
         into_.graph.add_control(copies[control], copies[id]);
     }
+    for (const NodeId id : from.nodes()) {
+      if (from.node(id).is("Placeholder")) keep_scalar(into_, copies[id]);
+    }
   }
 
   void map_inputs(const std::vector<std::pair<std::string, std::string>>& input_map, Step& step) {
@@ -76,6 +79,8 @@ class Importer {
       pairs.emplace_back(input, tensor_called(to));
       if (!closed_.insert(into_.graph.name(input)).second) fail("the input '{}' is mapped twice", from);
       check_fit(input, pairs.back().second, shapes);
+      const Shape given = shapes.shape(pairs.back().second);
+      if (shapes.shape(input).merge(given) != given) widened_.push_back(pairs.back().second.node);
     }
     for (const auto& [input, source] : pairs) {
       if (closed_.contains(into_.graph.name(source)))
@@ -89,6 +94,8 @@ class Importer {
   void add_the_rest(Journal& journal) {
     for (auto& [name, function] : other_.functions) {
       function.name = function_names_.at(name);
+      function.gradient =
+          other_.functions.contains(function.gradient) ? function_names_.at(function.gradient) : "";
       for (const NodeId id : function.body.nodes())
         function.body.update(id, separated(function.body.node(id)));
     }
@@ -105,6 +112,11 @@ class Importer {
       into_.boundary.initializers.push_back(std::move(name));
     into_.files.insert(into_.files.end(), other_.files.begin(), other_.files.end());
     extend_signatures();
+    for (const NodeId id : widened_) {
+      for (const Use use : std::vector(into_.graph.uses(id).begin(), into_.graph.uses(id).end()))
+        forget_recorded_shapes(into_, into_.graph, use.node);
+    }
+    if (!widened_.empty()) restate_shapes(into_);
   }
 
  private:
@@ -194,6 +206,8 @@ class Importer {
   /// The mapped tensors, and what stands for each.
   std::set<std::string> closed_;
   std::map<std::string, std::string> sources_;
+  /// The sources that may have other shapes than the inputs in whose place they stand.
+  std::vector<NodeId> widened_;
 };
 
 }  // namespace

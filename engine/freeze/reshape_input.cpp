@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/freeze/state.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -34,8 +35,46 @@ std::vector<std::pair<NodeId, std::string>> misfits(const Model& model,
 void set_input_shape(Model& model, NodeId placeholder, const Shape& shape) {
   Graph& graph = model.graph;
   const bool only_narrows = placeholder_shape(graph.node(placeholder), model.producer).merge(shape) == shape;
-  if (!only_narrows) forget_output_shapes(graph, placeholder);
+  if (!only_narrows) forget_recorded_shapes(model, graph, placeholder);
   graph.set_attr(placeholder, "shape", shape);
+}
+
+void restate_shapes(Model& model) {
+  const auto restate_in = [&](Graph& graph, const Function* function) {
+    ShapeInference shapes(model, function);
+    for (const NodeId id : graph.nodes()) {
+      const AttrValue* recorded = graph.node(id).attrs.find("output_shapes");
+      if (recorded == nullptr || graph.node(id).op->call == Op::Call::none) continue;
+      AttrValue::List restated = recorded->list();
+      for (int port = 0; port < std::ssize(restated); ++port) {
+        if (!restated[port].shape().has_rank()) restated[port] = shapes.shape({id, port});
+      }
+      if (restated != recorded->list()) graph.set_attr(id, "output_shapes", std::move(restated));
+    }
+  };
+  restate_in(model.graph, nullptr);
+  for (auto& [name, function] : model.functions) restate_in(function.body, &function);
+  ShapeInference shapes(model);
+  for (auto& [name, signature] : model.signatures) {
+    for (auto& [key, output] : signature.outputs) {
+      const std::optional<NodeId> id = find_node_of(model.graph, output.tensor);
+      if (id) output.shape = output.shape.relax(shapes.shape({*id, parse_tensor_name(output.tensor).port}));
+    }
+  }
+}
+
+void keep_scalar(Model& model, NodeId placeholder) {
+  Graph& graph = model.graph;
+  const Node& node = graph.node(placeholder);
+  if (node.attr("shape").shape() == placeholder_shape(node, model.producer)) return;
+  const std::string scope = node.name + "/scalar";
+  Node reshape = make_node(graph.unique_name(scope), "Reshape", {{"T", node.attr("dtype")}});
+  reshape.device = node.device;
+  const NodeId no_dims =
+      graph.add(make_const(graph.unique_name(scope + "/shape"), Tensor::zeros(DType::int32, {0})));
+  const NodeId scalar = graph.add(std::move(reshape));
+  graph.redirect({placeholder}, {scalar});
+  graph.set_inputs(scalar, std::vector<Port>{{placeholder}, {no_dims}});
 }
 
 void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/base/vectors.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 
@@ -40,6 +41,7 @@ std::vector<NodeId> all_roots(const Freezing& work) {
   for (const Entry& entry : work.entries) {
     for (const Endpoint& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
   }
+  std::ranges::copy(saved_for_functions(work.model), std::back_inserter(roots));
   if (!work.options.for_saved_model) return roots;
   for (const NodeId id : find_nodes_of(work.model.graph, mapped(work.model.assets, &Asset::tensor)))
     roots.push_back(id);

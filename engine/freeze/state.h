@@ -40,6 +40,7 @@ struct Freezing {
   std::vector<std::string> notes{};
   /// By variable, a signature that writes it but is not kept.
   std::map<std::string, std::string> dropped_writers{};
+  std::map<std::string, Shape> widened{};
 
   NodeId node_of(const std::string& tensor) const;
   std::vector<NodeId> nodes_of(const std::vector<Endpoint>& endpoints) const;
@@ -50,7 +51,8 @@ std::string label_of(const Endpoint& endpoint);
 /// The outputs and the kept nodes.
 std::vector<NodeId> serving_roots(const Freezing& work);
 std::vector<NodeId> initializer_roots(const Freezing& work);
-/// Those two, and what stays even if nothing needs it: the inputs, and a SavedModel's assets.
+/// Those two, and what stays even if nothing needs it: the inputs, a SavedModel's assets, and saved state
+/// that a function finds by name.
 std::vector<NodeId> all_roots(const Freezing& work);
 
 /// entry_points.cpp: picks the signatures, outputs, inputs and initializers, by name alone.
@@ -81,11 +83,19 @@ void set_input_shape(Model& model, NodeId placeholder, const Shape& shape);
 /// The same, but fails if a node that the roots need cannot take that shape.
 void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots);
 
+/// Once recorded shapes have been forgotten: infers those of If and While again, and corrects the signatures.
+void restate_shapes(Model& model);
+/// In an old graph, a scalar Placeholder has any shape, which its consumers may not take. They get a Reshape.
+void keep_scalar(Model& model, NodeId placeholder);
+
 /// keras_seeds.cpp: removes the random seeds that Keras advances but no output draws from.
 void drop_idle_seeds(Freezing& work);
 
 /// variables.cpp
 void freeze_variables(Freezing& work);
+
+/// other_saved_state.cpp: makes an initializer of what restores the resources that graft has no model of.
+void carry_other_saved_state(Freezing& work);
 
 /// initializers.cpp: finds the nodes that fill what would otherwise be left empty.
 void adopt_initializers(Freezing& work);
@@ -100,6 +110,9 @@ void rename_as_asked(Freezing& work);
 
 /// write_signatures.cpp: writes the entries into the model's boundary and signatures.
 std::vector<EntryPoint> publish_entries(Freezing& work);
+
+/// doubled_edges.cpp: puts a NoOp into each control edge that a loader would wrongly take for needless.
+void keep_order_when_loaded(Model& model, Journal& journal);
 
 /// saver.cpp
 void add_saver(Model& model, Journal& journal);

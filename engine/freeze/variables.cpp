@@ -190,7 +190,8 @@ std::map<NodeId, Tensor> read_variables(Freezing& work, const std::vector<NodeId
     const Tensor& value = values[id] = read_variable(node, work.model.variables.at(node.name));
     work.model.variables.erase(node.name);
     // Both sides of the comparison then share one tensor, whose checksum is verified once.
-    if (work.reference) work.reference->variables.at(node.name).read = [value] { return value; };
+    if (work.reference && work.reference->variables.contains(node.name))
+      work.reference->variables.at(node.name).read = [value] { return value; };
   }
   return values;
 }

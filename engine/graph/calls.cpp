@@ -17,8 +17,12 @@ using CallGraph = boost::adjacency_list<>;
 /// Reads a function's calls only once the search reaches it, since most of a SavedModel's are never reached.
 class CalleeSearch : public boost::default_dfs_visitor {
  public:
-  CalleeSearch(const FunctionLibrary& library, std::vector<std::string>& order)
-      : library_(library), order_(order), calls_(library.size() + 1), colors_(library.size() + 1) {}
+  CalleeSearch(const FunctionLibrary& library, std::vector<std::string>& order, bool allows_recursion = false)
+      : library_(library),
+        order_(order),
+        allows_recursion_(allows_recursion),
+        calls_(library.size() + 1),
+        colors_(library.size() + 1) {}
 
   void run(const std::vector<std::string>& roots) {
     add_calls(0, roots);
@@ -38,6 +42,7 @@ class CalleeSearch : public boost::default_dfs_visitor {
   }
 
   void back_edge(CallGraph::edge_descriptor call, const CallGraph& calls) {
+    if (allows_recursion_) return;
     const std::string& name = names_[target(call, calls)];
     fail("the function '{0}' is recursive: {1} -> {0}", name,
          join({std::ranges::find(path_, name), path_.end()}, " -> "));
@@ -55,6 +60,7 @@ class CalleeSearch : public boost::default_dfs_visitor {
 
   const FunctionLibrary& library_;
   std::vector<std::string>& order_;
+  bool allows_recursion_;
   /// Vertex 0 is the caller of the roots.
   CallGraph calls_;
   std::vector<boost::default_color_type> colors_;
@@ -141,6 +147,42 @@ std::vector<std::string> callees_first(const std::vector<std::string>& names,
 std::vector<std::string> callees_first(const Graph& graph, const FunctionLibrary& library) {
   return library.empty() ? std::vector<std::string>()
                          : callees_first(direct_callees(graph, library), library);
+}
+
+std::vector<std::string> callers_first(const Graph& graph, const FunctionLibrary& library) {
+  std::vector<std::string> order;
+  CalleeSearch(library, order, true).run(direct_callees(graph, library));
+  std::ranges::reverse(order);
+  return order;
+}
+
+std::set<std::string> with_callees(const std::vector<std::string>& names, const FunctionLibrary& library) {
+  std::vector<std::string> all;
+  CalleeSearch(library, all, true).run(names);
+  return {all.begin(), all.end()};
+}
+
+std::set<std::string> functions_run_by(const Graph& graph, const std::vector<bool>& marks,
+                                       const FunctionLibrary& library) {
+  std::vector<std::string> callees;
+  for (const NodeId id : graph.nodes()) {
+    if (marks[id]) std::ranges::move(called_functions(graph.node(id), library), std::back_inserter(callees));
+  }
+  return with_callees(callees, library);
+}
+
+std::vector<NodeId> doubled_controls(const Graph& graph, NodeId id, const FunctionLibrary& library) {
+  const auto runs_functions = [&](NodeId end) {
+    return call_kind(graph.node(end), library) != Op::Call::none;
+  };
+  std::vector<NodeId> doubled;
+  if (graph.control_inputs(id).empty()) return doubled;
+  for (const Port input : graph.inputs(id)) {
+    if ((runs_functions(id) || runs_functions(input.node)) && graph.has_control(input.node, id))
+      doubled.push_back(input.node);
+  }
+  sort_and_deduplicate(doubled);
+  return doubled;
 }
 
 bool has_placeholders(const Node& node) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,19 @@ std::vector<Binding> bindings_of(const Graph& graph, NodeId id, const FunctionLi
 std::vector<std::string> callees_first(const std::vector<std::string>& names, const FunctionLibrary& library);
 /// The same for the functions that the graph calls.
 std::vector<std::string> callees_first(const Graph& graph, const FunctionLibrary& library);
+/// The same, but each before those that it calls. Recursion is no error, and leaves its order open.
+std::vector<std::string> callers_first(const Graph& graph, const FunctionLibrary& library);
+/// These functions and all that they may run.
+std::set<std::string> with_callees(const std::vector<std::string>& names, const FunctionLibrary& library);
+/// The same for the functions of the graph's nodes that are marked, by id.
+std::set<std::string> functions_run_by(const Graph& graph, const std::vector<bool>& marks,
+                                       const FunctionLibrary& library);
 /// The functions of the library that the graph's own nodes name.
 std::vector<std::string> direct_callees(const Graph& graph, const FunctionLibrary& library);
+
+/// The control inputs that are data inputs too, where either end runs functions. `tf.saved_model.load` and
+/// Grappler drop such an edge, though it orders effects that the data edge does not.
+std::vector<NodeId> doubled_controls(const Graph& graph, NodeId id, const FunctionLibrary& library);
 
 /// Whether a node of a generic function has an attribute whose value the call gives.
 bool has_placeholders(const Node& node);

@@ -23,6 +23,8 @@ struct Function {
   bool stateful = false;
   /// The fields that graft only carries, as a serialized FunctionDef.
   std::string carried_fields{};
+  /// The function that the library gives as its gradient, if any.
+  std::string gradient{};
 
   /// With no arguments or results yet, and a control sink.
   static Function named(std::string name);

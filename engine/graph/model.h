@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,16 @@ struct SavedTensor {
 struct SavedTable {
   SavedTensor keys;
   SavedTensor values;
+};
+
+/// What a restore op puts back by other ops than an assignment or an import: rows that it inserts, an
+/// ensemble of trees, a custom op's state.
+struct OtherSavedState {
+  std::string restore_op;
+  /// The nodes that declare those resources. An empty name stands for state that has no such node.
+  std::set<std::string> resources{};
+  /// Every tensor that the restore op reads, by key and slice.
+  std::map<std::pair<std::string, std::string>, SavedTensor> tensors{};
 };
 
 /// A file that loaders tell the initializers about, by feeding its path to `tensor`.
@@ -105,6 +116,9 @@ struct Model {
   std::string carried_fields;
   /// The files that the model was read from.
   std::vector<std::filesystem::path> files;
+  std::optional<OtherSavedState> other_saved_state{};
+  /// For the user: what loading chose, or had no use for.
+  std::vector<std::string> notes{};
 };
 
 /// What a Placeholder says of the tensors it takes, read as TensorFlow reads it for this producer.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
@@ -32,6 +33,16 @@ void follow_keys(std::map<std::string, Saved>& by_node, const NewName& new_name)
     if (const auto name = new_name(node)) followed.emplace(*name, std::move(saved));
   }
   by_node = std::move(followed);
+}
+
+void forget_shapes_of(Graph& graph, NodeId id) {
+  Node node = graph.node(id);
+  // Without this list, TensorFlow would assume that a loop keeps its shapes.
+  if (const AttrValue* shapes = node.attrs.find("output_shapes");
+      shapes != nullptr && node.op->call != Op::Call::none)
+    node.attrs.set("output_shapes", AttrValue::List(shapes->list().size(), Shape()));
+  node.attrs.erase(output_shapes_attr);
+  if (node.attrs != graph.node(id).attrs) graph.update(id, std::move(node));
 }
 
 void follow_tensors(std::vector<std::string>& tensors, const NewName& new_name) {
@@ -86,6 +97,25 @@ void follow_colocations(Graph& graph, const NewName& new_name) {
   }
 }
 
+CollectionKind collection_kind(std::string_view key) {
+  using enum CollectionKind;
+  static const std::map<std::string_view, CollectionKind> kinds{{"variables", variables},
+                                                                {"trainable_variables", variables},
+                                                                {"local_variables", variables},
+                                                                {"model_variables", variables},
+                                                                {"metric_variables", variables},
+                                                                {"global_step", variables},
+                                                                {"moving_average_variables", variables},
+                                                                {"trainable_resource_variables", variables},
+                                                                {"cond_context", for_training},
+                                                                {"while_context", for_training},
+                                                                {"queue_runners", for_training},
+                                                                {"savers", for_training},
+                                                                {"saveable_objects", for_saver}};
+  const auto found = kinds.find(key);
+  return found == kinds.end() ? other : found->second;
+}
+
 void follow_references(Model& model, const NewName& new_name) {
   Boundary& boundary = model.boundary;
   for (auto* names : {&boundary.inputs, &boundary.outputs, &boundary.initializers, &boundary.kept})
@@ -108,13 +138,15 @@ void follow_collections(Model& model, const NewName& new_name) {
   }
 }
 
-void forget_output_shapes(Graph& graph, NodeId id) {
+void forget_recorded_shapes(Model& model, Graph& graph, NodeId id) {
   const std::vector<bool> affected = descendants(graph, std::span(&id, 1));
   for (const NodeId other : graph.nodes()) {
-    if (!affected[other] || graph.node(other).attrs.find(output_shapes_attr) == nullptr) continue;
-    Node node = graph.node(other);
-    node.attrs.erase(output_shapes_attr);
-    graph.update(other, std::move(node));
+    if (affected[other]) forget_shapes_of(graph, other);
+  }
+  for (const std::string& name : functions_run_by(graph, affected, model.functions)) {
+    Function& function = model.functions.at(name);
+    function.attrs.erase("_input_shapes");
+    for (const NodeId inner : function.body.nodes()) forget_shapes_of(function.body, inner);
   }
 }
 

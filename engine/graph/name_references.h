@@ -34,6 +34,18 @@ bool follow_colocation(Node& node, const NewName& new_name);
 /// The same for every node of a graph.
 void follow_colocations(Graph& graph, const NewName& new_name);
 
+/// What TensorFlow's Python makes of a collection when it loads a model.
+enum class CollectionKind {
+  other,
+  /// Each entry is a message that names a variable's nodes.
+  variables,
+  /// The same for other nodes, which graft only carries and so cannot keep true.
+  for_training,
+  /// What a saver is made of, if the model has none.
+  for_saver,
+};
+CollectionKind collection_kind(std::string_view key);
+
 /// For the boundary, the signatures, the assets, the collections and the checkpoint's entries. The last
 /// three forget the nodes that are gone.
 void follow_references(Model& model, const NewName& new_name);
@@ -42,7 +54,8 @@ void follow_collections(Model& model, const NewName& new_name);
 /// The tensor under its node's new name, or as it is if that is gone.
 std::string follow_tensor(const std::string& tensor, const NewName& new_name);
 
-/// Removes `_output_shapes` from the node and from all that depends on it.
-void forget_output_shapes(Graph& graph, NodeId id);
+/// Forgets the shapes recorded on a node of one of the model's graphs, on all that depends on it, and in the
+/// functions that those run.
+void forget_recorded_shapes(Model& model, Graph& graph, NodeId id);
 
 }  // namespace graft

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "engine/graph/searches.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -51,6 +54,31 @@ std::optional<std::string> resource_identity(const Node& node) {
 
 bool is_anonymous_variable(const Node& node) {
   return node.is("VarHandleOp") && text_attr(node, "shared_name") == "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+}
+
+bool is_handle(const Graph& graph, Use use) {
+  const Port source = graph.source(use);
+  const DType taken = input_dtype(graph.node(use.node), static_cast<int>(use.slot));
+  // Without signatures, a node that has no inputs and is no constant may well declare a resource.
+  if (taken == DType::invalid && graph.dtype(source) == DType::invalid)
+    return graph.inputs(source.node).empty();
+  return is_reference(taken) || graph.dtype(source) == DType::resource;
+}
+
+std::vector<NodeId> saved_for_functions(const Model& model) {
+  if (model.variables.empty() && model.tables.empty()) return {};
+  std::set<std::string> declared;
+  for (const auto& [name, function] : model.functions) {
+    for (const NodeId id : function.body.nodes()) {
+      if (const auto identity = resource_identity(function.body.node(id))) declared.insert(*identity);
+    }
+  }
+  if (declared.empty()) return {};
+  return nodes_where(model.graph, [&](NodeId id) {
+    const Node& node = model.graph.node(id);
+    return (model.variables.contains(node.name) || model.tables.contains(node.name)) &&
+           declared.contains(resource_identity(node).value_or(""));
+  });
 }
 
 void share_saved_values(Model& model) {

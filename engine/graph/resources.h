@@ -14,6 +14,11 @@ namespace graft {
 std::optional<std::string> resource_identity(const Node& node);
 /// Whether each run of the node makes a new variable.
 bool is_anonymous_variable(const Node& node);
+/// Whether the input is the handle of a resource of any kind, or a reference that its node may write.
+bool is_handle(const Graph& graph, Use use);
+/// The variables and tables of the main graph that have saved values and that a function declares again, by
+/// their shared name. They are needed though no edge says so.
+std::vector<NodeId> saved_for_functions(const Model& model);
 /// Gives all nodes of one variable or table what the checkpoint holds for any of them.
 void share_saved_values(Model& model);
 

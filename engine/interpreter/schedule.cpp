@@ -104,7 +104,13 @@ class Scheduler {
     Postorder postorder;
     std::vector<uint32_t> roots(plan_.steps.size());
     std::iota(roots.begin(), roots.end(), 0);
-    if (order_seed != 0) std::ranges::shuffle(roots, std::mt19937_64(order_seed));
+    if (order_seed != 0) {
+      // Effects come first, or one with few nodes before it would hardly ever overtake one with many behind
+      // it.
+      std::ranges::shuffle(roots, std::mt19937_64(order_seed));
+      std::ranges::stable_partition(
+          roots, [&](uint32_t i) { return plan_.node(plan_.steps[i]).op->effect >= Effect::read; });
+    }
     for (const uint32_t i : roots) {
       if (plan_.frames.size() == 1 && order_seed == 0) {
         finish(i);

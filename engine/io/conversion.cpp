@@ -143,6 +143,7 @@ std::vector<std::string> convert_model(const fs::path& from, const LoadOptions& 
     check_overwriting(files);
     losses = format == Format::saved_model ? convert_to_saved_model(model, options, to)
                                            : convert_to_graph(model, from, options, to, format);
+    losses.insert(losses.begin(), model.notes.begin(), model.notes.end());
   });
   return losses;
 }

@@ -44,9 +44,18 @@ Model load_model(const fs::path& path, const LoadOptions& options) {
   Model model = read_valid_model(file, options);
   if (!options.checkpoint.empty()) {
     attach_checkpoint(model, find_checkpoint(options.checkpoint), "");
+    if (model.variables.empty() && model.tables.empty() && !model.other_saved_state) {
+      model.notes.push_back(
+          fmt::format("--checkpoint {} has no effect, since it gives no variable a value; if the graph is "
+                      "frozen, start from the one "
+                      "that it was frozen from",
+                      options.checkpoint.string()));
+    }
   } else if (model.kind != Model::Kind::graph_def) {
     attach_default_checkpoint(model, file.path);
   }
+  if (options.tags && model.kind == Model::Kind::graph_def)
+    model.notes.emplace_back("--tags has no effect, since a GraphDef has none; leave it out");
   return model;
 }
 

@@ -126,4 +126,9 @@ bool Attrs::erase(std::string_view name) {
   return std::erase_if(entries_, [&](const Entry& entry) { return entry.first == name; }) > 0;
 }
 
+bool has_flag(const Attrs& attrs, std::string_view name) {
+  const AttrValue* value = attrs.find(name);
+  return value != nullptr && *value == AttrValue(true);
+}
+
 }  // namespace graft

@@ -103,6 +103,9 @@ class Attrs {
   std::vector<Entry> entries_;
 };
 
+/// Whether the attribute is there, and is true.
+bool has_flag(const Attrs& attrs, std::string_view name);
+
 struct FunctionRef {
   std::string name;
   Attrs attrs{};

@@ -36,6 +36,7 @@ class OpRegistry {
     Op op = from_proto(list.op(0));
     op.origin = Op::Origin::builtin;
     add_traits(op, line_for(traits_, name));
+    op.kernels = line_for(kernels_, name);
     return &add(std::move(op));
   }
 
@@ -92,6 +93,7 @@ class OpRegistry {
 
   std::vector<Line> signatures_ = lines_of("proto/op_signatures.pbtxt", "op { name: \"", '"');
   std::vector<Line> traits_ = lines_of("proto/op_traits.txt", "", ' ');
+  std::vector<Line> kernels_ = lines_of("proto/op_kernels.txt", "", ' ');
   std::deque<Op> ops_;
   std::unordered_map<std::string_view, Op*> by_name_;
 };

@@ -8,9 +8,9 @@
 #include "engine/ops/attr.h"
 
 // What TensorFlow's ops are. Signatures come from proto/op_signatures.pbtxt and traits from
-// proto/op_traits.txt; attr.h holds the values of attributes. Code that treats a kind of op asks for a trait,
-// and lists no names, so that a new op needs only its kernel and its line of traits. Of an op that is not
-// built in, the worst is assumed.
+// proto/op_traits.txt, and TensorFlow's kernels from proto/op_kernels.txt; attr.h holds the values of
+// attributes. Code that treats a kind of op asks for a trait, and lists no names, so that a new op needs only
+// its kernel and its line of traits. Of an op that is not built in, the worst is assumed.
 
 namespace graft {
 
@@ -108,6 +108,9 @@ struct Op {
     looks_up,             ///< Input 1 holds keys to find in a table.
     adds_keys,            ///< Input 1 holds keys to put in a table.
     adds_keys_from_file,  ///< Input 1 names a file of keys to put in a table.
+    in_place,             ///< Writes into the buffer of input 0, and hands that buffer on.
+    may_alias,            ///< For some shapes, its result lies in the buffer of an input.
+    seeded,  ///< Draws values that follow from its inputs, by an algorithm that XLA does not share.
   };
 
   std::string name;
@@ -129,6 +132,8 @@ struct Op {
   Rounding rounding = Rounding::exact;
   /// A bit for each Trait.
   uint64_t traits = 0;
+  /// Its line of proto/op_kernels.txt.
+  std::string_view kernels{};
 
   bool has(Trait trait) const { return (traits >> static_cast<int>(trait) & 1) != 0; }
   bool has_signature() const { return origin != Origin::unknown; }

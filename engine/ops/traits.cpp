@@ -76,7 +76,9 @@ const std::map<std::string_view, Trait> trait_words = {
     {"splits_text", Trait::splits_text},
     {"looks_up", Trait::looks_up},
     {"adds_keys", Trait::adds_keys},
-    {"adds_keys_from_file", Trait::adds_keys_from_file}};
+    {"adds_keys_from_file", Trait::adds_keys_from_file},
+    {"in_place", Trait::in_place},
+    {"may_alias", Trait::may_alias}};
 
 void add_trait(Op& op, Trait trait) { op.traits |= uint64_t{1} << static_cast<int>(trait); }
 
@@ -99,6 +101,9 @@ void add_traits(Op& op, std::string_view line) {
   op.effect = op.stateful || writes_unflagged(op) ? Effect::write : Effect::none;
   if (op.effect == Effect::write && op.name.find("Apply") != std::string::npos) add_trait(op, Trait::trains);
   if (op.name.ends_with("Summary")) add_trait(op, Trait::bookkeeping);
+  const auto is_in_name = [&](const char* part) { return op.name.find(part) != std::string::npos; };
+  if (op.name.starts_with("Stateless") && std::ranges::none_of(std::array{"If", "Case", "While"}, is_in_name))
+    add_trait(op, Trait::seeded);
   if (line.empty()) return;
   const std::vector<std::string> words = split(line, ' ');
   if (words.size() < 2 || !read_word(rounding_words, words[1], op.rounding))

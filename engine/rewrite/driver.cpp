@@ -13,8 +13,9 @@ namespace {
 
 std::deque<Workspace> workspaces_of(Model& model, Effects& effects) {
   std::deque<Workspace> workspaces;
-  workspaces.emplace_back(model, effects);
-  for (auto& [name, function] : model.functions) workspaces.emplace_back(model, effects, &function);
+  const auto shared = std::make_shared<Workspace::Shared>();
+  workspaces.emplace_back(model, effects, nullptr, shared);
+  for (auto& [name, function] : model.functions) workspaces.emplace_back(model, effects, &function, shared);
   return workspaces;
 }
 
@@ -26,7 +27,7 @@ class Driver {
       : rules_(rules.rules),
         journal_(journal),
         options_(options),
-        effects_(model.functions),
+        effects_(model),
         workspaces_(workspaces_of(model, effects_)),
         watchdog_(rules, workspaces_),
         spent_(workspaces_.size() * rules_.size()) {

@@ -128,7 +128,7 @@ bool attempt_in(Model& model, const Rule& rule, RuleExplanation& explanation) {
     if (holder == nullptr && !model.graph.find(explanation.node) && function.body.find(explanation.node))
       holder = &function;
   }
-  Effects effects(model.functions);
+  Effects effects(model);
   Workspace workspace(model, effects, holder);
   const std::optional<NodeId> id = workspace.graph().find(explanation.node);
   if (!id) return false;

@@ -38,7 +38,7 @@ void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMa
 }  // namespace
 
 std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {
-  Effects effects(model.functions);
+  Effects effects(model);
   std::vector<PatternMatch> found;
   search_graph(Workspace(model, effects), search, found);
   for (auto& [name, function] : model.functions)

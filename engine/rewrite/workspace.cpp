@@ -2,17 +2,20 @@
 
 #include <numeric>
 
+#include "engine/graph/clusters.h"
+#include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
 
-Workspace::Workspace(Model& model, Effects& effects, Function* function)
+Workspace::Workspace(Model& model, Effects& effects, Function* function, std::shared_ptr<Shared> shared)
     : model_(model),
       effects_(effects),
       function_(function),
-      graph_(function != nullptr ? function->body : model.graph) {
+      graph_(function != nullptr ? function->body : model.graph),
+      shared_(std::move(shared)) {
   if (function == nullptr) pin_names();
 }
 
@@ -46,15 +49,32 @@ bool Workspace::is_fed(NodeId id) const {
   return found != nullptr && found->is_fed;
 }
 
-std::optional<NodeId> Workspace::constant_node(Port port) const {
+bool Workspace::is_compiled(const Node& node) {
+  if (function_ != nullptr && !shared_->compiled) shared_->compiled = compiled_functions(model_);
+  return asks_to_be_compiled(node.attrs) ||
+         (function_ != nullptr && shared_->compiled->contains(function_->name));
+}
+
+bool Workspace::is_differentiated() {
+  if (function_ != nullptr && !shared_->differentiated)
+    shared_->differentiated = differentiated_functions(model_);
+  return function_ != nullptr && shared_->differentiated->contains(function_->name);
+}
+
+Port Workspace::behind_identities(Port port) const {
   // Without a bound, asking at every node of a long chain would take quadratic time.
   constexpr int most_identities = 16;
   static const Op* const identity = find_op("Identity");
   int hops = 0;
-  const NodeId id = forwarded_source(graph_, port, [&](NodeId at) {
-                      return graph_.node(at).op == identity && hops++ < most_identities && !is_fed(at);
-                    }).node;
-  if (constant_of(graph_.node(id)) == nullptr || is_fed(id)) return std::nullopt;
+  return forwarded_source(graph_, port, [&](NodeId at) {
+    return graph_.node(at).op == identity && hops++ < most_identities && !is_fed(at);
+  });
+}
+
+std::optional<NodeId> Workspace::constant_node(Port port) const {
+  const NodeId id = behind_identities(port).node;
+  if (constant_of(graph_.node(id)) == nullptr || is_fed(id) || effects_.is_overwritten(graph_, id))
+    return std::nullopt;
   return id;
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -24,7 +25,16 @@ class Workspace {
     std::vector<int> ports;
   };
 
-  Workspace(Model& model, Effects& effects, Function* function = nullptr);
+  /// What the workspaces of one model have in common. The sets are found when first needed.
+  struct Shared {
+    std::optional<std::set<std::string>> compiled;
+    std::optional<std::set<std::string>> differentiated;
+    /// By how many bytes the firings so far have made the model's constants grow.
+    int64_t constant_growth = 0;
+  };
+
+  Workspace(Model& model, Effects& effects, Function* function = nullptr,
+            std::shared_ptr<Shared> shared = std::make_shared<Shared>());
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -40,7 +50,15 @@ class Workspace {
   bool is_interface(NodeId id) const { return function_ != nullptr && function_->is_interface(id); }
   Effect effect(NodeId id) { return effects_.of(graph_, id); }
   bool is_pure(NodeId id) { return !is_interface(id) && effects_.is_pure(graph_, id); }
+  bool is_overwritten(NodeId id) { return effects_.is_overwritten(graph_, id); }
+  /// Whether XLA runs this node of the graph.
+  bool is_compiled(const Node& node);
+  /// Whether the model computes the gradient of this function.
+  bool is_differentiated();
+  int64_t& constant_growth() { return shared_->constant_growth; }
 
+  /// Looks through a few Identities, but none that may be fed.
+  Port behind_identities(Port port) const;
   /// The Const behind a tensor, looking through Identities. A node that may be fed is no constant.
   std::optional<NodeId> constant_node(Port port) const;
   const Constant* constant(Port port) const;
@@ -76,6 +94,7 @@ class Workspace {
   Effects& effects_;
   Function* function_;
   Graph& graph_;
+  std::shared_ptr<Shared> shared_;
   std::unordered_map<std::string, Pin> pins_;
   std::optional<TopologicalIndex> positions_;
   std::optional<Prerequisites> prerequisites_;

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
+#include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/model_matching.h"
@@ -140,9 +141,19 @@ std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Fe
   return plans;
 }
 
+/// As `tf.saved_model.load` does, so that an order that rests on such an edge does not count as kept.
+void drop_doubled_controls(Model& model) {
+  for (const NodeId id : model.graph.nodes()) {
+    for (const NodeId control : doubled_controls(model.graph, id, model.functions))
+      model.graph.remove_control(control, id);
+  }
+}
+
 }  // namespace
 
 Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, const VerifyOptions& options) {
+  drop_doubled_controls(a);
+  drop_doubled_controls(b);
   const MatchedModels matched = match_models(std::move(a), std::move(b), match);
   ModelPair pair{matched.a, matched.b, matched.entry_points};
   const std::vector<std::string> random_in_a = unshared_random_ops(matched.a, matched.b);
@@ -159,7 +170,7 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   const TrialReport report = run(pair);
   Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
   if (report.difference) {
-    verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
+    if (!report.is_race) verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
     if (!pair.random_names.empty()) {
       verdict.reasons.emplace_back(
           "random ops with different names were paired by their order, and may not draw alike");

@@ -6,40 +6,14 @@ import pytest
 import tensorflow as tf
 import tf_check
 import tf_keras
+from saved_models import X, answers, normal, save_function, save_graph, saved_model_answers, session_answers
 
 v1 = tf.compat.v1
-RANDOM = np.random.default_rng(3)
-X = tf.TensorSpec([None, 3], tf.float32, name="x")
 READ_ONLY, WRITING = {}, {}
-
-
-def normal(*shape):
-    return RANDOM.standard_normal(shape).astype(np.float32)
 
 
 def listed_in(models):
     return lambda build: models.setdefault(build.__name__, build)
-
-
-def save_function(folder, serve, **tracked):
-    module = tf.Module()
-    for name, value in tracked.items():
-        setattr(module, name, value)
-    tf.saved_model.save(module, folder, signatures=tf.function(serve, input_signature=[X]))
-
-
-def save_graph(folder, build, control_flow_v2=False):
-    """`build` maps the Placeholder x to the output, in a TensorFlow 1 graph."""
-    if not control_flow_v2:
-        v1.disable_control_flow_v2()
-    try:
-        with tf.Graph().as_default(), v1.Session() as session:
-            x = v1.placeholder(tf.float32, [None, 3], name="pixels")
-            y = build(x)
-            session.run(v1.global_variables_initializer())
-            v1.saved_model.simple_save(session, folder, {"x": x}, {"y": y}, v1.tables_initializer())
-    finally:
-        v1.enable_control_flow_v2()
 
 
 @listed_in(READ_ONLY)
@@ -158,27 +132,6 @@ def write_that_no_result_waits_for(folder):
         return {"y": y}
 
     save_function(folder, serve, total=total, scale=scale)
-
-
-def answers(run):
-    return [run({"x": np.array([[sign, 1, 0], [0.5, -1, 2]], np.float32)})["y"] for sign in (1, -1, 1)]
-
-
-def saved_model_answers(folder):
-    loaded = tf.saved_model.load(str(folder))
-    return answers(lambda feeds: loaded.signatures["serving_default"](x=tf.constant(feeds["x"])))
-
-
-def session_answers(folder):
-    config = v1.ConfigProto()  # Grappler runs a call on a dead branch if the call ignores its arguments.
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    with tf.Graph().as_default(), v1.Session(config=config) as session:
-        signature = v1.saved_model.load(session, ["serve"], str(folder)).signature_def["serving_default"]
-        return answers(
-            lambda feeds: session.run(
-                {"y": signature.outputs["y"].name}, {signature.inputs["x"].name: feeds["x"]}
-            )
-        )
 
 
 @pytest.mark.parametrize("name", READ_ONLY)

@@ -1,8 +1,8 @@
 #include "engine/freeze/steps/inlining.h"
 
 #include <deque>
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
@@ -10,6 +10,7 @@
 #include "engine/freeze/steps/inline_call.h"
 #include "engine/freeze/steps/splice.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/gradients.h"
 
 namespace graft {
 namespace {
@@ -58,11 +59,12 @@ class Inliner {
   std::deque<Splice> calls_in(const Graph& graph) {
     std::deque<Splice> calls;
     for (const NodeId id : graph.nodes()) {
-      if (call_kind(graph.node(id), model_.functions) == Op::Call::once) calls.push_back({id, false});
+      if (call_kind(graph.node(id), model_.functions) == Op::Call::once) calls.push_back({id, false, false});
     }
     if (calls.empty()) return calls;
-    const std::vector<bool> strict = strictly_ordered(graph, effects_);
-    for (Splice& splice : calls) splice.strict = strict[splice.call];
+    const CallOrder order(graph, effects_);
+    for (Splice& splice : calls)
+      splice = {splice.call, order.strict[splice.call], order.awaited[splice.call]};
     return calls;
   }
 
@@ -106,7 +108,8 @@ void inline_calls(Model& model, const std::function<bool(const std::string&)>& s
   if (model.functions.empty()) return;
   Inliner inliner(model, journal);
   inliner.inline_into(model.graph, {}, survives);
-  std::unordered_set<std::string> seen;
+  // A gradient is derived from the body as it is, and a call in there may have a gradient of its own.
+  std::set<std::string> seen = differentiated_functions(model);
   std::deque<const Graph*> callers{&model.graph};
   for (; !callers.empty(); callers.pop_front()) {
     for (const std::string& name : direct_callees(*callers.front(), model.functions)) {
@@ -124,7 +127,8 @@ bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library) {
   Effects effects(library);
   // Being strict is always safe, and finding out whether it is needed would take a pass over the graph.
   auto counter = static_cast<int64_t>(graph.id_limit());
-  splice_body(graph, {call, true}, *callee, BodyPlan(*callee->function, effects), library, counter, nullptr);
+  const BodyPlan plan(*callee->function, effects);
+  splice_body(graph, {call, true, plan.effect >= Effect::read}, *callee, plan, library, counter, nullptr);
   return true;
 }
 

@@ -1,23 +1,17 @@
 #include "engine/freeze/steps/prune.h"
 
 #include <algorithm>
-#include <array>
-#include <unordered_set>
+#include <set>
 
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
 namespace graft {
 namespace {
-
-/// These hold messages that name nodes, which graft only carries and so cannot keep true.
-constexpr std::array<std::string_view, 11> collections_of_messages = {
-    "variables",        "trainable_variables", "local_variables", "model_variables",
-    "metric_variables", "global_step",         "cond_context",    "moving_average_variables",
-    "while_context",    "queue_runners",       "savers"};
 
 /// Without an edit, whose log would cost more than the removal: no node that stays is touched.
 void remove_unneeded(Graph& graph, std::span<const NodeId> roots, const std::string& function,
@@ -33,8 +27,8 @@ void remove_unneeded(Graph& graph, std::span<const NodeId> roots, const std::str
 }
 
 void remove_uncalled_functions(Model& model, Journal& journal) {
-  const std::vector<std::string> names = callees_first(model.graph, model.functions);
-  const std::unordered_set<std::string> called(names.begin(), names.end());
+  std::set<std::string> called = differentiated_functions(model);
+  for (std::string& name : callees_first(model.graph, model.functions)) called.insert(std::move(name));
   std::erase_if(model.functions, [&](const auto& entry) {
     if (called.contains(entry.first)) return false;
     record_removed_function(journal, entry.second);
@@ -75,7 +69,9 @@ void drop_stale_references(Model& model, Journal& journal) {
   step.commit();
   follow_references(model, if_present);
   std::erase_if(model.collections, [](const auto& entry) {
-    return entry.second.nodes.empty() && std::ranges::count(collections_of_messages, entry.first) > 0;
+    const CollectionKind kind = collection_kind(entry.first);
+    return kind == CollectionKind::for_training || kind == CollectionKind::for_saver ||
+           (kind == CollectionKind::variables && entry.second.nodes.empty());
   });
 }
 

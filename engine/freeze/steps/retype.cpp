@@ -1,6 +1,7 @@
 #include "engine/freeze/steps/retype.h"
 
 #include "engine/base/error.h"
+#include "engine/graph/clusters.h"
 #include "engine/graph/name_references.h"
 #include "engine/ops/traits.h"
 
@@ -122,7 +123,7 @@ void GraphRetyper::replace_gather(NodeId id, DType dtype) {
   const auto batch_dims = static_cast<int32_t>(node.attr("batch_dims").integer());
   Node axis_node = make_const(graph_.unique_name(node.name + "/axis"), Tensor::scalar(batch_dims));
   axis_node.device = node.device;
-  const NodeId axis = graph_.add(std::move(axis_node));
+  const NodeId axis = graph_.add(joined_to_cluster(std::move(axis_node), node));
   // Without an input, a constant would lie outside the loop.
   if (nesting_.in_loop(id)) graph_.add_control(graph_.input(id, 1).node, axis);
   Attrs attrs{{"Tparams", dtype}, {"Tindices", node.attr("Tindices")}, {"Taxis", DType::int32}};
@@ -134,7 +135,8 @@ void GraphRetyper::replace_gather(NodeId id, DType dtype) {
 /// By a node without inputs, which has to stay in its branch or loop.
 void GraphRetyper::replace_by_source(NodeId id, Node source, DType dtype) {
   if (nesting_.in_loop_or_branch(id)) {
-    const Node anchor = make_identity(graph_.unique_name(source.name + "/anchor"), dtype);
+    const Node anchor =
+        joined_to_cluster(make_identity(graph_.unique_name(source.name + "/anchor"), dtype), source);
     graph_.add_control(graph_.add(anchor, {graph_.input(id, 0)}), id);
   }
   graph_.set_inputs(id, {});

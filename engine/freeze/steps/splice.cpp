@@ -8,6 +8,7 @@
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/clusters.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
@@ -15,15 +16,8 @@
 namespace graft {
 namespace {
 
-bool has_flag(const Attrs& attrs, std::string_view name) {
-  const AttrValue* value = attrs.find(name);
-  return value != nullptr && value->kind() == AttrValue::Kind::boolean && value->boolean();
-}
-
 bool asks_to_stay_a_call(const Attrs& attrs) {
-  return has_flag(attrs, "_noinline") || has_flag(attrs, "_XlaMustCompile") ||
-         has_flag(attrs, "_XlaCompile") || attrs.find("_tpu_replicate") != nullptr ||
-         attrs.find("_xla_compile_id") != nullptr;
+  return has_flag(attrs, "_noinline") || asks_to_be_compiled(attrs);
 }
 
 bool fills_all_placeholders(const Callee& callee) {
@@ -71,7 +65,7 @@ class BodyCopier {
     for (const NodeId id : function_.body.nodes()) {
       // Strictness hands the gate on: all arguments of an inner call come after it.
       if (!function_.is_interface(id) && call_kind(graph_.node(copies_[id]), library) == Op::Call::once)
-        calls.push_back({copies_[id], gate_ != no_node || plan_.strict[id]});
+        calls.push_back({copies_[id], gate_ != no_node || plan_.order.strict[id], plan_.order.awaited[id]});
     }
     return calls;
   }
@@ -103,15 +97,16 @@ class BodyCopier {
     for (size_t i = 0; i < arguments.size(); ++i) {
       const NodeId argument = add_identity(function_.arguments[i], "input", arguments[i]);
       if (gate_ != no_node) graph_.add_control(gate_, argument);
-      if (strict) graph_.add_control(anchor_of(arguments[i]), gate_);
+      if (strict) graph_.add_control(anchor_of(arguments[i], argument), gate_);
     }
   }
 
-  /// A node that is live just when the tensor is, which a Switch itself is not.
-  NodeId anchor_of(Port port) {
-    if (graph_.node(port.node).op->flow != Flow::switch_) return port.node;
-    return graph_.add(make_node(frame_name("input"), "Identity", {{"T", graph_.node(port.node).attr("T")}}),
-                      {port});
+  /// A node that is live just when the tensor is, which a Switch is not, nor a node that runs functions.
+  NodeId anchor_of(Port port, NodeId argument) {
+    const Op& op = *graph_.node(port.node).op;
+    const bool runs_functions = op.call != Op::Call::none || op.origin != Op::Origin::builtin;
+    if (op.flow != Flow::switch_ && !runs_functions) return port.node;
+    return graph_.add(make_node(frame_name("input"), "Identity", graph_.node(argument).attrs), {port});
   }
 
   Node instance_of(const Node& original) {
@@ -147,13 +142,13 @@ class BodyCopier {
 
   /// Whoever takes a result of a call has also set off its side effects.
   NodeId add_output_control(const std::vector<Port>& results) {
-    const bool writes = plan_.effect == Effect::write;
     const bool stands_for_call = splice_.survives && results.empty();
-    if (!writes && !stands_for_call && graph_.control_consumers(splice_.call).empty()) return no_node;
+    if (!splice_.awaited && !stands_for_call && graph_.control_consumers(splice_.call).empty())
+      return no_node;
     const NodeId done = add_control_node("output_control_node");
     for (const NodeId id : plan_.must_run) graph_.add_control(copies_[id], done);
     if (gate_ != no_node) graph_.add_control(gate_, done);
-    if (!writes) return done;
+    if (!splice_.awaited) return done;
     for (const Port result : results) graph_.add_control(done, result.node);
     return done;
   }
@@ -203,19 +198,28 @@ std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const Func
   return callee;
 }
 
-std::vector<bool> strictly_ordered(const Graph& graph, Effects& effects) {
-  std::vector<NodeId> roots;
+CallOrder::CallOrder(const Graph& graph, Effects& effects) {
+  std::vector<NodeId> writers;
+  std::vector<NodeId> after_read;
+  std::vector<NodeId> after_write_or_flow;
   for (const NodeId id : graph.nodes()) {
-    const Op& op = *graph.node(id).op;
-    const bool orders =
-        op.flow != Flow::none || (op.effect == Effect::write && effects.of(graph, id) == op.effect);
-    if (orders) for_each_successor(graph, id, [&](NodeId next) { roots.push_back(next); });
+    const Effect effect = effects.of(graph, id);
+    if (effect == Effect::write) writers.push_back(id);
+    if (effect < Effect::read && graph.node(id).op->flow == Flow::none) continue;
+    const bool only_reads = effect == Effect::read && graph.node(id).op->flow == Flow::none;
+    for_each_successor(graph, id,
+                       [&](NodeId next) { (only_reads ? after_read : after_write_or_flow).push_back(next); });
   }
-  return descendants(graph, roots);
+  strict = descendants(graph, after_write_or_flow);
+  awaited = ancestors(graph, writers);
+  if (writers.empty()) return;
+  const std::vector<bool> follows_read = descendants(graph, after_read);
+  for (const NodeId id : writers) strict[id] = strict[id] || follows_read[id];
+  for (const NodeId id : graph.nodes()) awaited[id] = awaited[id] && effects.of(graph, id) >= Effect::read;
 }
 
 BodyPlan::BodyPlan(const Function& function, Effects& effects)
-    : strict(strictly_ordered(function.body, effects)),
+    : order(function.body, effects),
       must_run(ids_of(function.body.control_inputs(function.control_sink))),
       effect(effects.of_function(function.name)) {
   const Graph& body = function.body;

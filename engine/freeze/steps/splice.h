@@ -19,15 +19,22 @@ struct Callee {
 /// Nothing when the node is no call, does not fit its function, or asks to stay a call.
 std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library);
 
-/// By id: the nodes whose inputs may be dead, belong to a loop, or come after a side effect. A call among
-/// them must start as one, when all its arguments are there.
-std::vector<bool> strictly_ordered(const Graph& graph, Effects& effects);
+/// By id: which of a graph's calls must keep an order that their bodies alone would not give.
+struct CallOrder {
+  CallOrder(const Graph& graph, Effects& effects);
+
+  /// It starts as one, when all its arguments are there: they may be dead, belong to a loop, or follow an
+  /// effect that its own must not overtake.
+  std::vector<bool> strict;
+  /// Its results wait for its effects: it writes, or it reads what a later node may write.
+  std::vector<bool> awaited;
+};
 
 /// What each copy of a function needs to know of it.
 struct BodyPlan {
   BodyPlan(const Function& function, Effects& effects);
 
-  std::vector<bool> strict;
+  CallOrder order;
   /// What has run once a call is over.
   std::vector<NodeId> must_run;
   Effect effect;
@@ -36,6 +43,7 @@ struct BodyPlan {
 struct Splice {
   NodeId call;
   bool strict;
+  bool awaited;
   /// Whether the call's name stays, as an IdentityN of its results.
   bool survives = false;
 };

@@ -34,6 +34,8 @@ const std::shared_ptr<const Rewriter>& rewriter_of(StepKind kind) {
       describe_step("rename", "A node takes the name that was asked for."),
       describe_step("colocate", "A node cannot be colocated with one that is gone."),
       describe_step("saver", "A SavedModel needs nodes that restore and save its variables."),
+      describe_step("order",
+                    "A loader would drop a control edge that doubles a data edge, so a NoOp carries it."),
   };
   return rewriters[static_cast<size_t>(kind)];
 }

@@ -11,7 +11,19 @@
 
 namespace graft {
 
-enum class StepKind { import, inline_call, cut, prune, freeze, initialize, name, rename, colocate, saver };
+enum class StepKind {
+  import,
+  inline_call,
+  cut,
+  prune,
+  freeze,
+  initialize,
+  name,
+  rename,
+  colocate,
+  saver,
+  order
+};
 
 /// The step as the audit names and describes it: "graft/inline".
 const std::shared_ptr<const Rewriter>& rewriter_of(StepKind kind);

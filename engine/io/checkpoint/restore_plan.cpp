@@ -3,12 +3,16 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/wire/read_limits.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
+
+bool assigns(const Node& node) { return node.is("Assign") || node.is("AssignVariableOp"); }
+bool imports(const Node& node) { return node.is("LookupTableImport") || node.is("LookupTableImportV2"); }
 
 /// Runs a restore op symbolically: each node is visited after its inputs, and a tensor stands for the node
 /// that made it, or for a key of the checkpoint.
@@ -18,6 +22,7 @@ class RestoreWalk {
 
   RestorePlan run(const Graph& graph, NodeId restore_op) {
     Frame frame{graph, true};
+    plan_.restore_op = graph.name(restore_op);
     walk(frame, {restore_op});
     return std::move(plan_);
   }
@@ -68,15 +73,30 @@ class RestoreWalk {
       if (value.restored) frame.values[{id, 0}] = value;
     } else if (node.is("RestoreV2")) {
       restore(frame, id);
-    } else if (node.is("Assign") || node.is("AssignVariableOp")) {
+    } else if (assigns(node)) {
       assign(frame, id, 1, Restoration::Part::variable);
-    } else if (node.is("LookupTableImport") || node.is("LookupTableImportV2")) {
+    } else if (imports(node)) {
       assign(frame, id, 1, Restoration::Part::table_keys);
       assign(frame, id, 2, Restoration::Part::table_values);
     } else if (call_kind(node, library_) == Op::Call::once) {
       for (const Binding& binding : bindings_of(frame.graph, id, library_))
         call(frame, id, *binding.function);
+    } else if (is_other_writer(frame.graph, id)) {
+      note_other_writer(frame, id);
     }
+  }
+
+  void note_other_writer(const Frame& frame, NodeId id) {
+    const Node& node = frame.graph.node(id);
+    const std::string writer = fmt::format("'{}' ({})", node.name, node.op->name);
+    bool has_target = false;
+    for (size_t slot = 0; slot < frame.graph.inputs(id).size(); ++slot) {
+      const Value target = frame.input(id, slot);
+      if (!target.is_top_level || !is_handle(frame.graph, {id, static_cast<uint32_t>(slot)})) continue;
+      plan_.other_writers.emplace(target.origin->name, writer);
+      has_target = true;
+    }
+    if (!has_target && frame.graph.uses(id).empty()) plan_.other_writers.emplace("", writer);
   }
 
   void call(Frame& caller, NodeId id, const Function& function) {
@@ -131,6 +151,13 @@ class RestoreWalk {
 };
 
 }  // namespace
+
+bool is_other_writer(const Graph& graph, NodeId id) {
+  const Node& node = graph.node(id);
+  const bool only_declares = graph.inputs(id).empty();
+  return node.op->effect == Effect::write && !only_declares && !assigns(node) && !imports(node) &&
+         !node.op->has(Trait::checkpoint) && !node.op->has(Trait::structural);
+}
 
 RestorePlan plan_restore(const Model& model, NodeId restore_op) {
   return RestoreWalk(model.functions).run(model.graph, restore_op);

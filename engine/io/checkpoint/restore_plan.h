@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,13 +29,22 @@ struct Restoration {
   bool may_change_shape = false;
   /// Unless empty, the value is not from the checkpoint but computed by this node, and `source` is not set.
   std::string computed_by{};
+  /// Unless empty, how two savers disagree about the value.
+  std::string dispute{};
 };
 
 struct RestorePlan {
+  std::string restore_op;
   std::vector<Restoration> restorations;
   /// All that the op reads, whether or not it goes anywhere.
   std::vector<RestoredTensor> reads;
+  /// For each of `OtherSavedState::resources`, the first node that writes it: "'insert'
+  /// (LookupTableInsertV2)".
+  std::map<std::string, std::string> other_writers;
 };
+
+/// Whether a node of a restore op changes state, other than by a `Restoration`.
+bool is_other_writer(const Graph& graph, NodeId id);
 
 /// Which key goes to which variable. Names do not tell: only the restore op does.
 RestorePlan plan_restore(const Model& model, NodeId restore_op);

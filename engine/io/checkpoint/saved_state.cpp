@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/graph/resources.h"
 #include "engine/io/checkpoint/restore_plan.h"
+#include "engine/io/checkpoint/savers.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 
@@ -15,6 +16,12 @@ struct ValueSource {
   std::shared_ptr<const Checkpoint> checkpoint;
   /// Why `checkpoint` is null.
   std::string absence;
+
+  Tensor read(const RestoredTensor& stored) const {
+    if (checkpoint) return checkpoint->read(stored.key, stored.slice_spec);
+    throw Error(fmt::format("there is no checkpoint to take its value from: {}", absence),
+                "name one with --checkpoint");
+  }
 };
 
 Tensor fit_to_variable(Tensor value, const Node& variable, const Restoration& restoration) {
@@ -36,11 +43,11 @@ Tensor read_restored(const ValueSource& source, const Node& target, const Restor
   if (!restoration.computed_by.empty()) {
     unsupported("the restore op does not read its value but computes it, in {}", restoration.computed_by);
   }
-  if (!source.checkpoint) {
-    throw Error(fmt::format("there is no checkpoint to take its value from: {}", source.absence),
-                "name one with --checkpoint");
+  if (!restoration.dispute.empty()) {
+    throw Error("two savers fit the checkpoint equally well: " + restoration.dispute,
+                "give the MetaGraph of the saver that is meant, instead of the GraphDef");
   }
-  Tensor value = source.checkpoint->read(restoration.source.key, restoration.source.slice_spec);
+  Tensor value = source.read(restoration.source);
   return target.op->has(Trait::variable) ? fit_to_variable(std::move(value), target, restoration) : value;
 }
 
@@ -60,9 +67,24 @@ SavedTensor saved_tensor(const ValueSource& source, const std::shared_ptr<const 
           }};
 }
 
-/// A bare graph has no SaverDef to name its restore op, but savers have always used this name.
-std::optional<NodeId> restore_op_of(const Model& model) {
-  return model.graph.find(model.saver ? parse_tensor_name(model.saver->restore_op).node : "save/restore_all");
+/// graft's own idea of a variable or a table would be wrong for these, so reading one fails.
+void attach_other_state(Model& model, const RestorePlan& plan, const ValueSource& source) {
+  OtherSavedState& state = model.other_saved_state.emplace(OtherSavedState{plan.restore_op});
+  for (const auto& [name, writer] : plan.other_writers) {
+    state.resources.insert(name);
+    const std::optional<NodeId> id = model.graph.find(name);
+    if (!id) continue;
+    const std::shared_ptr<const Node>& target = model.graph.shared_node(*id);
+    if (target->op->has(Trait::variable))
+      model.variables[name] = saved_tensor(source, target, {.node = name, .computed_by = writer});
+    if (!target->op->has(Trait::table)) continue;
+    const SavedTensor unknown = saved_tensor(
+        source, target, {.node = name, .part = Restoration::Part::table_keys, .computed_by = writer});
+    model.tables[name] = {unknown, unknown};
+  }
+  for (const RestoredTensor& stored : plan.reads)
+    state.tensors[{stored.key, stored.slice_spec}] = {stored.key,
+                                                      [source, stored] { return source.read(stored); }};
 }
 
 std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
@@ -86,14 +108,10 @@ const SavedTensor& value_for(const Model& model, const Restoration& restoration)
 
 void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const std::string& absence) {
   const ValueSource source{prefix.empty() ? nullptr : std::make_shared<const Checkpoint>(prefix), absence};
-  std::vector<Restoration> restorations;
-  if (const std::optional<NodeId> restore_op = restore_op_of(model)) {
-    restorations = plan_restore(model, *restore_op).restorations;
-  } else {
-    model.saver.reset();
-    if (source.checkpoint) restorations = restorations_by_name(model.graph, *source.checkpoint);
-  }
-  for (const Restoration& restoration : restorations) {
+  const std::optional<RestorePlan> plan = plan_best_restore(model, source.checkpoint.get());
+  std::vector<Restoration> by_name;
+  if (!plan && source.checkpoint) by_name = restorations_by_name(model.graph, *source.checkpoint);
+  for (const Restoration& restoration : plan ? plan->restorations : by_name) {
     const std::shared_ptr<const Node>& target =
         model.graph.shared_node(model.graph.node_named(restoration.node));
     const SavedTensor value = saved_tensor(source, target, restoration);
@@ -104,6 +122,7 @@ void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const 
         if (target->op->has(Trait::variable)) model.variables[target->name] = value;
     }
   }
+  if (plan && !plan->other_writers.empty()) attach_other_state(model, *plan, source);
   share_saved_values(model);
   if (!source.checkpoint) return;
   model.files.insert(model.files.end(), source.checkpoint->files().begin(), source.checkpoint->files().end());
@@ -120,7 +139,7 @@ std::vector<CheckpointItem> checkpoint_items(const Model& model) {
   std::vector<CheckpointItem> items;
   std::set<std::string_view> keys;
   for (const Restoration& restoration : plan.restorations) {
-    if (!restoration.computed_by.empty()) continue;
+    if (!restoration.computed_by.empty() || model.other_saved_state) continue;
     const RestoredTensor& stored = restoration.source;
     keys.insert(stored.key);
     items.push_back(
@@ -129,6 +148,11 @@ std::vector<CheckpointItem> checkpoint_items(const Model& model) {
   }
   for (const RestoredTensor& stored : plan.reads) {
     if (keys.contains(stored.key)) continue;
+    if (model.other_saved_state) {
+      items.push_back({stored.key, stored.slice_spec,
+                       model.other_saved_state->tensors.at({stored.key, stored.slice_spec}).read});
+      continue;
+    }
     // Such as TensorFlow 2's description of its objects, which is read and then ignored.
     if (stored.dtype != DType::string) {
       throw Error(

@@ -1,7 +1,10 @@
 #include "engine/io/model/graph_def.h"
 
+#include <utility>
+
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
+#include "engine/graph/gradients.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/model/function_def.h"
 #include "engine/io/wire/read_limits.h"
@@ -74,14 +77,15 @@ void read_functions(const EncodedFunctions& encoded, std::vector<std::string> wa
 }
 
 /// TensorFlow rejects a gradient whose function is gone.
-void drop_stale_gradients(pb::FunctionDefLibrary& carried, const FunctionLibrary& functions) {
+void list_gradients(pb::FunctionDefLibrary& carried, const FunctionLibrary& functions) {
   const pb::FunctionDefLibrary all = carried;
   carried.clear_gradient();
   carried.clear_registered_gradients();
-  for (const pb::GradientDef& gradient : all.gradient()) {
-    if (functions.contains(gradient.function_name()) && functions.contains(gradient.gradient_func())) {
-      *carried.add_gradient() = gradient;
-    }
+  for (const auto& [name, function] : functions) {
+    if (!functions.contains(function.gradient)) continue;
+    pb::GradientDef& entry = *carried.add_gradient();
+    entry.set_function_name(name);
+    entry.set_gradient_func(function.gradient);
   }
   for (const pb::RegisteredGradient& gradient : all.registered_gradients()) {
     if (functions.contains(gradient.gradient_func())) *carried.add_registered_gradients() = gradient;
@@ -95,7 +99,7 @@ WireWriter encode_library(const FunctionLibrary& functions, pb::FunctionDefLibra
       library.add(pb::FunctionDefLibrary::kFunctionFieldNumber, encode_function(entry.second, functions));
     });
   }
-  drop_stale_gradients(carried, functions);
+  list_gradients(carried, functions);
   library.append(carried.SerializeAsString());
   return library;
 }
@@ -123,7 +127,18 @@ Model read_graph_def(const WireField& graph_def, const std::shared_ptr<const voi
   } else if (!parts.functions.empty()) {
     add_callees(model.graph, wanted);
   }
-  read_functions(parts.functions, std::move(wanted), nodes, model.functions);
+  // A gradient is read only once something turns out to need it.
+  while (!wanted.empty()) {
+    read_functions(parts.functions, std::exchange(wanted, {}), nodes, model.functions);
+    if (carried.library().gradient().empty()) break;
+    for (const pb::GradientDef& entry : carried.library().gradient()) {
+      const auto function = model.functions.find(entry.function_name());
+      if (function != model.functions.end()) function->second.gradient = entry.gradient_func();
+    }
+    for (const std::string& name : differentiated_functions(model)) {
+      if (!model.functions.contains(name) && parts.functions.contains(name)) wanted.push_back(name);
+    }
+  }
   return model;
 }
 

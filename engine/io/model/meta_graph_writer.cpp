@@ -1,6 +1,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
@@ -30,25 +31,15 @@ bool still_describes_variable(const Graph& graph, const std::string& encoded) {
 /// one.
 pb::CollectionDef current_collection(const Graph& graph, const std::string& key,
                                      const Collection& collection) {
-  static const std::set<std::string_view> of_variables{"variables",
-                                                       "trainable_variables",
-                                                       "local_variables",
-                                                       "model_variables",
-                                                       "global_step",
-                                                       "metric_variables",
-                                                       "trainable_resource_variables",
-                                                       "moving_average_variables"};
-  static const std::set<std::string_view> only_for_training{"cond_context", "while_context", "queue_runners",
-                                                            "savers"};
   static const std::set<std::string_view> written_afresh{"saved_model_main_op", "legacy_init_op",
                                                          "saved_model_assets"};
   pb::CollectionDef proto;
-  if (only_for_training.contains(key) || written_afresh.contains(key)) return proto;
+  if (collection_kind(key) == CollectionKind::for_training || written_afresh.contains(key)) return proto;
   WireField{collection.carried_fields}.parse_into(proto);
   for (const std::string& name : collection.nodes) {
     if (node_behind(graph, name) != nullptr) proto.mutable_node_list()->add_value(name);
   }
-  if (!of_variables.contains(key) || !proto.has_bytes_list()) return proto;
+  if (collection_kind(key) != CollectionKind::variables || !proto.has_bytes_list()) return proto;
   pb::CollectionDef current;
   for (const std::string& encoded : proto.bytes_list().value()) {
     if (still_describes_variable(graph, encoded)) current.mutable_bytes_list()->add_value(encoded);

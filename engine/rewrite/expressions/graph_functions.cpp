@@ -94,6 +94,24 @@ Value known_elements(const RuleCall& call) {
   return facts.shape.rank() == 0 ? items.at(0) : Value(std::move(items));
 }
 
+Value meets_random(const RuleCall& call) {
+  constexpr size_t most_visited = 12;
+  const Graph& graph = call.graph();
+  const NodeId id = call.node(0);
+  return std::ranges::any_of(graph.uses(id), [&](Use use) {
+    std::vector<NodeId> near{use.node};
+    for (size_t next = 0; next < std::min(near.size(), most_visited); ++next) {
+      const Op& op = *graph.node(near[next]).op;
+      if (next > 0 && (op.has(Op::Trait::random) || op.has(Op::Trait::seeded))) return true;
+      for (const Port input :
+           graph.inputs(near[next]).first(std::min(graph.inputs(near[next]).size(), most_visited))) {
+        if (input.node != id && !call.workspace.constant_node(input)) near.push_back(input.node);
+      }
+    }
+    return false;
+  });
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -138,6 +156,9 @@ std::vector<RuleFunction> graph_functions() {
       describe_function("eval(n)", "The outputs of a pure node whose inputs are constants.", evaluate_node),
       describe_function("growth(n)", "By how many bytes the model grows if `eval(n)` replaces the node.",
                         growth_of),
+      describe_function("total_growth()",
+                        "By how many bytes all firings so far have made the model's constants grow.",
+                        [](const RuleCall& call) -> Value { return call.workspace.constant_growth(); }),
       describe_function("twin(n)",
                         "An earlier pure node with the same op, attributes, device and inputs, or none.",
                         twin_of),
@@ -155,6 +176,14 @@ std::vector<RuleFunction> graph_functions() {
       describe_function(
           "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
           [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),
+      describe_function("is_seeded(n)", "Whether the node is a stateless random op.",
+                        [](const RuleCall& call) -> Value {
+                          return call.graph().node(call.node(0)).op->has(Op::Trait::seeded);
+                        }),
+      describe_function("meets_random(n)",
+                        "Whether a consumer of the node also reads something made from a random draw in a "
+                        "few steps, such as a dropout's mask.",
+                        meets_random),
       describe_function("is_floating(x)", "Whether the tensor or dtype is of floating point.",
                         [](const RuleCall& call) { return has_dtype(call, is_floating); }),
       describe_function("is_integer(x)", "Whether the tensor or dtype is of integers.",

@@ -4,6 +4,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/notation/node_typing.h"
+#include "engine/rewrite/expressions/float16_range.h"
 #include "engine/rewrite/firing/draft.h"
 #include "engine/rewrite/firing/refusal.h"
 
@@ -47,16 +48,24 @@ bool fit_in_constants(const Tensors& tensors) {
   });
 }
 
-std::optional<Value> evaluated(Workspace& workspace, const Node& node, std::span<const Value> inputs) {
+std::optional<Value> evaluated(Workspace& workspace, const Draft* draft, const Node& node,
+                               std::span<const Value> inputs) {
   const auto is_constant = [&](const Value& input) {
     return !input.port() || workspace.constant_node(*input.port());
   };
   if (!may_evaluate(node) || !std::ranges::all_of(inputs, is_constant)) return std::nullopt;
+  if (node.op->has(Op::Trait::seeded) && draft != nullptr && workspace.is_compiled(draft->root()))
+    return std::nullopt;
   try {
     Tensors values;
     for (const Value& input : inputs) values.push_back(constant_value(workspace, input));
     const Tensors outputs = evaluate(node, values);
     if (!fit_in_constants(outputs)) return std::nullopt;
+    // The graph never computed this constant, so the range of its type may be too narrow for it.
+    if (draft != nullptr && draft->rule.rewriter->numerics <= Numerics::rounding &&
+        leaves_float16_range(node, values, outputs[0]))
+      refuse(Refusal::Reason::not_evaluated, "the {} of constants would leave the range of float16",
+             node.op->name);
     return outputs.size() == 1 ? Value(outputs[0]) : Value(Value::List(outputs.begin(), outputs.end()));
   } catch (const Unsupported&) {
     return std::nullopt;
@@ -85,7 +94,7 @@ Value build_checked(Workspace& workspace, Draft* draft, Node node, std::span<con
     const Value& value = *written.values[slot];
     operands.push_back(value.is_tensor() ? value : to_constant(value, types[slot]));
   }
-  if (std::optional<Value> constant = evaluated(workspace, node, operands)) return *constant;
+  if (std::optional<Value> constant = evaluated(workspace, draft, node, operands)) return *constant;
   if (draft == nullptr) return {};
   const std::vector<std::string_view> roles = input_roles(*node.op, groups, operands.size());
   std::vector<Port> ports(operands.size());
@@ -135,6 +144,8 @@ Tensors evaluate_ahead(Workspace& workspace, NodeId id) {
     refuse(Refusal::Reason::stateful, "'{}' is {}, which is not pure", node.name, node.op->name);
   if (node.attrs.find(no_fold_attr) != nullptr)
     refuse(Refusal::Reason::not_evaluated, "'{}' has {}", node.name, no_fold_attr);
+  if (node.op->has(Op::Trait::seeded) && workspace.is_compiled(node))
+    refuse(Refusal::Reason::not_evaluated, "XLA draws other numbers for '{}' than graft does", node.name);
   try {
     Tensors inputs;
     for (const Port input : graph.inputs(id)) {

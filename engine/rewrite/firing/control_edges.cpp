@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/clusters.h"
 #include "engine/graph/traversal.h"
 #include "engine/rewrite/firing/annotations.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -16,7 +17,7 @@ void check_still_carried(Draft& draft, const PrerequisiteSet& carried, NodeId co
   // A Merge waits for its control inputs but for just one data input, so no other edge can stand in.
   const bool is_merge = draft.graph.node(consumer).op->flow == Flow::merge;
   const PrerequisiteSet lost =
-      is_merge ? carried : without(carried, draft.workspace.prerequisites().before(consumer, dropped));
+      is_merge ? carried : without(carried, draft.workspace.prerequisites().assured(consumer, dropped));
   if (!lost.empty()) refuse_prerequisite(draft.graph, lost.front(), consumer, false);
 }
 
@@ -33,7 +34,7 @@ std::vector<NodeId> needless_controls(Workspace& workspace, NodeId id) {
   if (carrying.empty()) return controls;
 
   const bool is_merge = graph.node(id).op->flow == Flow::merge;
-  PrerequisiteSet held = prerequisites.before(id, controls);
+  PrerequisiteSet held = prerequisites.assured(id, controls);
   // Those that carry most come first, since they make others needless.
   std::ranges::stable_sort(carrying, std::greater(),
                            [&](NodeId control) { return prerequisites.after(control).size(); });
@@ -111,6 +112,8 @@ void check_unpinned(Draft& draft, NodeId id) {
 
 void check_removable(Draft& draft, NodeId id) {
   const Node& node = draft.graph.node(id);
+  if (is_cluster_landmark(node))
+    refuse(Refusal::Reason::cluster, "'{}' is needed to compile its cluster", node.name);
   if (draft.is_named(id) || (node.op->flow == Flow::none && draft.workspace.effect(id) == Effect::none))
     return;
   refuse(Refusal::Reason::stateful, "'{}' is {}, which only a rule that names that op may remove", node.name,

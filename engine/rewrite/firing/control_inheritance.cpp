@@ -98,14 +98,17 @@ class PrerequisiteCarrier {
     while (!set.empty()) {
       const Prerequisite one = set.back();
       set.pop_back();
-      const bool is_own = one.kind == Prerequisite::Kind::flow && graph_.contains(one.node) &&
-                          graph_.node(one.node).op->flow == Flow::none &&
+      const bool is_own = graph_.contains(one.node) && graph_.node(one.node).op->flow == Flow::none &&
                           (draft_.is_new(one.node) || draft_.is_matched(one.node));
-      if (!is_own) plain.push_back(one);
-      if (!is_own || std::ranges::count(expanded, one.node) > 0) continue;
+      const bool stands_for_others = is_own && one.kind == Prerequisite::Kind::flow;
+      const bool hides_others =
+          is_own && one.kind == Prerequisite::Kind::effect && prerequisites_.runs_functions(one.node);
+      if (!stands_for_others) plain.push_back(one);
+      if (!(stands_for_others || hides_others) || std::ranges::count(expanded, one.node) > 0) continue;
       expanded.push_back(one.node);
       std::ranges::copy(prerequisites_.before(one.node), std::back_inserter(set));
-      if (prerequisites_.is_ordered_read(one.node) || draft_.workspace.effect(one.node) == Effect::write)
+      if (stands_for_others &&
+          (prerequisites_.is_ordered_read(one.node) || draft_.workspace.effect(one.node) == Effect::write))
         plain.push_back({Prerequisite::Kind::effect, one.node});
     }
     return as_set(std::move(plain));
@@ -200,9 +203,10 @@ class PrerequisiteCarrier {
     return controls;
   }
 
-  /// A control edge cannot name a port, so only an Identity can tie a node to one side of a Switch.
+  /// A control edge cannot name a port, so only an Identity can tie a node to one side of a Switch, or to
+  /// one output of a function.
   NodeId anchor_on(Port source) {
-    if (graph_.node(source.node).op->flow != Flow::switch_) return source.node;
+    if (!prerequisites_.needs_anchor(source)) return source.node;
     const NodeId anchor =
         draft_.add(make_identity("", graph_.dtype(source)), std::span(&source, 1), "branch");
     prerequisites_.update(anchor);

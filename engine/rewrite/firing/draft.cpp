@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/graph/clusters.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/firing/annotations.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -52,7 +53,7 @@ NodeId Draft::add(Node node, std::span<const Port> inputs, std::string_view role
     node.name = fmt::format("{:.{}}/{}", root_->name, longest_stem, legal_node_name(role));
   node.name = graph.unique_name(legal_node_name(node.name));
   if (node.device.empty()) node.device = root_->device;
-  return graph.add(std::move(node), inputs);
+  return graph.add(joined_to_cluster(std::move(node), *root_), inputs);
 }
 
 Port Draft::to_port(const Value& value, DType like, std::string_view role) {

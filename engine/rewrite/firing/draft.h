@@ -23,7 +23,7 @@ class Draft {
 
   Draft(Workspace& workspace, const Rule& rule, const Match& match);
 
-  /// Named after the root and its role there, and on the root's device.
+  /// Named after the root and its role there, on the root's device and in its cluster.
   NodeId add(Node node, std::span<const Port> inputs, std::string_view role);
   /// The value as a tensor of the graph. A bare number takes the type `like`.
   Port to_port(const Value& value, DType like, std::string_view role);
@@ -40,7 +40,7 @@ class Draft {
   /// Refuses to go on with a node that an action has removed.
   void check_present(NodeId id) const;
 
-  const std::string& root_device() const { return root_->device; }
+  const Node& root() const { return *root_; }
   bool is_new(NodeId id) const { return id >= first_new_; }
   std::vector<NodeId> new_nodes() const;
   bool is_matched(NodeId id) const;

@@ -7,6 +7,7 @@
 #include "engine/rewrite/firing/control_inheritance.h"
 #include "engine/rewrite/firing/draft.h"
 #include "engine/rewrite/firing/evidence.h"
+#include "engine/rewrite/firing/runtime_checks.h"
 #include "engine/rewrite/firing/splice_targets.h"
 #include "engine/rewrite/firing/type_checks.h"
 
@@ -105,6 +106,20 @@ void name_successors(const Draft& draft, Fired& fired) {
   }
 }
 
+int64_t stored_bytes(const Node& node) {
+  const Constant* constant = constant_of(node);
+  return constant != nullptr && !constant->is_opaque() ? static_cast<int64_t>(constant->stored().byte_size())
+                                                       : 0;
+}
+
+void count_growth(Draft& draft, const Changes& changes) {
+  int64_t& growth = draft.workspace.constant_growth();
+  for (const NodeId id : changes.added) growth += stored_bytes(draft.graph.node(id));
+  for (const auto& [id, node] : changes.removed) growth -= stored_bytes(*node);
+  for (const auto& [id, node] : changes.updated)
+    growth += stored_bytes(draft.graph.node(id)) - stored_bytes(*node);
+}
+
 void update_analyses(Draft& draft, const Changes& changes) {
   Workspace& workspace = draft.workspace;
   if (workspace.function_name().empty()) {
@@ -136,20 +151,29 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
   if (options.in_detail) recorder.emplace(draft);
   run_statements(draft);
   if (draft.targets.empty() && draft.remembered.empty()) return fired;
+  if (draft.workspace.is_differentiated()) {
+    refuse(Refusal::Reason::gradient, "the model computes the gradient of the function '{}'",
+           draft.workspace.function_name());
+  }
   check_actions_spare_targets(draft);
   if (!draft.is_restructured) remove_unused_locals(draft);
   if (recorder) recorder->record_before();
   settle_edits(draft);
-  if (!draft.is_restructured) check_new_nodes(draft);
+  if (!draft.is_restructured) {
+    check_new_nodes(draft);
+    check_place(draft);
+    check_kernels(draft);
+  }
   if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
   for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {
     check_consumer_types(draft.graph, id);
-    forget_output_shapes(draft.graph, id);
+    forget_recorded_shapes(draft.workspace.model(), draft.graph, id);
   }
   if (recorder) fired.firing.evidence = recorder->record_after();
   collect_unused(draft);
   fired.changes = edit.commit();
   if (recorder) name_successors(draft, fired);
+  count_growth(draft, fired.changes);
   update_analyses(draft, fired.changes);
   return fired;
 }

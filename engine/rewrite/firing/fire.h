@@ -6,9 +6,10 @@
 #include "engine/rewrite/matcher.h"
 
 // One firing, and every guarantee of docs/guarantees.md. The replacement is built as a draft (draft.h),
-// checked for types (type_checks.h), given the branches and order of what it replaces
-// (control_inheritance.h), spliced in (splice_targets.h) and recorded (evidence.h). Any step may throw a
-// Refusal, which leaves the graph as it was. No rule has to repeat these checks, and none can avoid them.
+// checked for types (type_checks.h) and against what TensorFlow can run (runtime_checks.h), given the
+// branches and order of what it replaces (control_inheritance.h), spliced in (splice_targets.h) and recorded
+// (evidence.h). Any step may throw a Refusal, which leaves the graph as it was. No rule has to repeat these
+// checks, and none can avoid them.
 
 namespace graft {
 

@@ -25,6 +25,9 @@ struct Refusal {
     unknown_value,
     not_evaluated,
     invalid_node,
+    no_kernel,
+    cluster,
+    gradient,
   };
 
   Reason reason;

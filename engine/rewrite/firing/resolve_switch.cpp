@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/graph/clusters.h"
 #include "engine/graph/traversal.h"
 #include "engine/rewrite/firing/control_edges.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -55,7 +56,7 @@ class DeadBranch {
 void become_identity(Draft& draft, NodeId id, Port source) {
   Graph& graph = draft.graph;
   const DType dtype = graph.dtype({id});
-  Node identity = make_identity(graph.name(id), dtype);
+  Node identity = joined_to_cluster(make_identity(graph.name(id), dtype), graph.node(id));
   if (is_reference(dtype)) identity.op = &op_named("RefIdentity");
   identity.device = graph.node(id).device;
   for (const Port input : graph.inputs(id)) draft.released.push_back(input.node);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/clusters.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/rewrite/firing/annotations.h"
@@ -79,12 +80,23 @@ std::optional<Refusal> forwarding_obstacle(Draft& draft, const Swap& swap) {
     return because(Refusal::Reason::pinned, "is an input, an output, an initializer or kept");
   }
   const size_t waiting = swap.leaves ? graph.control_consumers(id).size() : 0;
-  const bool from_switch =
-      waiting > 0 && std::ranges::any_of(swap.target->tensors, [&](Port tensor) {
-        return tensor.node != no_node && graph.node(tensor.node).op->flow == Flow::switch_;
-      });
-  if (from_switch && graph.node(id).op->flow != Flow::switch_) {
-    return because(Refusal::Reason::control_flow, "ties its control consumers to one side of a Switch");
+  const Prerequisites& prerequisites = draft.workspace.prerequisites();
+  for (const Port tensor : swap.target->tensors) {
+    if (tensor.node == no_node) continue;
+    if (!draft.is_new(tensor.node) && leads_out_of_cluster(graph, id))
+      return because(Refusal::Reason::cluster, "is a result of a cluster that is compiled");
+    if (waiting == 0) continue;
+    if (prerequisites.needs_anchor(tensor) && !prerequisites.needs_anchor({id})) {
+      return graph.node(tensor.node).op->flow == Flow::switch_
+                 ? because(Refusal::Reason::control_flow,
+                           "ties its control consumers to one side of a Switch")
+                 : because(Refusal::Reason::side_effect,
+                           "ties its control consumers to one output of a function");
+    }
+    const auto is_interface = [&](NodeId other) { return draft.workspace.is_interface(other); };
+    if (is_interface(tensor.node) && !prerequisites.after(tensor.node).empty() &&
+        std::ranges::any_of(graph.control_consumers(id), is_interface))
+      return because(Refusal::Reason::side_effect, "makes its function wait for an argument");
   }
   if (swap.controls.empty()) return std::nullopt;
   for (const Use use : graph.uses(id)) {
@@ -209,7 +221,7 @@ void move_into_place(Draft& draft, Swap& swap) {
   while (!graph.control_inputs(id).empty()) graph.remove_control(graph.control_inputs(id).back(), id);
   Node node = *successor.node;
   node.name = graph.name(id);
-  if (node.device == draft.root_device()) node.device = graph.node(id).device;
+  if (node.device == draft.root().device) node.device = graph.node(id).device;
   graph.update(id, std::move(node));
   graph.set_inputs(id, successor.inputs);
   for (const NodeId control : successor.control_inputs) graph.add_control(control, id);

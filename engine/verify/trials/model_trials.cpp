@@ -11,6 +11,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/orders.h"
 
 namespace graft {
 namespace {
@@ -126,7 +127,11 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
     return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
            !idle_nodes(pair.reference, sides.reference_coverage()).empty();
   };
-  return run_trials(pair, std::move(plans), trials);
+  TrialReport report = run_trials(pair, std::move(plans), trials);
+  if (report.difference) return report;
+  report.difference = difference_by_order(pair, report.calls, options.seed);
+  report.is_race = report.difference.has_value();
+  return report;
 }
 
 Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points, uint64_t seed) {
@@ -157,6 +162,9 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
   verdict.status = report.difference ? Verdict::Status::different
                    : checked_any     ? Verdict::Status::equivalent
                                      : Verdict::Status::unverified;
+  if (report.is_race)
+    verdict.reasons.emplace_back(
+        "that is in an order of reads and writes that TensorFlow may take, and that the original rules out");
   if (verdict.outputs.empty()) verdict.reasons.emplace_back("the model has no outputs");
   for (const auto& [reason, outputs] : unchecked) {
     note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));

@@ -87,6 +87,7 @@ Runner::Runner(const Model& model, Options options)
 SessionOptions Runner::session_options() {
   SessionOptions options{.seed = options_.seed, .random_names = options_.random_names};
   options.limits = trial_limits();
+  options.order_seed = options_.order_seed;
   options.evaluate_pure = [this](const Node& node, std::span<const Tensor> inputs) {
     return evaluate_watched(node, inputs);
   };

@@ -45,6 +45,8 @@ class Runner {
     std::optional<uint64_t> jitter{};
     /// Makes the nudges this large, relatively.
     double jitter_reach = 0;
+    /// See SessionOptions.
+    uint64_t order_seed = 0;
   };
 
   Runner(const Model& model, Options options);

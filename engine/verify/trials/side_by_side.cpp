@@ -8,6 +8,7 @@
 #include "engine/graph/searches.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/orders.h"
 
 namespace graft {
 namespace {
@@ -227,7 +228,7 @@ std::optional<Difference> difference_after(const ModelPair& pair, std::span<cons
   std::vector<OutputResult> results;
   for (const ModelCall& call : calls) results = sides.run(call);
   const auto differed = std::ranges::find(results, ResultKind::differed, &OutputResult::kind);
-  return differed == results.end() ? std::nullopt : differed->comparison.difference;
+  return differed == results.end() ? difference_by_order(pair, calls, seed) : differed->comparison.difference;
 }
 
 }  // namespace graft

@@ -85,7 +85,8 @@ class SideBySide {
   std::vector<ModelCall> history_;
 };
 
-/// The first difference that the last of these calls shows, made in order on fresh models.
+/// The first difference that the last of these calls shows, made in order on fresh models; or else one that
+/// another order of effects makes.
 std::optional<Difference> difference_after(const ModelPair& pair, std::span<const ModelCall> calls,
                                            const Tolerance& tolerance, uint64_t seed);
 

@@ -60,6 +60,7 @@ class TrialSeries {
         ran |= try_entry(entry, round);
       report_.trials += ran ? 1 : 0;
     }
+    if (!report_.difference) report_.calls = sides_.history();
     report_.reference_coverage = sides_.reference_coverage();
     report_.candidate_coverage = sides_.candidate_coverage();
     return std::move(report_);

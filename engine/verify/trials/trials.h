@@ -51,9 +51,11 @@ struct TrialReport {
   int trials = 0;
   /// By entry point and output.
   std::vector<std::vector<OutputTally>> outputs{};
-  /// The first, and the calls that show it.
+  /// The first, and the calls that show it. Without one, the calls since the models were last started afresh.
   std::optional<Difference> difference{};
   std::vector<ModelCall> calls{};
+  /// Whether it shows only in another order of reads and writes.
+  bool is_race = false;
   /// Whether the sides never differed in a single bit, the sign of zero aside.
   bool is_exact = true;
   /// How many runs were set aside as unstable.

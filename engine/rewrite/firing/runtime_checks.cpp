@@ -1,0 +1,105 @@
+#include "engine/rewrite/firing/runtime_checks.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/analysis/tensorflow_kernels.h"
+#include "engine/base/text.h"
+#include "engine/graph/clusters.h"
+#include "engine/rewrite/firing/refusal.h"
+
+namespace graft {
+namespace {
+
+/// As they were before any action.
+template <typename Holds>
+bool any_matched(const Draft& draft, const Holds& holds) {
+  return std::ranges::any_of(draft.match.nodes, [&](NodeId id) {
+    const auto former = std::ranges::find(draft.remembered, id, &Excerpt::Entry::id);
+    if (former != draft.remembered.end()) return holds(*former->node);
+    return draft.graph.contains(id) && holds(draft.graph.node(id));
+  });
+}
+
+void check_has_kernel(Draft& draft, const Node& node) {
+  const int producer = draft.workspace.model().producer;
+  if (node.op->deprecated_at && *node.op->deprecated_at <= producer)
+    refuse(Refusal::Reason::no_kernel, "TensorFlow rejects {} in a graph of version {}", node.op->name,
+           producer);
+  const Runtime runtime = draft.workspace.is_compiled(node) ? Runtime::xla : Runtime::cpu;
+  if (has_tensorflow_kernel(node, runtime)) return;
+  // Such a model is meant for another device.
+  const auto lacks_kernel = [&](const Node& matched) { return !has_tensorflow_kernel(matched, runtime); };
+  if (runtime == Runtime::cpu &&
+      (lowercase(node.device).find("gpu") != std::string::npos || any_matched(draft, lacks_kernel)))
+    return;
+  std::vector<std::string> types;
+  for (const auto& [name, value] : node.attrs) {
+    if (value.kind() == AttrValue::Kind::dtype) types.push_back(fmt::format("{}={}", name, to_string(value)));
+  }
+  refuse(Refusal::Reason::no_kernel, "TensorFlow has no {} kernel for {}({})",
+         runtime == Runtime::cpu ? "CPU" : "XLA", node.op->name, join(types, ", "));
+}
+
+/// `consumers` is asked only where there is a fault, since there may be many.
+template <typename Consumers>
+void check_fusion(Draft& draft, Port tensor, const Consumers& consumers) {
+  const Graph& graph = draft.graph;
+  const NodeId id = draft.workspace.behind_identities(tensor).node;
+  const Node& product = graph.node(id);
+  const std::string_view fault = fused_kernel_fault(graph, id, draft.workspace.shapes());
+  if (fault.empty() || draft.workspace.is_compiled(product)) return;
+  const auto fuses = [&](Use use) { return use.slot == 0 && are_fused(product, graph.node(use.node)); };
+  if (!(is_fused_product(product) && draft.is_new(id)) && std::ranges::none_of(consumers(), fuses)) return;
+  // Where the product was fused already, nothing gets worse.
+  if (std::ranges::any_of(graph.uses(id), [&](Use use) { return !draft.is_new(use.node) && fuses(use); }))
+    return;
+  refuse(Refusal::Reason::no_kernel, "TensorFlow would run '{}' and its bias as one kernel, and {}",
+         product.name, fault);
+}
+
+}  // namespace
+
+void check_place(Draft& draft) {
+  const Graph& graph = draft.graph;
+  const auto check_buffer = [&](NodeId id) {
+    if (draft.workspace.is_overwritten(id))
+      refuse(Refusal::Reason::side_effect, "an op may write into the buffer of '{}'", graph.name(id));
+  };
+  for (const auto& [id, shapes] : draft.edited) {
+    if (graph.contains(id)) check_buffer(id);
+  }
+  for (const Draft::Target& target : draft.targets) {
+    if (!target.tensors.empty()) check_buffer(target.node);
+    for (const Port tensor : target.tensors) {
+      if (tensor.node != no_node) check_buffer(tensor.node);
+    }
+    const Node& node = graph.node(target.node);
+    if (any_matched(draft, [&](const Node& matched) { return !in_same_cluster(matched, node); }))
+      refuse(Refusal::Reason::cluster,
+             "the match at '{}' reaches across the edge of a cluster that is compiled", node.name);
+  }
+}
+
+void check_kernels(Draft& draft) {
+  const Graph& graph = draft.graph;
+  for (const auto& [id, shapes] : draft.edited) {
+    if (graph.contains(id)) check_has_kernel(draft, graph.node(id));
+  }
+  for (const NodeId id : draft.new_nodes()) {
+    const Node& node = graph.node(id);
+    if (constant_of(node) != nullptr) continue;
+    check_has_kernel(draft, node);
+    if (is_fused_product(node)) check_fusion(draft, {id}, [&] { return graph.uses(id); });
+    if (!graph.inputs(id).empty())
+      check_fusion(draft, graph.input(id, 0), [&] { return std::array{Use{id, 0}}; });
+  }
+  for (const Draft::Target& target : draft.targets) {
+    // TensorFlow fuses through an Identity too.
+    if (!target.tensors.empty() && target.tensors[0].node != no_node &&
+        !graph.node(target.node).is("Identity"))
+      check_fusion(draft, target.tensors[0], [&] { return graph.uses(target.node); });
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/graph/model.h"
+
+namespace graft {
+
+/// The model with no more order among its nodes than TensorFlow is sure to keep. Calls are inlined so that
+/// each node waits only for its own inputs, and an If or a Case becomes a Switch and Merges. So does the
+/// first iteration of a While; each later one waits for the effects of the one before it anyway.
+Model lowered(Model model);
+
+}  // namespace graft

@@ -1,0 +1,104 @@
+#include "engine/verify/trials/orders.h"
+
+#include <algorithm>
+
+#include "engine/graph/calls.h"
+#include "engine/graph/searches.h"
+#include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
+#include "engine/verify/trials/lowering.h"
+
+namespace graft {
+namespace {
+
+bool writes_a_resource(const Node& node) {
+  const auto takes_handle = [](const ArgDef& input) {
+    return input.is_reference || input.type == DType::resource;
+  };
+  return node.op->effect == Effect::write && std::ranges::any_of(node.op->inputs, takes_handle);
+}
+
+/// Only then can the order of its nodes matter.
+bool writes_state_when_called(const Model& model, std::span<const EntryPoint> entry_points) {
+  const Graph& graph = model.graph;
+  if (nodes_where(graph, [&](NodeId id) { return holds_state(*graph.node(id).op); }).empty()) return false;
+  std::vector<NodeId> outputs;
+  for (const EntryPoint& entry : entry_points)
+    std::ranges::copy(find_nodes_of(graph, fetches_for(entry, &Counterpart::result)),
+                      std::back_inserter(outputs));
+  const std::vector<bool> runs = ancestors(graph, outputs);
+  if (std::ranges::any_of(graph.nodes(),
+                          [&](NodeId id) { return runs[id] && writes_a_resource(graph.node(id)); }))
+    return true;
+  return std::ranges::any_of(functions_run_by(graph, runs, model.functions), [&](const std::string& name) {
+    const Graph& body = model.functions.at(name).body;
+    return !nodes_where(body, [&](NodeId id) { return writes_a_resource(body.node(id)); }).empty();
+  });
+}
+
+/// Each output of each call, with its label.
+using Answers = std::vector<std::pair<std::string_view, Fetched>>;
+
+std::optional<Difference> first_difference(const Answers& plain, const Answers& other) {
+  for (size_t i = 0; i < plain.size(); ++i) {
+    const auto& [label, expected] = plain[i];
+    const Fetched& actual = other[i].second;
+    // A run that broke off may have made only some of its writes.
+    if (expected.outcome != Fetched::Outcome::computed || actual.outcome != Fetched::Outcome::computed) break;
+    if (!expected.value.valid() || expected.value.object()) continue;
+    std::optional<Difference> difference =
+        compare_tensors(expected.value, actual.value, Tolerance::of_rounded_model()).difference;
+    if (!difference) continue;
+    difference->output = label;
+    return difference;
+  }
+  return std::nullopt;
+}
+
+std::optional<Difference> variation_of(const ModelPair& pair, std::string Counterpart::* side,
+                                       std::span<const ModelCall> calls, uint64_t seed, uint64_t orders,
+                                       int64_t most_work) {
+  Model model = side == &Counterpart::reference ? pair.reference : pair.candidate;
+  int64_t work = 0;
+  const auto answers = [&](uint64_t order) {
+    Runner runner(model, {.seed = seed, .order_seed = order});
+    Answers all;
+    for (const ModelCall& call : calls) {
+      const EntryPoint& entry = pair.entry_points[call.entry];
+      std::vector<Fetched> outputs =
+          runner.run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side));
+      for (size_t i = 0; i < outputs.size(); ++i)
+        all.emplace_back(entry.outputs[i].label, std::move(outputs[i]));
+    }
+    work += runner.work();
+    return all;
+  };
+  const Answers plain = answers(0);
+  for (const EntryPoint& entry : pair.entry_points)
+    std::ranges::copy(fetches_for(entry, side), std::back_inserter(model.boundary.kept));
+  model = lowered(std::move(model));
+  for (uint64_t order = 1; order <= orders && (order <= 2 || work < most_work); ++order) {
+    if (std::optional<Difference> difference = first_difference(plain, answers(order))) return difference;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Difference> difference_by_order(const ModelPair& pair, std::span<const ModelCall> calls,
+                                              uint64_t seed) {
+  constexpr size_t most_calls = 12;
+  constexpr int64_t work = 100'000'000;
+  constexpr uint64_t orders = 16;
+  // Far more orders go to clearing the reference, so that a race of its own is not blamed on the candidate.
+  constexpr uint64_t thoroughness = 16;
+  if (!writes_state_when_called(pair.candidate, pair.entry_points)) return std::nullopt;
+  calls = calls.first(std::min(calls.size(), most_calls));
+  std::optional<Difference> difference = variation_of(pair, &Counterpart::result, calls, seed, orders, work);
+  if (difference &&
+      variation_of(pair, &Counterpart::reference, calls, seed, orders * thoroughness, work * thoroughness))
+    difference.reset();
+  return difference;
+}
+
+}  // namespace graft
