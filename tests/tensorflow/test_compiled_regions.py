@@ -80,7 +80,9 @@ COMPILED = {
     ),
     "no fused op": lambda x: tf.nn.relu(tf.nn.bias_add(x @ W, B)),
 }
-FOLD_ALL = "rules: [{id: fold, match: 'n = _(const _xs...)', where: n.op != 'Const' and pure(n), replace: n = eval(n)}]"
+FOLD_ALL = """
+rules: [{id: fold, match: 'n = _(const _xs...)', where: n.op != 'Const' and pure(n), replace: n = eval(n)}]
+"""
 
 
 @pytest.mark.parametrize("name", COMPILED)

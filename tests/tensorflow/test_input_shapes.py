@@ -84,7 +84,8 @@ def test_a_node_that_fixes_the_size_is_named(graft, tmp_path, name):
 
 def test_a_rule_may_mend_the_node_that_fixes_the_size(graft, tmp_path):
     save_for_one_row(tmp_path / "model", FIXED["a size"][0])
-    rule = "rules: [{id: open, numerics: changes, match: 'y = Reshape(x, [1, 8])', replace: 'y = Reshape(x, [-1, 8])'}]"
+    rule = """rules:
+      - {id: open, numerics: changes, match: 'y = Reshape(x, [1, 8])', replace: 'y = Reshape(x, [-1, 8])'}"""
     (tmp_path / "open.yaml").write_text(rule)
     graft(
         "rewrite",

@@ -81,7 +81,7 @@ def test_the_verdict_sees_an_order_that_was_lost(graft, tmp_path, save, containe
             node.input[:] = [name for name in node.input if not name.startswith("^")]
     path.write_bytes(broken.SerializeToString())
     said = graft("verify", tmp_path / "model", tmp_path / "out", expect=None)
-    # A tf.function makes the results of a branch or a loop wait for its writes, so there the data edge is enough.
+    # A tf.function makes a branch's or a loop's results wait for its writes, so there a data edge is enough.
     assert ("order of reads and writes" if save is save_read_then_write else "equivalent") in said.stdout
 
 

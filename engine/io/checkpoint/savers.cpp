@@ -47,17 +47,16 @@ void mark_disputes(SaverChoice& chosen, const SaverChoice& rival) {
 
 std::optional<RestorePlan> plan_best_restore(Model& model, const Checkpoint* checkpoint) {
   const Graph& graph = model.graph;
-  const std::optional<NodeId> named =
-      model.saver ? find_node_of(graph, model.saver->restore_op) : std::nullopt;
+  const NodeId named = model.saver ? find_node_of(graph, model.saver->restore_op).value_or(no_node) : no_node;
   std::vector<SaverChoice> choices;
-  if (named) {
-    choices.push_back(try_saver(model, *named, checkpoint));
+  if (named != no_node) {
+    choices.push_back(try_saver(model, named, checkpoint));
     if (choices[0].fit.first || model.kind == Model::Kind::saved_model) return std::move(choices[0].plan);
   }
   for (const NodeId id : graph.nodes()) {
     if (id != named && is_restore_op(graph, id)) choices.push_back(try_saver(model, id, checkpoint));
   }
-  if (!named) model.saver.reset();
+  if (named == no_node) model.saver.reset();
   if (choices.empty()) return std::nullopt;
   SaverChoice& best = *std::ranges::max_element(choices, {}, &SaverChoice::fit);
   for (const SaverChoice& rival : choices) {
