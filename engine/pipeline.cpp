@@ -186,6 +186,11 @@ Outcome run_rewrite_job(const RewriteJob& job) {
       mapped(job.imports, [](const auto& entry) { return load_model(entry.second); });
   check_overwriting(files_of(job, format, rules, loaded, imported));
   const Original original(loaded, job.loading);
+  const std::vector<Original> imported_originals =
+      mapped(imported, [](const Model& other) { return Original(other, {}); });
+  if (!options.freezing.freeze_variables && loaded.variables.empty() && loaded.tables.empty() &&
+      imported.empty())
+    loaded.notes.emplace_back("--no-freeze has no effect, since no variable has a saved value; leave it out");
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);
@@ -196,9 +201,13 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   audit.options = job.flags;
   audit.output.path = job.out.string();
   audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
-  if (outcome.status == Outcome::Status::accepted && !job.out.empty())
-    std::ranges::move(notes_on_saving(original, outcome.model, job.out, format),
+  if (outcome.status == Outcome::Status::accepted && !job.out.empty()) {
+    const auto replaced = std::ranges::find_if(
+        imported_originals, [&](const Original& other) { return is_in_place(other, job.out, format); });
+    std::ranges::move(notes_on_saving(replaced != imported_originals.end() ? *replaced : original,
+                                      outcome.model, job.out, format),
                       std::back_inserter(audit.notes));
+  }
   Stages writing(options, audit.timings);
   if (wants_digests) {
     writing.run("digest", [&] {

@@ -2,6 +2,8 @@ pack: batch-norm
 version: 1.1.0
 description: Folds batch norms, fused or spelt as arithmetic, into the weights and biases before them.
 # No rule folds a scale that meets a random mask: strip-training knows a dropout by that scale.
+params:
+  max_bytes: 1048576  # How much copies of weights that several nodes share may add to the model.
 patterns:
   # An op whose output channels are each a weighted sum, by constant weights.
   weighted(): Conv2D|Conv3D|DepthwiseConv2dNative|MatMul|BatchMatMulV2(_, const _weights)
@@ -42,6 +44,7 @@ rules:
           epsilon=epsilon, is_training=false, data_format=layout)
     where:
       - w.dtype == gamma.dtype
+      - &fits len(w.consumers) == 1 or total_growth() + bytes(w) <= max_bytes
       - is_finite(Max(Abs(w), range(w.rank)) * gamma * Rsqrt(variance + epsilon))
       - is_finite(beta - mean * (gamma * Rsqrt(variance + epsilon)))
     replace: |
@@ -151,6 +154,8 @@ rules:
       - is_floating(c) and len(c.consumers) == 1 and s.rank <= c.rank and not meets_random(y)
       - s.size == 1 or (s.size == bias.size and s.shape[-1] == bias.size)
       - is_finite(bias * (s if y.op == 'Mul' else 1 / s))
+      # The scaled product could overflow before the bias brings it back.
+      - c.dtype != float16 or all(Abs(s if y.op == 'Mul' else 1 / s) <= 1)
     replace: |
       scale = Reshape(s if y.op == 'Mul' else 1 / s, [-1])
       y = BiasAdd(c * scale, bias * scale)
@@ -177,6 +182,7 @@ rules:
         s.size == 1 or (s.size == s.shape[-1 if layout[-1:] == 'C' else 1 - w.rank]
                         and s.size == (prod(w.shape[2:]) if c.op == 'DepthwiseConv2dNative' else w.shape[-1]))
       - is_finite(Max(Abs(w), range(w.rank)) * (s if y.op == 'Mul' else 1 / s))
+      - *fits
     replace: |
       dims = w.shape[2:] if c.op == 'DepthwiseConv2dNative' and s.size > 1 else [-1]
       w = w * Reshape(s if y.op == 'Mul' else 1 / s, dims)
@@ -212,6 +218,7 @@ rules:
       - is_floating(c) and w.dtype == s.dtype and s.rank <= c.rank and not meets_random(y)
       - s.size == 1 or (s.size == s.shape[-1] and s.size == c.shape[-1])
       - is_finite(Max(Abs(w), range(w.rank)) * (s if y.op == 'Mul' else 1 / s))
+      - *fits
     replace: |
       w = w * Reshape(s if y.op == 'Mul' else 1 / s, [-1, 1] if flipped else [-1])
       y = c

@@ -14,7 +14,7 @@ rules:
       - not (matches(n.op, 'Quant|Dequant') and is_floating(n))
       - not (n.op == 'Cast' and is_floating(n) and n.rank >= 2 and growth(n) > 0 and n.attrs.SrcT != bool)
       # A dropout's draws and its scale must stay, for strip-training to know it by.
-      - not is_seeded(n) and not (n.op in ['Mul', 'RealDiv'] and n.rank > 0 and meets_random(n))
+      - not is_seeded(n) and not (n.op in ['Mul', 'RealDiv'] and meets_random(n))
     replace: n = eval(n)
     tests:
       - given: |

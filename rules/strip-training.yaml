@@ -63,6 +63,7 @@ rules:
       y = masked(scaled, test, level)
     where:
       - is_floating(x) and factor.size == 1 and level.size == 1
+      - &keeps_shape fill_unknown(y.shape == x.shape, true)  # The mask may have broadcast x.
       - >-
         abs((1 - max(known(level)) if test.op == 'GreaterEqual' else max(known(level)))
             * max(known(factor)) ** (1 if scaled.op == 'Mul' else -1) - 1)
@@ -84,6 +85,11 @@ rules:
           a = Placeholder(dtype=float32, shape=[?, 4])
           y = SelectV2(GreaterEqual(RandomUniform(Shape(a), dtype=float32), 0.2), a * 4.0, 0.0)
         expect: unchanged
+      - description: The mask makes several samples of one row.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 4])
+          y = SelectV2(GreaterEqual(RandomUniform([5, 4], dtype=float32), 0.2), a * 1.25, 0.0)
+        expect: unchanged
       - description: The draws are not between 0 and 1.
         given: |
           a = Placeholder(dtype=float32, shape=[?, 4])
@@ -99,10 +105,12 @@ rules:
     description: The same, where the share is not known before the graph runs.
     numerics: changes
     match: y = masked(over(x, keep), test, level)
-    where: >-
-      keep == level if test.op != 'GreaterEqual' else
-      (keep.op == 'Sub' and known(keep.inputs[0]) == 1 and keep.inputs[1] == level)
-      or (level.op == 'Sub' and known(level.inputs[0]) == 1 and level.inputs[1] == keep)
+    where:
+      - *keeps_shape
+      - >-
+        keep == level if test.op != 'GreaterEqual' else
+        (keep.op == 'Sub' and known(keep.inputs[0]) == 1 and keep.inputs[1] == level)
+        or (level.op == 'Sub' and known(level.inputs[0]) == 1 and level.inputs[1] == keep)
     replace: y = x
     tests:
       - given: |
@@ -133,7 +141,9 @@ rules:
     description: A dropout that keeps everything does nothing, and other rules may have removed its scale of one.
     numerics: changes
     match: y = masked(x, test, level)
-    where: level.size == 1 and max(known(level)) == (0 if test.op == 'GreaterEqual' else 1)
+    where:
+      - *keeps_shape
+      - level.size == 1 and max(known(level)) == (0 if test.op == 'GreaterEqual' else 1)
     replace: y = x
     tests:
       - given: |

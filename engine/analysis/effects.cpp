@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/analysis/buffers.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
@@ -28,17 +29,29 @@ Effect Effects::of(const Graph& graph, NodeId id) {
   return reads_reference || reads_changing_buffer(graph, id) ? Effect::read : effect;
 }
 
-const Effects::Buffers& Effects::buffers_in(const Graph& graph) {
-  const auto [entry, is_new] = buffers_.try_emplace(&graph);
-  if (!is_new) return entry->second;
-  if (!writes_in_place_) writes_in_place_ = main_ != nullptr && writes_in_place(*main_, library_);
-  entry->second.of_references = reference_aliases(graph);
-  if (*writes_in_place_) entry->second.overwritten = overwritten_nodes(graph, library_);
+const std::vector<bool>& Effects::references_in(const Graph& graph) {
+  const auto [entry, is_new] = references_.try_emplace(&graph);
+  if (is_new) entry->second = reference_aliases(graph);
   return entry->second;
 }
 
+const std::vector<bool>& Effects::overwritten_in(const Graph& graph) {
+  static const std::vector<bool> none;
+  if (!overwritten_) {
+    overwritten_.emplace();
+    for (const auto& [holder, writers] : model_ != nullptr ? find_overwriters(*model_) : Overwriters())
+      (*overwritten_)[holder] = mapped(writers, [](const auto& writer) { return writer != nullptr; });
+  }
+  const auto found = overwritten_->find(&graph);
+  return found == overwritten_->end() ? none : found->second;
+}
+
+void Effects::forget_overwritten() {
+  if (overwritten_ && !overwritten_->empty()) overwritten_.reset();
+}
+
 bool Effects::is_overwritten(const Graph& graph, NodeId id) {
-  const std::vector<bool>& overwritten = buffers_in(graph).overwritten;
+  const std::vector<bool>& overwritten = overwritten_in(graph);
   return id < overwritten.size() && overwritten[id];
 }
 
@@ -49,8 +62,7 @@ bool Effects::reads_changing_buffer(const Graph& graph, NodeId id) {
       return input.node < marks.size() ? marks[input.node] : may_share_buffer(graph.node(input.node));
     });
   };
-  const Buffers& buffers = buffers_in(graph);
-  return reads_one_of(buffers.of_references) || reads_one_of(buffers.overwritten);
+  return reads_one_of(references_in(graph)) || reads_one_of(overwritten_in(graph));
 }
 
 std::vector<bool> Effects::before_writes(const Graph& graph) {
@@ -85,11 +97,11 @@ void Effects::note_arguments_after_effects(const Graph& caller) {
 }
 
 bool Effects::follows_effect(const Graph& graph, NodeId id) {
-  if (main_ == nullptr || !graph.node(id).is("_Arg")) return false;
+  if (model_ == nullptr || !graph.node(id).is("_Arg")) return false;
   if (!arguments_after_effects_) {
     arguments_after_effects_.emplace();
-    note_arguments_after_effects(*main_);
-    for (const std::string& name : callers_first(*main_, library_))
+    note_arguments_after_effects(model_->graph);
+    for (const std::string& name : callers_first(model_->graph, library_))
       note_arguments_after_effects(library_.at(name).body);
   }
   return arguments_after_effects_->contains({&graph, id});

@@ -15,7 +15,7 @@ class Effects {
  public:
   explicit Effects(const FunctionLibrary& library) : library_(library) {}
   /// Also knows what the callers of a function do.
-  explicit Effects(const Model& model) : library_(model.functions), main_(&model.graph) {}
+  explicit Effects(const Model& model) : library_(model.functions), model_(&model) {}
 
   const FunctionLibrary& library() const { return library_; }
   Effect of(const Graph& graph, NodeId id);
@@ -31,22 +31,20 @@ class Effects {
   bool follows_effect(const Graph& graph, NodeId id);
   /// After function bodies changed.
   void forget();
+  /// After a function's body was copied into a graph.
+  void forget_overwritten();
 
  private:
-  /// By id, as the graph was when first seen.
-  struct Buffers {
-    std::vector<bool> of_references;
-    std::vector<bool> overwritten;
-  };
-
-  const Buffers& buffers_in(const Graph& graph);
+  /// Each is by id, as the graph was when first seen, and may be empty.
+  const std::vector<bool>& references_in(const Graph& graph);
+  const std::vector<bool>& overwritten_in(const Graph& graph);
   bool reads_changing_buffer(const Graph& graph, NodeId id);
   void note_arguments_after_effects(const Graph& caller);
 
   const FunctionLibrary& library_;
-  const Graph* main_ = nullptr;
-  std::map<const Graph*, Buffers> buffers_;
-  std::optional<bool> writes_in_place_;
+  const Model* model_ = nullptr;
+  std::map<const Graph*, std::vector<bool>> references_;
+  std::optional<std::map<const Graph*, std::vector<bool>>> overwritten_;
   std::map<std::string, Effect> of_functions_;
   std::optional<std::set<std::pair<const Graph*, NodeId>>> arguments_after_effects_;
 };

@@ -31,9 +31,9 @@ bool passes_handles_on(const Node& node) {
 class HandleTracer {
  public:
   HandleTracer(const Graph& graph, const FunctionLibrary& library,
-               const std::map<std::string, HandleFlow>& callees, bool has_in_place_ops)
+               const std::map<std::string, HandleFlow>& callees, const Overwriters& overwriters)
       : graph_(graph), library_(library), callees_(callees) {
-    if (has_in_place_ops) overwritten_ = overwritten_nodes(graph, library);
+    if (overwriters.contains(&graph)) overwriters_ = overwriters.at(&graph);
   }
 
   HandleFlow trace(const std::map<std::string, Access>& declared_in_functions) {
@@ -71,8 +71,8 @@ class HandleTracer {
       const bool is_handle = given == DType::resource || taken == DType::resource || is_reference(taken);
       if (!is_handle && !is_reference(given) && !(taken == DType::invalid && may_be_handle(input))) continue;
       const bool hands_out_buffer = is_handle ? node.is("ReadVariableOp") : may_share_buffer(node);
-      if (hands_out_buffer && !overwritten_.empty() && (overwritten_[id] || node.op->has(Trait::in_place))) {
-        note(input, {Access::Kind::escape, id, graph_.shared_node(id)});
+      if (hands_out_buffer && id < overwriters_.size() && overwriters_[id]) {
+        note(input, {Access::Kind::escape, id, overwriters_[id]});
       } else if (!is_handle && taken != DType::invalid) {
         note(input, {Access::Kind::read, id, graph_.shared_node(id)});
       } else if (passes_handles_on(node)) {
@@ -186,8 +186,8 @@ class HandleTracer {
   const Graph& graph_;
   const FunctionLibrary& library_;
   const std::map<std::string, HandleFlow>& callees_;
-  /// The nodes whose buffer, which may be a variable's own, an op writes into.
-  std::vector<bool> overwritten_;
+  /// By id: what writes into the node's buffer, which may be a variable's own.
+  std::span<const std::shared_ptr<const Node>> overwriters_;
   /// Until `gather`, its `group_of` gives places in `parents_`.
   HandleFlow flow_;
   std::vector<size_t> parents_;
@@ -210,12 +210,12 @@ std::optional<size_t> HandleFlow::find(Port port) const {
 }
 
 ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph, model.functions)) {
-  const bool in_place = writes_in_place(model.graph, model.functions);
+  const Overwriters overwriters = find_overwriters(model);
   std::map<std::string, Access> declared;
   for (const std::string& name : order) {
     const Graph& body = model.functions.at(name).body;
     const HandleFlow& flow = functions[name] =
-        HandleTracer(body, model.functions, functions, in_place).trace({});
+        HandleTracer(body, model.functions, functions, overwriters).trace({});
     for (const HandleGroup& group : flow.groups) {
       for (const NodeId id : group.holders) {
         if (const auto identity = resource_identity(body.node(id)))
@@ -223,7 +223,7 @@ ModelHandles::ModelHandles(const Model& model) : order(callees_first(model.graph
       }
     }
   }
-  main = HandleTracer(model.graph, model.functions, functions, in_place).trace(declared);
+  main = HandleTracer(model.graph, model.functions, functions, overwriters).trace(declared);
 }
 
 }  // namespace graft

@@ -51,7 +51,8 @@ std::string_view fused_kernel_fault(const Graph& graph, NodeId product, ShapeInf
   };
   if (node.is("Conv2D") || node.is("_FusedConv2D")) {
     const int64_t channels = dim(0, node.attr("data_format") == AttrValue("NCHW") ? 1 : 3);
-    if (channels > 0 && dim(1, 2) > 0 && channels != dim(1, 2)) return "without oneDNN, it has no groups";
+    if (dim(1, 2) > 0 && channels != dim(1, 2) && (channels > 0 || node.is("Conv2D")))
+      return "without oneDNN, it has no groups";
   } else if (node.is("DepthwiseConv2dNative") || node.is("_FusedDepthwiseConv2dNative")) {
     if (node.attr("padding") == AttrValue("EXPLICIT")) return "with oneDNN, it aborts on explicit padding";
   } else if (node.is("MatMul") || node.is("_FusedMatMul")) {

@@ -17,9 +17,9 @@ constexpr size_t most_named = 3;
 
 template <typename Visit>
 void for_each_node(const Model& model, const Visit& visit) {
-  for (const NodeId id : model.graph.nodes()) visit(model.graph.node(id));
+  for (const NodeId id : model.graph.nodes()) visit(model.graph, id);
   for (const auto& [name, function] : model.functions) {
-    for (const NodeId id : function.body.nodes()) visit(function.body.node(id));
+    for (const NodeId id : function.body.nodes()) visit(function.body, id);
   }
 }
 
@@ -30,10 +30,12 @@ bool every_machine_has(const std::string& device) {
   });
 }
 
-bool normalizes_by_batch(const Node& node) {
-  const AttrValue* is_training = node.find_attr("is_training");
-  return node.op->name.starts_with("FusedBatchNorm") && is_training != nullptr &&
-         *is_training == AttrValue(true);
+bool normalizes_by_batch(const Graph& graph, NodeId id) {
+  const Node& node = graph.node(id);
+  if (!node.op->name.starts_with("FusedBatchNorm") || node.attr("is_training") != AttrValue(true))
+    return false;
+  // Keras's layer normalization borrows the op, with each row reshaped into a channel.
+  return node.attr("data_format") != AttrValue("NCHW") || !graph.node(graph.input(id, 0).node).is("Reshape");
 }
 
 std::vector<std::string> empty_tables(const Model& model) {
@@ -58,18 +60,15 @@ std::vector<std::string> cautions_about(const Model& model) {
   std::vector<std::string> draws;
   std::vector<std::string> batch_norms;
   const std::vector<bool> serves = ancestors(model.graph, find_nodes_of(model.graph, model.boundary.outputs));
-  const auto only_initializes = [&](const Node& node) {
-    const std::optional<NodeId> id = model.graph.find(node.name);
-    return id && &model.graph.node(*id) == &node && !serves[*id];
-  };
-  for_each_node(model, [&](const Node& node) {
+  for_each_node(model, [&](const Graph& graph, NodeId id) {
+    const Node& node = graph.node(id);
     if (!node.device.empty() && (devices.empty() || devices.back() != node.device) &&
         !every_machine_has(node.device))
       devices.push_back(node.device);
     const bool is_draw = node.op->has(Trait::random) ||
                          (node.op->has(Trait::seeded) && !node.op->name.starts_with("StatelessRandomGet"));
-    if (is_draw && !only_initializes(node)) draws.push_back(node.name);
-    if (normalizes_by_batch(node)) batch_norms.push_back(node.name);
+    if (is_draw && (&graph != &model.graph || serves[id])) draws.push_back(node.name);
+    if (normalizes_by_batch(graph, id)) batch_norms.push_back(node.name);
   });
   sort_and_deduplicate(devices);
   std::vector<std::string> cautions;
@@ -90,7 +89,8 @@ std::vector<std::string> cautions_about(const Model& model) {
 }
 
 void check_no_removed_ops(const Model& model) {
-  for_each_node(model, [&](const Node& node) {
+  for_each_node(model, [&](const Graph& graph, NodeId id) {
+    const Node& node = graph.node(id);
     if (!node.op->deprecated_at || *node.op->deprecated_at > model.producer) return;
     throw Error(
         fmt::format(

@@ -80,7 +80,12 @@ class Importer {
       if (!closed_.insert(into_.graph.name(input)).second) fail("the input '{}' is mapped twice", from);
       check_fit(input, pairs.back().second, shapes);
       const Shape given = shapes.shape(pairs.back().second);
-      if (shapes.shape(input).merge(given) != given) widened_.push_back(pairs.back().second.node);
+      if (shapes.shape(input).merge(given) == given) continue;
+      widened_.push_back(pairs.back().second.node);
+      into_.notes.push_back(
+          fmt::format("'{}' took only {}, but '{}' is {}; to have other sizes tried, first rewrite its model "
+                      "with --inputs",
+                      from, to_string(shapes.shape(input)), to, to_string(given)));
     }
     for (const auto& [input, source] : pairs) {
       if (closed_.contains(into_.graph.name(source)))

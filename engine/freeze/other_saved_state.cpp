@@ -21,14 +21,6 @@ namespace {
 
 using SharedNodes = std::vector<std::shared_ptr<const Node>>;
 
-bool declare_one_resource(const Node& a, const Node& b) {
-  if (a.name == b.name && a.op == b.op) return true;
-  const AttrValue* shared = a.attrs.find("shared_name");
-  const AttrValue* other = b.attrs.find("shared_name");
-  return a.op == b.op && shared != nullptr && other != nullptr && *shared == *other &&
-         *shared != AttrValue("");
-}
-
 /// The nodes without inputs that the result may run, in the main graph and in functions.
 SharedNodes needed_sources(const Freezing& work) {
   const Model& model = work.model;

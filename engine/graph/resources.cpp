@@ -52,6 +52,13 @@ std::optional<std::string> resource_identity(const Node& node) {
                      container.empty() ? "localhost" : container, name);
 }
 
+bool declare_one_resource(const Node& a, const Node& b) {
+  if (a.op == b.op && a.name == b.name) return true;
+  if (holds_state(*a.op)) return resource_identity(a) && resource_identity(a) == resource_identity(b);
+  return a.op == b.op && !text_attr(a, "shared_name").empty() &&
+         text_attr(a, "shared_name") == text_attr(b, "shared_name");
+}
+
 bool is_anonymous_variable(const Node& node) {
   return node.is("VarHandleOp") && text_attr(node, "shared_name") == "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 }

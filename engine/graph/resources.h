@@ -12,6 +12,8 @@ namespace graft {
 /// Equal for the nodes that TensorFlow takes for one variable or table. Nothing for a node that shares with
 /// no other, or declares neither.
 std::optional<std::string> resource_identity(const Node& node);
+/// Also for the kinds of resource that graft does not know, which share by their op and their `shared_name`.
+bool declare_one_resource(const Node& a, const Node& b);
 /// Whether each run of the node makes a new variable.
 bool is_anonymous_variable(const Node& node);
 /// Whether the input is the handle of a resource of any kind, or a reference that its node may write.

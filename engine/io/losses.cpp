@@ -6,8 +6,7 @@
 #include "engine/base/atomic_directory.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/io/checkpoint/checkpoint.h"
-#include "engine/io/checkpoint/saved_state.h"
+#include "engine/io/checkpoint/checkpoint_files.h"
 #include "engine/io/model/assets.h"
 #include "engine/io/model/meta_graph.h"
 #include "proto/saved_model.pb.h"
@@ -46,22 +45,6 @@ std::vector<std::string> dropped_signatures(const Original& original, const Mode
   return names;
 }
 
-std::vector<std::string> dropped_checkpoint_keys(const fs::path& directory, const Model& result) {
-  std::vector<std::string> keys;
-  try {
-    keys = Checkpoint(directory / "variables" / "variables").keys();
-  } catch (const Error&) {
-    return {};  // There is none, or it is broken and --checkpoint stood in for it.
-  }
-  // A new saver may choose new keys, so those that the values were read by count too.
-  std::set<std::string> carried = {"_CHECKPOINTABLE_OBJECT_GRAPH"};
-  for (const CheckpointItem& item : checkpoint_items(result)) carried.insert(item.key);
-  for (const auto& [name, saved] : result.variables) carried.insert(saved.key.substr(0, saved.key.find('[')));
-  for (const auto& [name, saved] : result.tables) carried.insert({saved.keys.key, saved.values.key});
-  std::erase_if(keys, [&](const std::string& key) { return carried.contains(key); });
-  return keys;
-}
-
 /// The files beside the original's graph that the result neither holds nor reads.
 std::vector<std::string> assets_not_carried(const Original& original, const Model& result, Format format) {
   std::set<fs::path> carried;
@@ -86,10 +69,10 @@ void add_lost_files(const Original& original, const Model& result, std::vector<s
   std::erase_if(assets,
                 [&](const std::string& name) { return !is_listed(name, listed) && !written.contains(name); });
   if (!assets.empty()) parts.push_back(list_some(assets));
-  const std::vector<std::string> keys = dropped_checkpoint_keys(directory, result);
-  if (keys.empty()) return;
-  parts.push_back(fmt::format("the checkpoint's {} ({}), apart from values that are now constants",
-                              counted(std::ssize(keys), "key"), list_some(keys, 3)));
+  if (fs::is_symlink(directory / "assets"))
+    parts.emplace_back("the link 'assets', though not the folder that it leads to");
+  if (checkpoint_exists(directory / "variables" / "variables"))
+    parts.emplace_back("whatever the checkpoint holds that the result does not use");
 }
 
 void note_replacement(const Original& original, const Model& result, Format format,

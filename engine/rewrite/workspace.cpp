@@ -127,6 +127,7 @@ void Workspace::prepare_for_edit() {
 }
 
 void Workspace::forget_structure() {
+  effects_.forget_overwritten();
   positions_.reset();
   prerequisites_.reset();
   shapes_.reset();

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/resizing.h"
@@ -32,17 +34,40 @@ int64_t row_count(const Tensor& tensor) { return tensor.valid() && tensor.rank()
 
 bool is_same_tensor(const Tensor& a, const Tensor& b) { return a.valid() && b.valid() && identical(a, b); }
 
-Tensor one_below_other(const Tensor& top, const Tensor& bottom) {
-  Dims dims = top.dims();
-  dims[0] *= 2;
-  Tensor both = resized(top, dims);
-  copy_elements(bottom, 0, both, top.size(), bottom.size());
+/// `base`, made larger with the elements of `rest`, which has the same dimensions.
+Tensor extended(const Tensor& base, const Tensor& rest, const Dims& dims) {
+  if (dims == base.dims()) return base;
+  Tensor both = resized(rest, dims);
+  for (int64_t index = 0; index < base.size(); ++index) {
+    int64_t place = 0;
+    int64_t stride = 1;
+    int64_t left = index;
+    for (int axis = base.rank() - 1; axis >= 0; --axis) {
+      place += left % base.dim(axis) * stride;
+      left /= base.dim(axis);
+      stride *= dims[axis];
+    }
+    copy_elements(base, index, both, place, 1);
+  }
   return both;
 }
 
+/// Two runs, the first of which starts with the first of two inputs, and the second with the second.
+using RunPair = std::array<ObservedRun, 2>;
+
+struct Findings {
+  std::vector<std::string> inputs{};
+  /// The node that fixes the size, and how.
+  std::string fault{};
+  /// Why not all could be tried.
+  std::string obstacle{};
+  std::vector<std::string> notes{};
+};
+
 class WideningCheck {
  public:
-  WideningCheck(const Model& model, const Frozen& frozen)
+  /// With `others_follow`, an unknown dimension of another input on the same axis grows along.
+  WideningCheck(const Model& model, const Frozen& frozen, bool others_follow)
       : model_(model),
         graph_(model.graph),
         entry_(frozen.entry_points.front()),
@@ -51,7 +76,7 @@ class WideningCheck {
     for (size_t i = 0; i < specs_.size(); ++i) {
       const auto former = frozen.widened.find(entry_.inputs[i].reference);
       if (former == frozen.widened.end()) continue;
-      labels_.push_back(fmt::format("'{}'", specs_[i].label));
+      findings_.inputs.push_back(fmt::format("'{}'", specs_[i].label));
       // Of a shape that is given up whole, only the batch is sure to be meant.
       if (!specs_[i].shape.has_rank()) specs_[i].shape = with_open_batch(former->second);
       for (int axis = 0; axis < former->second.rank(); ++axis) {
@@ -59,7 +84,6 @@ class WideningCheck {
         if (size != unknown_dim && specs_[i].shape.dim(axis) == unknown_dim) size_by_axis.emplace(axis, size);
       }
     }
-    // Another input's unknown dimension on the same axis most likely goes along.
     for (size_t i = 0; i < specs_.size(); ++i) {
       const auto former = frozen.widened.find(entry_.inputs[i].reference);
       std::vector<int>& axes = open_axes_.emplace_back();
@@ -68,27 +92,29 @@ class WideningCheck {
       for (const auto& [axis, size] : size_by_axis) {
         if (axis >= std::ssize(dims) || dims[axis] != unknown_dim) continue;
         const int64_t own = former != frozen.widened.end() ? former->second.dim(axis) : unknown_dim;
+        if (own == unknown_dim && !others_follow) continue;
         dims[axis] = own != unknown_dim ? own : size;
         axes.push_back(axis);
       }
       specs_[i].shape = dims;
       specs_[i].optional = specs_[i].optional && axes.empty();
     }
-    has_open_batch_ = size_by_axis.erase(0) > 0;
+    if (auto batch = size_by_axis.extract(0)) former_batch_ = batch.mapped();
     has_other_open_axes_ = !size_by_axis.empty();
   }
 
-  std::vector<std::string> run() {
-    if (find_inputs()) {
+  Findings run() {
+    constexpr int most_flags = 3;
+    const auto is_flag = [](const InputSpec& spec) {
+      return spec.dtype == DType::boolean && spec.shape.rank() <= 0;
+    };
+    const int rounds = 1 << std::min<int64_t>(std::ranges::count_if(specs_, is_flag), most_flags);
+    for (int round = 0; round < rounds && findings_.fault.empty() && find_inputs(round); ++round) {
       if (has_other_open_axes_) check_other_axes();
-      if (has_open_batch_) check_rows();
+      if (former_batch_ > 0) check_rows();
     }
-    if (!obstacle_.empty()) {
-      notes_.push_back(
-          fmt::format("other sizes of {} could not be tried in full, so try them in TensorFlow: {}",
-                      list_some(labels_), obstacle_));
-    }
-    return notes_;
+    sort_and_deduplicate(findings_.notes);
+    return findings_;
   }
 
  private:
@@ -97,8 +123,6 @@ class WideningCheck {
     if (!dims.empty()) dims[0] = unknown_dim;
     return dims;
   }
-
-  bool has_rows(size_t input) const { return std::ranges::count(open_axes_[input], 0) > 0; }
 
   ObservedRun observe(const Tensors& inputs) const {
     ObservedRun run;
@@ -115,38 +139,54 @@ class WideningCheck {
   }
 
   /// Two calls of the former size that work, and differ only in their rows.
-  bool find_inputs() {
-    obstacle_ = obstacle_to_drawing(specs_);
-    if (!obstacle_.empty()) return false;
+  bool find_inputs(int round) {
+    findings_.obstacle = obstacle_to_drawing(specs_);
+    if (!findings_.obstacle.empty()) return false;
     Random random(0);
     for (const Style style : {Style::mixed, Style::small_positive}) {
       for (int layout = 0; layout < layout_count(specs_); ++layout) {
-        for (Tensors& inputs : inputs_) inputs = draw_inputs(specs_, {style, 0, layout}, random);
+        for (Tensors& inputs : inputs_) inputs = draw_inputs(specs_, {style, round, layout}, random);
         for (size_t i = 0; i < specs_.size(); ++i) {
-          if (!has_rows(i) || inputs_[1][i].dims() != inputs_[0][i].dims()) inputs_[1][i] = inputs_[0][i];
+          if (open_axes_[i].empty() || inputs_[1][i].dims() != inputs_[0][i].dims())
+            inputs_[1][i] = inputs_[0][i];
         }
         runs_ = {observe(inputs_[0]), observe(inputs_[1])};
-        obstacle_ = runs_[0].failure().empty() ? runs_[1].failure() : runs_[0].failure();
-        if (!obstacle_.empty()) continue;
-        obstacle_ = runs_[0].problem(Fetched::Outcome::unsupported);
+        findings_.obstacle = runs_[0].failure().empty() ? runs_[1].failure() : runs_[0].failure();
+        if (!findings_.obstacle.empty()) continue;
+        findings_.obstacle = runs_[0].problem(Fetched::Outcome::unsupported);
         return true;
       }
     }
     return false;
   }
 
-  [[noreturn]] void refuse_size(const std::string& cause) const {
-    throw Error(fmt::format("the model works only for the former size of {}: {}", list_some(labels_), cause),
-                "keep that size, export the model with an unknown one, or mend that node by a rule");
+  void blame(NodeId id, const std::string& deed) {
+    if (findings_.fault.empty())
+      findings_.fault = fmt::format("node '{}' ({}) {}", graph_.name(id), graph_.node(id).op->name, deed);
   }
 
-  std::string node_at(NodeId id) const {
-    return fmt::format("node '{}' ({})", graph_.name(id), graph_.node(id).op->name);
+  /// Either the batch or all other open axes grow by the factor. Nothing if a run fails.
+  std::optional<RunPair> observe_larger(bool batch, int64_t factor) {
+    RunPair wide;
+    for (size_t first = 0; first < wide.size(); ++first) {
+      Tensors inputs = inputs_[first];
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (open_axes_[i].empty()) continue;
+        Dims dims = inputs[i].dims();
+        for (const int axis : open_axes_[i]) dims[axis] *= (axis == 0) == batch ? factor : 1;
+        inputs[i] = extended(inputs[i], inputs_[1 - first][i], dims);
+      }
+      wide[first] = observe(inputs);
+      findings_.fault = wide[first].failure();
+      if (!findings_.fault.empty()) return std::nullopt;
+    }
+    return wide;
   }
 
-  /// `is_wrong` gets the input and the result of a Reshape that used to keep its input's rows.
+  /// `is_wrong` gets the input and the result of a Reshape that used to keep its input's rows, and their
+  /// number.
   template <typename IsWrong>
-  void check_reshapes(const ObservedRun& wide, const IsWrong& is_wrong) const {
+  void check_reshapes(const ObservedRun& wide, const IsWrong& is_wrong) {
     for (const NodeId id : topological_order(graph_)) {
       if (!graph_.node(id).is("Reshape")) continue;
       const Port input = graph_.input(id, 0);
@@ -157,82 +197,106 @@ class WideningCheck {
           row_count(before) == row_count(after))
         continue;
       if (is_wrong(before, after, rows))
-        refuse_size(
-            fmt::format("{} turns {} into {}", node_at(id), describe_type(before), describe_type(after)));
+        blame(id, fmt::format("turns {} into {}", describe_type(before), describe_type(after)));
     }
+  }
+
+  /// Blames the first node behind an output that gives for the larger inputs what one of their parts gave
+  /// alone. The output itself may be a class that no input moves, so the evidence can lie anywhere on the
+  /// way.
+  void check_nothing_left_out(const RunPair& wide, size_t part) {
+    const auto is_unchanged = [&](Port port) {
+      return !runs_[0].at(port).valid() || (is_same_tensor(wide[0].at(port), runs_[part].at(port)) &&
+                                            is_same_tensor(wide[1].at(port), runs_[1 - part].at(port)));
+    };
+    std::set<Port> reached;
+    for (const Counterpart& output : entry_.outputs) {
+      const TensorName name = parse_tensor_name(output.result);
+      reached.insert({graph_.node_named(name.node), name.port});
+    }
+    std::optional<NodeId> first;
+    const std::vector<NodeId> order = topological_order(graph_);
+    for (auto id = order.rbegin(); id != order.rend(); ++id) {
+      for (auto port = reached.lower_bound({*id}); port != reached.end() && port->node == *id; ++port) {
+        if (!is_unchanged(*port)) continue;
+        if (runs_[0].at(*port).valid() && !is_same_tensor(runs_[0].at(*port), runs_[1].at(*port)))
+          first = *id;
+        reached.insert(graph_.inputs(*id).begin(), graph_.inputs(*id).end());
+      }
+    }
+    if (first) blame(*first, "leaves out a part of a larger input");
   }
 
   void check_other_axes() {
-    ObservedRun wide;
-    for (const int64_t factor : {2, 3}) {
-      Tensors inputs = inputs_[0];
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        if (open_axes_[i].empty()) continue;
-        Dims dims = inputs[i].dims();
-        for (const int axis : open_axes_[i]) dims[axis] *= axis == 0 ? 1 : factor;
-        inputs[i] = resized(inputs[i], dims);
-      }
-      wide = observe(inputs);
-      if (wide.failure().empty()) break;
-    }
-    if (!wide.failure().empty()) refuse_size(wide.failure());
+    std::optional<RunPair> wide = observe_larger(false, 2);
+    if (!wide) wide = observe_larger(false, 3);
+    if (!wide) return;
+    const ObservedRun& larger = wide->front();
+    check_nothing_left_out(*wide, 0);
     // Spilling over into the rows does no harm if a later Reshape undoes it.
-    for (size_t i = 0; i < wide.outputs.size(); ++i) {
+    for (size_t i = 0; i < larger.outputs.size(); ++i) {
       const int64_t rows = row_count(runs_[0].outputs[i].value);
-      if (row_count(wide.outputs[i].value) == rows) continue;
-      check_reshapes(wide, [&](const Tensor& before, const Tensor& /*after*/, int64_t former) {
+      if (row_count(larger.outputs[i].value) == rows) continue;
+      check_reshapes(larger, [&](const Tensor& before, const Tensor& /*after*/, int64_t former) {
         return former == rows && row_count(before) == rows;
       });
     }
-  }
-
-  ObservedRun observe_together(size_t top) const {
-    Tensors inputs = inputs_[top];
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (has_rows(i)) inputs[i] = one_below_other(inputs[i], inputs_[1 - top][i]);
+    const auto has_grown = [&](Port port) { return larger.at(port).dims() != runs_[0].at(port).dims(); };
+    for (const NodeId id : graph_.nodes()) {
+      if (graph_.node(id).op->name.starts_with("Resize") && has_grown(graph_.input(id, 0)) &&
+          !has_grown({id}))
+        findings_.notes.push_back(fmt::format(
+            "'{}' resizes every image to one size; to follow the input, export with an unknown size",
+            graph_.name(id)));
     }
-    ObservedRun wide = observe(inputs);
-    if (!wide.failure().empty()) refuse_size(wide.failure());
-    return wide;
   }
 
-  /// Whether the tensor depends on the rows, yet is what the first of them give, whichever those are.
-  bool ignores_later_rows(Port port, const std::array<ObservedRun, 2>& wide) const {
-    return !is_same_tensor(runs_[0].at(port), runs_[1].at(port)) &&
-           is_same_tensor(wide[0].at(port), runs_[0].at(port)) &&
-           is_same_tensor(wide[1].at(port), runs_[1].at(port));
+  /// Whether a tensor grew along another axis than one that could hold the batch.
+  static bool runs_rows_together(const Tensor& former, const Tensor& wide) {
+    if (former.rank() != wide.rank() || row_count(former) != row_count(wide)) return false;
+    for (int axis = 1; axis < former.rank(); ++axis) {
+      if (wide.dim(axis) > former.dim(axis)) return former.dim(axis) != row_count(former);
+    }
+    return false;
   }
 
   void check_rows() {
-    const std::array wide{observe_together(0), observe_together(1)};
-    check_reshapes(wide[0], [](const Tensor& before, const Tensor& after, int64_t former) {
+    const std::optional<RunPair> wide = findings_.fault.empty() ? observe_larger(true, 2) : std::nullopt;
+    if (!wide) return;
+    const ObservedRun& larger = wide->front();
+    check_reshapes(larger, [](const Tensor& before, const Tensor& after, int64_t former) {
       const bool adds_axis = after.rank() == before.rank() + 1 &&
                              std::ranges::equal(std::span(after.dims()).subspan(1), before.dims());
       return row_count(after) == former && !adds_axis;
     });
+    check_nothing_left_out(*wide, 0);
+    check_nothing_left_out(*wide, 1);
     for (size_t i = 0; i < entry_.outputs.size(); ++i) {
-      const Fetched& together = wide[0].outputs[i];
-      if (!together.value.valid() || together.value.object()) continue;
-      Port port = graph_.tensor_named(entry_.outputs[i].result);
-      if (ignores_later_rows(port, wide)) {
-        const auto ignores = [&](Port input) {
-          return ignores_later_rows(input, wide) && !is_back_edge(graph_, input.node, port.node);
-        };
-        while (std::ranges::any_of(graph_.inputs(port.node), ignores))
-          port = *std::ranges::find_if(graph_.inputs(port.node), ignores);
-        refuse_size(node_at(port.node) + " leaves out the further rows");
-      }
+      const Tensor& together = larger.outputs[i].value;
       const Tensor& first = runs_[0].outputs[i].value;
       const Tensor& second = runs_[1].outputs[i].value;
-      const bool has_same_layout = row_count(first) > 0 && second.valid() && first.dims() == second.dims() &&
-                                   row_count(together.value) == 2 * row_count(first);
-      if (has_same_layout &&
-          compare_tensors(one_below_other(first, second), together.value, Tolerance::of_rounded_model())
-              .difference) {
-        notes_.push_back(
+      if (row_count(together) < 0 || row_count(first) <= 0 || together.object() ||
+          first.dims() != second.dims())
+        continue;
+      const std::string& label = entry_.outputs[i].label;
+      Dims both = first.dims();
+      both[0] *= 2;
+      if (row_count(first) == former_batch_ && runs_rows_together(first, together)) {
+        Port port = graph_.tensor_named(entry_.outputs[i].result);
+        const auto has_it = [&](Port input) {
+          return runs_rows_together(runs_[0].at(input), larger.at(input)) &&
+                 !is_back_edge(graph_, input.node, port.node);
+        };
+        while (std::ranges::any_of(graph_.inputs(port.node), has_it))
+          port = *std::ranges::find_if(graph_.inputs(port.node), has_it);
+        blame(port.node, fmt::format("runs the rows together, into {}", describe_type(larger.at(port))));
+      } else if (together.dims() == both &&
+                 compare_tensors(extended(first, second, both), together, Tolerance::of_rounded_model())
+                     .difference) {
+        findings_.notes.push_back(
             fmt::format("a row of '{}' differs with the other rows of its batch; if it must not, send "
                         "batches of the former size",
-                        entry_.outputs[i].label));
+                        label));
       }
     }
   }
@@ -244,19 +308,35 @@ class WideningCheck {
   std::vector<InputSpec> specs_;
   /// By input, the axes to try other sizes on.
   std::vector<std::vector<int>> open_axes_;
-  bool has_open_batch_ = false;
+  /// 0 unless the batch is open.
+  int64_t former_batch_ = 0;
   bool has_other_open_axes_ = false;
-  std::vector<std::string> labels_;
   std::array<Tensors, 2> inputs_;
-  std::array<ObservedRun, 2> runs_;
-  std::string obstacle_;
-  std::vector<std::string> notes_;
+  RunPair runs_;
+  Findings findings_;
 };
 
 }  // namespace
 
 std::vector<std::string> check_wider_inputs(const Model& result, const Frozen& frozen) {
-  return frozen.widened.empty() ? std::vector<std::string>() : WideningCheck(result, frozen).run();
+  if (frozen.widened.empty()) return {};
+  Findings found = WideningCheck(result, frozen, true).run();
+  const bool is_clean = found.fault.empty() && found.obstacle.empty() && found.notes.empty();
+  if (!is_clean && frozen.entry_points.front().inputs.size() > 1) {
+    Findings alone = WideningCheck(result, frozen, false).run();
+    if (alone.obstacle.empty() && (alone.fault.empty() || !found.obstacle.empty())) found = std::move(alone);
+  }
+  if (!found.fault.empty()) {
+    throw Error(fmt::format("the model works only for the former size of {}: {}", list_some(found.inputs),
+                            found.fault),
+                "keep that size, export the model with an unknown one, or mend that node by a rule");
+  }
+  if (!found.obstacle.empty()) {
+    found.notes.push_back(
+        fmt::format("other sizes of {} could not be tried in full, so try them in TensorFlow: {}",
+                    list_some(found.inputs), found.obstacle));
+  }
+  return found.notes;
 }
 
 }  // namespace graft

@@ -3,6 +3,9 @@
 # and graft warns whoever still loads one.
 format_version: 1
 rules:
+  - rule: batch-norm/move-scale-before-bias
+    version: "<1.1.0"
+    reason: in float16, the scaled product can overflow before the bias is added
   - rule: constfold/fold-constants
     version: "<1.1.0"
     reason: it folds the quantization of weights away, with the ranges that converters need

@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Exports, "rewriting in place says what of the original is lost
   write("keras/keras_metadata.pb", "layers");
   CHECK(said({"rewrite", keras, "-o", out, "--verify", "off"}).find("loses") == std::string::npos);
   const std::string notes = said({"rewrite", keras, "-o", keras, "--verify", "off"});
-  for (const char* part : {"the object graph", "keras_metadata.pb", "the checkpoint's"})
+  for (const char* part : {"the object graph", "keras_metadata.pb", "whatever the checkpoint holds"})
     CHECK(notes == Has{part});
 }
 

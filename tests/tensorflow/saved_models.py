@@ -77,3 +77,9 @@ def ops_in(path):
         for nodes in (graph.node, *(each.node_def for each in graph.library.function))
         for node in nodes
     ]
+
+
+def rewrite_graph(graft, folder, *flags, output="y"):
+    """From model.pb to out.pb, under `inference`. The input x stays even if nothing reads it."""
+    paths = [folder / "model.pb", "-o", folder / "out.pb"]
+    graft("rewrite", *paths, "--inputs", "x", "--outputs", output, "--rules", "inference", *flags)

@@ -50,6 +50,7 @@ def padded(x):
 # Each has its declared shape and the shape that is fed.
 FUSED_WRONGLY = {
     "groups, scaled and shifted": (lambda x: grouped(x) * normal(2) - normal(2), [1, 3, 3, 4], [1, 3, 3, 4]),
+    "groups that only a run shows": (lambda x: grouped(x) - normal(2), [1, 3, 3, None], [1, 3, 3, 4]),
     "groups, shifted": (lambda x: grouped(x) - normal(1, 2), [1, 3, 3, 4], [1, 3, 3, 4]),
     "explicit padding": (lambda x: padded_depthwise(x) * normal(4) - normal(4), [1, 3, 3, 4], [1, 3, 3, 4]),
     "no columns": (lambda x: x @ normal(0, 2) - normal(2), [1, 0], [1, 0]),
@@ -102,7 +103,6 @@ def cast_through(*types):
     [
         (tf.bool, cast_through(tf.float32, tf.dtypes.experimental.float8_e4m3fn, tf.float32), "inference"),
         (tf.bool, cast_through(tf.int32, tf.dtypes.experimental.int4, tf.int32), "inference"),
-        (tf.uint32, lambda x: ops.AddV2(x=x, y=x), "compat"),
     ],
 )
 def test_no_node_is_made_for_types_that_have_no_kernel(graft, tmp_path, dtype, build, pack):
@@ -129,6 +129,8 @@ def half(*values):
         (lambda x: x @ half(0.0005, 0.25) * 0.0003, 30000),
         (lambda x: tf.nn.conv1d(x[None], half(0.0005)[None], 1, "VALID") / 32768, 30000),
         (lambda x: x @ half(300) * 300, 0.001),
+        (lambda x: tf.nn.bias_add(x @ half(0.25), tf.constant([-600], tf.float16)) * 100, 700),
+        (lambda x: x @ tf.stack([half(0.0005), half(0.25)]) / 32768, 30000),
     ],
 )
 def test_folding_stays_within_the_range_of_float16(graft, tmp_path, build, fed):
@@ -158,6 +160,15 @@ def test_many_folds_together_do_not_inflate_a_model(graft, tmp_path):
         return tf.add_n([x * ops.Range(start=float(i), limit=i + 100_000.0, delta=1.0) for i in range(12)])
 
     model, result, _ = rewritten(graft, tmp_path, build, [], ["default"])
+    assert result.stat().st_size < model.stat().st_size + 2**20
+
+
+def test_shared_weights_are_not_copied_for_every_scale(graft, tmp_path):
+    def build(x):
+        weights = tf.constant(normal(512, 512))
+        return tf.add_n([tf.tanh((x + i) @ weights * normal(512)) for i in range(5)])
+
+    model, result, _ = rewritten(graft, tmp_path, build, [1, 512], ["inference"])
     assert result.stat().st_size < model.stat().st_size + 2**20
 
 

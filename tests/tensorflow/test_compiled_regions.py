@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_check
-from saved_models import graph_written_to, normal, ops_in, output_of, save_function, saved_model_answers, v1
+from saved_models import (
+    graph_written_to,
+    normal,
+    ops_in,
+    output_of,
+    rewrite_graph,
+    save_function,
+    saved_model_answers,
+    v1,
+)
 from tensorflow.python.framework import function
 
 W, B = normal(3, 3), normal(3)
@@ -23,20 +32,7 @@ def test_a_cluster_still_compiles(graft, tmp_path, name):
         x = v1.placeholder(tf.float32, [2, 3], "x")
         first, second = tf.xla.experimental.compile(lambda a: [CLUSTERS[name](a), CLUSTERS[name](a)], [x @ W])
         tf.add(first * B, second, "y")
-    graft(
-        "rewrite",
-        tmp_path / "model.pb",
-        "-o",
-        tmp_path / "out.pb",
-        "--inputs",
-        "x",
-        "--outputs",
-        "y",
-        "--rules",
-        "inference",
-        "--rules",
-        "fuse-cpu",
-    )
+    rewrite_graph(graft, tmp_path, "--rules", "fuse-cpu")
     np.testing.assert_allclose(
         output_of(tmp_path / "out.pb", FEEDS), output_of(tmp_path / "model.pb", FEEDS), atol=1e-4
     )
@@ -46,20 +42,7 @@ def test_a_tpu_cluster_keeps_its_nodes_and_its_edges(graft, tmp_path):
     with graph_written_to(tmp_path / "model.pb"):
         (result,) = v1.tpu.rewrite(CLUSTERS["a dense layer"], [v1.placeholder(tf.float32, [2, 3], "x")])
         tf.identity(result, "y")
-    graft(
-        "rewrite",
-        tmp_path / "model.pb",
-        "-o",
-        tmp_path / "out.pb",
-        "--inputs",
-        "x",
-        "--outputs",
-        "y",
-        "--rules",
-        "inference",
-        "--rules",
-        "fuse-cpu",
-    )
+    rewrite_graph(graft, tmp_path, "--rules", "fuse-cpu")
     nodes = {node.name: node for node in tf_check.read_graph(tmp_path / "out.pb").node}
     inside = {name for name, node in nodes.items() if "_tpu_replicate" in node.attr}
     assert {nodes[name].op for name in inside} >= {"MatMul", "BiasAdd", "Relu", "TPUReplicateMetadata"}
@@ -127,17 +110,7 @@ def test_a_differentiated_function_keeps_its_gradient(graft, tmp_path, make, joi
         tf.identity(slope, "y")
     flags = ["--import", f"again={tmp_path / 'model.pb'}", "--input-map", "x=x"] if joined else []
     output = "again/y" if joined else "y"
-    graft(
-        "rewrite",
-        tmp_path / "model.pb",
-        "-o",
-        tmp_path / "out.pb",
-        "--rules",
-        "inference",
-        "--outputs",
-        output,
-        *flags,
-    )
+    rewrite_graph(graft, tmp_path, *flags, output=output)
     assert "SymbolicGradient" in ops_in(tmp_path / "out.pb")
     np.testing.assert_allclose(
         output_of(tmp_path / "out.pb", FEEDS, output), output_of(tmp_path / "model.pb", FEEDS)

@@ -1,5 +1,6 @@
 """After --inputs and --import, the result loads, and works for all the shapes that it declares."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -58,6 +59,16 @@ FIXED = {
         lambda x: tf.cond(tf.size(x) > 0, lambda: tf.reshape(x, [8], "culprit"), lambda: tf.zeros(8)),
         "[?,2,4]",
     ),
+    "only the last row": (lambda x: tf.exp(tf.strided_slice(x, [-1], [9], name="culprit")), "[?,2,4]"),
+    "only the first row's class": (
+        lambda x: tf.argmax(tf.strided_slice(x, [0], [1], name="culprit") * 0, 2),
+        "[?,2,4]",
+    ),
+    "rows run together by a function": (
+        lambda x: tf.function(lambda a: tf.reshape(a, [1, -1]), jit_compile=True)(x),
+        "[?,2,4]",
+    ),
+    "a cropped length": (lambda x: tf.slice(x, [0, 0, 0], [1, 2, 4], "culprit"), "[1,?,4]"),
     "a width": (lambda x: tf.matmul(x, W, name="culprit"), "[1,2,?]"),
     "a length that spills into rows": (lambda x: tf.exp(tf.reshape(x, [-1, 8], "culprit")), "[1,?,4]"),
 }
@@ -78,8 +89,25 @@ def test_a_node_that_fixes_the_size_is_named(graft, tmp_path, name):
         "off",
         expect=2,
     )
-    assert "culprit" in said.stderr
+    assert ("PartitionedCall" if "function" in name else "culprit") in said.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_recurrent_layer_with_a_fixed_length_is_refused(graft, tmp_path):
+    x = keras.Input((5, 3), batch_size=1, name="x")
+    keras.Model(x, keras.layers.GRU(2, return_sequences=True)(x)).export(
+        tmp_path / "model", verbose=False, input_signature=[tf.TensorSpec([1, 5, 3], name="x")]
+    )
+    said = graft("rewrite", tmp_path / "model", "-o", tmp_path / "out", "--inputs", "x=[1,?,3]", expect=2)
+    assert "gru" in said.stderr
+
+
+def test_another_input_need_not_grow_with_the_batch(graft, tmp_path):
+    with graph_written_to(tmp_path / "model.pb"):
+        tf.add(v1.placeholder(tf.float32, [1, 4], "x") @ W, v1.placeholder(tf.float32, [None], "side"), "y")
+    said = graft("rewrite", tmp_path / "model.pb", "-o", tmp_path / "out.pb", "--inputs", "x=[?,4]")
+    assert "Note" not in said.stdout
+    assert output_of(tmp_path / "out.pb", {"x": normal(3, 4), "side": normal(4)}).shape == (3, 4)
 
 
 def test_a_rule_may_mend_the_node_that_fixes_the_size(graft, tmp_path):

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from saved_models import (
+    answers,
     graph_written_to,
     output_of,
+    rewrite_graph,
     save_function,
     save_graph,
     saved_model_answers,
@@ -65,8 +67,8 @@ def test_a_read_and_a_write_do_not_overtake_each_other(graft, tmp_path, save, co
     graft(
         "rewrite", tmp_path / "model", "-o", tmp_path / "out", "--rules", "inference", "--verify", "require"
     )
-    for answers in (saved_model_answers, session_answers):
-        np.testing.assert_array_equal(answers(tmp_path / "out"), [0, 1, 2])
+    for load in (saved_model_answers, session_answers):
+        np.testing.assert_array_equal(load(tmp_path / "out"), [0, 1, 2])
 
 
 @pytest.mark.parametrize("container", ["loop", "branch", "case"])
@@ -125,18 +127,7 @@ def test_ops_that_write_in_place_keep_their_own_buffers(graft, tmp_path, name):
         first, second = BUFFERS[name](v1.placeholder(tf.float32, [3], "x"))
         add = tf.raw_ops.InplaceAdd
         tf.subtract(add(x=first, i=[0], v=[100.0]), add(x=second, i=[1], v=[7.0]), "y")
-    graft(
-        "rewrite",
-        tmp_path / "model.pb",
-        "-o",
-        tmp_path / "out.pb",
-        "--rules",
-        "inference",
-        "--inputs",
-        "x",
-        "--outputs",
-        "y",
-    )
+    rewrite_graph(graft, tmp_path)
     np.testing.assert_allclose(output_of(tmp_path / "out.pb", {"x": [1, 2, 3]}), [100, -7, 0], rtol=1e-5)
 
 
@@ -147,6 +138,45 @@ def test_a_variable_whose_buffer_is_written_in_place_is_not_frozen(graft, tmp_pa
         return tf.raw_ops.InplaceAdd(x=tf.reshape(total, [2, 3]), i=[0, 1], v=x) * 2
 
     save_graph(str(tmp_path / "model"), build)
-    assert "cannot freeze" in graft("rewrite", tmp_path / "model", "-o", tmp_path / "out.pb", expect=2).stderr
+    assert (
+        "(InplaceAdd) may write it"
+        in graft("rewrite", tmp_path / "model", "-o", tmp_path / "out.pb", expect=2).stderr
+    )
     graft("rewrite", tmp_path / "model", "-o", tmp_path / "out")
+    np.testing.assert_array_equal(session_answers(tmp_path / "out"), session_answers(tmp_path / "model"))
+
+
+def test_a_variable_beside_a_buffer_that_is_written_in_place_is_frozen(graft, tmp_path):
+    def build(x):
+        w = v1.get_variable("w", initializer=np.eye(3, dtype=np.float32), use_resource=True)
+
+        def fill():
+            return tf.raw_ops.InplaceUpdate(x=tf.raw_ops.DeepCopy(x=x), i=[0], v=x[1:] @ w)
+
+        return tf.cond(x[0, 0] > 0, fill, lambda: x @ w)
+
+    save_graph(str(tmp_path / "model"), build, control_flow_v2=True)
+    graft("rewrite", tmp_path / "model", "-o", tmp_path / "out.pb")
+    got = answers(lambda feeds: {"y": output_of(tmp_path / "out.pb", feeds)})
+    np.testing.assert_array_equal(got, session_answers(tmp_path / "model"))
+
+
+COPIES = {
+    "casts": lambda v: tf.raw_ops.Cast(x=tf.raw_ops.Cast(x=v, DstT=tf.float64), DstT=tf.float32),
+    "transposes": lambda v: tf.transpose(tf.transpose(v)),
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_a_copy_of_a_reference_variable_does_not_become_an_alias(graft, tmp_path, name):
+    def build(x):
+        total = v1.get_variable("total", initializer=np.ones((2, 3), np.float32), use_resource=False)
+        copy = COPIES[name](total)
+        with tf.control_dependencies([copy]):
+            update = v1.assign_add(total, x)
+        with tf.control_dependencies([update]):
+            return tf.square(copy)
+
+    save_graph(str(tmp_path / "model"), build)
+    graft("rewrite", tmp_path / "model", "-o", tmp_path / "out", "--rules", "inference")
     np.testing.assert_array_equal(session_answers(tmp_path / "out"), session_answers(tmp_path / "model"))

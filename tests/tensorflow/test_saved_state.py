@@ -151,6 +151,33 @@ def test_of_several_savers_the_one_that_fits_the_checkpoint_is_followed(graft, t
     assert output_of(tmp_path / "out.pb", {"x": 1}) == 3
 
 
+@pytest.mark.parametrize("source", ["graph.pbtxt", "graph.meta"])
+def test_a_warm_start_is_not_followed_where_no_saver_fits_in_full(graft, tmp_path, source):
+    with tf.Graph().as_default(), v1.Session() as session:
+        teacher, student = (
+            v1.get_variable("teacher", initializer=2.0),
+            v1.get_variable("student", initializer=3.0),
+        )
+        tf.multiply(v1.placeholder(tf.float32, [], "x"), student, "y")
+        v1.train.Saver({"teacher": student}, name="pretrained")
+        tf.io.write_graph(session.graph_def, str(tmp_path), "graph.pbtxt")
+        v1.get_variable("slot", initializer=0.0)
+        v1.train.Saver().export_meta_graph(str(tmp_path / "graph.meta"))
+        session.run(v1.global_variables_initializer())
+        v1.train.Saver([teacher, student]).save(session, str(tmp_path / "model"), write_meta_graph=False)
+    graft(
+        "rewrite",
+        tmp_path / source,
+        "--checkpoint",
+        tmp_path / "model",
+        "--outputs",
+        "y",
+        "-o",
+        tmp_path / "out.pb",
+    )
+    assert output_of(tmp_path / "out.pb", {"x": 1}) == 3
+
+
 def test_savers_that_fit_alike_but_disagree_are_refused(graft, tmp_path):
     said = graft(*save_with_savers(tmp_path, lambda a, b: {"teacher": b, "student": a}), expect=2)
     assert "two savers" in said.stderr

@@ -87,15 +87,6 @@ void attach_other_state(Model& model, const RestorePlan& plan, const ValueSource
                                                       [source, stored] { return source.read(stored); }};
 }
 
-std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
-  std::vector<Restoration> restorations;
-  for (const NodeId id : graph.nodes()) {
-    if (!graph.node(id).op->has(Trait::variable) || !checkpoint.contains(graph.name(id))) continue;
-    restorations.push_back({.node = graph.name(id), .source = {graph.name(id), ""}});
-  }
-  return restorations;
-}
-
 const SavedTensor& value_for(const Model& model, const Restoration& restoration) {
   const auto variable = model.variables.find(restoration.node);
   if (variable != model.variables.end()) return variable->second;
@@ -108,10 +99,8 @@ const SavedTensor& value_for(const Model& model, const Restoration& restoration)
 
 void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const std::string& absence) {
   const ValueSource source{prefix.empty() ? nullptr : std::make_shared<const Checkpoint>(prefix), absence};
-  const std::optional<RestorePlan> plan = plan_best_restore(model, source.checkpoint.get());
-  std::vector<Restoration> by_name;
-  if (!plan && source.checkpoint) by_name = restorations_by_name(model.graph, *source.checkpoint);
-  for (const Restoration& restoration : plan ? plan->restorations : by_name) {
+  const RestorePlan plan = plan_best_restore(model, source.checkpoint.get());
+  for (const Restoration& restoration : plan.restorations) {
     const std::shared_ptr<const Node>& target =
         model.graph.shared_node(model.graph.node_named(restoration.node));
     const SavedTensor value = saved_tensor(source, target, restoration);
@@ -122,7 +111,7 @@ void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const 
         if (target->op->has(Trait::variable)) model.variables[target->name] = value;
     }
   }
-  if (plan && !plan->other_writers.empty()) attach_other_state(model, *plan, source);
+  if (!plan.other_writers.empty()) attach_other_state(model, plan, source);
   share_saved_values(model);
   if (!source.checkpoint) return;
   model.files.insert(model.files.end(), source.checkpoint->files().begin(), source.checkpoint->files().end());

@@ -5,15 +5,17 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/base/text.h"
 #include "engine/graph/searches.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
 
 struct SaverChoice {
   RestorePlan plan;
-  /// Whether the checkpoint has all its keys, and how many it has.
-  std::pair<bool, size_t> fit{};
+  /// How many of its keys the checkpoint has, and whether those are all.
+  std::pair<size_t, bool> fit{};
 };
 
 SaverChoice try_saver(const Model& model, NodeId restore_op, const Checkpoint* checkpoint) {
@@ -22,7 +24,7 @@ SaverChoice try_saver(const Model& model, NodeId restore_op, const Checkpoint* c
   for (const RestoredTensor& stored : choice.plan.reads) keys.insert(stored.key);
   const size_t absent = std::erase_if(
       keys, [&](std::string_view key) { return checkpoint != nullptr && !checkpoint->contains(key); });
-  choice.fit = {absent == 0 && !keys.empty(), keys.size()};
+  choice.fit = {keys.size(), absent == 0};
   return choice;
 }
 
@@ -43,28 +45,68 @@ void mark_disputes(SaverChoice& chosen, const SaverChoice& rival) {
   }
 }
 
-}  // namespace
+std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
+  std::vector<Restoration> restorations;
+  for (const NodeId id : graph.nodes()) {
+    if (!graph.node(id).op->has(Trait::variable) || !checkpoint.contains(graph.name(id))) continue;
+    restorations.push_back({.node = graph.name(id), .source = {graph.name(id), ""}});
+  }
+  return restorations;
+}
 
-std::optional<RestorePlan> plan_best_restore(Model& model, const Checkpoint* checkpoint) {
+/// The saver that the model names comes first, and wins a tie.
+SaverChoice best_saver(Model& model, const Checkpoint* checkpoint) {
   const Graph& graph = model.graph;
   const NodeId named = model.saver ? find_node_of(graph, model.saver->restore_op).value_or(no_node) : no_node;
   std::vector<SaverChoice> choices;
-  if (named != no_node) {
+  if (named == no_node) {
+    model.saver.reset();
+  } else {
     choices.push_back(try_saver(model, named, checkpoint));
-    if (choices[0].fit.first || model.kind == Model::Kind::saved_model) return std::move(choices[0].plan);
+    if (choices[0].fit.second || model.kind == Model::Kind::saved_model) return std::move(choices[0]);
+    choices[0].fit.second = true;
   }
   for (const NodeId id : graph.nodes()) {
     if (id != named && is_restore_op(graph, id)) choices.push_back(try_saver(model, id, checkpoint));
   }
-  if (named == no_node) model.saver.reset();
-  if (choices.empty()) return std::nullopt;
+  if (choices.empty()) return {};
   SaverChoice& best = *std::ranges::max_element(choices, {}, &SaverChoice::fit);
+  if (named != no_node && &best == choices.data()) return std::move(best);
   for (const SaverChoice& rival : choices) {
     if (&rival != &best && rival.fit == best.fit) mark_disputes(best, rival);
   }
-  if (&best != choices.data()) {
+  if (&best != choices.data())
+    model.notes.push_back(
+        fmt::format("of the graph's savers, '{}' fits the checkpoint best", best.plan.restore_op));
+  return std::move(best);
+}
+
+}  // namespace
+
+RestorePlan plan_best_restore(Model& model, const Checkpoint* checkpoint) {
+  SaverChoice best = best_saver(model, checkpoint);
+  if (model.saver || checkpoint == nullptr) return std::move(best.plan);
+  std::vector<Restoration> by_name = restorations_by_name(model.graph, *checkpoint);
+  // The saver that wrote the checkpoint may have been made after the graph was written.
+  const bool is_partial = by_name.size() > best.fit.first;
+  if (by_name.size() >= best.fit.first && !model.graph.find("save/restore_all")) best.plan = {};
+  std::map<std::string, std::string> keys;
+  for (const Restoration& restoration : best.plan.restorations)
+    keys[restoration.node] = restoration.source.key;
+  std::vector<std::string> doubtful;
+  for (Restoration& restoration : by_name) {
+    const auto key = keys.find(restoration.node);
+    if (key == keys.end()) {
+      best.plan.restorations.push_back(std::move(restoration));
+    } else if (is_partial && key->second != key->first) {
+      doubtful.push_back(fmt::format("'{}' from '{}'", key->first, key->second));
+    }
+  }
+  if (!doubtful.empty()) {
     model.notes.push_back(fmt::format(
-        "of the graph's savers, '{}' fits the checkpoint best, and gave the values", best.plan.restore_op));
+        "the graph's saver restores {}, though the checkpoint also has the variable's own name; if that "
+        "saver is for a warm start, give the MetaGraph that was saved with the checkpoint",
+        list_some(doubtful, 2)));
   }
   return std::move(best.plan);
 }

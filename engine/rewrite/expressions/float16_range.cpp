@@ -7,30 +7,11 @@
 #include "engine/tensor/convert.h"
 
 namespace graft {
-namespace {
-
-/// Whether some slice across the axis holds only subnormal numbers, and not the right ones.
-bool has_faded_slice(const std::vector<double>& exact, const std::vector<double>& rounded, int64_t slices,
-                     int64_t stride) {
-  constexpr double smallest_normal_float16 = 0x1p-14;
-  std::vector<double> peaks(slices);
-  std::vector<bool> is_inexact(slices);
-  for (int64_t i = 0; i < std::ssize(exact); ++i) {
-    const int64_t slice = i / stride % slices;
-    peaks[slice] = std::max(peaks[slice], std::abs(exact[i]));
-    if (exact[i] != rounded[i]) is_inexact[slice] = true;
-  }
-  for (int64_t slice = 0; slice < slices; ++slice) {
-    if (is_inexact[slice] && peaks[slice] < smallest_normal_float16) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 bool leaves_float16_range(const Node& node, const Tensors& inputs, const Tensor& result) {
-  const AttrValue* type = node.attrs.find("T");
-  if (result.dtype() != DType::float16 || result.size() == 0 || type == nullptr ||
+  constexpr double smallest_normal_float16 = 0x1p-14;
+  constexpr double most_error = 0x1p-8;
+  if (result.dtype() != DType::float16 || node.attrs.find("T") == nullptr ||
       node.op->rounding == Op::Rounding::exact)
     return false;
   Node wide = node;
@@ -40,12 +21,14 @@ bool leaves_float16_range(const Node& node, const Tensors& inputs, const Tensor&
   };
   const std::vector<double> exact = to_doubles(evaluate(wide, mapped(inputs, widened))[0]);
   const std::vector<double> rounded = to_doubles(result);
-  if (!std::ranges::equal(
-          exact, rounded, {}, [](double x) { return std::isinf(x); }, [](double x) { return std::isinf(x); }))
-    return true;
-  const int64_t columns = result.rank() > 0 ? result.dim(-1) : 1;
-  return has_faded_slice(exact, rounded, columns, 1) ||
-         (result.rank() > 1 && has_faded_slice(exact, rounded, result.dim(-2), columns));
+  const auto weights = std::ranges::find(inputs, result.size(), &Tensor::size);
+  const std::vector<double> before = weights != inputs.end() ? to_doubles(*weights) : std::vector<double>();
+  for (size_t i = 0; i < exact.size(); ++i) {
+    if (std::isinf(exact[i]) != std::isinf(rounded[i])) return true;
+    const bool was_subnormal = !before.empty() && std::abs(before[i]) < smallest_normal_float16;
+    if (!was_subnormal && std::abs(rounded[i] - exact[i]) > most_error * std::abs(exact[i])) return true;
+  }
+  return false;
 }
 
 }  // namespace graft

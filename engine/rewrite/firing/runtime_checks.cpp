@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/analysis/buffers.h"
 #include "engine/analysis/tensorflow_kernels.h"
 #include "engine/base/text.h"
 #include "engine/graph/clusters.h"
@@ -19,6 +20,23 @@ bool any_matched(const Draft& draft, const Holds& holds) {
     if (former != draft.remembered.end()) return holds(*former->node);
     return draft.graph.contains(id) && holds(draft.graph.node(id));
   });
+}
+
+/// Whether an op such as Cast or Transpose copies depends on its attributes and shapes, which a rule may
+/// change.
+void check_copy_stays(Draft& draft, const Draft::Target& target) {
+  const Graph& graph = draft.graph;
+  const bool may_give_alias = std::ranges::any_of(target.tensors, [&](Port tensor) {
+    return tensor.node != no_node && draft.is_new(tensor.node) && may_share_buffer(graph.node(tensor.node));
+  });
+  for (const NodeId id : draft.match.nodes) {
+    if (!graph.contains(id) || !draft.workspace.prerequisites().is_ordered_read(id)) continue;
+    const Op& op = *graph.node(id).op;
+    if (op.effect != Effect::none || op.has(Op::Trait::aliases) || op.flow != Flow::none) continue;
+    if (may_give_alias || op.has(Op::Trait::may_alias))
+      refuse(Refusal::Reason::side_effect,
+             "'{}' reads a variable, which its consumers might read at another time", graph.name(id));
+  }
 }
 
 void check_has_kernel(Draft& draft, const Node& node) {
@@ -74,6 +92,7 @@ void check_place(Draft& draft) {
     for (const Port tensor : target.tensors) {
       if (tensor.node != no_node) check_buffer(tensor.node);
     }
+    check_copy_stays(draft, target);
     const Node& node = graph.node(target.node);
     if (any_matched(draft, [&](const Node& matched) { return !in_same_cluster(matched, node); }))
       refuse(Refusal::Reason::cluster,
