@@ -44,7 +44,8 @@ rules:
           epsilon=epsilon, is_training=false, data_format=layout)
     where:
       - w.dtype == gamma.dtype
-      - &fits len(w.consumers) == 1 or total_growth() + bytes(w) <= max_bytes
+      # Where two signatures share both the weights and the scale, their copies are merged again.
+      - len(w.consumers) <= len(mean.consumers) or total_growth() + bytes(w) <= max_bytes
       - is_finite(Max(Abs(w), range(w.rank)) * gamma * Rsqrt(variance + epsilon))
       - is_finite(beta - mean * (gamma * Rsqrt(variance + epsilon)))
     replace: |
@@ -182,7 +183,7 @@ rules:
         s.size == 1 or (s.size == s.shape[-1 if layout[-1:] == 'C' else 1 - w.rank]
                         and s.size == (prod(w.shape[2:]) if c.op == 'DepthwiseConv2dNative' else w.shape[-1]))
       - is_finite(Max(Abs(w), range(w.rank)) * (s if y.op == 'Mul' else 1 / s))
-      - *fits
+      - len(w.consumers) <= len(s.consumers) or total_growth() + bytes(w) <= max_bytes
     replace: |
       dims = w.shape[2:] if c.op == 'DepthwiseConv2dNative' and s.size > 1 else [-1]
       w = w * Reshape(s if y.op == 'Mul' else 1 / s, dims)
@@ -218,7 +219,7 @@ rules:
       - is_floating(c) and w.dtype == s.dtype and s.rank <= c.rank and not meets_random(y)
       - s.size == 1 or (s.size == s.shape[-1] and s.size == c.shape[-1])
       - is_finite(Max(Abs(w), range(w.rank)) * (s if y.op == 'Mul' else 1 / s))
-      - *fits
+      - len(w.consumers) <= len(s.consumers) or total_growth() + bytes(w) <= max_bytes
     replace: |
       w = w * Reshape(s if y.op == 'Mul' else 1 / s, [-1, 1] if flipped else [-1])
       y = c
