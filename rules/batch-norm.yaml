@@ -46,7 +46,7 @@ rules:
       - w.dtype == gamma.dtype
       # Where two signatures share both the weights and the scale, their copies are merged again.
       - len(w.consumers) <= len(mean.consumers) or total_growth() + bytes(w) <= max_bytes
-      - is_finite(Max(Abs(w), range(w.rank)) * gamma * Rsqrt(variance + epsilon))
+      - all(Abs(gamma * Rsqrt(variance + epsilon)) < 1e9)  # No usable weight overflows by such a scale.
       - is_finite(beta - mean * (gamma * Rsqrt(variance + epsilon)))
     replace: |
       scale = gamma * Rsqrt(variance + epsilon)

@@ -9,12 +9,12 @@ rules:
     match: n = _(const _xs...)
     where:
       - n.op != 'Const' and pure(n)
-      - growth(n) <= max_bytes and (growth(n) <= 1024 or total_growth() + growth(n) <= max_bytes)
+      - growth(n) <= min(max_bytes, max(1024, max_bytes - total_growth()))  # A small fold always fits the total.
       # Converters read the ranges from these ops, and narrow weights are meant to stay narrow.
-      - not (matches(n.op, 'Quant|Dequant') and is_floating(n))
-      - not (n.op == 'Cast' and is_floating(n) and n.rank >= 2 and growth(n) > 0 and n.attrs.SrcT != bool)
+      - not (is_quantization(n) and is_floating(n))
+      - n.op != 'Cast' or not (is_floating(n) and n.rank >= 2 and growth(n) > 0 and n.attrs.SrcT != bool)
       # A dropout's draws and its scale must stay, for strip-training to know it by.
-      - not is_seeded(n) and not (n.op in ['Mul', 'RealDiv'] and meets_random(n))
+      - not (is_seeded(n) or (meets_random(n) and n.op in ['Mul', 'RealDiv']))
     replace: n = eval(n)
     tests:
       - given: |

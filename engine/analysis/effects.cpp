@@ -37,13 +37,15 @@ const std::vector<bool>& Effects::references_in(const Graph& graph) {
 
 const std::vector<bool>& Effects::overwritten_in(const Graph& graph) {
   static const std::vector<bool> none;
-  if (!overwritten_) {
-    overwritten_.emplace();
-    for (const auto& [holder, writers] : model_ != nullptr ? find_overwriters(*model_) : Overwriters())
-      (*overwritten_)[holder] = mapped(writers, [](const auto& writer) { return writer != nullptr; });
-  }
+  if (!overwritten_) find_overwritten();
   const auto found = overwritten_->find(&graph);
   return found == overwritten_->end() ? none : found->second;
+}
+
+void Effects::find_overwritten() {
+  overwritten_.emplace();
+  for (const auto& [holder, writers] : model_ != nullptr ? find_overwriters(*model_) : Overwriters())
+    (*overwritten_)[holder] = mapped(writers, [](const auto& writer) { return writer != nullptr; });
 }
 
 void Effects::forget_overwritten() {

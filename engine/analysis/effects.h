@@ -38,6 +38,7 @@ class Effects {
   /// Each is by id, as the graph was when first seen, and may be empty.
   const std::vector<bool>& references_in(const Graph& graph);
   const std::vector<bool>& overwritten_in(const Graph& graph);
+  void find_overwritten();
   bool reads_changing_buffer(const Graph& graph, NodeId id);
   void note_arguments_after_effects(const Graph& caller);
 

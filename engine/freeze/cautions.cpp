@@ -59,7 +59,11 @@ std::vector<std::string> cautions_about(const Model& model) {
   std::vector<std::string> devices;
   std::vector<std::string> draws;
   std::vector<std::string> batch_norms;
-  const std::vector<bool> serves = ancestors(model.graph, find_nodes_of(model.graph, model.boundary.outputs));
+  std::vector<bool> serves;
+  const auto is_served = [&](NodeId id) -> bool {
+    if (serves.empty()) serves = ancestors(model.graph, find_nodes_of(model.graph, model.boundary.outputs));
+    return serves[id];
+  };
   for_each_node(model, [&](const Graph& graph, NodeId id) {
     const Node& node = graph.node(id);
     if (!node.device.empty() && (devices.empty() || devices.back() != node.device) &&
@@ -67,7 +71,7 @@ std::vector<std::string> cautions_about(const Model& model) {
       devices.push_back(node.device);
     const bool is_draw = node.op->has(Trait::random) ||
                          (node.op->has(Trait::seeded) && !node.op->name.starts_with("StatelessRandomGet"));
-    if (is_draw && (&graph != &model.graph || serves[id])) draws.push_back(node.name);
+    if (is_draw && (&graph != &model.graph || is_served(id))) draws.push_back(node.name);
     if (normalizes_by_batch(graph, id)) batch_norms.push_back(node.name);
   });
   sort_and_deduplicate(devices);

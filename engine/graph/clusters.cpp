@@ -17,7 +17,9 @@ constexpr std::array<std::string_view, 4> landmarks = {"_pivot_for_cluster", "_t
                                                        "_tpu_output_identity", "_XlaSharding"};
 
 bool has_any_of(const Attrs& attrs, std::span<const std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return attrs.find(name) != nullptr; });
+  return std::ranges::any_of(attrs, [&](const Attrs::Entry& entry) {
+    return entry.first.starts_with('_') && std::ranges::count(names, entry.first) > 0;
+  });
 }
 
 Attrs cluster_marks(const Node& node) {

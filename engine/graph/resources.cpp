@@ -1,8 +1,7 @@
 #include "engine/graph/resources.h"
 
-#include <fmt/format.h>
-
 #include <set>
+#include <unordered_map>
 
 #include "engine/graph/searches.h"
 #include "engine/ops/traits.h"
@@ -18,17 +17,21 @@ std::string text_attr(const Node& node, std::string_view name) {
 
 template <typename Saved>
 void share_among_aliases(const Graph& graph, std::map<std::string, Saved>& saved) {
-  std::map<std::string, Saved> by_identity;
+  if (saved.empty()) return;
+  std::unordered_map<std::string, std::vector<NodeId>> lacking;
+  for (const NodeId id : graph.nodes()) {
+    if (!holds_state(*graph.node(id).op) || saved.contains(graph.name(id))) continue;
+    if (const auto identity = resource_identity(graph.node(id))) lacking[*identity].push_back(id);
+  }
+  if (lacking.empty()) return;
+  std::map<std::string, Saved> shared;
   for (const auto& [name, value] : saved) {
     const std::optional<NodeId> id = graph.find(name);
-    if (const auto identity = id ? resource_identity(graph.node(*id)) : std::nullopt)
-      by_identity.emplace(*identity, value);
+    const auto aliases = lacking.find(id ? resource_identity(graph.node(*id)).value_or("") : "");
+    if (aliases == lacking.end()) continue;
+    for (const NodeId alias : aliases->second) shared.emplace(graph.name(alias), value);
   }
-  if (by_identity.empty()) return;
-  for (const NodeId id : graph.nodes()) {
-    const std::optional<std::string> identity = resource_identity(graph.node(id));
-    if (identity && by_identity.contains(*identity)) saved.emplace(graph.name(id), by_identity.at(*identity));
-  }
+  saved.merge(shared);
 }
 
 }  // namespace
@@ -45,11 +48,8 @@ std::optional<std::string> resource_identity(const Node& node) {
   }
   // The default container is named for the session's job.
   const std::string container = text_attr(node, "container");
-  return fmt::format("{}\n{}\n{}",
-                     is_table    ? "table"
-                     : is_handle ? "handle"
-                                 : "reference",
-                     container.empty() ? "localhost" : container, name);
+  const char* kind = is_table ? "table\n" : is_handle ? "handle\n" : "reference\n";
+  return kind + (container.empty() ? "localhost" : container) + '\n' + name;
 }
 
 bool declare_one_resource(const Node& a, const Node& b) {

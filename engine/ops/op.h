@@ -110,6 +110,7 @@ struct Op {
     adds_keys_from_file,  ///< Input 1 names a file of keys to put in a table.
     in_place,             ///< Writes into the buffer of input 0, and hands that buffer on.
     may_alias,            ///< For some shapes, its result lies in the buffer of an input.
+    quantization,         ///< Quantizes, dequantizes, or computes on quantized values.
     seeded,  ///< Draws values that follow from its inputs, by an algorithm that XLA does not share.
   };
 

@@ -104,6 +104,7 @@ void add_traits(Op& op, std::string_view line) {
   const auto is_in_name = [&](const char* part) { return op.name.find(part) != std::string::npos; };
   if (op.name.starts_with("Stateless") && std::ranges::none_of(std::array{"If", "Case", "While"}, is_in_name))
     add_trait(op, Trait::seeded);
+  if (is_in_name("Quant") || is_in_name("Dequant")) add_trait(op, Trait::quantization);
   if (line.empty()) return;
   const std::vector<std::string> words = split(line, ' ');
   if (words.size() < 2 || !read_word(rounding_words, words[1], op.rounding))

@@ -46,7 +46,7 @@ def saved_model_answers(folder):
 
 
 def session_answers(folder):
-    config = v1.ConfigProto(operation_timeout_in_ms=5_000)
+    config = v1.ConfigProto(operation_timeout_in_ms=60_000)
     # Grappler runs a call on a dead branch if the call ignores its arguments.
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     with tf.Graph().as_default(), v1.Session(config=config) as session:

@@ -153,7 +153,11 @@ Value Evaluator::connect(const Term& term) {
 
 Value Evaluator::call(const Term& term) {
   const RuleFunction& function = rule_function(term.text);
-  const Value::List arguments = evaluate_all(term.operands);
+  // Conditions run at every match, and most calls in them have one argument, which needs no list.
+  const bool has_one = term.operands.size() == 1 && term.operands[0].kind != Term::Kind::spread;
+  const Value only = has_one ? evaluate(term.operands[0]) : Value();
+  const Value::List several = has_one ? Value::List() : evaluate_all(term.operands);
+  const std::span<const Value> arguments = has_one ? std::span(&only, 1) : several;
   const RuleFunctionSignature& signature = function.signature;
   if (std::ssize(arguments) < signature.min_arguments || std::ssize(arguments) > signature.max_arguments) {
     fail("{} cannot take {} arguments", signature.usage, arguments.size());

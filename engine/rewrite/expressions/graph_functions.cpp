@@ -112,6 +112,11 @@ Value meets_random(const RuleCall& call) {
   });
 }
 
+template <Op::Trait trait>
+Value has_trait(const RuleCall& call) {
+  return call.graph().node(call.node(0)).op->has(trait);
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -177,9 +182,10 @@ std::vector<RuleFunction> graph_functions() {
           "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
           [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),
       describe_function("is_seeded(n)", "Whether the node is a stateless random op.",
-                        [](const RuleCall& call) -> Value {
-                          return call.graph().node(call.node(0)).op->has(Op::Trait::seeded);
-                        }),
+                        has_trait<Op::Trait::seeded>),
+      describe_function("is_quantization(n)",
+                        "Whether the node quantizes, dequantizes, or computes on quantized values.",
+                        has_trait<Op::Trait::quantization>),
       describe_function("meets_random(n)",
                         "Whether a consumer of the node also reads something made from a random draw in a "
                         "few steps, such as a dropout's mask.",
