@@ -86,8 +86,9 @@ void Effects::note_arguments_after_effects(const Graph& caller) {
   for (const NodeId id : caller.nodes()) {
     const Node& node = caller.node(id);
     if (!follows[id] || call_kind(node, library_) == Op::Call::none) continue;
-    // A loop's body may move any of its variables to any other.
-    const bool all = node.op->call == Op::Call::while_ && std::ranges::any_of(caller.inputs(id), is_after);
+    // A loop's variables may carry the order of its own effects to the next iteration, and may change places.
+    const bool all = node.op->call == Op::Call::while_ && (std::ranges::binary_search(roots, id) ||
+                                                           std::ranges::any_of(caller.inputs(id), is_after));
     for (const Binding& binding : bindings_of(caller, id, library_)) {
       const Function& callee = *binding.function;
       for (size_t i = 0; i < callee.arguments.size(); ++i) {

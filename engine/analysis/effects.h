@@ -27,7 +27,8 @@ class Effects {
   std::vector<bool> before_writes(const Graph& graph);
   /// Whether an op may write into the buffer of one of the node's outputs.
   bool is_overwritten(const Graph& graph, NodeId id);
-  /// Whether the node is a function's argument, for which some caller passes a tensor that follows an effect.
+  /// Whether the node is a function's argument, for which a caller or a loop passes a tensor that follows an
+  /// effect.
   bool follows_effect(const Graph& graph, NodeId id);
   /// After function bodies changed.
   void forget();

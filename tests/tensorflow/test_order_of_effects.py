@@ -180,3 +180,24 @@ def test_a_copy_of_a_reference_variable_does_not_become_an_alias(graft, tmp_path
     save_graph(str(tmp_path / "model"), build)
     graft("rewrite", tmp_path / "model", "-o", tmp_path / "out", "--rules", "inference")
     np.testing.assert_array_equal(session_answers(tmp_path / "out"), session_answers(tmp_path / "model"))
+
+
+def test_an_iteration_keeps_waiting_for_the_write_of_the_one_before(graft, tmp_path):
+    def build(x):
+        count = v1.get_variable("count", initializer=0.0, use_resource=True)
+
+        def is_short(steps):
+            with tf.control_dependencies([tf.identity(steps)]):
+                return count.read_value() < 3
+
+        def step(steps):
+            with tf.control_dependencies(
+                [count.assign_add(tf.cast(late_zero(x), tf.float32) + 1, read_value=False)]
+            ):
+                return [tf.identity(steps + 1)]
+
+        return tf.while_loop(is_short, step, [tf.constant(0)])[0]
+
+    save_graph(str(tmp_path / "model"), build, control_flow_v2=True)
+    graft("rewrite", tmp_path / "model", "-o", tmp_path / "out")
+    assert session_answers(tmp_path / "out") == session_answers(tmp_path / "model") == [3, 0, 0]

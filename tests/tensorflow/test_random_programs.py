@@ -35,7 +35,7 @@ def false_graft(folder: Path, source: str) -> Path:
     return program
 
 
-@pytest.mark.parametrize("seed", [2, 4, 37, 83, 110, 135])
+@pytest.mark.parametrize("seed", [2, 4, 37, 83, 110, 135, 2712])
 def test_a_rewritten_program_gives_the_same_answers(worker: Worker, seed: int) -> None:
     finding = examine(seed, Judge(GRAFT, worker), tries=0, keep=None)
     assert finding.verdict.outcome is Outcome.PASSED, str(finding)
