@@ -95,7 +95,7 @@ std::vector<std::string> cautions_about(const Model& model) {
 void check_no_removed_ops(const Model& model) {
   for_each_node(model, [&](const Graph& graph, NodeId id) {
     const Node& node = graph.node(id);
-    if (!node.op->deprecated_at || *node.op->deprecated_at > model.producer) return;
+    if (!is_removed_in(*node.op, model.producer)) return;
     throw Error(
         fmt::format(
             "TensorFlow rejects '{}' ({}) from graph version {} on, and the joined graph has version {}",

@@ -23,6 +23,9 @@ struct PlannedCut {
   std::optional<Shape> asked_shape{};
   NodeId placeholder = no_node;
   bool replaces_a_node = false;
+
+  /// Once the cut is made.
+  NodeId input() const { return placeholder == no_node ? port.node : placeholder; }
 };
 
 /// Whether a signature that does not feed the tensor has to compute it.
@@ -174,8 +177,7 @@ void remove_what_is_cut_off(Freezing& work, const std::vector<bool>& needed_befo
 void give_asked_shape(Freezing& work, const PlannedCut& cut) {
   const NodeId id = cut.port.node;
   if (cut.shape.merge(*cut.asked_shape) != *cut.asked_shape) work.widened[cut.tensor] = cut.shape;
-  reshape_input(work.model, cut.placeholder == no_node ? id : cut.placeholder, *cut.asked_shape,
-                all_roots(work));
+  reshape_input(work.model, cut.input(), *cut.asked_shape, all_roots(work));
   // The reference has to accept whatever the result does.
   if (work.reference && work.reference->graph.contains(id) &&
       work.reference->graph.node(id).is("Placeholder"))
@@ -200,8 +202,7 @@ void cut_inputs(Freezing& work) {
   for (const PlannedCut& cut : cuts) {
     if (cut.placeholder != no_node) name_placeholder(work, cut);
     if (cut.asked_shape) give_asked_shape(work, cut);
-    if (cut.replaces_a_node)
-      keep_scalar(work.model, cut.placeholder == no_node ? cut.port.node : cut.placeholder);
+    if (cut.replaces_a_node) keep_scalar(work.model, cut.input());
   }
   if (!work.widened.empty()) restate_shapes(work.model);
   step.commit();

@@ -36,6 +36,8 @@ void follow_keys(std::map<std::string, Saved>& by_node, const NewName& new_name)
 }
 
 void forget_shapes_of(Graph& graph, NodeId id) {
+  if (graph.node(id).op->call == Op::Call::none && graph.node(id).attrs.find(output_shapes_attr) == nullptr)
+    return;
   Node node = graph.node(id);
   // Without this list, TensorFlow would assume that a loop keeps its shapes.
   if (const AttrValue* shapes = node.attrs.find("output_shapes");

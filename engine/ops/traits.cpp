@@ -9,16 +9,16 @@
 namespace graft {
 namespace {
 
+bool name_has_any(const Op& op, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return op.name.find(part) != std::string::npos; });
+}
+
 /// TensorFlow calls these stateless, though they touch state, files, other machines or their input's memory.
 bool writes_unflagged(const Op& op) {
-  const auto is_state = [](const ArgDef& input) {
-    return input.is_reference || input.type == DType::resource;
-  };
-  const auto is_in_name = [&](const char* part) { return op.name.find(part) != std::string::npos; };
-  return op.outputs.empty() || std::ranges::any_of(op.inputs, is_state) ||
+  return op.outputs.empty() || takes_state(op) ||
          std::ranges::count(op.attrs, AttrValue::Kind::function, &AttrDef::kind) > 0 ||
-         std::ranges::any_of(std::array{"Inplace", "TensorArray", "Queue", "TPU", "Xla", "PyFunc", "Debug"},
-                             is_in_name);
+         name_has_any(op, {"Inplace", "TensorArray", "Queue", "TPU", "Xla", "PyFunc", "Debug"});
 }
 
 template <typename Field>
@@ -97,14 +97,18 @@ void apply_word(Op& op, std::string_view word) {
 
 }  // namespace
 
+bool takes_state(const Op& op) {
+  return std::ranges::any_of(
+      op.inputs, [](const ArgDef& input) { return input.is_reference || input.type == DType::resource; });
+}
+
 void add_traits(Op& op, std::string_view line) {
   op.effect = op.stateful || writes_unflagged(op) ? Effect::write : Effect::none;
-  if (op.effect == Effect::write && op.name.find("Apply") != std::string::npos) add_trait(op, Trait::trains);
+  if (op.effect == Effect::write && name_has_any(op, {"Apply"})) add_trait(op, Trait::trains);
   if (op.name.ends_with("Summary")) add_trait(op, Trait::bookkeeping);
-  const auto is_in_name = [&](const char* part) { return op.name.find(part) != std::string::npos; };
-  if (op.name.starts_with("Stateless") && std::ranges::none_of(std::array{"If", "Case", "While"}, is_in_name))
+  if (op.name.starts_with("Stateless") && !name_has_any(op, {"If", "Case", "While"}))
     add_trait(op, Trait::seeded);
-  if (is_in_name("Quant") || is_in_name("Dequant")) add_trait(op, Trait::quantization);
+  if (name_has_any(op, {"Quant", "Dequant"})) add_trait(op, Trait::quantization);
   if (line.empty()) return;
   const std::vector<std::string> words = split(line, ' ');
   if (words.size() < 2 || !read_word(rounding_words, words[1], op.rounding))

@@ -7,6 +7,7 @@
 #include "engine/analysis/tensorflow_kernels.h"
 #include "engine/base/text.h"
 #include "engine/graph/clusters.h"
+#include "engine/ops/traits.h"
 #include "engine/rewrite/firing/refusal.h"
 
 namespace graft {
@@ -41,7 +42,7 @@ void check_copy_stays(Draft& draft, const Draft::Target& target) {
 
 void check_has_kernel(Draft& draft, const Node& node) {
   const int producer = draft.workspace.model().producer;
-  if (node.op->deprecated_at && *node.op->deprecated_at <= producer)
+  if (is_removed_in(*node.op, producer))
     refuse(Refusal::Reason::no_kernel, "TensorFlow rejects {} in a graph of version {}", node.op->name,
            producer);
   const Runtime runtime = draft.workspace.is_compiled(node) ? Runtime::xla : Runtime::cpu;
@@ -59,16 +60,15 @@ void check_has_kernel(Draft& draft, const Node& node) {
          runtime == Runtime::cpu ? "CPU" : "XLA", node.op->name, join(types, ", "));
 }
 
-/// `consumers` is asked only where there is a fault, since there may be many.
-template <typename Consumers>
-void check_fusion(Draft& draft, Port tensor, const Consumers& consumers) {
+/// `consumers` will read the tensor once the firing is done.
+void check_fusion(Draft& draft, Port tensor, std::span<const Use> consumers) {
   const Graph& graph = draft.graph;
   const NodeId id = draft.workspace.behind_identities(tensor).node;
   const Node& product = graph.node(id);
   const std::string_view fault = fused_kernel_fault(graph, id, draft.workspace.shapes());
   if (fault.empty() || draft.workspace.is_compiled(product)) return;
   const auto fuses = [&](Use use) { return use.slot == 0 && are_fused(product, graph.node(use.node)); };
-  if (!(is_fused_product(product) && draft.is_new(id)) && std::ranges::none_of(consumers(), fuses)) return;
+  if (!(is_fused_product(product) && draft.is_new(id)) && std::ranges::none_of(consumers, fuses)) return;
   // Where the product was fused already, nothing gets worse.
   if (std::ranges::any_of(graph.uses(id), [&](Use use) { return !draft.is_new(use.node) && fuses(use); }))
     return;
@@ -109,15 +109,14 @@ void check_kernels(Draft& draft) {
     const Node& node = graph.node(id);
     if (constant_of(node) != nullptr) continue;
     check_has_kernel(draft, node);
-    if (is_fused_product(node)) check_fusion(draft, {id}, [&] { return graph.uses(id); });
-    if (!graph.inputs(id).empty())
-      check_fusion(draft, graph.input(id, 0), [&] { return std::array{Use{id, 0}}; });
+    if (is_fused_product(node)) check_fusion(draft, {id}, graph.uses(id));
+    if (!graph.inputs(id).empty()) check_fusion(draft, graph.input(id, 0), std::array{Use{id, 0}});
   }
   for (const Draft::Target& target : draft.targets) {
     // TensorFlow fuses through an Identity too.
     if (!target.tensors.empty() && target.tensors[0].node != no_node &&
         !graph.node(target.node).is("Identity"))
-      check_fusion(draft, target.tensors[0], [&] { return graph.uses(target.node); });
+      check_fusion(draft, target.tensors[0], graph.uses(target.node));
   }
 }
 

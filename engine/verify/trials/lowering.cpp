@@ -8,7 +8,6 @@
 #include "engine/freeze/steps/splice.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/clusters.h"
-#include "engine/graph/searches.h"
 
 namespace graft {
 namespace {
@@ -51,9 +50,8 @@ class Lowerer {
     const std::vector<Binding> bindings = bindings_of(graph_, id, library_);
     const auto has_frames = [](const Binding& binding) {
       const Graph& body = binding.function->body;
-      return !nodes_where(body, [&](NodeId inner) {
-                return body.node(inner).op->flow != Flow::none;
-              }).empty();
+      return std::ranges::any_of(body.nodes(),
+                                 [&](NodeId inner) { return body.node(inner).op->flow != Flow::none; });
     };
     if (bindings.empty() || asks_to_be_compiled(node.attrs) || std::ranges::any_of(bindings, has_frames))
       return false;

@@ -11,17 +11,13 @@
 namespace graft {
 namespace {
 
-bool writes_a_resource(const Node& node) {
-  const auto takes_handle = [](const ArgDef& input) {
-    return input.is_reference || input.type == DType::resource;
-  };
-  return node.op->effect == Effect::write && std::ranges::any_of(node.op->inputs, takes_handle);
-}
+bool writes_a_resource(const Node& node) { return node.op->effect == Effect::write && takes_state(*node.op); }
 
 /// Only then can the order of its nodes matter.
 bool writes_state_when_called(const Model& model, std::span<const EntryPoint> entry_points) {
   const Graph& graph = model.graph;
-  if (nodes_where(graph, [&](NodeId id) { return holds_state(*graph.node(id).op); }).empty()) return false;
+  if (std::ranges::none_of(graph.nodes(), [&](NodeId id) { return holds_state(*graph.node(id).op); }))
+    return false;
   std::vector<NodeId> outputs;
   for (const EntryPoint& entry : entry_points)
     std::ranges::copy(find_nodes_of(graph, fetches_for(entry, &Counterpart::result)),
@@ -32,7 +28,7 @@ bool writes_state_when_called(const Model& model, std::span<const EntryPoint> en
     return true;
   return std::ranges::any_of(functions_run_by(graph, runs, model.functions), [&](const std::string& name) {
     const Graph& body = model.functions.at(name).body;
-    return !nodes_where(body, [&](NodeId id) { return writes_a_resource(body.node(id)); }).empty();
+    return std::ranges::any_of(body.nodes(), [&](NodeId id) { return writes_a_resource(body.node(id)); });
   });
 }
 
