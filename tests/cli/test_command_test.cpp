@@ -59,6 +59,24 @@ TEST_CASE("test shows a failure as a diff, and checks the numbers too") {
   CHECK(done.out == Has{"mine: 2 rules, 2 of 3 tests failed\n"});
 }
 
+TEST_CASE("test passes an exact rule that relies on how float16 rounds inside an op") {
+  const testing::Scratch scratch;
+  const testing::Finished done = testing::run_graft({"test", scratch.write("fuse.yaml", R"(rules:
+  - id: fuse-square
+    numerics: exact
+    match: y = Square(a - b)
+    where: is_floating(a)
+    replace: y = SquaredDifference(a, b)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float16, shape=[?, 8])
+          b = Placeholder(dtype=float16, shape=[?, 8])
+          y = Square(a - b)
+        expect: y = SquaredDifference(a, b)
+)")});
+  CHECK_MESSAGE(done.exit_code == 0, done.out, done.err);
+}
+
 TEST_CASE("test writes JSON and JUnit XML") {
   const testing::Scratch scratch;
   const testing::Finished done =

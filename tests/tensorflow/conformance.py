@@ -26,14 +26,27 @@ class Case:
 
     Attributes that follow from the inputs, such as T and N, are filled in. `invalid` says that TensorFlow
     refuses the case, and graft must too; None leaves that to TensorFlow. Values must be equal unless `rtol`
-    or `atol` is given. `ports` picks the outputs whose values are defined; with `outputs`, only that
-    many are looked at, for an op whose later outputs differ in shape from one build to another.
+    or `atol` is given; with `same_bits`, so must the signs of zeros. `ports` picks the outputs whose values
+    are defined; with `outputs`, only that many are looked at, for an op whose later outputs differ in shape
+    from one build to another.
     With `invalid=None`, graft may also answer that it does not support the case.
     """
 
-    def __init__(self, op, inputs, *, invalid=False, rtol=0.0, atol=0.0, ports=None, outputs=None, **attrs):
+    def __init__(
+        self,
+        op,
+        inputs,
+        *,
+        invalid=False,
+        rtol=0.0,
+        atol=0.0,
+        ports=None,
+        outputs=None,
+        same_bits=False,
+        **attrs,
+    ):
         self.op, self.attrs, self.invalid, self.ports = op, attrs, invalid, ports
-        self.rtol, self.atol, self.outputs = rtol, atol, outputs
+        self.rtol, self.atol, self.outputs, self.same_bits = rtol, atol, outputs, same_bits
         self.signature = op_def_registry.get(op)
         self.inputs = [
             [_array(item) for item in given] if _is_list(argument) else _array(given)
@@ -94,6 +107,8 @@ def run_in_tensorflow(case):
         outputs = tf.nest.flatten(getattr(tf.raw_ops, case.op).__wrapped__(*arguments, **attrs))
     except tf.errors.OpError as error:
         return error
+    except UnicodeDecodeError as error:  # The refusal quotes bytes of the input, which Python cannot decode.
+        return tf.errors.InvalidArgumentError(None, None, error.object.decode(errors="replace"))
     return [_array(output.numpy()) for output in outputs[: case.outputs]]
 
 
@@ -168,7 +183,11 @@ def _difference(case, expected, actual, compare_values):
         return None
     if expected.dtype.kind in "fc":
         wide = np.promote_types(expected.dtype, np.float64)
-        agree = np.isclose(actual.astype(wide), expected.astype(wide), case.rtol, case.atol, equal_nan=True)
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
+            pair = actual.astype(wide), expected.astype(wide)
+        agree = np.isclose(*pair, case.rtol, case.atol, equal_nan=True)
+        if case.same_bits:
+            agree &= np.isnan(expected) | (np.signbit(actual) == np.signbit(expected))
     else:
         agree = np.asarray(actual == expected)
     if agree.all():

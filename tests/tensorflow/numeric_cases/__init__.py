@@ -2,11 +2,11 @@
 
 import os
 
-from . import elementwise, images, linear, reductions, windows
+from . import elementwise, images, linear, reductions, short_floats, windows
 from .draw import Draw
 
 
 def all_cases():
     seed = int(os.environ.get("NUMERIC_SEED", "0"))
-    modules = (elementwise, reductions, linear, windows, images)
+    modules = (elementwise, reductions, linear, windows, images, short_floats)
     return [case for module in modules for family in module.FAMILIES for case in family(Draw(seed))]

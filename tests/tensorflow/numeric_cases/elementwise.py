@@ -160,6 +160,7 @@ def subnormals(_):
         yield Case("Mul", [x, dtype(1000)])
         yield Case("Greater", [x, dtype(0)])
         yield Case("FloorDiv", [x, dtype(2)])
+        yield Case("FloorMod", [dtype(0.77), x])
         yield Case("Cast", [x], DstT=tf.float64 if dtype is np.float32 else tf.float32)
     yield Case("Cast", [np.float32([1e-6, 3e-8, 2e-8])], DstT=tf.float16)
     yield Case("Exp", [np.float32([-90, -100])])

@@ -28,7 +28,8 @@ constexpr auto truncated_remainder = []<typename T>(T a, T b) {
   if constexpr (std::is_integral_v<T>) {
     return only_negates(b) ? T{0} : a % b;
   } else {
-    return std::fmod(a, b);
+    // A subnormal divisor reads as zero, yet TensorFlow divides by it. A long double is not flushed.
+    return b == 0 ? T(std::fmod(static_cast<long double>(a), b)) : std::fmod(a, b);
   }
 };
 
@@ -73,6 +74,13 @@ Tensors whole_quotient(const KernelCall& call) {
   return {dispatch(FloatTypes{}, exact.dtype(), [&]<typename T>() {
     return map_elements<T>(exact, [floors](T x) { return floors ? std::floor(x) : std::trunc(x); });
   })};
+}
+
+/// A 16-bit difference is rounded before it is squared.
+Tensors squared_difference(const KernelCall& call) {
+  const DType dtype = call.attr("T").dtype();
+  const Tensor difference = rounded_as(subtract(widened(call.input(0)), widened(call.input(1))), dtype);
+  return {narrowed(multiply(difference, difference), dtype)};
 }
 
 /// TensorFlow holds the distance between 0 and one less than the width.
@@ -134,6 +142,7 @@ Tensors clip_by_value(const KernelCall& call) {
 }  // namespace
 
 Tensor add(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, decltype(plus)>(a, b); }
+Tensor subtract(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, decltype(minus)>(a, b); }
 Tensor multiply(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, decltype(times)>(a, b); }
 Tensor divide(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, decltype(quotient)>(a, b); }
 Tensor maximum(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, decltype(larger)>(a, b); }
@@ -143,7 +152,7 @@ std::vector<Kernel> binary_kernels() {
   return {
       binary_kernel("Add", add_or_concatenate),
       binary_kernel("AddV2", add),
-      binary<WideTypes>("Sub", minus),
+      binary_kernel("Sub", subtract),
       binary_kernel("Mul", multiply),
       binary_kernel("Div", divide),
       binary_kernel("RealDiv", divide),
@@ -155,7 +164,7 @@ std::vector<Kernel> binary_kernels() {
       binary<WideTypes>("Pow", power),
       binary_kernel("Maximum", maximum),
       binary_kernel("Minimum", minimum),
-      binary<WideTypes>("SquaredDifference", [](auto a, auto b) { return times(minus(a, b), minus(a, b)); }),
+      {"SquaredDifference", squared_difference, broadcast_facts},
       binary<FloatTypes>("DivNoNan", [](auto a, auto b) { return b == 0 ? 0 : a / b; }),
       binary<FloatTypes>("MulNoNan", [](auto a, auto b) { return b == 0 ? 0 : a * b; }),
       binary<FloatTypes>("Xdivy", [](auto a, auto b) { return a == 0 ? 0 : a / b; }),

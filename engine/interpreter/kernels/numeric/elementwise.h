@@ -84,6 +84,7 @@ Kernel binary(const char* op, Function /*function*/) {
 
 /// Broadcasting arithmetic on the wide types.
 Tensor add(const Tensor& a, const Tensor& b);
+Tensor subtract(const Tensor& a, const Tensor& b);
 Tensor multiply(const Tensor& a, const Tensor& b);
 Tensor divide(const Tensor& a, const Tensor& b);
 Tensor maximum(const Tensor& a, const Tensor& b);

@@ -36,6 +36,13 @@ Tensors compute_leaky_relu(const KernelCall& call) {
   return {leaky_relu(call.input(0), alpha.item<float>())};
 }
 
+/// A 16-bit divisor is rounded before it divides.
+Tensors softsign(const KernelCall& call) {
+  constexpr auto divisor = [](auto x) { return std::fabs(x) + 1; };
+  const Tensor& x = call.input(0);
+  return {divide(x, rounded_as(apply_unary<FloatTypes, decltype(divisor)>(x), call.attr("T").dtype()))};
+}
+
 Tensors population_count(const KernelCall& call) {
   const size_t unused_bits = 64 - 8 * element_size(call.input(0).dtype());
   const auto count = [=](uint64_t x) { return static_cast<uint8_t>(std::popcount(x << unused_bits)); };
@@ -88,7 +95,7 @@ std::vector<Kernel> unary_kernels() {
       unary<FloatTypes>("IsFinite", [](auto x) { return std::isfinite(x); }),
       unary<FloatTypes>("Sigmoid", [](auto x) { return 1 / (1 + std::exp(-x)); }),
       unary<FloatTypes>("Softplus", softplus),
-      unary<FloatTypes>("Softsign", [](auto x) { return x / (std::fabs(x) + 1); }),
+      {"Softsign", softsign, like_first_input},
       unary<FloatTypes>("Elu", [](auto x) { return x < 0 ? std::expm1(x) : x; }),
       unary<FloatTypes>("Selu", selu),
       unary<WideTypes>("Relu", []<typename T>(T x) { return larger(x, T{0}); }),
