@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "engine/tensor/complex.h"
 #include "engine/tensor/dispatch.h"
 
 namespace graft {
@@ -42,6 +43,11 @@ std::string format_real(T value) {
   std::string text = fmt::format("{}", value);
   if (text == "-nan") return "nan";
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::string format_complex(const Tensor& element) {
+  const std::string imaginary = format_element(imaginary_part(element), 0);
+  return format_element(real_part(element), 0) + (imaginary.starts_with('-') ? "" : "+") + imaginary + "j";
 }
 
 /// Returns false once `left` has run out.
@@ -113,6 +119,7 @@ std::string format_element(const Tensor& tensor, int64_t index) {
   if (dtype == DType::float64) return format_real(element.item<double>());
   if (is_integer(dtype)) return std::to_string(to_integer(element));
   if (is_floating(dtype)) return format_real(cast(element, DType::float32).item<float>());
+  if (is_complex(dtype)) return format_complex(element);
   return "<" + to_string(dtype) + ">";
 }
 

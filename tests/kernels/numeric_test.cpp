@@ -108,6 +108,33 @@ TEST_CASE("NaN, infinity, signed zeros and subnormals come out as in TensorFlow"
   CHECK(tiny * 2 > 0);  // The caller's arithmetic is left as it was.
 }
 
+TEST_CASE("a float16 difference is rounded before it is squared") {
+  const Tensors operands{cast(reals({1}), DType::float16), cast(reals({-0.099975586F}), DType::float16)};
+  const Tensors difference = numeric_outputs("Sub", operands);
+  CHECK(computed("SquaredDifference", operands) == "[1.2089844]");
+  CHECK(computed("Square", difference) == "[1.2089844]");
+}
+
+TEST_CASE("complex numbers multiply, and an infinite one is not guessed at") {
+  const Tensor z = numeric_outputs("Complex", {reals({3, 0}), reals({4, -2})})[0];
+  CHECK(computed("Mul", {z, z}) == "[-7.0+24.0j, -4.0-0.0j]");
+  CHECK(computed("ComplexAbs", {z}) == "[5.0, 2.0]");
+  const Tensor endless = numeric_outputs("Complex", {reals({infinity}), reals({0})})[0];
+  CHECK_THROWS_AS(numeric_outputs("Mul", {z, endless}), Unsupported);
+}
+
+TEST_CASE("a real signal of any length comes back from its spectrum") {
+  CHECK(computed("RFFT", {ramp({4}), int32s({4})}) == "[10.0+0.0j, -2.0+2.0j, -2.0+0.0j]");
+  CHECK(refusal("RFFT", {ramp({4}), int32s({5})}) == Has{"fft_length needs 5"});
+  for (const int32_t length : {1, 6, 37, 400}) {
+    const Tensor signal = uneven({2, length});
+    const Tensor spectrum = numeric_outputs("RFFT", {signal, int32s({length})})[0];
+    const Tensor restored = numeric_outputs("IRFFT", {spectrum, int32s({length})})[0];
+    const auto is_near = [](double a, double b) { return std::abs(a - b) < 1e-6; };
+    CHECK(std::ranges::equal(to_doubles(restored), to_doubles(signal), is_near));
+  }
+}
+
 TEST_CASE("operands broadcast, or are refused by their shapes") {
   CHECK(computed("Sub", {ramp({2, 1}), ramp({3})}) == "[0.0, -1.0, -2.0, 1.0, 0.0, -1.0]");
   CHECK(computed("Sub", {ramp({0, 1}), ramp({3})}) == "[]");

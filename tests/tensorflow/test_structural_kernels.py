@@ -46,8 +46,15 @@ def spoiled(draw, case):
 
 # TensorFlow aborts on some spoiled cases of these ops, so their invalid cases are written out.
 FRAGILE = {
-    op for op in MAKERS if "Scatter" in op or op.startswith(("Transpose", "RaggedTensorToT", "RaggedGather"))
+    op
+    for op in MAKERS
+    if "Scatter" in op or "Transpose" in op or op.startswith(("RaggedTensorToT", "RaggedGather"))
 }
+
+
+def crashes_tensorflow(case):
+    """A cross does not check that its dense shapes are not negative."""
+    return case.op.startswith("SparseCross") and any((shape < 0).any() for shape in case.inputs[2])
 
 
 def invalid_cases():
@@ -73,6 +80,7 @@ CASES = [case for op in MAKERS for case in valid_cases(op)]
 def failures(graft, tmp_path_factory):
     draw = Draws(SEED)
     doubtful = [spoiled(draw, case) for case in CASES if case.op not in FRAGILE]
+    doubtful = [case for case in doubtful if not crashes_tensorflow(case)]
     return judge(CASES + doubtful + invalid_cases(), graft, tmp_path_factory.mktemp("kernels"))
 
 

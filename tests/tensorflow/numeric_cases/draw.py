@@ -10,13 +10,15 @@ UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]
 INTEGERS = SIGNED + UNSIGNED
 NUMBERS = FLOATS + INTEGERS
 INDICES = [np.int32, np.int64]
+PART_TYPES = {np.complex64: np.float32, np.complex128: np.float64}
+COMPLEX = list(PART_TYPES)
 
 _TOLERANCES = {np.float64: 1e-12, np.float32: 2e-6, np.float16: 2e-3, BFLOAT16: 1.6e-2}
 
 
 def close(dtype, steps=1):
     """Tolerances for a result that has been rounded about `steps` times. Integers must be equal."""
-    tolerance = _TOLERANCES.get(dtype, 0.0) * steps
+    tolerance = _TOLERANCES.get(PART_TYPES.get(dtype, dtype), 0.0) * steps
     return {"rtol": tolerance, "atol": tolerance}
 
 
@@ -61,11 +63,15 @@ class Draw:
             return np.asarray(self.rng.random(shape) < 0.5)
         if dtype in FLOATS:
             return np.asarray(self.rng.uniform(low, high, shape)).astype(dtype)
+        if dtype in COMPLEX:
+            return np.asarray(self.rng.uniform(low, high, [*shape, 2]) @ [1, 1j]).astype(dtype)
         low = max(low, 0) if dtype in UNSIGNED else low
         return np.asarray(self.rng.integers(low, high + 1, shape)).astype(dtype)
 
     def whole(self, dtype, shape, low=-3, high=3):
         """Whole numbers, which tie often and add up without rounding."""
+        if dtype in COMPLEX:
+            return np.round(self.array(dtype, shape, low, high))
         return self.array(np.int64, shape, max(low, 0) if dtype in UNSIGNED else low, high).astype(dtype)
 
     def spiked(self, array, values=(np.nan, np.inf, -np.inf)):

@@ -174,6 +174,13 @@ def split_v(op, draw):
     return Case(op, [x, draw.index(sizes), np.int32(axis)], num_split=len(sizes))
 
 
+@cases_of("ConjugateTranspose")
+def conjugate_transpose(op, draw):
+    # On a scalar, TensorFlow aborts.
+    x = draw.array(draw.shape(1), draw.pick([np.complex64, np.complex128, np.float32, np.int32]))
+    return Case(op, [x, draw.index(draw.random.permutation(x.ndim))])
+
+
 @cases_of("Transpose", count=60)
 def transpose(op, draw):
     shape = [draw.pick([3, 33, 40]) for _ in range(3)] if draw.flag(0.1) else draw.shape(0, 6)

@@ -3,6 +3,7 @@
 
 #include "engine/interpreter/kernels/numeric/elementwise.h"
 #include "engine/interpreter/kernels/numeric/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::numeric {
@@ -34,7 +35,9 @@ Tensor truncated_for(const Tensor& x, DType target) {
 Tensors compute_cast(const KernelCall& call) {
   const DType target = call.attr("DstT").dtype();
   const Tensor& x = call.input(0);
-  return {cast(call.attr("Truncate").boolean() ? truncated_for(x, target) : x, target)};
+  if (!call.attr("Truncate").boolean()) return {cast_any(x, target)};
+  if (is_complex(x.dtype()) || is_complex(target)) unsupported("truncating complex numbers is not supported");
+  return {cast(truncated_for(x, target), target)};
 }
 
 Facts cast_facts(const ShapeCall& call) {

@@ -3,12 +3,14 @@
 
 #include "engine/interpreter/kernels/numeric/elementwise.h"
 #include "engine/interpreter/kernels/numeric/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::numeric {
 namespace {
 
-using EquatableTypes = Types<float, double, int64_t, uint64_t, bool, std::string>;
+using EquatableTypes =
+    Types<float, double, int64_t, uint64_t, bool, std::string, std::complex<float>, std::complex<double>>;
 
 Tensor is_less(const Tensor& a, const Tensor& b) { return apply_binary<WideTypes, std::less<>>(a, b); }
 Tensor is_at_most(const Tensor& a, const Tensor& b) {

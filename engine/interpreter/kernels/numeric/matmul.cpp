@@ -3,6 +3,7 @@
 #include "engine/interpreter/kernels/numeric/gemm.h"
 #include "engine/interpreter/kernels/numeric/strided.h"
 #include "engine/interpreter/kernels/numeric/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::numeric {
@@ -42,7 +43,12 @@ Tensors compute_batch_matmul(const KernelCall& call) {
     fail("the batch dimensions of {} and {} differ", describe_type(a), describe_type(b));
   }
   const DType declared = output_dtype(call.node, 0);
-  const DType dtype = is_floating(declared) && declared != DType::float64 ? DType::float32 : declared;
+  // Short floats arrive widened, and complex factors part by part.
+  const DType dtype = is_complex(declared)                                  ? part_type(declared)
+                      : is_floating(declared) && declared != DType::float64 ? DType::float32
+                                                                            : declared;
+  if (is_complex(declared) && !is_complex(input_dtype(call.node, 0)))
+    unsupported("real factors cannot have a complex product");
   return {batch_matmul(cast(a, dtype), call.attr("adj_x").boolean(), cast(b, dtype),
                        call.attr("adj_y").boolean())};
 }

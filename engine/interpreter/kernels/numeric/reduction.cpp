@@ -5,8 +5,10 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/interpreter/kernels/numeric/complex_arithmetic.h"
 #include "engine/interpreter/kernels/numeric/elementwise.h"
 #include "engine/interpreter/kernels/numeric/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::numeric {
@@ -102,6 +104,14 @@ Tensor reduce_any_type(const Tensor& x, const Dims& kept) {
   return reduce(reduction, x.dtype() == DType::boolean ? cast(x, DType::int64) : widened(x), kept);
 }
 
+Tensor product_over(const Tensor& x, const Dims& kept) {
+  if (!is_complex(x.dtype())) return reduce_any_type<Reduction::product>(x, kept);
+  Tensor totals = filled(kept, cast_any(Tensor::scalar(1), x.dtype()));
+  dispatch(ComplexTypes{}, x.dtype(), [&]<typename T>() { accumulate<T, T>(x, totals, times); });
+  for (const Tensor& tensor : {x, totals}) refuse_complex_infinity(tensor);
+  return totals;
+}
+
 Tensor mean_over(const Tensor& x, const Dims& kept) {
   if (x.dims() == kept) return x;
   if (x.size() == 0) return filled(kept, Tensor::scalar(is_floating(x.dtype()) ? std::nan("") : 0.0));
@@ -191,7 +201,7 @@ Tensor reduce(Reduction reduction, const Tensor& x, const Dims& kept) {
 std::vector<Kernel> reduction_kernels() {
   return {
       reducer("Sum", reduce_any_type<Reduction::sum>),
-      reducer("Prod", reduce_any_type<Reduction::product>, product_facts),
+      reducer("Prod", product_over, product_facts),
       reducer("Min", reduce_any_type<Reduction::least>),
       reducer("Max", reduce_any_type<Reduction::greatest>),
       reducer("All", reduce_any_type<Reduction::least>),

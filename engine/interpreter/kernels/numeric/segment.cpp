@@ -51,7 +51,7 @@ Tensors unsorted_segments(const KernelCall& call) {
   const DType dtype = call.attr("T").dtype();
   const Tensor start = reduction == Reduction::least      ? highest_of(dtype)
                        : reduction == Reduction::greatest ? lowest_of(dtype)
-                                                          : identity_of(reduction, dtype);
+                                                          : identity_of(reduction, rows.dtype());
   Tensor totals = filled({segment_count(call.input(2)), rows.dim(1)}, cast(start, rows.dtype()));
   reduce_segments(reduction, rows, {}, to_integers(ids), totals);
   return {narrowed(totals, dtype).reshaped(segmented_dims(totals.dim(0), data.dims(), ids.rank()))};

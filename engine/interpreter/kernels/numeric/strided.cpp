@@ -91,6 +91,7 @@ Tensor strided_copy(const Tensor& tensor, const Dims& dims, const Strides& strid
     case 2: copy_runs<2>(tensor.bytes(), result.mutable_bytes(), runs); break;
     case 4: copy_runs<4>(tensor.bytes(), result.mutable_bytes(), runs); break;
     case 8: copy_runs<8>(tensor.bytes(), result.mutable_bytes(), runs); break;
+    case 16: copy_runs<16>(tensor.bytes(), result.mutable_bytes(), runs); break;
     default: unsupported("type {} is not supported", to_string(tensor.dtype()));
   }
   return result;

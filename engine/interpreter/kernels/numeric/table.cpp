@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/interpreter/kernels/families.h"
+#include "engine/interpreter/kernels/numeric/complex_arithmetic.h"
 #include "engine/interpreter/kernels/numeric/subnormals.h"
 
 namespace graft {
@@ -21,8 +22,11 @@ std::vector<Kernel> numeric_kernels() {
            numeric::resize_kernels,       numeric::segment_kernels,
            numeric::counting_kernels,     numeric::ranking_kernels,
            numeric::scan_kernels,         numeric::fused_kernels,
+           numeric::complex_kernels,      numeric::spectrum_kernels,
+           numeric::audio_kernels,        numeric::recurrent_kernels,
        }) {
     for (Kernel& kernel : family()) {
+      kernel = numeric::with_complex_operands(std::move(kernel));
       kernel.compute = [compute = std::move(kernel.compute)](const KernelCall& call) {
         const numeric::FlushSubnormals as_in_tensorflow;
         return compute(call);

@@ -28,5 +28,9 @@ std::vector<Kernel> counting_kernels();
 std::vector<Kernel> ranking_kernels();
 std::vector<Kernel> scan_kernels();
 std::vector<Kernel> fused_kernels();
+std::vector<Kernel> complex_kernels();
+std::vector<Kernel> spectrum_kernels();
+std::vector<Kernel> audio_kernels();
+std::vector<Kernel> recurrent_kernels();
 
 }  // namespace graft::numeric

@@ -6,6 +6,7 @@
 #include "engine/interpreter/kernels/structural/blocks.h"
 #include "engine/interpreter/kernels/structural/partial.h"
 #include "engine/interpreter/kernels/structural/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::structural {
@@ -24,12 +25,7 @@ Tensor zeros_like(const KernelCall& call, const Dims& result) {
 }
 
 Tensor ones_like(const KernelCall& call, const Dims& result) {
-  const DType dtype = call.input(0).dtype();
-  if (dtype != DType::complex64 && dtype != DType::complex128)
-    return filled(result, cast(Tensor::scalar(true), dtype));
-  const Tensor parts =
-      cast(Tensor::of<float>({2}, {1, 0}), dtype == DType::complex64 ? DType::float32 : DType::float64);
-  return filled(result, Tensor::view(dtype, {}, nullptr, parts.bytes()));
+  return filled(result, cast_any(Tensor::scalar(true), call.input(0).dtype()));
 }
 
 /// Rounding a double after each step gives just what arithmetic in the narrower type gives.

@@ -5,6 +5,7 @@
 #include "engine/interpreter/kernels/structural/blocks.h"
 #include "engine/interpreter/kernels/structural/partial.h"
 #include "engine/interpreter/kernels/structural/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::structural {
@@ -30,6 +31,10 @@ Shape transpose_rule(const ShapeCall& call) {
 
 Tensor transpose(const KernelCall& call, const Dims& /*result*/) {
   return transposed(call.input(0), to_integers(call.input(1)));
+}
+
+Tensor conjugate_transpose(const KernelCall& call, const Dims& result) {
+  return conjugated(transpose(call, result));
 }
 
 Shape invert_permutation_rule(const ShapeCall& call) { return with_rank(call.shape(0), 1, "x"); }
@@ -184,6 +189,7 @@ Tensor roll(const KernelCall& call, const Dims& result) {
 Kernels rearranging_kernels() {
   return {
       shaped("Transpose", transpose_rule, transpose),
+      shaped("ConjugateTranspose", transpose_rule, conjugate_transpose),
       shaped("InvertPermutation", invert_permutation_rule, invert_permutation),
       carrying_elements(Moved::first, shaped("Tile", tile_rule, tile)),
       carrying_elements(Moved::first, shaped("BroadcastTo", broadcast_to_rule, broadcast_input)),

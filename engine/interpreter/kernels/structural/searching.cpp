@@ -9,6 +9,7 @@
 #include "engine/interpreter/kernels/structural/blocks.h"
 #include "engine/interpreter/kernels/structural/partial.h"
 #include "engine/interpreter/kernels/structural/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 #include "engine/tensor/dispatch.h"
 
@@ -19,7 +20,7 @@ using RowKeys = std::vector<std::optional<std::string>>;
 
 /// Zeros of either sign become the same bits.
 Tensor comparable(const Tensor& tensor) {
-  if (tensor.dtype() == DType::complex64 || tensor.dtype() == DType::complex128) {
+  if (is_complex(tensor.dtype())) {
     unsupported("type {} is not supported", to_string(tensor.dtype()));
   }
   if (!is_floating(tensor.dtype())) return tensor;

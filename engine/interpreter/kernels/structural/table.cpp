@@ -126,7 +126,7 @@ std::vector<Kernel> structural_kernels() {
            structural::sparse_kernels,         structural::ragged_kernels,
            structural::hashing_kernels,        structural::text_editing_kernels,
            structural::text_splitting_kernels, structural::text_conversion_kernels,
-           structural::example_kernels,
+           structural::example_kernels,        structural::decoding_kernels,
        }) {
     for (Kernel& kernel : family()) all.push_back(std::move(kernel));
   }

@@ -49,5 +49,6 @@ Kernels text_editing_kernels();
 Kernels text_splitting_kernels();
 Kernels text_conversion_kernels();
 Kernels example_kernels();
+Kernels decoding_kernels();
 
 }  // namespace graft::structural

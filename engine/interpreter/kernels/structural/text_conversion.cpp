@@ -10,6 +10,7 @@
 #include "engine/interpreter/kernels/structural/partial.h"
 #include "engine/interpreter/kernels/structural/rows.h"
 #include "engine/interpreter/kernels/structural/table.h"
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 #include "engine/tensor/dispatch.h"
 
@@ -120,7 +121,7 @@ Tensors decode_raw(const KernelCall& call) {
     unsupported("a bool must be the byte 0 or 1");
   }
   if (!call.attr("little_endian").boolean()) {
-    const int64_t part = dtype == DType::complex64 || dtype == DType::complex128 ? width / 2 : width;
+    const int64_t part = is_complex(dtype) ? width / 2 : width;
     for (char* first = bytes; first < end; first += part) std::reverse(first, first + part);
   }
   return {numbers};
