@@ -99,6 +99,31 @@ TEST_CASE("an example's features are parsed, and a missing one takes its default
   CHECK(error_of([&] { parsed(example.substr(0, 9), zeros); }) == Has{"input 1 is not a tf.Example"});
 }
 
+TEST_CASE("a single example keeps a feature's values when the name comes again without a list") {
+  const std::string example = "\x0a\x0d\x0a\x0b\x0a\x01k\x12\x06\x1a\x04\x0a\x02\x07\x08";
+  const std::string bare_name("\x0a\x07\x0a\x05\x0a\x01k\x12\x00", 9);
+  const Node node = make_node("n", "ParseSingleExample",
+                              {{"num_sparse", 1},
+                               {"sparse_keys", AttrValue::List{"k"}},
+                               {"dense_keys", AttrValue::List{}},
+                               {"sparse_types", AttrValue::List{DType::int64}},
+                               {"Tdense", AttrValue::List{}},
+                               {"dense_shapes", AttrValue::List{}}});
+  CHECK(format_values(evaluate(node, Tensors{Tensor::scalar(example + bare_name)})[1], 9) == "[7, 8]");
+}
+
+TEST_CASE("a WAV file gives back its samples, clipped and padded with silence") {
+  const std::string file = "f = EncodeWav(Const(value=[[0.5], [-2.0]], dtype=float32), 8000)\n";
+  CHECK(printed_value(file + "y = DecodeWav(f, desired_samples=3)") == "[[0.5], [-1.0], [0.0]]");
+  CHECK(printed_value(file + "y = DecodeWav(f)", "y:1") == "8000");
+  CHECK(refusal_of(file + "y = DecodeWav(Substr(f, 0, 46))") == Has{"cut short"});
+}
+
+TEST_CASE("each row of a set operation's operands is a set") {
+  CHECK(printed_value("y = DenseToDenseSetOperation(m, [[3, 3], [9, 4]], set_operation='a-b')", "y:1") ==
+        "[1, 2, 5, 6]");
+}
+
 TEST_CASE("a bad index or shape is refused by name") {
   CHECK(refusal_of("y = GatherV2(m, [3], 1)") == Has{"index 3 is not in [0, 3)"});
   CHECK(refusal_of("y = GatherNd(m, [[0, -1]])") == Has{"index -1 on axis 1 is not in [0, 3)"});

@@ -4,7 +4,7 @@ Each function under `@cases_of` makes one valid case at random. The test also sp
 graft refuses just what TensorFlow refuses.
 """
 
-from . import arrays, indexing, sparse, text  # noqa: F401
+from . import arrays, audio, indexing, sequences, sparse, text  # noqa: F401
 from .draws import MAKERS, Draws
 
 __all__ = ["MAKERS", "Draws"]

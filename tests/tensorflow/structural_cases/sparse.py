@@ -127,3 +127,28 @@ def ragged_range(op, draw):
     starts, limits = (draw.array(draw.pick([[], [rows]]), dtype, spread=9) for _ in range(2))
     deltas = np.array([1, 1.1, 2.3, -1.7], dtype)[draw.below(4, draw.pick([[], [rows]]))]
     return Case(op, [starts, limits, deltas], Tsplits=draw.pick([tf.int32, tf.int64]))
+
+
+SET_TYPES = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, bytes]
+
+
+def set_operand(draw, grid, dtype, is_sparse):
+    shape = [*grid, draw.size()]
+    if not is_sparse:
+        return [draw.array(shape, dtype, spread=3)]
+    indices, values, dims = sparse_tensor(draw, shape)
+    return [indices, draw.array(values.shape, dtype, spread=3), dims]
+
+
+@cases_of("DenseToDenseSetOperation", "DenseToSparseSetOperation", "SparseToSparseSetOperation", count=30)
+def set_operation(op, draw):
+    grid, dtype = draw.shape(1, 3), draw.pick(SET_TYPES)
+    inputs = set_operand(draw, grid, dtype, op.startswith("Sparse")) + set_operand(
+        draw, grid, dtype, "Sparse" in op
+    )
+    return Case(op, inputs, set_operation=draw.pick(["a-b", "b-a", "intersection", "union", "UNION"]))
+
+
+@cases_of("SetSize")
+def set_size(op, draw):
+    return Case(op, set_operand(draw, draw.shape(1, 3), draw.pick(SET_TYPES), True))

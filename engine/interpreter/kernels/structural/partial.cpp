@@ -89,6 +89,12 @@ int64_t same_dim(int64_t a, int64_t b, std::string_view what) {
   return std::max(a, b);
 }
 
+Dims sparse_extent(const Shape& indices, const Shape& values, const Shape& shape) {
+  const Dims extent = with_rank(indices, 2, "indices");
+  return {same_dim(extent[0], with_rank(values, 1, "values")[0], "the numbers of indices and values"),
+          same_dim(extent[1], with_rank(shape, 1, "the dense shape")[0], "the ranks of indices and shape")};
+}
+
 int resolve_axis(int64_t axis, int64_t rank) {
   if (axis < -rank || axis >= rank) fail("axis {} is not in [{}, {})", axis, -rank, rank);
   return static_cast<int>(axis < 0 ? axis + rank : axis);

@@ -35,6 +35,9 @@ void expect_min_rank(const Shape& shape, int64_t rank, std::string_view what);
 Shape same_shape(const Shape& a, const Shape& b, std::string_view what);
 int64_t same_dim(int64_t a, int64_t b, std::string_view what);
 
+/// The number of entries and the rank of a sparse tensor, after checking that its three parts agree.
+Dims sparse_extent(const Shape& indices, const Shape& values, const Shape& shape);
+
 /// In [0, rank), counting a negative axis from the end.
 int resolve_axis(int64_t axis, int64_t rank);
 /// Unknown if it is; fails if it is negative.

@@ -11,13 +11,6 @@
 namespace graft::structural {
 namespace {
 
-/// The number of entries and the rank of a sparse tensor, after checking that its three parts agree.
-Dims sparse_extent(const Shape& indices, const Shape& values, const Shape& shape) {
-  const Dims extent = with_rank(indices, 2, "indices");
-  return {same_dim(extent[0], with_rank(values, 1, "values")[0], "the numbers of indices and values"),
-          same_dim(extent[1], with_rank(shape, 1, "the dense shape")[0], "the ranks of indices and shape")};
-}
-
 Dims first_sparse_extent(const ShapeCall& call) {
   return sparse_extent(call.shape(0), call.shape(1), call.shape(2));
 }

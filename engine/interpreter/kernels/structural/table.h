@@ -49,6 +49,9 @@ Kernels text_editing_kernels();
 Kernels text_splitting_kernels();
 Kernels text_conversion_kernels();
 Kernels example_kernels();
+Kernels sequence_example_kernels();
+Kernels set_kernels();
+Kernels wav_kernels();
 Kernels decoding_kernels();
 
 }  // namespace graft::structural
