@@ -20,8 +20,8 @@ The interpreter runs these {} ops. It serves `graft run`, constant folding and v
 passes through a rewrite untouched, and `graft inspect` lists those that a model has.
 
 A few cases of these ops are reported as unsupported, and so are neither folded nor verified: arithmetic on
-complex and quantized types, case changes of text beyond ASCII, text that is not valid UTF-8 where
-characters count, and inputs for which TensorFlow's own result is not defined.
+quantized types, [some](arithmetic.md#complex-numbers) on complex ones, case changes of text beyond ASCII, text that
+is not valid UTF-8 where characters count, and inputs for which TensorFlow's own result is not defined.
 )";
 
 std::vector<const Op*> runnable_ops() {
