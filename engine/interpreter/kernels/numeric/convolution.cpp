@@ -20,6 +20,13 @@ Window filter_window(const Node& node, const Dims& image, const Dims& filter) {
           spatial_attr(node, "dilations", rank)};
 }
 
+/// The channels must fall into groups of the filter's depth, each with as many outputs.
+void expect_groups(const Dims& filter, int64_t channels) {
+  const int64_t depth = filter[filter.size() - 2];
+  if (depth == 0 || channels == 0 || channels % depth != 0 || filter.back() % (channels / depth) != 0)
+    fail("a filter of shape {} does not fit {} input channels", to_string(filter), channels);
+}
+
 /// A convolution as matrix products. For each group of channels, the patch under the window is one row, and
 /// the filter is a matrix just as it is stored.
 struct PatchProduct {
@@ -28,9 +35,7 @@ struct PatchProduct {
         channels(image.back()),
         group_inputs(filter[filter.size() - 2]),
         outputs(filter.back()) {
-    if (group_inputs == 0 || channels == 0 || channels % group_inputs != 0 || outputs % groups() != 0) {
-      fail("a filter of shape {} does not fit {} input channels", to_string(filter), channels);
-    }
+    expect_groups(filter, channels);
   }
 
   int64_t groups() const { return channels / group_inputs; }
@@ -146,7 +151,10 @@ Facts filtered_shape(const ShapeCall& call, int rank, int64_t channels) {
 
 template <int rank>
 Facts convolution_shape(const ShapeCall& call) {
-  return filtered_shape(call, rank, call.shape(1).dim(-1));
+  const Dims filter = dims_at_rank(call.shape(1), rank);
+  const int64_t channels = to_channels_last(call.node, dims_at_rank(call.shape(0), rank)).back();
+  if (channels > 0 && Shape(filter).is_fully_known()) expect_groups(filter, channels);
+  return filtered_shape(call, rank, filter.back());
 }
 
 /// A depthwise filter is an ordinary one with a group for each input channel.
@@ -192,7 +200,12 @@ Facts transposed_convolution_shape(const ShapeCall& call) {
   const Dims gradient = dims_at_rank(call.shape(2), rank);
   Dims sizes(known_elements(call.input(0)).value_or(KnownElements(rank)).size());
   for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = known_dim(call.input(0), i);
-  Dims dims = transposed_output_dims(call.node, sizes, dims_at_rank(call.shape(1), rank), gradient);
+  const Dims filter = dims_at_rank(call.shape(1), rank);
+  Dims dims = transposed_output_dims(call.node, sizes, filter, gradient);
+  const int64_t outputs = call.node.is("DepthwiseConv2dNativeBackpropInput") ? unknown_dim : filter.back();
+  const Shape expected = filter_window(call.node, dims, filter).output_dims(dims[0], outputs);
+  if (!expected.is_compatible_with(to_channels_last(call.node, gradient)))
+    fail("out_backprop of shape {} does not fit an input of shape {}", to_string(gradient), to_string(dims));
   dims[0] = std::max(dims[0], gradient[0]);
   return shaped(from_channels_last(call.node, dims));
 }
@@ -237,6 +250,9 @@ Tensors compute_depthwise(const KernelCall& call) {
 
 Facts depthwise_shape(const ShapeCall& call) {
   const Shape channels = slice(dims_at_rank(call.shape(1), 4), 2, 4);
+  const Shape given{to_channels_last(call.node, dims_at_rank(call.shape(0), 4))[3], unknown_dim};
+  if (!channels.is_compatible_with(given))
+    fail("a filter of shape {} does not fit {} input channels", to_string(call.shape(1)), given.dim(0));
   return filtered_shape(call, 4, channels.is_fully_known() ? element_count(channels.dims()) : unknown_dim);
 }
 

@@ -77,9 +77,10 @@ Tensors fused_batch_norm(const KernelCall& call) {
 /// The shapes of the outputs kept for the gradient differ from one device to another.
 Facts fused_batch_norm_shapes(const ShapeCall& call) {
   const Shape& x = call.shape(0);
-  int64_t channels = dims_at_rank(call.shape(1), 1)[0];
-  if (x.has_rank()) channels = std::max(channels, x.dim(batch_norm_axis(call.node, x.rank())));
-  return {{.shape = x}, {.shape = Dims{channels}}, {.shape = Dims{channels}}};
+  const std::optional<Shape> channels =
+      call.shape(1).merge({x.has_rank() ? x.dim(batch_norm_axis(call.node, x.rank())) : unknown_dim});
+  if (!channels) fail("a scale of shape {} does not fit {}", to_string(call.shape(1)), to_string(x));
+  return {{.shape = x}, {.shape = *channels}, {.shape = *channels}};
 }
 
 Tensors global_batch_norm(const KernelCall& call) {

@@ -60,7 +60,13 @@ Tensors select_rows_or_elements(const KernelCall& call) {
 }
 
 Facts choices_shape(const ShapeCall& call) {
-  return shaped(call.shape(1).merge(call.shape(2)).value_or(Shape()));
+  const std::optional<Shape> choices = call.shape(1).merge(call.shape(2));
+  if (!choices) fail("the choices have shapes {} and {}", to_string(call.shape(1)), to_string(call.shape(2)));
+  const Shape& condition = call.shape(0);
+  const bool picks_rows = condition.rank() == 1 && choices->rank() > 1;
+  if (condition.rank() > 0 && !condition.is_compatible_with(picks_rows ? Shape{choices->dim(0)} : *choices))
+    fail("a condition of shape {} does not fit {}", to_string(condition), to_string(*choices));
+  return shaped(*choices);
 }
 
 Tensors select_broadcasting(const KernelCall& call) {
@@ -68,8 +74,10 @@ Tensors select_broadcasting(const KernelCall& call) {
 }
 
 Facts broadcast_choices_shape(const ShapeCall& call) {
-  const Shape choices = broadcast(call.shape(1), call.shape(2)).value_or(Shape());
-  return shaped(broadcast(call.shape(0), choices).value_or(Shape()));
+  const std::optional<Shape> choices = broadcast(call.shape(1), call.shape(2));
+  const std::optional<Shape> result = choices ? broadcast(call.shape(0), *choices) : std::nullopt;
+  if (!result) fail("the condition and the choices do not broadcast");
+  return shaped(*result);
 }
 
 }  // namespace

@@ -207,6 +207,11 @@ InferShapes new_list_facts(size_t shape_slot) {
   };
 }
 
+std::vector<TensorFacts> unstacked_list_facts(const ShapeCall& call) {
+  merged_element_shape(shape_held_by(call.input(1)), without_first_axis(call.shape(0)));
+  return new_list_facts(1)(call);
+}
+
 std::vector<TensorFacts> changed_list_facts(const ShapeCall& call) {
   const Shape& content = call.input(0).content_shape;
   return {{.shape = Shape::scalar(), .content_shape = content}, {.shape = content}};
@@ -239,7 +244,7 @@ std::vector<Kernel> tensor_list_kernels() {
       {"TensorListConcat", concat_list, joined_list_shapes, untouched},
       {"TensorListConcatV2", concat_list, joined_list_shapes, untouched},
       {"TensorListElementShape", list_element_shape, unknown_outputs, untouched},
-      {"TensorListFromTensor", list_from_tensor, new_list_facts(1), untouched},
+      {"TensorListFromTensor", list_from_tensor, unstacked_list_facts, untouched},
       {"TensorListGather", gather_from_list, gathered_list_shape, untouched},
       {"TensorListGetItem", get_list_item, list_item_shape, untouched},
       {"TensorListLength", list_length, scalar_output, untouched},
