@@ -4,6 +4,7 @@
 
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/nameless_graph.h"
+#include "engine/notation/node_typing.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -23,6 +24,9 @@ bool close_constants(const Constant& a, const Constant& b) {
 }
 
 bool close_attrs(const AttrValue& a, const AttrValue& b) {
+  if (a == any_type() || b == any_type()) return true;
+  if (a.kind() == AttrValue::Kind::list && b.kind() == a.kind())
+    return std::ranges::equal(a.list(), b.list(), close_attrs);
   const bool are_tensors = a.kind() == AttrValue::Kind::tensor && b.kind() == a.kind();
   return are_tensors ? close_constants(a.constant(), b.constant()) : a == b;
 }

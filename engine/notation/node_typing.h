@@ -31,6 +31,9 @@ struct InputType {
 /// `group_inputs`, and is ignored for an op without a signature. Fails on types that the op does not take.
 std::vector<DType> settle_types(Node& node, std::span<const int> groups, std::span<const InputType> inputs);
 
+/// Stands for a type that follows from `const _` alone, and so equals any other.
+inline AttrValue any_type() { return AttrPlaceholder{"_"}; }
+
 /// Fails if the node lacks an attribute that has no default.
 void check_attrs_present(const Node& node);
 

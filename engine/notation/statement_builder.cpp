@@ -1,6 +1,7 @@
 #include "engine/notation/statement_builder.h"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
@@ -113,7 +114,8 @@ Port StatementBuilder::constant(const Syntax& syntax, const std::string& name) {
   }
   set_keywords(node, syntax);
   const NodeId id = insert(std::move(node), syntax, name);
-  if (!value || !value->is_typed()) untyped_[id] = std::move(value);
+  if (!value) open_types_[{id}] = graph_.dtype({id});
+  if (value && !value->is_typed()) untyped_[id] = std::move(value);
   return {id};
 }
 
@@ -121,8 +123,11 @@ Port StatementBuilder::operation(const Op& op, const Syntax& syntax, const std::
   const Inputs inputs = inputs_of(op, syntax);
   Node node{.name = "", .op = &op};
   set_keywords(node, syntax);
+  const Attrs written = node.attrs;
   blaming(syntax.span, [&] { settle(node, inputs); });
   const NodeId id = insert(std::move(node), syntax, name, inputs.ports);
+  if (std::ranges::any_of(inputs.ports, [&](Port port) { return open_types_.contains(port); }))
+    leave_types_open(id, written);
   for (const auto& [slot, source] : inputs.loops)
     loops_.emplace_back(Use{id, static_cast<uint32_t>(slot)}, source);
   return {id};
@@ -169,7 +174,30 @@ void StatementBuilder::settle(Node& node, const Inputs& inputs) {
   output_count(node);
 }
 
+void StatementBuilder::leave_types_open(NodeId id, const Attrs& written) {
+  const Node guessed = graph_.node(id);
+  std::map<std::string, bool> is_open;
+  size_t slot = 0;
+  for (const ArgDef& argument : guessed.op->inputs) {
+    const std::string& attr = argument.type_list_attr.empty() ? argument.type_attr : argument.type_list_attr;
+    AttrValue::List types;
+    for (int item = 0; item < argument_length(guessed, argument); ++item, ++slot) {
+      const bool is_guess = open_types_.contains(graph_.input(id, slot)) && written.find(attr) == nullptr;
+      types.push_back(is_guess ? any_type() : input_dtype(guessed, static_cast<int>(slot)));
+      if (!argument.type_attr.empty()) is_open.try_emplace(attr, true).first->second &= is_guess;
+    }
+    if (!argument.type_list_attr.empty()) graph_.set_attr(id, attr, std::move(types));
+  }
+  for (const auto& [attr, open] : is_open) {
+    if (open) graph_.set_attr(id, attr, any_type());
+  }
+  for (int port = 0; port < output_count(guessed).value_or(0); ++port) {
+    if (graph_.dtype({id, port}) == DType::invalid) open_types_[{id, port}] = output_dtype(guessed, port);
+  }
+}
+
 InputType StatementBuilder::type_of(Port port) const {
+  if (const auto open = open_types_.find(port); open != open_types_.end()) return {open->second, true};
   const DType dtype = port.node == no_node ? DType::invalid : graph_.dtype(port);
   if (dtype != DType::invalid) return {dtype, untyped_.contains(port.node)};
   // Nothing says what a custom op gives, so its own T is the best guess.

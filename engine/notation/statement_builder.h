@@ -47,6 +47,8 @@ class StatementBuilder {
   Port operation(const Op& op, const Syntax& syntax, const std::string& name);
   Inputs inputs_of(const Op& op, const Syntax& syntax);
   void settle(Node& node, const Inputs& inputs);
+  /// Takes back the types that were only guessed for `const _`.
+  void leave_types_open(NodeId id, const Attrs& written);
   InputType type_of(Port port) const;
   void fix_type(NodeId id, DType dtype);
   void set_keywords(Node& node, const Syntax& call) const;
@@ -59,6 +61,8 @@ class StatementBuilder {
   std::unordered_map<std::string, int> nameless_count_;
   /// Nodes whose first consumer chooses their type, with their values if they have any.
   std::unordered_map<NodeId, std::optional<WrittenConstant>> untyped_;
+  /// `const _`, and the tensors whose type follows from it alone, each with a guess at its type.
+  std::unordered_map<Port, DType> open_types_;
   std::vector<std::pair<Use, const Syntax*>> loops_;
   uint64_t next_seed_ = 0;
 };

@@ -78,6 +78,21 @@ TEST_CASE("random values follow from the statement's name, or from a seed") {
   CHECK(graph("y = random([2], min=3, max=4, dtype=int32)") == graph("y = [3, 3]"));
 }
 
+TEST_CASE("'const _' has any type, also where no neighbour gives one") {
+  const std::string ids = "ids = Placeholder(dtype=int64); h = Placeholder(dtype=float16)\n";
+  const auto same = [&](const std::string& a, const std::string& b) {
+    return graph(ids + a) == graph(ids + b);
+  };
+  CHECK(same("y = GatherV2(random([5, 2]), ids, 0)", "y = GatherV2(const _, ids, 0)"));
+  CHECK(same("y = GatherV2(['a', 'b'], ids, 0)", "y = GatherV2(const _, ids, 0)"));
+  CHECK(same("y = h + Neg(GatherV2(random([5], dtype=float16), ids, 0))",
+             "y = h + Neg(GatherV2(const _, ids, 0))"));
+  CHECK(same("y = Sum(h, random([1], dtype=int64))", "y = Sum(h, const _)"));
+  CHECK(same("y = IdentityN([h, 'a'])", "y = IdentityN([h, const _])"));
+  CHECK_FALSE(same("y = GatherV2(h, ids, 0)", "y = GatherV2(const _, ids, 0)"));
+  CHECK_FALSE(same("y = GatherV2(random([5, 2]), ids, 0)", "y = GatherV2(const _, ids, 0, Tparams=int32)"));
+}
+
 TEST_CASE("graphs compare up to the names of inner nodes") {
   CHECK(graph("t = Relu(x); y = MatMul(t, w, transpose_a=false)") == graph("y = MatMul(Relu(x), w)"));
   CHECK(graph("a = NoOp(^x); b = NoOp(); y = Neg(x, ^a, ^b)") ==
