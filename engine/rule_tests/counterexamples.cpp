@@ -8,6 +8,7 @@
 #include "engine/base/hash.h"
 #include "engine/graph/validate.h"
 #include "engine/rewrite/driver.h"
+#include "engine/rule_tests/pattern_walk.h"
 #include "engine/rule_tests/variation.h"
 #include "engine/verify/blame.h"
 #include "engine/verify/resizing.h"
@@ -25,31 +26,55 @@ struct Refutation {
 class Search {
  public:
   Search(const Rule& rule, const SearchOptions& options)
-      : options_(options),
+      : rule_(rule),
+        options_(options),
         random_(hash_bytes(rule.rewriter->id, options.seed)),
         checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
-  SearchResult run(const std::vector<SearchStart>& starts, const std::vector<SearchStart>& unvaried) && {
-    for (const SearchStart& start : unvaried) {
-      use_rule(*start.rule);
-      if (attempt(start.given, {})) return std::move(result_);
-    }
-    // A graph on which the rule must not fire is a change away from one on which it wrongly does.
-    std::vector<Variations> variations;
-    for (const SearchStart& start : starts) {
-      use_rule(*start.rule);
-      variations.push_back(variations_of(start.given, *start.rule, random_));
-      if (try_each(start.given, variations.back())) return std::move(result_);
-    }
-    for (int i = 0; i < options_.combinations && !starts.empty(); ++i) {
-      const size_t place = i % starts.size();
-      use_rule(*starts[place].rule);
-      if (attempt(starts[place].given, combination(variations[place]))) break;
-    }
+  SearchResult run(std::span<const SearchStart> examples) && {
+    if (!vary(examples)) walk_patterns(examples.empty());
     return std::move(result_);
   }
 
  private:
+  /// Whether the search is over. A graph on which the rule must not fire is a change away from one on which
+  /// it wrongly does.
+  bool vary(std::span<const SearchStart> starts) {
+    std::vector<Variations> variations;
+    for (const SearchStart& start : starts) {
+      use_rule(*start.rule);
+      variations.push_back(variations_of(start.given, *start.rule, random_));
+      if (try_each(start.given, variations.back())) return true;
+    }
+    for (int i = 0; i < options_.combinations && !starts.empty(); ++i) {
+      const size_t place = i % starts.size();
+      use_rule(*starts[place].rule);
+      if (attempt(starts[place].given, combination(variations[place]))) return true;
+    }
+    return false;
+  }
+
+  /// Without tests, these graphs are all there is, so they get more time, and some are varied as tests are.
+  void walk_patterns(bool is_untested) {
+    constexpr int64_t most_varied = 2;
+    const int64_t graphs = std::max<int64_t>(int64_t{options_.combinations} * (is_untested ? 8 : 1) / 2,
+                                             std::ssize(rule_.alternatives));
+    const int64_t most_work = graphs * (is_untested ? 150 : 50);
+    use_rule(rule_);
+    PatternWalk walk(rule_, random_.bits());
+    std::vector<SearchStart> starts;
+    for (int64_t i = 0; i < graphs; ++i) {
+      std::optional<Model> model = walk.next(most_work);
+      if (!model) break;
+      const int64_t checked_before = result_.graphs_checked;
+      if (attempt(*model, {})) return;
+      const bool is_due = i >= graphs * std::ssize(starts) / most_varied;
+      if (is_untested && is_due && result_.graphs_checked > checked_before)
+        starts.push_back({std::move(*model), &rule_});
+    }
+    vary(starts);
+  }
+
   void use_rule(const Rule& rule) {
     if (std::exchange(rule_in_use_, &rule) != &rule) rules_.rules = {rule};
   }
@@ -152,6 +177,7 @@ class Search {
     return std::nullopt;
   }
 
+  const Rule& rule_;
   const SearchOptions& options_;
   Random random_;
   const Rule* rule_in_use_ = nullptr;
@@ -166,16 +192,7 @@ class Search {
 SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
                                    const SearchOptions& options) {
   if (rule.rewriter->numerics == Numerics::changes) return {};
-  std::vector<SearchStart> starts(examples.begin(), examples.end());
-  // Named sub-patterns multiply into many alternatives that are much alike, so a few are varied in full.
-  constexpr size_t most_varied_patterns = 3;
-  const size_t stride = (rule.alternatives.size() + most_varied_patterns - 1) / most_varied_patterns;
-  std::vector<SearchStart> unvaried;
-  for (size_t i = 0; i < rule.alternatives.size(); ++i) {
-    std::optional<Model> smallest = graph_from_pattern(rule.alternatives[i]);
-    if (smallest) (i % stride == 0 ? starts : unvaried).push_back({std::move(*smallest), &rule});
-  }
-  return Search(rule, options).run(starts, unvaried);
+  return Search(rule, options).run(examples);
 }
 
 }  // namespace graft

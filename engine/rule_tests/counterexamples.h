@@ -12,7 +12,8 @@ namespace graft {
 
 struct SearchOptions {
   uint64_t seed = 0;
-  /// How many random combinations of changes to try, after each change has been tried by itself.
+  /// How many random combinations of changes to try, after each change has been tried by itself, and
+  /// how many graphs to build from the patterns.
   int combinations = default_search_combinations;
 };
 
@@ -31,8 +32,8 @@ struct SearchResult {
   std::string hint{};
 };
 
-/// Looks for a graph and inputs on which the rule breaks its word, by varying the `examples` and the
-/// smallest graphs that its patterns match. The same seed gives the same result.
+/// Looks for a graph and inputs on which the rule breaks its word, by varying the `examples` and by
+/// building graphs from its patterns (pattern_walk.h). The same seed gives the same result.
 SearchResult search_counterexample(const Rule& rule, std::span<const SearchStart> examples,
                                    const SearchOptions& options);
 

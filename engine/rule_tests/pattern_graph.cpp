@@ -1,132 +1,362 @@
-#include <algorithm>
-#include <map>
+#include "engine/rule_tests/pattern_graph.h"
 
-#include "engine/base/error.h"
+#include <algorithm>
+
+#include "engine/analysis/facts.h"
+#include "engine/analysis/tensorflow_kernels.h"
 #include "engine/base/vectors.h"
 #include "engine/notation/literals.h"
 #include "engine/notation/node_typing.h"
-#include "engine/rule_tests/variation.h"
+#include "engine/rule_tests/pattern_outline.h"
 #include "engine/tensor/convert.h"
-#include "engine/verify/inputs/sampling.h"
+
+// Nodes are built in order, and each tensor has a sample value. A node's attributes and then its operands are
+// guessed one by one, while its shape function rejects what cannot fit; at last its kernel must run.
 
 namespace graft {
 namespace {
 
-/// float32 wherever the op takes it.
-DType preferred_type(const Op& op, const ArgDef& argument) {
-  if (argument.type != DType::invalid) return argument.type;
-  const AttrDef* attr = op.find_attr(argument.type_attr);
-  if (attr == nullptr || attr->allowed.empty()) return DType::float32;
-  for (const DType dtype : {DType::float32, DType::int32}) {
-    if (std::ranges::count(attr->allowed, AttrValue(dtype)) > 0) return dtype;
-  }
-  return attr->allowed[0].dtype();
+constexpr int attempts_at_node = 6;
+constexpr int attempts_at_attrs = 4;
+constexpr int attempts_at_operand = 16;
+
+bool has_useful_size(const Shape& shape) {
+  if (!shape.is_fully_known()) return true;
+  const int64_t count = element_count(shape.dims());
+  return count > 0 && count <= most_built_elements;
 }
 
-std::optional<AttrValue> value_of_term(const Term& term) {
-  if (term.kind == Term::Kind::list) {
-    return mapped(term.operands,
-                  [&](const Term& item) { return AttrValue(value_of_term(item).value_or(1)); });
-  }
-  if (term.kind != Term::Kind::literal || term.literal == Literal()) return std::nullopt;
-  return attr_of_literal(term.literal);
+bool could_be_shape(const Tensor& sizes) {
+  if (sizes.rank() != 1 || (sizes.dtype() != DType::int32 && sizes.dtype() != DType::int64)) return false;
+  double count = 1;
+  for (const double size : to_doubles(sizes)) count *= std::max(size, 0.0);
+  return count > 0 && count <= most_built_elements;
 }
 
-class PatternGraph {
+/// A tensor that is not valid stands for one of which nothing is known.
+FactsList infer_from_samples(const Node& node, const Tensors& samples, std::optional<size_t> hidden = {}) {
+  FactsList inputs(samples.size());
+  for (size_t slot = 0; slot < samples.size(); ++slot) {
+    inputs[slot] = {.dtype = input_dtype(node, static_cast<int>(slot)), .value = samples[slot]};
+    complete_facts(inputs[slot]);
+    if (slot == hidden) drop_value(inputs[slot]);
+  }
+  const Kernel* kernel = find_kernel(*node.op);
+  if (kernel == nullptr || !kernel->infer_shapes) return {};
+  return kernel->infer_shapes({node, mapped(inputs, [](const TensorFacts& input) { return &input; })});
+}
+
+/// What the node gives. If it cannot be run by itself, ones in the shapes that are inferred or likely.
+Tensors sample_outputs(const Node& node, const Tensors& samples, const FactsList& inferred,
+                       const Dims& likely) {
+  if (find_kernel(*node.op) != nullptr && node.op->effect == Effect::none && node.op->flow == Flow::none)
+    return evaluate(node, samples);
+  Tensors outputs(*output_count(node));
+  for (size_t port = 0; port < outputs.size(); ++port) {
+    const DType dtype = without_reference(output_dtype(node, static_cast<int>(port)));
+    const bool is_known = port < inferred.size() && inferred[port].shape.is_fully_known();
+    const Dims& dims = is_known ? inferred[port].shape.dims() : likely;
+    outputs[port] = dtype == DType::string ? Tensor::zeros(dtype, dims)
+                                           : cast(Tensor::of(dims, Dims(element_count(dims), 1)), dtype);
+  }
+  return outputs;
+}
+
+class PatternBuilder {
  public:
-  Model build(const Pattern& pattern) && {
-    for (const NodePattern& part : pattern.nodes) add_node(part);
-    for (const NodeId id : nodes_) {
-      if (!model_.graph.has_consumers(id)) model_.boundary.outputs.push_back(model_.graph.name(id));
+  PatternBuilder(const Pattern& pattern, const RuleLiterals& literals, Choices& choices)
+      : pattern_(pattern), literals_(literals), choices_(choices) {}
+
+  PatternGraph build() && {
+    try {
+      ++result_.work;
+      outline_ = outline_pattern(pattern_, choices_);
+    } catch (const Error&) {
+      return result_;
     }
-    return std::move(model_);
+    leaves_.resize(outline_.leaves.size());
+    for (size_t part = 0; part < outline_.parts.size(); ++part, ++result_.nodes_built) {
+      if (!add_part(part)) return result_;
+    }
+    result_.root = parts_.back().id;
+    add_outputs();
+    result_.model = std::move(model_);
+    return result_;
   }
 
  private:
-  void add_node(const NodePattern& part) {
-    if (part.ops.empty() || !part.ops[0]->has_signature()) fail("the pattern names no known op");
-    const Op& op = *part.ops[0];
-    std::vector<Port> inputs;
-    std::vector<int> written;
-    for (const InputPattern& input : part.inputs) {
-      const ArgDef& argument = op.inputs.at(std::min(written.size(), op.inputs.size() - 1));
-      const size_t before = inputs.size();
-      add_inputs(input, preferred_type(op, argument),
-                 !argument.type_attr.empty() && argument.type_attr != "T", inputs);
-      if (input.kind == InputPattern::Kind::list) {
-        written.push_back(static_cast<int>(inputs.size() - before));
-      } else {
-        written.resize(written.size() + inputs.size() - before, single_input);
+  using Operand = PatternOutline::Operand;
+  struct Built {
+    NodeId id = no_node;
+    Tensors samples{};
+  };
+  /// One try at a node.
+  struct Draft {
+    size_t part;
+    uint64_t attempt;
+    Node node;
+    Surroundings around;
+    std::map<Slot, AttrValue> named_attrs;
+    Tensors operands{};
+    Tensors outputs{};
+  };
+
+  const std::vector<Operand>& operands_of(const Draft& draft) const {
+    return outline_.parts[draft.part].operands;
+  }
+  const Built& source_of(const Operand& operand) const {
+    return operand.leaf ? leaves_[*operand.leaf] : parts_[operand.part];
+  }
+
+  bool add_part(size_t part) {
+    const Node& node = outline_.parts[part].node;
+    const auto lacks_port = [&](const Operand& operand) {
+      return !operand.leaf && operand.port >= std::ssize(source_of(operand).samples);
+    };
+    if (!has_tensorflow_kernel(node, Runtime::cpu) ||
+        std::ranges::any_of(outline_.parts[part].operands, lacks_port))
+      return false;
+    return choices_.try_attempts({"node", part}, attempts_at_node, [&](int attempt) {
+      Draft draft = begin_draft(part, attempt);
+      if (!guess_attrs(draft) || !guess_operands(draft)) return false;
+      commit(std::move(draft));
+      return true;
+    });
+  }
+
+  Draft begin_draft(size_t part, uint64_t attempt) {
+    Random random = choices_.stream({"dims"}, attempt);
+    Draft draft{part,
+                attempt,
+                outline_.parts[part].node,
+                {literals_, guess_usual_dims(literals_, random)},
+                named_attrs_};
+    // Nodes that start side by side mostly have to meet later.
+    if (!earlier_.empty() && attempt < attempts_at_node / 2) draft.around.usual_dims = earlier_[0].dims();
+    draft.around.earlier = earlier_;
+    for (const Operand& operand : operands_of(draft)) {
+      const Built& source = source_of(operand);
+      draft.operands.push_back(source.id == no_node ? Tensor() : source.samples[operand.port]);
+      if (source.id != no_node) draft.around.operands.push_back(draft.operands.back());
+    }
+    return draft;
+  }
+
+  /// Whether nothing speaks against the draft yet. Once it has all its operands, it gets its outputs.
+  bool is_possible(Draft& draft) {
+    ++result_.work;
+    try {
+      const FactsList inferred = infer_from_samples(draft.node, draft.operands);
+      if (!inferred.empty() && !has_useful_size(inferred[0].shape) && !inferred[0].elements) return false;
+      if (!std::ranges::all_of(draft.operands, &Tensor::valid)) return true;
+      draft.outputs = sample_outputs(draft.node, draft.operands, inferred, draft.around.main_dims());
+      return draft.outputs.empty() || has_useful_size(draft.outputs[0].dims());
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  bool guess_attrs(Draft& draft) {
+    return choices_.try_attempts({"attrs", draft.part}, attempts_at_attrs, [&](int attempt) {
+      draft.node = outline_.parts[draft.part].node;
+      draft.named_attrs = named_attrs_;
+      try {
+        for (const AttrDef& attr : draft.node.op->attrs) {
+          if (draft.node.attrs.find(attr.name) == nullptr)
+            set_attr(draft, attr, draft.attempt * attempts_at_attrs + attempt);
+        }
+      } catch (const Error&) {
+        ++result_.work;
+        return false;
+      }
+      return is_possible(draft);
+    });
+  }
+
+  void set_attr(Draft& draft, const AttrDef& attr, uint64_t attempt) {
+    const std::vector<AttrPattern>& wanted = pattern_.nodes[draft.part].attrs;
+    const auto found = std::ranges::find(wanted, attr.name, &AttrPattern::name);
+    if (found == wanted.end() && attr.default_value && is_without_effect(attr)) return;
+    const Choices::Key key{attr.name, draft.part};
+    Random random = choices_.stream(key, attempt);
+    const auto guess = [&]() -> AttrValue {
+      // No signature says that these two go together.
+      const bool is_needed =
+          attr.name == "explicit_paddings" && draft.node.attr("padding") == AttrValue("EXPLICIT");
+      const bool is_usual =
+          attr.name == "explicit_paddings" || !random.one_in(choices_.is_plain(key) ? 4 : 2);
+      if (attr.default_value && is_usual && !is_needed) return *attr.default_value;
+      if (attr.kind != AttrValue::Kind::tensor) return guess_attr(attr, draft.around, random);
+      return guess_data(draft.node.attr("dtype").dtype(), draft.around.usual_dims, draft.around, false,
+                        random);
+    };
+    const AttrValue value =
+        found == wanted.end() ? guess() : fitting_value(found->value, guess, draft, random);
+    if (value != attr.default_value)
+      draft.node.attrs.set(attr.name, coerce_attr(*draft.node.op, attr.name, value));
+  }
+
+  /// A value that the pattern's term matches.
+  static AttrValue fitting_value(const Term& term, const std::function<AttrValue()>& guess, Draft& draft,
+                                 Random& random) {
+    if (term.kind == Term::Kind::literal) return attr_of_literal(term.literal);
+    if (term.kind != Term::Kind::list)
+      return term.slot == no_slot ? guess() : draft.named_attrs.try_emplace(term.slot, guess()).first->second;
+    const auto guess_one = [&] { return AttrValue(random.between(1, 3)); };
+    const auto guess_some = [&] { return AttrValue(AttrValue::List(random.below(4), 1)); };
+    AttrValue::List items;
+    for (const Term& item : term.operands) {
+      const AttrValue::List next = item.kind == Term::Kind::spread
+                                       ? fitting_value(item.operands[0], guess_some, draft, random).list()
+                                       : AttrValue::List(1, fitting_value(item, guess_one, draft, random));
+      items.insert(items.end(), next.begin(), next.end());
+    }
+    return items;
+  }
+
+  /// Data comes first, since indices are guessed to suit it.
+  bool guess_operands(Draft& draft) {
+    for (const bool are_indices : {false, true}) {
+      for (size_t slot = 0; slot < draft.operands.size(); ++slot) {
+        if (draft.operands[slot].valid()) continue;
+        const size_t leaf = *operands_of(draft)[slot].leaf;
+        if (outline_.leaves[leaf].is_index == are_indices && !guess_operand(draft, leaf)) return false;
       }
     }
-    Node node{model_.graph.unique_name("y"), &op};
-    for (const AttrPattern& attr : part.attrs) {
-      if (const auto value = value_of_term(attr.value))
-        node.attrs.set(attr.name, coerce_attr(op, attr.name, *value));
+    return true;
+  }
+
+  bool guess_operand(Draft& draft, size_t leaf) {
+    const int attempts = outline_.leaves[leaf].is_index ? 2 * attempts_at_operand : attempts_at_operand;
+    return choices_.try_attempts({"leaf", leaf}, attempts, [&](int attempt) {
+      const Tensor sample = guess_leaf(leaf, draft.around, draft.attempt * attempts + attempt);
+      if (!sample.valid()) return false;
+      for (size_t slot = 0; slot < draft.operands.size(); ++slot) {
+        if (operands_of(draft)[slot].leaf == leaf) draft.operands[slot] = sample;
+      }
+      if (!is_possible(draft)) return false;
+      draft.around.operands.push_back(sample);
+      return true;
+    });
+  }
+
+  Tensor guess_leaf(size_t index, const Surroundings& around, uint64_t attempt) {
+    const PatternOutline::Leaf& leaf = outline_.leaves[index];
+    const bool is_number = leaf.pattern->kind == InputPattern::Kind::number;
+    if (is_number && leaf.dtype == DType::string) return {};
+    if (leaf.pattern->values.valid()) return cast(leaf.pattern->values, leaf.dtype);
+    Random shapes = choices_.stream({"shape", index}, attempt);
+    Dims dims = leaf.is_index ? guess_index_dims(around, shapes) : guess_data_dims(around, shapes);
+    if (is_number && shapes.one_in(2)) dims.clear();
+    if (std::ranges::count(dims, 0) == 0 && !has_useful_size(dims)) return {};
+    if (is_number)
+      return cast(Tensor::of(dims, std::vector(element_count(dims), leaf.pattern->number)), leaf.dtype);
+    const Choices::Key key{"value", index};
+    Random values = choices_.stream(key, attempt);
+    return leaf.is_index ? guess_indices(leaf.dtype, dims, around, values)
+                         : guess_data(leaf.dtype, dims, around, choices_.is_plain(key), values);
+  }
+
+  void commit(Draft draft) {
+    std::vector<Port> inputs;
+    for (const Operand& operand : operands_of(draft)) {
+      if (source_of(operand).id == no_node) add_leaf(draft, inputs.size());
+      inputs.push_back({source_of(operand).id, operand.port});
     }
-    // Only the outermost Cast goes back to float32, so that the types of a chain can be varied apart.
-    if (node.is("Cast") && node.attrs.find("DstT") == nullptr) {
-      node.attrs.set("DstT",
-                     model_.graph.dtype(inputs.at(0)) == DType::float32 ? DType::float64 : DType::float32);
-    }
-    std::vector<InputType> types =
-        mapped(inputs, [&](Port input) { return InputType{model_.graph.dtype(input)}; });
-    settle_types(node, group_inputs(op, written), types);
-    check_attrs_present(node);
-    nodes_.push_back(model_.graph.add(std::move(node), inputs));
-    if (part.slot != no_slot) bound_[part.slot] = {nodes_.back()};
+    earlier_.insert(earlier_.end(), draft.around.operands.begin(), draft.around.operands.end());
+    named_attrs_ = std::move(draft.named_attrs);
+    draft.node.name = model_.graph.unique_name("y");
+    if (draft.node.is("Placeholder")) model_.boundary.inputs.push_back(draft.node.name);
+    parts_.push_back({model_.graph.add(std::move(draft.node), inputs), std::move(draft.outputs)});
   }
 
-  void add_inputs(const InputPattern& input, DType dtype, bool is_parameter, std::vector<Port>& inputs) {
-    using Kind = InputPattern::Kind;
-    if (input.kind == Kind::node) {
-      inputs.push_back({nodes_.at(input.node), input.port});
-    } else if (input.kind == Kind::number) {
-      inputs.push_back(
-          add_constant(cast(input.values.valid() ? input.values : Tensor::scalar(input.number), dtype)));
-    } else if (input.kind == Kind::list) {
-      for (const InputPattern& item : input.items) add_inputs(item, dtype, is_parameter, inputs);
-    } else if (input.kind == Kind::rest) {
-      inputs.insert(inputs.end(),
-                    {add_leaf(input, dtype, is_parameter), add_leaf(input, dtype, is_parameter)});
-    } else {
-      if (input.slot == no_slot || !bound_.contains(input.slot))
-        bound_[input.slot] = add_leaf(input, dtype, is_parameter);
-      inputs.push_back(bound_[input.slot]);
+  /// Whether the operand decides the shape of the result. Inputs that are generated for it would rarely fit.
+  static bool gives_shape(const Draft& draft, size_t slot) {
+    const auto shapes_without = [&](std::optional<size_t> hidden) {
+      return mapped(infer_from_samples(draft.node, draft.operands, hidden), &TensorFacts::shape);
+    };
+    try {
+      return shapes_without(slot) != shapes_without(std::nullopt);
+    } catch (const Error&) {
+      return true;
     }
   }
 
-  Port add_leaf(const InputPattern& input, DType dtype, bool is_parameter) {
-    const Dims square{3, 3};
-    if (is_parameter && is_integer(dtype)) return add_constant(Tensor::zeros(dtype, {}));
-    if (input.constant && can_draw(dtype))
-      return add_constant(draw_tensor(dtype, square, {}, Style::mixed, random_));
-    model_.boundary.inputs.push_back(model_.graph.unique_name("x"));
-    return {model_.graph.add(make_placeholder(model_.boundary.inputs.back(), dtype, square))};
+  void add_leaf(const Draft& draft, size_t slot) {
+    const size_t index = *operands_of(draft)[slot].leaf;
+    const PatternOutline::Leaf& leaf = outline_.leaves[index];
+    const Tensor& sample = draft.operands[slot];
+    leaves_[index] = {
+        leaf.is_constant ? add_constant(sample) : add_any_tensor(index, sample, gives_shape(draft, slot)),
+        {sample}};
   }
 
-  Port add_constant(const Tensor& value) {
-    return {model_.graph.add(make_const(model_.graph.unique_name("c"), value))};
+  NodeId add_any_tensor(size_t index, const Tensor& sample, bool is_structure) {
+    const Choices::Key key{"feed", index};
+    Random random = choices_.stream(key);
+    const bool is_plain = choices_.is_plain(key);
+    const bool is_index = outline_.leaves[index].is_index;
+    const bool is_mostly_fed = !is_structure && !(is_index && (sample.rank() == 0 || random.one_in(2)));
+    if (is_mostly_fed == (!is_plain && random.one_in(3))) return add_constant(sample);
+    const bool is_vague = !is_plain && random.one_in(2);
+    const auto add_input = [&](DType dtype, Dims dims) {
+      for (int64_t& dim : dims) dim = is_vague && random.one_in(2) ? unknown_dim : dim;
+      model_.boundary.inputs.push_back(model_.graph.unique_name("x"));
+      return model_.graph.add(make_placeholder(model_.boundary.inputs.back(), dtype, dims));
+    };
+    if (!is_structure || !is_index || !could_be_shape(sample))
+      return add_input(sample.dtype(), sample.dims());
+    // Sizes that are not constant mostly come from another tensor.
+    const Port measured{add_input(DType::float32, to_integers(sample))};
+    return model_.graph.add(make_node(model_.graph.unique_name("s"), "Shape",
+                                      {{"T", DType::float32}, {"out_type", sample.dtype()}}),
+                            {measured});
   }
 
+  NodeId add_constant(const Tensor& value) {
+    return model_.graph.add(make_const(model_.graph.unique_name("c"), value));
+  }
+
+  /// Some rules may not touch an output, and some go wrong only where a later port is read.
+  void add_outputs() {
+    Random random = choices_.stream({"outputs"});
+    const bool is_wrapped = random.one_in(3);
+    const bool reads_all = random.one_in(2);
+    Graph& graph = model_.graph;
+    for (const Built& part : parts_) {
+      if (graph.has_consumers(part.id)) continue;
+      const int count = static_cast<int>(part.samples.size());
+      if (count == 0) {
+        const NodeId waiting = add_constant(Tensor::scalar(0.0F));
+        graph.add_control(part.id, waiting);
+        model_.boundary.outputs.push_back(graph.name(waiting));
+      }
+      for (int index = 0; index < (reads_all ? count : std::min(count, 1)); ++index) {
+        Port port{part.id, index};
+        if (is_wrapped || count > 1)
+          port = {graph.add(make_identity(graph.unique_name("z"), graph.dtype(port)), {port})};
+        model_.boundary.outputs.push_back(graph.name(port));
+      }
+    }
+  }
+
+  const Pattern& pattern_;
+  const RuleLiterals& literals_;
+  Choices& choices_;
+  PatternOutline outline_;
   Model model_;
-  Random random_{0};
-  std::vector<NodeId> nodes_;
-  std::map<Slot, Port> bound_;
+  PatternGraph result_;
+  /// As in the outline.
+  std::vector<Built> leaves_;
+  std::vector<Built> parts_;
+  Tensors earlier_;
+  std::map<Slot, AttrValue> named_attrs_;
 };
 
 }  // namespace
 
-std::optional<Model> graph_from_pattern(const Pattern& pattern) {
-  const auto takes_too_many = [](const NodePattern& part) {
-    return !part.inputs.empty() && !part.ops.empty() && part.ops[0]->inputs.empty();
-  };
-  if (std::ranges::any_of(pattern.nodes, takes_too_many)) return std::nullopt;
-  try {
-    return PatternGraph().build(pattern);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+PatternGraph graph_from_pattern(const Pattern& pattern, const RuleLiterals& literals, Choices& choices) {
+  return PatternBuilder(pattern, literals, choices).build();
 }
 
 }  // namespace graft

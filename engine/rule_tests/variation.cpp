@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/rule_tests/guessing.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/sampling.h"
 #include "engine/verify/resizing.h"
@@ -67,8 +68,6 @@ void change_layout(Graph& graph, NodeId id) {
 }
 
 void vary_attributes(const Node& node, NodeId id, std::vector<Variation>& variations) {
-  static const std::set<std::string> without_effect = {
-      "use_cudnn_on_gpu", "grad_a", "grad_b", "grad_x", "grad_y", "message", "explicit_paddings"};
   const auto is_count = [&](const std::string& name) {
     return std::ranges::count(node.op->inputs, name, &ArgDef::number_attr) +
                std::ranges::count(node.op->outputs, name, &ArgDef::number_attr) >
@@ -76,7 +75,9 @@ void vary_attributes(const Node& node, NodeId id, std::vector<Variation>& variat
   };
   for (const AttrDef& attr : node.op->attrs) {
     const AttrValue* value = node.find_attr(attr.name);
-    if (value == nullptr || without_effect.contains(attr.name) || is_count(attr.name)) continue;
+    if (value == nullptr || is_without_effect(attr) || attr.name == "explicit_paddings" ||
+        is_count(attr.name))
+      continue;
     if (attr.name == "data_format") {
       variations.emplace_back([id](Model& model) { change_layout(model.graph, id); });
       variations.emplace_back([](Model& model) {

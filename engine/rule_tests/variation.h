@@ -29,7 +29,4 @@ struct Variations {
 
 Variations variations_of(const Model& model, const Rule& rule, Random& random);
 
-/// The smallest graph that the pattern matches; nothing if the pattern does not say enough to build one.
-std::optional<Model> graph_from_pattern(const Pattern& pattern);
-
 }  // namespace graft

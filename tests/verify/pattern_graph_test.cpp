@@ -1,0 +1,56 @@
+#include "engine/rewrite/driver.h"
+#include "engine/rule_tests/pattern_walk.h"
+#include "engine/rule_tests/rule_testing.h"
+#include "tests/support/testing.h"
+
+namespace graft {
+namespace {
+
+std::vector<RuleTestOutcome> untested_outcomes(const std::string& name) {
+  const TestedPack pack =
+      load_tested_pack(testing::source_path("tests/data/untested-rules/" + name + ".yaml"), {}, vocabulary());
+  return test_packs({&pack, 1}, {})[0].outcomes;
+}
+
+bool fires_on_a_built_graph(const Rule& rule) {
+  constexpr int64_t most_work = 60'000;
+  RuleSet rules;
+  rules.rules = {rule};
+  PatternWalk walk(rule, 0);
+  while (std::optional<Model> model = walk.next(most_work)) {
+    Journal journal;
+    apply_until_stable(*model, rules, journal, {.firing_limit = 1});
+    if (journal.firing_count() > 0) return true;
+  }
+  return false;
+}
+
+TEST_CASE("wrong rules without tests are refuted on graphs built from their patterns") {
+  const std::vector<RuleTestOutcome> outcomes = untested_outcomes("wrong");
+  CHECK(outcomes.size() >= 45);
+  for (const RuleTestOutcome& outcome : outcomes) {
+    INFO(outcome.rule, ": ", outcome.message);
+    CHECK(outcome.culprit);
+  }
+}
+
+TEST_CASE("the same rules with the missing condition fire, and are not refuted") {
+  for (const RuleTestOutcome& outcome : untested_outcomes("mended")) {
+    INFO(outcome.rule, ": ", outcome.message, "\n", outcome.details);
+    CHECK(outcome.status == RuleTestOutcome::Status::passed);
+  }
+}
+
+TEST_CASE("built-in rules fire on graphs built from their patterns alone") {
+  for (const char* name : {"algebra", "batch-norm", "cleanup", "compat", "compress-weights", "conditions",
+                           "constfold", "convolutions", "fast-gelu", "fuse-cpu", "shapes", "strip-debug",
+                           "strip-devices", "strip-training"}) {
+    for (const TestedRule& tested : load_tested_pack(name, {}, vocabulary()).rules) {
+      INFO(tested.rule.rewriter->id);
+      CHECK(fires_on_a_built_graph(tested.rule));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace graft
