@@ -113,8 +113,9 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
       apply_until_stable(earlier, rules, unread, {.firing_limit = firings});
       return earlier;
     };
-    audit.verdict =
-        stages.run("verify", [&] { return verify(frozen, model, journal, replay, options.verification); });
+    VerifyOptions verifying = options.verification;
+    if (!verifying.on_progress) verifying.on_progress = options.on_progress;
+    audit.verdict = stages.run("verify", [&] { return verify(frozen, model, journal, replay, verifying); });
   } else if (is_verified(options)) {
     audit.verdict = {.status = Verdict::Status::unverified, .reasons = {"the rules did not end well"}};
   }

@@ -5,6 +5,7 @@
 #include "engine/verify/compare_models.h"
 #include "src/command.h"
 #include "src/load_flags.h"
+#include "src/progress.h"
 #include "src/terminal.h"
 #include "src/verify_flags.h"
 
@@ -16,7 +17,7 @@ struct CompareFlags {
   std::filesystem::path b;
   CompareModelsOptions match;
   LoadFlags load;
-  VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}};
+  VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}, .budget = {}};
   bool json = false;
 };
 
@@ -29,7 +30,7 @@ std::vector<std::string> comma_separated_names(const std::vector<std::string>& l
 }
 
 ExitCode run_verify(const CompareFlags& flags) {
-  const VerifyOptions options = flags.verify.options();
+  VerifyOptions options = flags.verify.options();
   CompareModelsOptions match = flags.match;
   match.outputs = comma_separated_names(match.outputs);
   match.inputs = comma_separated_names(match.inputs);
@@ -37,7 +38,12 @@ ExitCode run_verify(const CompareFlags& flags) {
   LoadOptions load_b = flags.load.options();
   load_b.checkpoint.clear();
   load_b.tags.reset();
-  const Verdict verdict = compare_models(std::move(a), load_model(flags.b, load_b), match, options);
+  Model b = load_model(flags.b, load_b);
+  const Verdict verdict = [&] {
+    Progress progress;
+    options.on_progress = [&](const std::string& activity) { progress.show(activity); };
+    return compare_models(std::move(a), std::move(b), match, options);
+  }();
   print_result(flags.json ? verdict_json(verdict) : render(verdict));
   if (verdict.status == Verdict::Status::different) return ExitCode::answer_is_no;
   const bool falls_short =

@@ -18,6 +18,7 @@ struct VerifyFlags {
   int64_t trials = 0;
   std::optional<double> rtol;
   std::optional<double> atol;
+  std::optional<double> budget;
 
   /// --verify, for a command that may also do without.
   void add_mode_to(Command& command) {
@@ -35,7 +36,8 @@ struct VerifyFlags {
          {"--seed", &seed, "Seeds the generated inputs (default: 0)", "N"},
          {"--trials", &trials, "How many sets of inputs to try (default: by the model's cost)", "N"},
          {"--rtol", &rtol, "Relative tolerance (default: by the type and the rules' numerics)", "X"},
-         {"--atol", &atol, "Absolute tolerance", "X"}});
+         {"--atol", &atol, "Absolute tolerance", "X"},
+         {"--budget", &budget, "The most work to spend on the check, in about seconds (default: 120)", "N"}});
   }
 
   VerifyOptions options() const {
@@ -45,8 +47,12 @@ struct VerifyFlags {
       if (!std::isfinite(tolerance) || tolerance < 0)
         fail("--rtol and --atol must be finite and not negative");
     }
-    VerifyOptions options{
-        .seed = static_cast<uint64_t>(seed), .trials = static_cast<int>(trials), .rtol = rtol, .atol = atol};
+    if (budget && !(*budget > 0)) fail("--budget must be above 0");
+    VerifyOptions options{.seed = static_cast<uint64_t>(seed),
+                          .trials = static_cast<int>(trials),
+                          .rtol = rtol,
+                          .atol = atol,
+                          .budget = budget.value_or(VerifyOptions::default_budget)};
     if (mode == "require") options.mode = VerifyOptions::Mode::require;
     if (mode == "off") {
       options.mode = VerifyOptions::Mode::off;
@@ -54,7 +60,8 @@ struct VerifyFlags {
                           {"--seed", seed != 0},
                           {"--trials", trials != 0},
                           {"--rtol", rtol.has_value()},
-                          {"--atol", atol.has_value()}},
+                          {"--atol", atol.has_value()},
+                          {"--budget", budget.has_value()}},
                          "with --verify off", "to check the result, use --verify auto");
     }
     if (!feeds.empty()) options.feeds = read_npz(feeds);

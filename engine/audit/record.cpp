@@ -115,6 +115,18 @@ std::vector<std::string> untouched_nodes(const Audit& audit) {
   return untouched;
 }
 
+Json basis_record(const Basis& basis) {
+  return {{"nodes", basis.nodes},
+          {"same_nodes", basis.same_nodes},
+          {"inputs", basis.inputs},
+          {"tolerance", text_or_null(basis.tolerance)},
+          {"steered_runs", basis.steered_runs},
+          {"decisions_seen", basis.decisions_seen},
+          {"decisions_limited", basis.decisions_limited},
+          {"decisions_unseen", basis.decisions_unseen},
+          {"stand_ins", basis.stand_ins}};
+}
+
 Json verdict_record(const Verdict& verdict) {
   return {{"status", to_string(verdict.status)},
           {"reasons", verdict.reasons},
@@ -127,7 +139,8 @@ Json verdict_record(const Verdict& verdict) {
           {"first_divergence", difference_record(verdict.first_divergence)},
           {"culprit", culprit_record(verdict.culprit)},
           {"firings_checked", verdict.firings_checked},
-          {"firings_unchecked", verdict.firings_unchecked}};
+          {"firings_unchecked", verdict.firings_unchecked},
+          {"basis", basis_record(verdict.basis)}};
 }
 
 Json firing_record(const Firing& firing, size_t index) {

@@ -97,8 +97,8 @@ Numbering::Numbering(const Graph& graph, Likeness likeness, const Operation& ope
   std::unordered_map<NodeId, uint64_t> loop_bodies;
   const auto number_all = [&] {
     for (const NodeId id : order) {
-      if (const std::optional<uint64_t> number = known ? known(id, *this) : std::nullopt) {
-        entries_[id] = {*number, {*number}};
+      if (std::vector<uint64_t> given = known ? known(id, *this) : std::vector<uint64_t>(); !given.empty()) {
+        entries_[id] = {given[0], std::move(given)};
         continue;
       }
       std::vector<Port> inputs;

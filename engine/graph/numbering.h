@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -40,8 +39,9 @@ class Numbering {
  public:
   /// In the place of `operation_hash`, to tell apart what it cannot: two Placeholders, or two random draws.
   using Operation = std::function<uint64_t(NodeId)>;
-  /// May give a node's whole number, from those of the nodes before it, for a reason that the caller knows.
-  using Known = std::function<std::optional<uint64_t>(NodeId, const Numbering&)>;
+  /// May give the numbers of a node's outputs, from those of the nodes before it, for a reason that the
+  /// caller knows. It gives none for any other node.
+  using Known = std::function<std::vector<uint64_t>(NodeId, const Numbering&)>;
 
   explicit Numbering(Likeness likeness) : likeness_(likeness) {}
   /// Of every node.

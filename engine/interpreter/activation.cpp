@@ -142,6 +142,7 @@ void Activation::run_switch(const PlanStep& step) {
   if (selector.rank() != 0) fail("the predicate must be a scalar, not {}", describe_type(selector));
   const int64_t asked = selector.dtype() == DType::boolean ? selector.item<bool>() : to_integer(selector);
   const int64_t taken = asked < 0 || asked >= step.output_count ? int64_t{step.output_count} - 1 : asked;
+  report(step, {&selector, 1}, {});
   const EdgeValue* value = &input(step, 0);
   for (const Slot control : plan_.controls(step)) {
     if (slots_[control].problem) value = &slots_[control];
@@ -220,6 +221,7 @@ void Activation::run_kernel(const PlanStep& step) {
       is_pure && evaluate_pure ? evaluate_pure(node, inputs) : evaluate(node, inputs, &executor_.state);
   if (outputs.size() < step.output_count) unsupported("the kernel gave {} outputs", outputs.size());
   executor_.budget.note_allocated(outputs);
+  report(step, inputs, outputs);
   const bool gives_references = has_references(node.op->outputs);
   for (uint32_t port = 0; port < step.output_count; ++port) {
     const bool refers = gives_references && is_reference(output_dtype(node, static_cast<int>(port)));
@@ -234,6 +236,8 @@ void Activation::run_functions(const PlanStep& step) {
   for (const Slot slot : plan_.inputs(step)) {
     inputs.push_back(slots_[slot].is_live() ? EdgeValue::of(slots_[slot].read()) : slots_[slot]);
   }
+  if (step.kind == StepKind::conditional && inputs.front().is_live())
+    report(step, {&inputs.front().tensor, 1}, {});
   const RunBudget::Level level(executor_.budget);
   const SessionState::CallScope scope(executor_.state, node);
   EdgeValues results = step.kind == StepKind::call ? executor_.run_call(node, std::move(inputs))
@@ -272,6 +276,11 @@ void Activation::observe(const PlanStep& step) {
     outputs.push_back(is_hidden ? Tensor() : value.read());
   }
   executor_.options.observer(function_, step.id, outputs);
+}
+
+void Activation::report(const PlanStep& step, std::span<const Tensor> inputs,
+                        std::span<const Tensor> outputs) const {
+  if (executor_.options.on_step) executor_.options.on_step(function_, *plan_.graph, step.id, inputs, outputs);
 }
 
 void Activation::release(uint32_t index) {

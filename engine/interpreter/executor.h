@@ -96,6 +96,7 @@ class Activation {
   /// Sets all the step's outputs and its token.
   void fill(const PlanStep& step, const EdgeValue& value);
   void observe(const PlanStep& step);
+  void report(const PlanStep& step, std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;
   void release(uint32_t index);
   std::string place_of(const PlanStep& step) const;
 

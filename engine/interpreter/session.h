@@ -24,6 +24,11 @@ using Feeds = std::map<std::string, Tensor>;
 using RunObserver =
     std::function<void(const std::string& function, NodeId id, std::span<const Tensor> outputs)>;
 
+/// Sees each kernel that ran, each Switch and each conditional, with what it read. Of the last two, it sees
+/// only the input that chose the way, and no outputs.
+using StepObserver = std::function<void(const std::string& function, const Graph& graph, NodeId id,
+                                        std::span<const Tensor> inputs, std::span<const Tensor> outputs)>;
+
 /// What one run may cost. Beyond any of these it is refused as Unsupported.
 struct RunLimits {
   /// Loop iterations and function calls together.
@@ -49,6 +54,7 @@ struct SessionOptions {
   uint64_t order_seed = 0;
   /// What messages call the inputs, by node, where that is not the node's name.
   std::map<std::string, std::string> input_labels{};
+  StepObserver on_step{};
 
   const std::string& input_label(const std::string& name) const {
     const auto found = input_labels.find(name);

@@ -111,7 +111,14 @@ struct Op {
     in_place,             ///< Writes into the buffer of input 0, and hands that buffer on.
     may_alias,            ///< For some shapes, its result lies in the buffer of an input.
     quantization,         ///< Quantizes, dequantizes, or computes on quantized values.
-    seeded,  ///< Draws values that follow from its inputs, by an algorithm that XLA does not share.
+    seeded,       ///< Draws values that follow from its inputs, by an algorithm that XLA does not share.
+    elementwise,  ///< Each element of its result follows from those at its place in the broadcast inputs.
+    monotone,     ///< Elementwise, and monotone in each input on either side of zero.
+    steps,        ///< Gives floats, but jumps from one to the next, as Floor does.
+    underflows,   ///< May give zero where the true result is only very small.
+    measures,     ///< Its result follows from the shapes of its inputs alone.
+    edits_text,   ///< Changes or splits some of the texts in input 0, and leaves others as they are.
+    hashes,       ///< Gives each text one of `num_buckets` numbers.
   };
 
   std::string name;

@@ -78,7 +78,14 @@ const std::map<std::string_view, Trait> trait_words = {
     {"adds_keys", Trait::adds_keys},
     {"adds_keys_from_file", Trait::adds_keys_from_file},
     {"in_place", Trait::in_place},
-    {"may_alias", Trait::may_alias}};
+    {"may_alias", Trait::may_alias},
+    {"elementwise", Trait::elementwise},
+    {"monotone", Trait::monotone},
+    {"steps", Trait::steps},
+    {"underflows", Trait::underflows},
+    {"measures", Trait::measures},
+    {"edits_text", Trait::edits_text},
+    {"hashes", Trait::hashes}};
 
 void add_trait(Op& op, Trait trait) { op.traits |= uint64_t{1} << static_cast<int>(trait); }
 
@@ -114,6 +121,7 @@ void add_traits(Op& op, std::string_view line) {
   if (words.size() < 2 || !read_word(rounding_words, words[1], op.rounding))
     fail("the traits of {} must start with its rounding", op.name);
   for (const std::string& word : std::span(words).subspan(2)) apply_word(op, word);
+  if (op.has(Trait::monotone)) add_trait(op, Trait::elementwise);
   if (op.flow != Flow::none) op.effect = Effect::none;
   if (op.has(Trait::placeholder) || op.has(Trait::random) || holds_state(op)) op.effect = Effect::source;
 }

@@ -11,7 +11,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/model_matching.h"
-#include "engine/verify/trials/model_trials.h"
+#include "engine/verify/stand_ins.h"
 #include "engine/verify/untaken_branches.h"
 
 namespace graft {
@@ -80,7 +80,7 @@ std::optional<Difference> find_divergence(const ModelPair& pair, const TrialRepo
     const Tensor a = value_in(expected);
     const Tensor b = value_in(actual);
     if (a.valid() && b.valid() && !a.object() && !b.object()) {
-      std::optional<Difference> difference = compare_tensors(a, b, tolerance).difference;
+      std::optional<Difference> difference = compare_tensors(a, b, tolerance.rough()).difference;
       if (!difference) continue;
       difference->output = graph.name(port);
       difference->trial = report.difference->trial;
@@ -109,7 +109,7 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
     for (size_t i = 0; i < tallies.size(); ++i) {
       // Beside scores that move, a shape, a class or a list of labels may well stay put.
       const bool may_stay = any_moved && !is_floating(tallies[i].first_value.dtype());
-      if (!tallies[i].agreed || tallies[i].varied || may_stay) continue;
+      if (!tallies[i].agreed || tallies[i].varied || tallies[i].is_same || may_stay) continue;
       if (is_fed[graph.node_named(parse_tensor_name(entry.outputs[i].reference).node)])
         unmoved.push_back(entry.outputs[i].label);
     }
@@ -123,15 +123,16 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
 std::vector<InputPlan> plan_shared_inputs(const MatchedModels& matched, const Feeds& feeds,
                                           std::vector<std::string>& notes) {
   std::vector<InputPlan> plans = plan_inputs(matched.a, matched.entry_points, &Counterpart::reference, feeds);
-  ShapeInference shapes(matched.b);
+  DomainFinder finder(matched.b);
   for (size_t entry = 0; entry < plans.size(); ++entry) {
     for (size_t i = 0; i < plans[entry].specs.size(); ++i) {
       InputSpec& spec = plans[entry].specs[i];
       const std::string& name = matched.entry_points[entry].inputs[i].result;
-      const Shape shared =
-          name.empty()
-              ? spec.shape
-              : spec.shape.merge(shapes.shape(matched.b.graph.tensor_named(name))).value_or(spec.shape);
+      if (name.empty()) continue;
+      const InputSpec in_b =
+          describe_input(matched.b, finder, matched.b.graph.tensor_named(name), spec.label);
+      spec.domain.add_interests_of(in_b.domain);
+      const Shape shared = spec.shape.merge(in_b.shape).value_or(spec.shape);
       if (shared == spec.shape) continue;
       notes.push_back(fmt::format("B takes '{}' only in the shape {}, and A in {}", spec.label,
                                   to_string(shared), to_string(spec.shape)));
@@ -149,6 +150,32 @@ void drop_doubled_controls(Model& model) {
   }
 }
 
+Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
+                     const ModelTrialOptions& options) {
+  const RunTrials run = [&](const ModelPair& tried) { return run_model_trials(tried, plans, options); };
+  const TrialReport report = run(pair);
+  Verdict verdict = verdict_of(report, pair.entry_points, options);
+  count_decisions(report.decisions, {"in A,", "in B,"}, verdict.basis);
+  if (report.difference) {
+    if (!report.is_race)
+      verdict.first_divergence = find_divergence(pair, report, options.tolerance, options.verifying.seed);
+    if (!pair.random_names.empty()) {
+      verdict.reasons.emplace_back(
+          "random ops with different names were paired by their order, and may not draw alike");
+    }
+  }
+  if (verdict.status != Verdict::Status::equivalent || report.is_same) return verdict;
+  if (report.unstable > 0) note_gap(verdict, describe_instability(report));
+  note_unmoved_outputs(pair, report, verdict);
+  if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report, run);
+      !idle.empty()) {
+    note_gap(verdict,
+             fmt::format("the models may differ on a branch that no trial took, at {}; take it with --feeds",
+                         list_some(idle, 4)));
+  }
+  return verdict;
+}
+
 }  // namespace
 
 Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, const VerifyOptions& options) {
@@ -161,31 +188,15 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   for (size_t i = 0; i < std::min(random_in_a.size(), random_in_b.size()); ++i)
     pair.random_names[random_in_b[i]] = random_in_a[i];
 
-  const Tolerance tolerance = chosen_tolerance(options, Tolerance::of_rounded_model());
+  Effort effort(options);
+  const ModelTrialOptions trials{options, chosen_tolerance(options, Tolerance::of_rounded_model()), effort,
+                                 true};
   std::vector<std::string> notes = matched.notes;
-  const std::vector<InputPlan> plans = plan_shared_inputs(matched, options.feeds, notes);
-  const RunTrials run = [&](const ModelPair& tried) {
-    return run_model_trials(tried, plans, tolerance, options);
+  const auto judge = [&](const ModelPair& tried, const std::vector<InputPlan>& plans) {
+    return judge_models(tried, plans, trials);
   };
-  const TrialReport report = run(pair);
-  Verdict verdict = verdict_of(report, matched.entry_points, options.seed);
-  if (report.difference) {
-    if (!report.is_race) verdict.first_divergence = find_divergence(pair, report, tolerance, options.seed);
-    if (!pair.random_names.empty()) {
-      verdict.reasons.emplace_back(
-          "random ops with different names were paired by their order, and may not draw alike");
-    }
-  } else if (verdict.status == Verdict::Status::equivalent) {
-    if (report.unstable > 0) note_gap(verdict, describe_instability(report));
-    note_unmoved_outputs(pair, report, verdict);
-    if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report, run);
-        !idle.empty()) {
-      note_gap(
-          verdict,
-          fmt::format("the models may differ on a branch that no trial took, at {}; take it with --feeds",
-                      list_some(idle, 4)));
-    }
-  }
+  Verdict verdict = judge_with_stand_ins(pair, plan_shared_inputs(matched, options.feeds, notes), judge);
+  note_unfinished_search(verdict, effort);
   for (const std::string& gap : matched.gaps) note_gap(verdict, gap);
   verdict.reasons.insert(verdict.reasons.end(), notes.begin(), notes.end());
   return verdict;

@@ -96,6 +96,7 @@ std::string obstacle_in(const std::vector<OutputTally>& tallies, bool has_free_i
     if (tally.agreed) continue;
     if (tally.obstacle == OutputResult::Kind::failed) return std::string(no_fitting_inputs);
     if (tally.obstacle == OutputResult::Kind::unstable) return "rounding alone changes its result too much";
+    if (tally.reason.ends_with(budget_ran_out)) return std::string(budget_ran_out);
     if (tally.obstacle == OutputResult::Kind::unsupported)
       return "the interpreter cannot run it on these types or sizes";
     if (has_free_inputs && !any_agreed) return "its result was always empty, NaN or saturated";
@@ -109,16 +110,17 @@ FiringResult FiringChecker::check(const Firing& firing) {
   if (!firing.evidence) return {"it left no evidence"};
   const bool only_acts = firing.evidence->before.results.empty() && alters_side_effects(*firing.evidence);
   if (!only_acts && is_same_computation(*firing.evidence)) return {};
-  if (firing.rewriter->numerics == Numerics::changes)
-    return {.obstacle = "its rule changes the meaning on purpose", .is_exact = false};
   if (only_acts) return {"it changes a side effect, which only the whole model shows"};
+  if (options_.effort != nullptr && options_.effort->is_spent()) return {std::string(budget_ran_out)};
   try {
     const FiringSides sides = isolate(*firing.evidence, library_);
     const uint64_t key = hash_bytes(firing.rewriter->id, hash_of(sides));
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     bool is_general = true;
     FiringResult result = check_sides(firing, sides, is_general);
-    if (is_general && !result.fault) known_[key] = result;
+    // A decision that stayed unseen is named by this firing's own nodes.
+    if (is_general && !result.fault && result.decisions.unseen.empty())
+      known_.insert_or_assign(key, result).first->second.steered_runs = 0;
     return result;
   } catch (const Unsupported& error) {
     return {error.what()};
@@ -126,48 +128,54 @@ FiringResult FiringChecker::check(const Firing& firing) {
 }
 
 FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides& sides, bool& is_general) {
-  std::vector<InputSpec> specs = specs_of(sides);
+  InputPlan plan{specs_of(sides)};
+  plan.declared = plan.specs;
   const Rewriter& rule = *firing.rewriter;
-  if (std::ranges::none_of(specs, needs_real_run)) {
-    FiringResult result = try_shrunk_first(rule, sides, specs);
+  if (std::ranges::none_of(plan.specs, needs_real_run)) {
+    FiringResult result = try_shrunk_first(rule, sides, plan);
     if (result.obstacle != no_fitting_inputs || observations_ == nullptr) return result;
   }
-  is_general = !apply_observations(firing, sides, specs);
-  FiringResult result = try_shrunk_first(rule, sides, specs);
-  if (result.fault && std::ranges::any_of(specs, is_open_structure))
+  is_general = !apply_observations(firing, sides, plan);
+  FiringResult result = try_shrunk_first(rule, sides, plan);
+  if (result.fault && std::ranges::any_of(plan.specs, is_open_structure))
     return {"it depends on a shape that only a run gives"};
   return result;
 }
 
-bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& sides,
-                                       std::vector<InputSpec>& specs) {
+bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& sides, InputPlan& plan) {
   if (observations_ == nullptr) return false;
+  std::vector<InputSpec>& specs = plan.specs;
   for (size_t i = 0; i < specs.size(); ++i) {
     const Observations::Seen* seen = observations_->find(firing.function, sides.inputs[i].port);
     if (seen == nullptr || !specs[i].shape.is_compatible_with(seen->dims)) continue;
     specs[i].shape = seen->dims;
     if (specs[i].dtype == DType::invalid) specs[i].dtype = seen->dtype;
     if (is_open_structure(specs[i])) specs[i].value = seen->value;
+    // Other runs of the model may give other sizes, so steering stays free to change them.
+    const Shape declared = plan.declared[i].shape;
+    plan.declared[i] = specs[i];
+    plan.declared[i].shape = declared;
   }
   return true;
 }
 
 FiringResult FiringChecker::try_shrunk_first(const Rewriter& rule, const FiringSides& sides,
-                                             const std::vector<InputSpec>& specs) const {
-  if (const std::string obstacle = obstacle_to_drawing(specs); !obstacle.empty()) return {obstacle};
+                                             const InputPlan& plan) const {
+  if (const std::string obstacle = obstacle_to_drawing(plan.specs); !obstacle.empty()) return {obstacle};
   // Channels come last or second. The rule may rely on the true sizes, so only a fault at those counts.
   for (const int kept_axis : {-1, 1}) {
-    const std::optional<std::vector<InputSpec>> smaller = shrunk(specs, kept_axis);
+    const std::optional<std::vector<InputSpec>> smaller = shrunk(plan.specs, kept_axis);
     if (!smaller) continue;
-    FiringResult result = try_on(rule, sides, *smaller);
+    FiringResult result = try_on(rule, sides, {*smaller, {}, plan.declared});
     if (result.fault) break;
-    if (result.obstacle.empty()) return result;
+    if (result.obstacle.empty() && result.decisions.unseen.empty()) return result;
   }
-  return try_on(rule, sides, specs);
+  return try_on(rule, sides, plan);
 }
 
 FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& sides,
-                                   const std::vector<InputSpec>& specs) const {
+                                   const InputPlan& plan) const {
+  const std::vector<InputSpec>& specs = plan.specs;
   const bool has_free_inputs =
       std::ranges::any_of(specs, [](const InputSpec& spec) { return !spec.value.valid(); });
   const bool with_extremes = options_.thorough && rule.numerics == Numerics::exact;
@@ -176,7 +184,8 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
       .seed = options_.seed,
       .styles = std::span(firing_styles).first(firing_styles.size() - (with_extremes ? 0 : 1)),
       .least = 1,
-      .most = 1};
+      .most = 1,
+      .effort = options_.effort};
   if (has_free_inputs) {
     // Where a tensor has few elements, it takes many trials to meet every case.
     const auto is_tiny = [](const InputSpec& spec) {
@@ -188,11 +197,14 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     trials.varies_layout = options_.thorough;
     trials.work = 500'000;
     trials.most_extra = 4;
+    trials.steers = true;
+    trials.spare_work = 200'000;
   }
   const ModelPair pair{sides.before, sides.after, {&sides.entry, 1}};
-  const TrialReport report = run_trials(pair, {{specs}}, trials);
+  const TrialReport report = run_trials(pair, {plan}, trials);
   if (!report.difference)
-    return {.obstacle = obstacle_in(report.outputs[0], has_free_inputs), .is_exact = report.is_exact};
+    return {obstacle_in(report.outputs[0], has_free_inputs), nullptr, report.is_exact, report.steered_runs,
+            report.decisions};
   FiringFault fault{sides, report.calls.back().inputs, *report.difference, trials.tolerance};
   fault.is_only_rounding =
       rule.numerics == Numerics::exact &&

@@ -23,6 +23,8 @@ struct FiringResult {
   std::shared_ptr<const FiringFault> fault{};
   /// Whether no bit was seen to change.
   bool is_exact = true;
+  int64_t steered_runs = 0;
+  DecisionTally decisions{};
 };
 
 /// Holds firings to their rules' word, each by itself.
@@ -35,6 +37,8 @@ class FiringChecker {
     /// The user's, allowed on top of what each rule's numerics allow.
     std::optional<double> rtol{};
     std::optional<double> atol{};
+    /// May be null.
+    Effort* effort = nullptr;
   };
 
   /// `observations` may be null. It and the library must outlive this.
@@ -45,11 +49,9 @@ class FiringChecker {
 
  private:
   FiringResult check_sides(const Firing& firing, const FiringSides& sides, bool& is_general);
-  bool apply_observations(const Firing& firing, const FiringSides& sides, std::vector<InputSpec>& specs);
-  FiringResult try_shrunk_first(const Rewriter& rule, const FiringSides& sides,
-                                const std::vector<InputSpec>& specs) const;
-  FiringResult try_on(const Rewriter& rule, const FiringSides& sides,
-                      const std::vector<InputSpec>& specs) const;
+  bool apply_observations(const Firing& firing, const FiringSides& sides, InputPlan& plan);
+  FiringResult try_shrunk_first(const Rewriter& rule, const FiringSides& sides, const InputPlan& plan) const;
+  FiringResult try_on(const Rewriter& rule, const FiringSides& sides, const InputPlan& plan) const;
   Tolerance tolerance_for(const Rewriter& rule, const FiringSides& sides,
                           std::span<const InputSpec> specs) const;
 

@@ -25,9 +25,14 @@ void Observations::observe_entry(size_t entry) {
   try {
     for (int layout = 0; layout < layout_count(specs); ++layout) {
       // A batch of one would hide mistakes of broadcasting.
-      const Tensors inputs = draw_inputs(specs, {Style::small_positive, 1, layout}, random);
-      if (!observe(before_, entry, inputs)) continue;
-      observe(after_, entry, inputs);
+      std::optional<Tensors> inputs = draw_inputs(specs, {Style::small_positive, 1, layout}, random);
+      if (!observe(before_, entry, *inputs)) {
+        const CalledModel called = called_by(entry_points_[entry], before_, &Counterpart::result);
+        inputs = layout == 0 ? with_fitting_shapes(called, specs, *inputs, Style::small_positive, random)
+                             : std::nullopt;
+        if (!inputs || !observe(before_, entry, *inputs)) continue;
+      }
+      observe(after_, entry, *inputs);
       return;
     }
   } catch (const Error&) {

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/analysis/handles.h"
-#include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
-#include "engine/graph/numbering.h"
-#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/trials/model_trials.h"
+#include "engine/verify/trials/structure.h"
 
 namespace graft {
 namespace {
@@ -31,58 +28,27 @@ std::vector<bool> values_that_are_read(const Graph& graph, std::span<const NodeI
   return is_read;
 }
 
-/// By id, for a node with an effect: the longest chain of writes to state that it waits for. Numbers leave
-/// control edges out, and this keeps the order that those give to reads and writes.
-std::vector<uint64_t> writes_before(const Graph& graph) {
-  std::vector<uint64_t> before(graph.id_limit());
-  std::vector<uint64_t> after(graph.id_limit());
-  for (const NodeId id : topological_order(graph)) {
-    const Op& op = *graph.node(id).op;
-    for_each_predecessor(graph, id, [&](NodeId from) { after[id] = std::max(after[id], after[from]); });
-    if (op.effect >= Effect::read) before[id] = after[id];
-    if (op.effect == Effect::write && op.call == Op::Call::none && !op.has(Trait::structural)) ++after[id];
-  }
-  return before;
-}
-
-/// One of the two models, with its tensors numbered in terms that the other shares.
+/// One of the two models, and what of it no trial tried.
 class ComparedModel {
  public:
-  /// `names` has, for inputs and random ops, the names of their counterparts in the reference.
-  ComparedModel(const Model& model, const Coverage& coverage, std::map<std::string, std::string> names)
-      : model_(model), coverage_(coverage), names_(std::move(names)), idle_(idle_nodes(model, coverage)) {
-    for (const std::string& name : callees_first(model.graph, model.functions)) {
-      if (!untried_nodes(model.functions.at(name).body, name).empty()) unfinished_.insert(name);
+  ComparedModel(const ModelPair& pair, std::string Counterpart::* side, const Coverage& coverage)
+      : model_(pair.model(side)),
+        coverage_(coverage),
+        numbers_(numbers_of(pair, side)),
+        idle_(idle_nodes(model_, coverage)) {
+    for (const std::string& name : callees_first(model_.graph, model_.functions)) {
+      if (!untried_nodes(model_.functions.at(name).body, name).empty()) unfinished_.insert(name);
     }
-    untried = untried_nodes(model.graph, "");
+    untried = untried_nodes(model_.graph, "");
   }
 
   /// The nodes named in `agreed` gave the same values in both models, on the branches that were taken.
   Numbering number(const std::set<std::string>& agreed) {
-    const Graph& graph = model_.graph;
-    const std::vector<uint64_t> writes = writes_before(graph);
-    std::map<NodeId, uint64_t> contents = stored_contents();
-    const auto number_all = [&] {
-      return Numbering(
-          graph, Likeness::value, [&](NodeId id) { return operation(graph.node(id), names_) + writes[id]; },
-          [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
-            if (agreed.contains(graph.name(id))) return hash_bytes(graph.name(id), untaken_part(id, earlier));
-            return contents.contains(id) ? contents[id] : value_number(graph, id, earlier, writes[id]);
-          });
-    };
-    // State holds what its writers give it. Twice, since a table's file name may itself be in a variable.
-    const ModelHandles handles(model_);
-    for (int pass = 0; pass < 2; ++pass) {
-      const Numbering numbers = number_all();
-      for (const HandleGroup& group : handles.main.groups) {
-        uint64_t written = 0;
-        for (const Access& access : group.accesses)
-          written += access.kind == Access::Kind::read ? 0 : numbers.of({access.node});
-        for (const NodeId id : written != 0 ? group.holders : std::vector<NodeId>())
-          contents[id] = hash_combine(contents[id] + operation(graph.node(id), names_), written);
-      }
-    }
-    return number_all();
+    return numbers_.number([&](NodeId id, const Numbering& earlier) -> std::vector<uint64_t> {
+      const std::string& name = model_.graph.name(id);
+      if (!agreed.contains(name)) return {};
+      return {hash_bytes(name, untaken_part(id, earlier))};
+    });
   }
 
   /// Of the main graph.
@@ -107,93 +73,26 @@ class ComparedModel {
     return ids;
   }
 
-  /// Of the variables, tables and files that come with the model. A variable's is that of a constant.
-  std::map<NodeId, uint64_t> stored_contents() const {
-    std::map<NodeId, uint64_t> contents;
-    const auto add = [&](const std::string& name, const auto& hash) {
-      if (const std::optional<NodeId> id = find_node_of(model_.graph, name)) contents[*id] = hash();
-    };
-    for (const auto& saved : model_.variables)
-      add(saved.first, [&] { return Constant(saved.second.read()).hash(); });
-    for (const auto& saved : model_.tables)
-      add(saved.first, [&] {
-        return hash_combine(hash_of(saved.second.keys.read()), hash_of(saved.second.values.read()));
-      });
-    for (const Asset& asset : model_.assets)
-      add(asset.tensor, [&] { return hash_bytes(read_file(asset.path).bytes); });
-    return contents;
-  }
-
   uint64_t untaken_part(NodeId id, const Numbering& earlier) {
     const Graph& graph = model_.graph;
     if (std::ranges::count(untried, id) == 0) return 0;
-    if (first_argument(graph.node(id)) > 0) return conditional_number(graph, id, earlier, true);
-    if (graph.node(id).op->flow != Flow::merge) return operation(graph.node(id), names_);
+    if (first_argument(graph.node(id)) > 0) {
+      return numbers_.conditional(graph, id, earlier, [&](const std::string& branch) {
+        return !coverage_.entered(branch) || unfinished_.contains(branch);
+      });
+    }
+    if (graph.node(id).op->flow != Flow::merge) return numbers_.operation(graph.node(id));
     uint64_t sum = 0;
     for (const Port input : graph.inputs(id)) sum += coverage_.gave("", input) ? 0 : earlier.of(input);
     return sum;
   }
 
-  /// For the nodes that freezing changes, a number that it does not.
-  std::optional<uint64_t> value_number(const Graph& graph, NodeId id, const Numbering& earlier,
-                                       uint64_t writes) {
-    const Node& node = graph.node(id);
-    if (const Constant* constant = constant_of(node)) return constant->hash();
-    if (node.is("ReadVariableOp")) return earlier.of(graph.input(id, 0)) + writes;
-    if (first_argument(node) > 0) return conditional_number(graph, id, earlier, false);
-    return std::nullopt;
-  }
-
-  uint64_t conditional_number(const Graph& graph, NodeId id, const Numbering& earlier, bool only_untaken) {
-    const auto inputs = mapped(graph.inputs(id), [&](Port input) { return earlier.of(input); });
-    uint64_t hash = inputs[0];
-    for (const FunctionRef& branch : branches_of(graph.node(id))) {
-      const bool is_left_out =
-          only_untaken && coverage_.entered(branch.name) && !unfinished_.contains(branch.name);
-      hash = hash_combine(hash, AttrValue(FunctionRef{"", branch.attrs}).hash());
-      if (!is_left_out) hash += function_number(branch.name, {inputs.begin() + 1, inputs.end()});
-    }
-    return hash;
-  }
-
-  uint64_t operation(Node node, const std::map<std::string, std::string>& names) {
-    rename_callees(node, model_.functions,
-                   [&](const std::string& callee) { return std::to_string(function_number(callee, {})); });
-    if (node.op->effect != Effect::source || node.is("_Arg")) return operation_hash(node, Likeness::value);
-    // A converter may fix the shape of an input that it leaves the same.
-    node.attrs.erase("shape");
-    const std::string name = names.contains(node.name) ? names.at(node.name) : node.name;
-    return hash_bytes(resource_identity(node).value_or(name), operation_hash(node, Likeness::value));
-  }
-
-  /// Of its results and its effects. Without `arguments`, those count by their places.
-  uint64_t function_number(const std::string& name, const std::vector<uint64_t>& arguments) {
-    const auto function = model_.functions.find(name);
-    const auto [known, is_new] = function_numbers_.try_emplace({name, arguments}, hash_bytes(name));
-    if (!is_new || function == model_.functions.end()) return known->second;
-    const Graph& body = function->second.body;
-    const std::vector<uint64_t> writes = writes_before(body);
-    const Numbering numbering(
-        body, Likeness::value, [&](NodeId id) { return operation(body.node(id), {}) + writes[id]; },
-        [&](NodeId id, const Numbering& earlier) -> std::optional<uint64_t> {
-          if (arguments.empty() || !body.node(id).is("_Arg"))
-            return value_number(body, id, earlier, writes[id]);
-          return arguments.at(body.node(id).attr("index").integer());
-        });
-    uint64_t sum = 0;
-    for (const NodeId id : body.nodes()) {
-      if (body.node(id).is("_Retval") || body.node(id).op->effect == Effect::write) sum += numbering.of({id});
-    }
-    return known->second = sum;
-  }
-
   const Model& model_;
   const Coverage& coverage_;
-  std::map<std::string, std::string> names_;
+  ModelNumbers numbers_;
   NodePlaces idle_;
   /// The functions that have untried nodes.
   std::set<std::string> unfinished_;
-  std::map<std::pair<std::string, std::vector<uint64_t>>, uint64_t> function_numbers_;
 };
 
 /// The nodes that ran in both models under one name, and that an untried node reads or is. The search goes on
@@ -250,13 +149,8 @@ std::set<std::string> agreeing_nodes(ModelPair pair, const std::vector<NodeId>& 
 
 std::vector<std::string> differences_on_untaken_branches(const ModelPair& pair, const TrialReport& report,
                                                          const RunTrials& run) {
-  std::map<std::string, std::string> names = pair.random_names;
-  for (const EntryPoint& entry : pair.entry_points) {
-    for (const Counterpart& input : entry.inputs)
-      names[parse_tensor_name(input.result).node] = parse_tensor_name(input.reference).node;
-  }
-  ComparedModel sides[] = {{pair.reference, report.reference_coverage, {}},
-                           {pair.candidate, report.candidate_coverage, std::move(names)}};
+  ComparedModel sides[] = {{pair, &Counterpart::reference, report.reference_coverage},
+                           {pair, &Counterpart::result, report.candidate_coverage}};
   if (sides[0].untried.empty() && sides[1].untried.empty()) return {};
   const Graph* graphs[] = {&pair.reference.graph, &pair.candidate.graph};
   const auto differences = [&](const std::set<std::string>& agreed) {

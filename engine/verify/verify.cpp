@@ -9,10 +9,13 @@
 #include "engine/base/text.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/blame.h"
-#include "engine/verify/trials/model_trials.h"
+#include "engine/verify/stand_ins.h"
 
 namespace graft {
 namespace {
+
+/// Beyond this fraction of an output's largest magnitude, agreement would mean nothing.
+constexpr double most_drift = 0.25;
 
 /// Checks a rewrite: first its firings one by one, then the two models whole.
 class RewriteCheck {
@@ -24,7 +27,14 @@ class RewriteCheck {
         journal_(journal),
         replay_(replay),
         options_(options),
-        plans_(plan_inputs(frozen.model, frozen.entry_points, &Counterpart::result, options.feeds)) {
+        effort_(options),
+        trials_{options, {}, effort_},
+        plans_(plan_inputs(frozen.model, frozen.entry_points, &Counterpart::result, options.feeds)),
+        frozen_entries_(frozen.entry_points) {
+    for (EntryPoint& entry : frozen_entries_) {
+      for (Counterpart& input : entry.inputs) input.reference = input.result;
+      for (Counterpart& output : entry.outputs) output.reference = output.result;
+    }
     for (size_t index = 0; index < journal.firings().size(); ++index) {
       if (journal.firings()[index].round > 0) rule_firings_.push_back(index);
     }
@@ -32,9 +42,12 @@ class RewriteCheck {
 
   Verdict run() {
     check_firings();
-    tolerance_ = chosen_tolerance(options_, model_tolerance());
-    TrialReport report = run_model_trials(pair_with(result_), plans_, tolerance_, options_);
-    Verdict verdict = report.difference && !culprit_ ? explain_difference(report) : judge(report);
+    trials_.tolerance = chosen_tolerance(options_, model_tolerance());
+    Verdict verdict = judge_models();
+    verdict.basis.steered_runs += of_firings_.steered_runs;
+    verdict.basis.decisions_seen += of_firings_.decisions_seen;
+    verdict.basis.decisions_limited += of_firings_.decisions_limited;
+    std::ranges::copy(of_firings_.decisions_unseen, std::back_inserter(verdict.basis.decisions_unseen));
     verdict.firings_checked = checked_;
     verdict.firings_unchecked = unchecked_by_reason_;
     if (culprit_) {
@@ -43,6 +56,7 @@ class RewriteCheck {
     } else if (verdict.status == Verdict::Status::unverified && checked_ > 0) {
       verdict.status = Verdict::Status::partial;
     }
+    note_unfinished_search(verdict, effort_);
     verdict.reasons.insert(verdict.reasons.end(), remarks_.begin(), remarks_.end());
     return verdict;
   }
@@ -52,21 +66,51 @@ class RewriteCheck {
 
   void check_firings() {
     Observations observations(frozen_.model, result_, journal_, frozen_.entry_points, plans_);
-    FiringChecker checker(frozen_.model.functions, &observations,
-                          {.seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol});
+    FiringChecker checker(
+        frozen_.model.functions, &observations,
+        {.seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol, .effort = &effort_});
     for (size_t number = 0; number < rule_firings_.size(); ++number) {
+      if (number % 16 == 0) effort_.report(fmt::format("firing {} of {}", number + 1, rule_firings_.size()));
       const Firing& firing = rule_firing(number);
+      const Rewriter& rule = *firing.rewriter;
       const FiringResult result = checker.check(firing);
-      if (firing.rewriter->numerics == Numerics::changes) {
-        if (!first_change_) first_change_ = number;
-        changing_rules_.insert(firing.rewriter->id);
-      } else if (!result.obstacle.empty()) {
+      ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
+      is_exact_ = is_exact_ && result.is_exact && rule.numerics == Numerics::exact;
+      of_firings_.steered_runs += result.steered_runs;
+      if (result.obstacle.empty()) {
+        count_decisions(result.decisions,
+                        {fmt::format("where {} fired,", rule.id), fmt::format("in what {} made,", rule.id)},
+                        of_firings_);
+      } else {
         unchecked_.push_back(&firing);
       }
-      ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
-      is_exact_ = is_exact_ && result.is_exact && firing.rewriter->numerics == Numerics::exact;
-      if (result.fault && !culprit_) blame_firing(number, result.fault.get());
+      if (rule.numerics == Numerics::approximate && rule.tolerance > most_drift) loose_rules_.insert(rule.id);
+      if (rule.numerics == Numerics::changes) {
+        first_change_ = first_change_.value_or(number);
+        if (result.fault || (!result.obstacle.empty() && replaces_values(firing)))
+          changing_rules_.insert(rule.id);
+      } else if (result.fault && !culprit_) {
+        blame_firing(number, result.fault.get());
+      }
     }
+  }
+
+  /// And does not only drop edges or effects, which the whole model shows.
+  static bool replaces_values(const Firing& firing) {
+    return !firing.evidence || !firing.evidence->before.results.empty();
+  }
+
+  Verdict judge_models() {
+    const ModelPair frozen = frozen_pair_with(result_);
+    ModelTrialOptions trials = trials_;
+    trials.frozen = &frozen;
+    const TrialReport report = run_model_trials(pair_with(result_), plans_, trials);
+    if (report.difference && !culprit_) return explain_difference(report);
+    if (culprit_ || !met_unsupported(report)) return judge(report, frozen, plans_);
+    return judge_with_stand_ins(frozen, plans_,
+                                [&](const ModelPair& pair, const std::vector<InputPlan>& plans) {
+                                  return judge(run_model_trials(pair, plans, trials_), pair, plans);
+                                });
   }
 
   void blame_firing(size_t number, const FiringFault* fault) {
@@ -75,8 +119,6 @@ class RewriteCheck {
   }
 
   Tolerance model_tolerance() const {
-    // Beyond this, agreement would mean nothing.
-    constexpr double most_drift = 0.25;
     constexpr double amplification = 4;
     if (is_exact_) return {.units = 2, .short_units = 1};
     Tolerance tolerance = Tolerance::of_rounded_model();
@@ -88,7 +130,6 @@ class RewriteCheck {
       loosest = std::max(loosest, rule.tolerance);
     }
     tolerance.of_peak = std::min(tolerance.of_peak, std::max(most_drift, loosest));
-    tolerance.approximation = loosest;
     return tolerance;
   }
 
@@ -106,22 +147,29 @@ class RewriteCheck {
   }
 
   ModelPair pair_with(const Model& candidate) const {
-    ModelPair pair{*frozen_.reference, candidate, frozen_.entry_points};
-    std::optional<std::map<std::string, std::string>> loaded;
+    ModelPair pair{*frozen_.reference, candidate, frozen_.entry_points,
+                   frozen_pair_with(candidate).random_names};
+    if (pair.random_names.empty()) return pair;
+    const std::map<std::string, std::string> loaded = names_as_loaded();
+    for (auto& [name, drawn_under] : pair.random_names) {
+      if (loaded.contains(drawn_under)) drawn_under = loaded.at(drawn_under);
+    }
+    return pair;
+  }
+
+  ModelPair frozen_pair_with(const Model& candidate) const {
+    ModelPair pair{frozen_.model, candidate, frozen_entries_};
     const Graph& frozen = frozen_.model.graph;
     for (const NodeId id : candidate.graph.nodes()) {
-      const Node& node = candidate.graph.node(id);
-      if (!node.op->has(Trait::random)) continue;
-      if (!loaded) loaded = names_as_loaded();
-      const std::string& name = frozen.contains(id) ? frozen.name(id) : node.name;
-      pair.random_names[node.name] = loaded->contains(name) ? loaded->at(name) : name;
+      if (candidate.graph.node(id).op->has(Trait::random) && frozen.contains(id))
+        pair.random_names[candidate.graph.name(id)] = frozen.name(id);
     }
     return pair;
   }
 
   bool differs_after(size_t firings, const TrialReport& report) const {
     const auto differs = [&](const Model& model) {
-      return difference_after(pair_with(model), report.calls, tolerance_, options_.seed).has_value();
+      return difference_after(pair_with(model), report.calls, trials_.tolerance, options_.seed).has_value();
     };
     return firings == 0 ? differs(frozen_.model) : differs(replay_(static_cast<int64_t>(firings)));
   }
@@ -130,7 +178,7 @@ class RewriteCheck {
   Verdict explain_difference(const TrialReport& report) {
     size_t bad = first_change_.value_or(rule_firings_.size());
     if (first_change_ && !differs_after(bad, report)) return judge_until_change();
-    Verdict verdict = verdict_of(report, frozen_.entry_points, options_.seed);
+    Verdict verdict = verdict_of(report, frozen_.entry_points, trials_);
     if (bad == 0 || differs_after(0, report)) {
       verdict.reasons.emplace_back("the model differs once it is frozen, before any rule has fired");
       return verdict;
@@ -140,15 +188,20 @@ class RewriteCheck {
       (differs_after(middle, report) ? bad : good) = middle;
     }
     blame_firing(bad - 1, nullptr);
+    if (trials_.tolerance.of_peak > 0) {
+      remarks_.emplace_back(
+          "each firing is within its rule's tolerance, but the model magnifies the errors; to accept that, "
+          "give --atol");
+    }
     return verdict;
   }
 
   /// The outputs are meant to differ, so the models are compared as they were before that.
   Verdict judge_until_change() {
     const Model unchanged = replay_(static_cast<int64_t>(*first_change_));
-    const TrialReport report = run_model_trials(pair_with(unchanged), plans_, tolerance_, options_);
+    const TrialReport report = run_model_trials(pair_with(unchanged), plans_, trials_);
     if (report.difference) return explain_difference(report);
-    Verdict verdict = verdict_of(report, frozen_.entry_points, options_.seed);
+    Verdict verdict = verdict_of(report, frozen_.entry_points, trials_);
     for (OutputCheck& output : verdict.outputs) {
       if (output.checked)
         output = {output.output, output.signature, false,
@@ -162,24 +215,56 @@ class RewriteCheck {
     return verdict;
   }
 
-  Verdict judge(const TrialReport& report) const {
-    Verdict verdict = verdict_of(report, frozen_.entry_points, options_.seed);
+  /// `frozen` is the pair of the report, with the frozen model as its reference.
+  Verdict judge(const TrialReport& report, const ModelPair& frozen, const std::vector<InputPlan>& plans) {
+    Verdict verdict = verdict_of(report, frozen.entry_points, trials_);
+    if (report.difference && first_change_ && !culprit_) return judge_until_change();
     if (report.difference || culprit_) return verdict;
-    if (!changing_rules_.empty()) {
-      const std::vector<std::string> rules(changing_rules_.begin(), changing_rules_.end());
-      verdict.reasons.push_back(
-          fmt::format("the meaning was changed on purpose by {}; no trial showed it", list_some(rules)));
-    }
+    const auto name_rules = [&](const std::set<std::string>& rules, std::string_view what) {
+      if (!rules.empty())
+        note_gap(verdict, fmt::format("{} {}", what, list_some(std::vector(rules.begin(), rules.end()))));
+    };
+    name_rules(changing_rules_, "the meaning was changed on purpose ('numerics: changes') by");
+    name_rules(loose_rules_,
+               fmt::format("agreement shows nothing within a tolerance above {}, as stated by", most_drift));
+    if (report.is_same) return verdict;
     if (report.unstable > 0) {
-      // Firings that each pass by themselves explain it; otherwise it may be a fault.
+      // Firings that each pass by themselves within rounding explain it; otherwise it may be a fault.
       verdict.reasons.push_back(describe_instability(report));
-      if (!unchecked_.empty() || !changing_rules_.empty())
-        note_gap(verdict, "and not every firing was checked by itself");
+      if (!unchecked_.empty()) note_gap(verdict, "and not every firing was checked by itself");
+      if (trials_.tolerance.of_peak > 0) note_gap(verdict, "and some rules only approximate");
     }
+    if (verdict.status == Verdict::Status::unverified) return verdict;
     if (const int64_t hidden = count_unseen_firings(report); hidden > 0) {
-      note_gap(verdict, fmt::format("{} could not be checked alone, and had no visible effect on the outputs",
-                                    counted(hidden, "firing")));
+      note_gap(verdict,
+               fmt::format("{} could not be checked alone, and the outputs that were compared do not show {}",
+                           counted(hidden, "firing"), hidden == 1 ? "it" : "them"));
     }
+    return steer_at_unchecked_firings(std::move(verdict), frozen, plans);
+  }
+
+  /// The decisions of a firing that could not run by itself are sought through the whole model.
+  Verdict steer_at_unchecked_firings(Verdict verdict, const ModelPair& frozen,
+                                     const std::vector<InputPlan>& plans) {
+    NodePlaces places;
+    for (const Firing* firing : unchecked_) {
+      if (!firing->evidence || !replaces_values(*firing) || firing->rewriter->numerics == Numerics::changes)
+        continue;
+      for (const Excerpt* side : {&firing->evidence->before, &firing->evidence->after}) {
+        for (const Excerpt::Entry& entry : side->nodes) places.emplace(firing->function, entry.id);
+      }
+    }
+    if (places.empty() || !changing_rules_.empty()) return verdict;
+    ModelTrialOptions trials = trials_;
+    trials.steers = true;
+    trials.counts = [&](const std::string& function, NodeId id) { return places.contains({function, id}); };
+    const TrialReport report = run_model_trials(frozen, plans, trials);
+    if (report.difference) {
+      const bool has_stand_ins = frozen.entry_points.data() != frozen_entries_.data();
+      return has_stand_ins ? verdict_of(report, frozen.entry_points, trials) : explain_difference(report);
+    }
+    verdict.basis.steered_runs += report.steered_runs;
+    count_decisions(report.decisions, {"in the original,", "in the result,"}, verdict.basis);
     return verdict;
   }
 
@@ -205,7 +290,11 @@ class RewriteCheck {
   const Journal& journal_;
   const Replay& replay_;
   const VerifyOptions& options_;
+  Effort effort_;
+  ModelTrialOptions trials_;
   std::vector<InputPlan> plans_;
+  /// With the frozen model as the reference.
+  std::vector<EntryPoint> frozen_entries_;
   /// Places in the journal. A firing's number is its place in this list.
   std::vector<size_t> rule_firings_;
 
@@ -213,9 +302,12 @@ class RewriteCheck {
   std::map<std::string, int64_t> unchecked_by_reason_;
   std::vector<const Firing*> unchecked_;
   std::optional<size_t> first_change_;
+  /// Those marked `changes` whose firings did not pass, and those whose tolerance is too wide.
   std::set<std::string> changing_rules_;
+  std::set<std::string> loose_rules_;
   bool is_exact_ = true;
-  Tolerance tolerance_;
+  /// Only its decisions and steered runs.
+  Basis of_firings_;
   std::optional<Culprit> culprit_;
   std::vector<std::string> remarks_;
 };

@@ -290,9 +290,9 @@ class WideningCheck {
         while (std::ranges::any_of(graph_.inputs(port.node), has_it))
           port = *std::ranges::find_if(graph_.inputs(port.node), has_it);
         blame(port.node, fmt::format("runs the rows together, into {}", describe_type(larger.at(port))));
-      } else if (together.dims() == both &&
-                 compare_tensors(extended(first, second, both), together, Tolerance::of_rounded_model())
-                     .difference) {
+      } else if (together.dims() == both && compare_tensors(extended(first, second, both), together,
+                                                            Tolerance::of_rounded_model().rough())
+                                                .difference) {
         findings_.notes.push_back(
             fmt::format("a row of '{}' differs with the other rows of its batch; if it must not, send "
                         "batches of the former size",

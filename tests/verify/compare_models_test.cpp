@@ -3,18 +3,13 @@
 #include "tests/support/functions.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
+#include "tests/verify/verdicts.h"
 
 namespace graft {
 namespace {
 
+using testing::compared;
 using testing::Has;
-
-/// Both graphs may read `x`, a float32[?, 3].
-std::string compared(const std::string& a, const std::string& b, const CompareModelsOptions& match = {},
-                     const VerifyOptions& options = {}) {
-  const std::string input = "x = Placeholder(dtype=float32, shape=[?, 3])\n";
-  return render(compare_models(testing::model_of(input + a), testing::model_of(input + b), match, options));
-}
 
 std::string branching_on(const std::string& condition, const std::string& rare) {
   return "s = Switch(x, " + condition + "); y = Merge(Neg(s:0), " + rare + "(s:1))";
@@ -56,7 +51,7 @@ TEST_CASE("both sides of a condition are taken") {
 }
 
 TEST_CASE("agreement that proves nothing is not equivalence") {
-  const std::string never = "Equal(Sum(Sin(x), [0, 1]), 0.123456)";
+  const std::string never = "Equal(Sum(Sin(x), [0, 1]), 12345.6)";
   CHECK(compared(branching_on(never, "Sin"), branching_on(never, "Cos")) == Has{"partial: 1 output agreed"});
   CHECK(compared(branching_on(never, "Sin"), branching_on(never, "Sin")) == Has{"equivalent"});
   CHECK(compared("y = Sqrt(-1.0 - Abs(x))", "y = Log(-1.0 - Abs(x))") == Has{"only NaN"});
@@ -68,14 +63,14 @@ TEST_CASE("agreement that proves nothing is not equivalence") {
 }
 
 TEST_CASE("a branch that no trial took must be the same computation, all the way from the inputs") {
-  const auto rarely = [](const std::string& value, const std::string& limit = "0.123456") {
+  const auto rarely = [](const std::string& value, const std::string& limit = "12345.6") {
     return "u = Placeholder(dtype=float32, shape=[?, 3]); p = Equal(Sum(Sin(x), [0, 1]), " + limit +
            "); s = Switch(x, p); t = Switch(u, p); y = Merge(s:0 + t:0, " + value + ")";
   };
   const std::string original = rarely("Abs(s:1) - Abs(t:1)");
   CHECK(compared(original, rarely("Identity(Abs(s:1)) - Abs(t:1)")) == Has{"equivalent"});
   CHECK(compared(original, rarely("Abs(t:1) - Abs(s:1)")) == Has{"a branch that no trial took"});
-  CHECK(compared(original, rarely("Abs(s:1) - Abs(t:1)", "0.654321")) == Has{"a branch that no trial took"});
+  CHECK(compared(original, rarely("Abs(s:1) - Abs(t:1)", "65432.1")) == Has{"a branch that no trial took"});
   CHECK(compared(rarely("Identity(s:1)"), rarely("Identity(t:1)")) == Has{"a branch that no trial took"});
   CHECK(compared(rarely("s:1"), rarely("t:1")) == Has{"a branch that no trial took"});
 }
@@ -136,7 +131,7 @@ TEST_CASE("on a branch that no trial took, the order of effects and the contents
 
 TEST_CASE("two branches that no trial took may not change places") {
   const auto ending = [](const std::string& first, const std::string& second) {
-    return "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 0.123456)); y = Merge(Neg(s:0), " + first +
+    return "s = Switch(x, Equal(Sum(Sin(x), [0, 1]), 12345.6)); y = Merge(Neg(s:0), " + first +
            "(s:1)) * Merge(Abs(s:0), " + second + "(s:1))";
   };
   CHECK(compared(ending("Sin", "Cos"), ending("Cos", "Sin")) == Has{"a branch that no trial took"});
@@ -146,7 +141,7 @@ TEST_CASE("a function that no trial ran counts by its body and its arguments, no
   const auto choosing = [](const std::string& name, const std::string& body, const std::string& arguments) {
     Model model = testing::model_of(
         "x = Placeholder(dtype=float32, shape=[3]); u = Placeholder(dtype=float32, shape=[3]);"
-        "y = StatelessIf(Equal(Sum(Sin(x), 0), 0.123456), " +
+        "y = StatelessIf(Equal(Sum(Sin(x), 0), 12345.6), " +
         arguments + ", Tout=[float32], then_branch='" + name + "', else_branch='usual')");
     testing::add_function(model, "usual", "r = a + b");
     testing::add_function(model, name, body);
@@ -198,9 +193,9 @@ TEST_CASE("random ops draw alike under other names") {
                  "q = RandomUniform([3], dtype=float32); y = x + q") == Has{"equivalent"});
 }
 
-TEST_CASE("a custom op leaves unchecked only what depends on it") {
-  const std::string graph = "z = Mystery(x); y = Neg(x)";
-  const std::string verdict = compared(graph, graph, {.outputs = {"y", "z"}});
+TEST_CASE("a custom op that only one model has leaves unchecked only what depends on it") {
+  const std::string verdict =
+      compared("z = Mystery(x); y = Neg(x)", "z = Riddle(x); y = x * -1.0", {.outputs = {"y", "z"}});
   CHECK(verdict == Has{"partial: 1 of 2 outputs agreed"});
   CHECK(verdict == Has{"Mystery"});
 }

@@ -15,19 +15,20 @@ bool agree(const std::vector<float>& a, const std::vector<float>& b, const Toler
               .difference;
 }
 
-TEST_CASE("errors are judged by the tensor's own scale") {
+TEST_CASE("errors are judged by each element's own size, or roughly by the tensor's") {
   const Tolerance rounded = Tolerance::of_rounded_model();
   CHECK_FALSE(agree({1e-12F, 2e-12F}, {1.01e-12F, 2e-12F}, rounded));
   CHECK(agree({1e12F, 2e12F}, {1.00001e12F, 2e12F}, rounded));
-  CHECK(agree({1, 1e-7F}, {1, -1e-7F}, rounded));
+  CHECK_FALSE(agree({1, 1e-7F}, {1, -1e-7F}, rounded));
+  CHECK(agree({1, 1, 1e-7F}, {1, 1, -1e-7F}, rounded.rough()));
 }
 
 TEST_CASE("a huge mask does not hide errors in the elements beside it") {
-  CHECK_FALSE(agree({-1e9F, 1, 2, 3}, {-1e9F, 1, 2.1F, 3}, Tolerance::of_rounded_model()));
+  CHECK_FALSE(agree({-1e9F, 1, 2, 3}, {-1e9F, 1, 2.1F, 3}, Tolerance::of_rounded_model().rough()));
 }
 
-TEST_CASE("under rounding a finite result may replace an overflow, never the reverse") {
-  CHECK(agree({infinity, 1}, {100, 1}, Tolerance::of_rounded_firing()));
+TEST_CASE("no tolerance reaches from a finite value to one that is not") {
+  CHECK_FALSE(agree({infinity, 1}, {100, 1}, Tolerance::of_rounded_firing()));
   CHECK_FALSE(agree({100, 1}, {infinity, 1}, Tolerance::of_rounded_firing()));
   CHECK_FALSE(agree({100, 1}, {not_a_number, 1}, Tolerance::of_rounded_firing()));
   CHECK_FALSE(agree({infinity, 1}, {100, 1}, {}));

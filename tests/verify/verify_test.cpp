@@ -5,55 +5,24 @@
 #include "engine/base/text.h"
 #include "engine/io/load.h"
 #include "engine/packs/load_rules.h"
-#include "engine/rewrite/driver.h"
 #include "engine/rule_tests/rule_testing.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
+#include "tests/verify/verdicts.h"
 
 namespace graft {
 namespace {
 
 using testing::Has;
-
-std::string rule_text(std::string_view id, std::string_view match, std::string_view replace,
-                      std::string_view more = "") {
-  return fmt::format("  - id: {}\n    description: For a test.\n    match: {}\n    replace: {}\n    {}\n", id,
-                     match, replace, more);
-}
-
-/// After the `default` pack.
-std::string pack_text(const std::string& rules) {
-  return "pack: mine\nversion: 1.0.0\ndescription: For a test.\nimports: [default]\n" +
-         (rules.empty() ? "" : "rules:\n" + rules);
-}
-
-Verdict verdict_on(Model model, const std::string& rules, FreezeOptions freezing = {},
-                   const VerifyOptions& options = {}) {
-  const RuleSet set = parse_rules(pack_text(rules), vocabulary());
-  Journal journal;
-  if (freezing.outputs.empty()) freezing.outputs = model.boundary.outputs;
-  const Frozen frozen = freeze(std::move(model), freezing, journal);
-  Model result = frozen.model;
-  apply_until_stable(result, set, journal);
-  const Replay replay = [&](int64_t firings) {
-    Model earlier = frozen.model;
-    Journal unread;
-    apply_until_stable(earlier, set, unread, {.firing_limit = firings});
-    return earlier;
-  };
-  return verify(frozen, result, journal, replay, options);
-}
-
-/// The graph may read `x`, a float32[?, 3].
-Verdict verdict_on(const std::string& graph, const std::string& rules, const FreezeOptions& freezing = {}) {
-  return verdict_on(testing::model_of("x = Placeholder(dtype=float32, shape=[?, 3])\n" + graph), rules,
-                    freezing);
-}
+using testing::pack_text;
+using testing::rule_text;
+using testing::verdict_on;
 
 std::string relu_as_identity() { return rule_text("drop-relu", "y = Relu(x)", "y = x"); }
 
 TEST_CASE("a sound rewrite is equivalent, and every firing is checked") {
-  const Verdict verdict = verdict_on("y = Identity(Relu(x)) * Sqrt([4.0, 9, 16])", "");
+  const Verdict verdict = verdict_on("y = Identity(Relu(x)) / Sqrt([4.0, 16, 64])",
+                                     rule_text("r", "y = RealDiv(a, const c)", "y = a * (1 / c)"));
   CHECK(render(verdict) == Has{"equivalent: 1 output agreed"});
   CHECK(verdict.firings_checked >= 2);
   CHECK(verdict.firings_unchecked.empty());
@@ -98,12 +67,12 @@ TEST_CASE("a fault that the outputs hide is still found") {
   }
 }
 
-TEST_CASE("a model with a custom op is checked rule by rule") {
-  const Verdict verdict = verdict_on("y = Mystery(Identity(x) * Sqrt(4.0))", "");
-  CHECK(to_string(verdict.status) == "partial");
-  CHECK(verdict.reasons.at(0) == Has{"Mystery"});
-  CHECK(verdict.firings_checked >= 2);
-  CHECK(to_string(verdict_on("y = Mystery(x)", "").status) == "unverified");
+TEST_CASE("a model with a custom op is checked up to that op") {
+  const Verdict verdict = verdict_on("y = Mystery(Identity(x) / Sqrt(4.0))",
+                                     rule_text("r", "y = RealDiv(a, const c)", "y = a * (1 / c)"));
+  CHECK(to_string(verdict.status) == "equivalent");
+  CHECK(verdict.basis.stand_ins == std::vector<std::string>{"'y' (Mystery)"});
+  CHECK(verdict.firings_checked >= 3);
 }
 
 TEST_CASE("a firing that cannot run by itself is counted, with the reason") {
@@ -133,7 +102,7 @@ TEST_CASE("bisection finds a firing that is wrong only in its context") {
 TEST_CASE("a rule is held to its word") {
   const auto verdict_with = [](std::string_view factor, std::string_view numerics) {
     return render(verdict_on(
-        "y = Sin(x / 7.0)",
+        "y = Neg(x / 7.0)",
         rule_text("r", "y = RealDiv(x, const c)", fmt::format("y = x * ({} / c)", factor), numerics)));
   };
   CHECK(verdict_with("1", "") == Has{"give it 'numerics: rounding'"});
@@ -152,7 +121,8 @@ TEST_CASE("a deliberate change is stated, and the other firings are still checke
 }
 
 TEST_CASE("outputs that are only NaN prove nothing") {
-  CHECK(render(verdict_on("y = Sqrt(-1.0 - Abs(Identity(x)))", "")) == Has{"partial: no output was checked"});
+  CHECK(render(verdict_on("y = Sqrt(-1.0 - Abs(Neg(x)))", rule_text("r", "y = Abs(Neg(a))", "y = Abs(a)"))) ==
+        Has{"partial: no output was checked"});
 }
 
 TEST_CASE("the reference is fed at a cut") {

@@ -25,6 +25,14 @@ bool is_operand(const Node& node, uint32_t slot) {
 
 }  // namespace
 
+void Domain::add_interests_of(const Domain& other) {
+  thresholds.insert(thresholds.end(), other.thresholds.begin(), other.thresholds.end());
+  keys.insert(keys.end(), other.keys.begin(), other.keys.end());
+  for (const ExampleFeature& feature : other.features) {
+    if (std::ranges::count(features, feature.key, &ExampleFeature::key) == 0) features.push_back(feature);
+  }
+}
+
 const TensorFacts& DomainFinder::facts(const Function* function, Port port) {
   std::unique_ptr<ShapeInference>& inference = inference_[function];
   if (!inference) inference = std::make_unique<ShapeInference>(model_, function);

@@ -7,18 +7,15 @@
 #include <vector>
 
 #include "engine/analysis/shapes.h"
+#include "engine/verify/inputs/arguments.h"
+#include "engine/verify/inputs/examples.h"
 #include "engine/verify/inputs/table_keys.h"
 
 namespace graft {
 
 struct Domain;
 
-struct ExampleFeature {
-  std::string key;
-  DType dtype;
-  /// How many values; with `repeats`, any multiple of that.
-  int64_t count = 1;
-  bool repeats = false;
+struct ExampleFeature : ParsedFeature {
   std::shared_ptr<const Domain> domain{};
 };
 
@@ -35,8 +32,10 @@ struct Domain {
     extent,
     /// Text that is parsed as a number.
     numeral,
-    /// A serialized tf.Example.
+    /// A serialized tf.Example or tf.SequenceExample.
     example,
+    /// The bytes of a WAV file.
+    sound,
   };
 
   Role role = Role::data;
@@ -50,10 +49,13 @@ struct Domain {
   std::vector<ExampleFeature> features{};
   /// A shape that its first consumers would take.
   Shape fitting_shape{};
+
+  /// Takes in the values that are of interest to another model's consumers, but none of their limits.
+  void add_interests_of(const Domain& other);
 };
 
-/// The argument of the node's op to which an input belongs; a blank one when that is unknown.
-const ArgDef& argument_at(const Node& node, size_t slot);
+/// Whether that input is a shape, an axis or a count.
+bool gives_structure(const Node& node, size_t slot);
 
 /// Follows tensors to their consumers, through calls, conditionals and loops.
 class DomainFinder {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/base/vectors.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/domain.h"
@@ -34,6 +33,7 @@ Domain::Role role_of_argument(const Node& node, const std::string& argument) {
   }
   if (argument == "segment_ids" && !node.op->has(Trait::indexes_segments)) return Domain::Role::sorted;
   if (node.is("StringToNumber")) return Domain::Role::numeral;
+  if (node.is("DecodeWav")) return Domain::Role::sound;
   static const std::vector<std::string> structure = split(
       "shape dims dim axis axes dimension perm paddings crops block_shape begin end strides size size_splits "
       "multiples reduction_indices split_dim concat_dim k depth num_segments input_sizes start limit delta "
@@ -44,14 +44,8 @@ Domain::Role role_of_argument(const Node& node, const std::string& argument) {
 
 }  // namespace
 
-const ArgDef& argument_at(const Node& node, size_t slot) {
-  static const ArgDef unknown;
-  for (const ArgDef& argument : node.op->inputs) {
-    const size_t length = argument_length(node, argument);
-    if (slot < length) return argument;
-    slot -= length;
-  }
-  return unknown;
+bool gives_structure(const Node& node, size_t slot) {
+  return role_of_argument(node, argument_at(node, slot).name) == Domain::Role::structure;
 }
 
 std::optional<int64_t> DomainFinder::index_limit(const Trace& trace, Use use) {
@@ -161,41 +155,17 @@ void DomainFinder::note_shape(const Trace& trace, Use use, Domain& domain) {
 void DomainFinder::note_features(const Trace& trace, NodeId parser, Domain& domain) {
   const Graph& graph = graph_of(trace.function);
   const Node& node = graph.node(parser);
-  const auto keys_of = [&](const std::string& argument) {
-    if (const AttrValue* listed = node.find_attr(argument)) return mapped(listed->list(), &AttrValue::text);
-    std::vector<std::string> keys;
-    for (size_t slot = 0; slot < graph.inputs(parser).size(); ++slot) {
-      if (argument_at(node, slot).name != argument) continue;
-      const Tensor& value = operand(trace, parser, slot).value;
-      if (!value.valid()) return std::vector<std::string>();
-      keys.insert(keys.end(), value.values<std::string>().begin(), value.values<std::string>().end());
-    }
-    return keys;
-  };
-  const std::vector<std::string> sparse = keys_of("sparse_keys");
-  const std::vector<std::string> dense = keys_of("dense_keys");
-  const std::vector<std::string> ragged = keys_of("ragged_keys");
-  const AttrValue::List& shapes = node.attr("dense_shapes").list();
-  const auto add = [&](const std::string& key, size_t port, const Shape& shape) {
-    Trace values{trace.function, {parser, static_cast<int>(port)}, trace.caller, trace.call};
-    ExampleFeature feature{key, output_dtype(node, values.port.index)};
-    Dims dims = shape.has_rank() ? shape.dims() : Dims();
-    feature.repeats = std::erase(dims, unknown_dim) > 0;
-    feature.count = element_count(dims);
-    within_example_ = true;
-    feature.domain = std::make_shared<const Domain>(follow(values));
-    within_example_ = false;
-    domain.features.push_back(std::move(feature));
-  };
-  // The outputs: sparse indices, values and shapes, dense values, ragged values and splits.
-  for (size_t i = 0; i < sparse.size(); ++i) add(sparse[i], sparse.size() + i, {unknown_dim});
-  for (size_t i = 0; i < std::min(dense.size(), shapes.size()); ++i) {
-    add(dense[i], 3 * sparse.size() + i, shapes[i].shape());
+  Tensors operands;
+  for (size_t slot = 0; slot < graph.inputs(parser).size(); ++slot)
+    operands.push_back(operand(trace, parser, slot).value);
+  within_example_ = true;
+  for (const ParsedFeature& feature : parsed_features(node, operands)) {
+    const Trace values{trace.function, {parser, static_cast<int>(feature.port)}, trace.caller, trace.call};
+    domain.features.push_back({feature, std::make_shared<const Domain>(follow(values))});
   }
-  for (size_t i = 0; i < ragged.size(); ++i)
-    add(ragged[i], 3 * sparse.size() + dense.size() + i, {unknown_dim});
+  within_example_ = false;
   domain.role = Domain::Role::example;
-  domain.fitting_shape = node.is("ParseSingleExample") ? Shape::scalar() : Shape::of_rank(1);
+  domain.fitting_shape = node.op->name.starts_with("ParseSingle") ? Shape::scalar() : Shape::of_rank(1);
 }
 
 }  // namespace graft

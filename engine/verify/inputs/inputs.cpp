@@ -67,10 +67,11 @@ Dims draw_dims(const InputSpec& input, const Recipe& recipe, Random& random) {
   }
   Dims dims = shape.dims();
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] == unknown_dim) dims[axis] = size_of_unknown(axis, recipe, random);
-  }
-  if (element_count(dims) > most_drawn_elements) {
-    unsupported("input '{}' of shape {} is too large to generate", input.label, to_string(Shape(dims)));
+    if (dims[axis] != unknown_dim) continue;
+    const bool is_roomy = input.roomy_size > 0 && axis > 0 && recipe.round % 3 == 1 && recipe.layout == 0;
+    // The axes differ by a third, which keeps both sizes divisible by the strides.
+    dims[axis] =
+        is_roomy ? input.roomy_size / 3 * (axis % 2 == 1 ? 3 : 4) : size_of_unknown(axis, recipe, random);
   }
   return dims;
 }
@@ -107,6 +108,12 @@ std::string obstacle_to_drawing(std::span<const InputSpec> inputs) {
   return {};
 }
 
+Tensor draw_input(const InputSpec& input, const Dims& dims, Style style, Random& random) {
+  if (element_count(dims) > most_drawn_elements)
+    unsupported("input '{}' of shape {} is too large to generate", input.label, to_string(Shape(dims)));
+  return with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, style, random), input.elements);
+}
+
 Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Random& random) {
   Tensors drawn;
   int switches = 0;
@@ -121,8 +128,7 @@ Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Ran
       // Counting in binary takes both sides of the first conditions in the fewest trials.
       drawn.push_back(Tensor::of<bool>(dims, {(recipe.round >> switches++ & 1) != 0}));
     } else {
-      drawn.push_back(with_fixed_elements(draw_tensor(input.dtype, dims, input.domain, recipe.style, random),
-                                          input.elements));
+      drawn.push_back(draw_input(input, dims, recipe.style, random));
     }
   }
   return drawn;

@@ -7,8 +7,8 @@
 #include "engine/verify/inputs/sampling.h"
 
 // Inputs for trials. domain.h finds what a tensor's consumers ask of it, such as an index below a table's
-// size or a key of a vocabulary (table_keys.h); this file chooses shapes, and sampling.h draws values. The
-// same seed gives the same inputs on every machine.
+// size or a key of a vocabulary (table_keys.h); this file and sizes.h choose shapes, and sampling.h draws
+// values. The same seed gives the same inputs on every machine.
 
 namespace graft {
 
@@ -23,6 +23,8 @@ struct InputSpec {
   /// The value for every trial, or those of its elements that are fixed.
   Tensor value{};
   std::vector<std::optional<int64_t>> elements{};
+  /// Unless 0, some trials give this size to its open dimensions but the first. See sizes.h.
+  int64_t roomy_size = 0;
 };
 
 /// Of a tensor of the finder's model.
@@ -43,6 +45,8 @@ struct Recipe {
 int layout_count(std::span<const InputSpec> inputs);
 /// Why they cannot be generated; empty when they can.
 std::string obstacle_to_drawing(std::span<const InputSpec> inputs);
+/// Unsupported if it would be too large.
+Tensor draw_input(const InputSpec& input, const Dims& dims, Style style, Random& random);
 /// One for each input; invalid where it is left unfed.
 Tensors draw_inputs(std::span<const InputSpec> inputs, const Recipe& recipe, Random& random);
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <limits>
 
-#include "engine/io/wire/wire.h"
+#include "engine/interpreter/kernels/structural/wav.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -131,38 +131,36 @@ Tensor draw_floats(DType dtype, const Dims& dims, Style style, double threshold,
   return cast(tensor, dtype);
 }
 
-/// A field of a protocol buffer that holds bytes or a message.
-std::string wire_field(int number, std::string_view content) {
-  WireWriter field;
-  field.add(number, content);
-  return field.flattened();
-}
-
-std::string encode_feature(const Tensor& values) {
-  std::string items;
-  if (values.dtype() == DType::string) {
-    for (const std::string& text : values.values<std::string>()) items += wire_field(1, text);
-    return wire_field(1, items);
-  }
-  if (values.dtype() == DType::float32) return wire_field(2, wire_field(1, values.bytes()));
-  for (const int64_t number : to_integers(values)) append_varint(items, number);
-  return wire_field(3, wire_field(1, items));
+/// Many consumers take at most one value of a feature, or as many of each, so some styles give that.
+int64_t draw_length(Style style, Random& random) {
+  if (style == Style::small_positive) return 1;
+  if (style == Style::tiny) return 2;
+  return style == Style::ties ? random.between(0, 1) : random.between(1, 3);
 }
 
 std::string draw_example(const Domain& domain, Style style, Random& random) {
-  std::map<std::string, std::string> by_key;
+  std::string example;
   for (const ExampleFeature& feature : domain.features) {
-    const int64_t count = feature.count * (feature.repeats ? random.between(1, 3) : 1);
-    by_key[feature.key] = encode_feature(draw_tensor(feature.dtype, {count}, *feature.domain, style, random));
+    const int64_t count = feature.count * (feature.repeats ? draw_length(style, random) : 1);
+    example =
+        with_feature(example, feature, draw_tensor(feature.dtype, {count}, *feature.domain, style, random));
   }
-  std::string features;
-  for (const auto& [key, encoded] : by_key)
-    features += wire_field(1, wire_field(1, key) + wire_field(2, encoded));
-  return wire_field(1, features);
+  return example;
+}
+
+/// A second of noise, at the rate that speech models expect.
+std::string draw_sound(Random& random) {
+  constexpr int64_t rate = 16'000;
+  const double loudness = std::pow(10, -2 * random.unit());
+  Tensor samples = Tensor::uninitialized(DType::float32, {rate, 1});
+  for (float& sample : samples.mutable_values<float>())
+    sample = static_cast<float>(loudness * (2 * random.unit() - 1));
+  return structural::wav_file(samples, rate);
 }
 
 std::string draw_text(const Domain& domain, Style style, Random& random) {
   if (domain.role == Domain::Role::example) return draw_example(domain, style, random);
+  if (domain.role == Domain::Role::sound) return draw_sound(random);
   if (domain.role == Domain::Role::numeral) return std::to_string(random.below(domain.limit.value_or(10)));
   if (const std::optional<Tensor> key = draw_key(domain, style, random)) {
     return key->dtype() == DType::string ? key->item<std::string>() : format_element(*key, 0);

@@ -6,12 +6,14 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/trials/orders.h"
+#include "engine/verify/trials/structure.h"
 
 namespace graft {
 namespace {
@@ -86,6 +88,51 @@ std::string describe_obstacle(const OutputTally& tally) {
   return tally.obstacle == OutputResult::Kind::unsupported ? tally.reason : "in every trial " + tally.reason;
 }
 
+/// "x[1-4, 3]".
+std::string describe_sizes(const std::pair<const std::string, std::pair<Dims, Dims>>& input) {
+  const auto& [least, most] = input.second;
+  std::vector<std::string> axes;
+  for (size_t axis = 0; axis < least.size(); ++axis)
+    axes.push_back(least[axis] == most[axis] ? std::to_string(least[axis])
+                                             : fmt::format("{}-{}", least[axis], most[axis]));
+  return fmt::format("{}[{}]", input.first, join(axes, ", "));
+}
+
+/// With `is_known_same`, only freezing is left to check, which is wrong on all inputs or on none.
+TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
+                       bool is_known_same) {
+  static constexpr std::array styles{
+      Style::mixed,    Style::ties,  Style::small_positive, Style::thresholds, Style::tiny,      Style::large,
+      Style::negative, Style::mixed, Style::thresholds,     Style::mixed,      Style::thresholds};
+  constexpr int64_t work = work_per_second / 10;
+  TrialOptions trials{.tolerance = options.tolerance,
+                      .seed = options.verifying.seed,
+                      .styles = styles,
+                      .least = is_known_same ? 1 : 2,
+                      .work = work,
+                      .most_extra = 24,
+                      .wants_variety = !is_known_same,
+                      .steers = options.steers && !is_known_same,
+                      .spare_work = work / 2,
+                      .counts = options.counts,
+                      .effort = &options.effort,
+                      .reports = true};
+  if (options.verifying.trials > 0) {
+    trials.least = trials.most = options.verifying.trials;
+    trials.most_extra = 0;
+  }
+  trials.wants_more = [&](const SideBySide& sides) {
+    // A small model has few elements with which to meet each case, and costs next to nothing.
+    return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
+           !idle_nodes(pair.reference, sides.reference_coverage()).empty();
+  };
+  TrialReport report = run_trials(pair, std::move(plans), trials);
+  if (report.difference) return report;
+  report.difference = difference_by_order(pair, report.calls, options.verifying.seed);
+  report.is_race = report.difference.has_value();
+  return report;
+}
+
 }  // namespace
 
 std::vector<InputPlan> plan_inputs(const Model& guide, std::span<const EntryPoint> entry_points,
@@ -99,6 +146,7 @@ std::vector<InputPlan> plan_inputs(const Model& guide, std::span<const EntryPoin
       spec.shape = spec.shape.merge(shape_in_signature(guide, entry, input.label)).value_or(spec.shape);
       plan.specs.push_back(std::move(spec));
     }
+    find_roomy_sizes(called_by(entry, guide, side), plan.specs);
   }
   give_feeds(feeds, entry_points, plans);
   return plans;
@@ -109,40 +157,43 @@ Tolerance chosen_tolerance(const VerifyOptions& options, const Tolerance& standa
   return {.rtol = options.rtol.value_or(0), .atol = options.atol.value_or(0), .rounds = standard.rounds};
 }
 
-TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans, const Tolerance& tolerance,
-                             const VerifyOptions& options) {
-  static constexpr std::array styles{
-      Style::mixed,    Style::ties,  Style::small_positive, Style::thresholds, Style::tiny,      Style::large,
-      Style::negative, Style::mixed, Style::thresholds,     Style::mixed,      Style::thresholds};
-  // About a tenth of a second.
-  constexpr int64_t work = 60'000'000;
-  TrialOptions trials{
-      .tolerance = tolerance, .seed = options.seed, .styles = styles, .work = work, .most_extra = 24};
-  if (options.trials > 0) {
-    trials.least = trials.most = options.trials;
-    trials.most_extra = 0;
+TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans,
+                             const ModelTrialOptions& options) {
+  const Sameness nearest = compare_structure(options.frozen != nullptr ? *options.frozen : pair);
+  std::optional<Sameness> sameness;
+  if (options.frozen == nullptr) sameness = nearest;
+  if (!sameness && nearest.is_complete) sameness = compare_structure(pair);
+  TrialReport report;
+  if (sameness && sameness->is_complete && options.verifying.feeds.empty() && options.verifying.trials == 0) {
+    for (const EntryPoint& entry : pair.entry_points) report.outputs.emplace_back(entry.outputs.size());
+  } else {
+    report = try_models(pair, std::move(plans), options, nearest.is_complete);
   }
-  trials.wants_more = [&](const SideBySide& sides) {
-    // A small model has few elements with which to meet each case, and costs next to nothing.
-    return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
-           !idle_nodes(pair.reference, sides.reference_coverage()).empty();
-  };
-  TrialReport report = run_trials(pair, std::move(plans), trials);
-  if (report.difference) return report;
-  report.difference = difference_by_order(pair, report.calls, options.seed);
-  report.is_race = report.difference.has_value();
+  for (size_t entry = 0; entry < report.outputs.size() && !report.difference; ++entry) {
+    for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
+      OutputTally& tally = report.outputs[entry][i];
+      if (!sameness && !tally.agreed && nearest.outputs[entry][i]) sameness = compare_structure(pair);
+      tally.is_same = sameness && sameness->outputs[entry][i];
+    }
+  }
+  report.is_same = nearest.is_complete && !report.difference;
+  report.nodes = nearest.nodes;
+  report.same_nodes = nearest.same_nodes;
   return report;
 }
 
-Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points, uint64_t seed) {
-  Verdict verdict{.seed = seed, .trials = report.trials, .difference = report.difference};
+Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
+                   const ModelTrialOptions& options) {
+  Verdict verdict{.seed = options.verifying.seed, .trials = report.trials, .difference = report.difference};
+  verdict.basis = {report.nodes, report.same_nodes, mapped(report.input_sizes, describe_sizes),
+                   report.trials > 0 ? to_string(options.tolerance) : "", report.steered_runs};
   std::map<std::string, std::vector<std::string>> unchecked;
   for (size_t entry = 0; entry < entry_points.size(); ++entry) {
     for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
       const OutputTally& tally = report.outputs[entry][i];
       OutputCheck check{entry_points[entry].outputs[i].label,
                         entry_points[entry].signature,
-                        tally.agreed || tally.obstacle == OutputResult::Kind::differed,
+                        tally.agreed || tally.is_same || tally.obstacle == OutputResult::Kind::differed,
                         {},
                         tally.max_error};
       if (!check.checked && report.difference) {
@@ -173,8 +224,28 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
 }
 
 std::string describe_instability(const TrialReport& report) {
-  return fmt::format("an output differed in {}, but rounding or overflow alone changes it as much there",
-                     counted(report.unstable, "run"));
+  return fmt::format("an output differed in {}, but {}", counted(report.unstable, "run"), report.instability);
+}
+
+void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides, Basis& basis) {
+  basis.decisions_seen += decisions.seen;
+  basis.decisions_limited += decisions.limited;
+  for (const DecisionTally::Unseen& unseen : decisions.unseen)
+    basis.decisions_unseen.push_back(fmt::format("{} {}", sides[unseen.side], unseen.text));
+}
+
+void note_unfinished_search(Verdict& verdict, const Effort& effort) {
+  constexpr size_t most_named = 3;
+  if (verdict.status == Verdict::Status::different) return;
+  const std::vector<std::string>& unseen = verdict.basis.decisions_unseen;
+  for (const std::string& decision : std::span(unseen).first(std::min(unseen.size(), most_named)))
+    note_gap(verdict, decision + "; give such an input with --feeds");
+  if (unseen.size() > most_named)
+    note_gap(verdict, fmt::format("nor did {} go every way",
+                                  counted(std::ssize(unseen) - most_named, "more decision")));
+  const auto says_so = [](const std::string& reason) { return reason.ends_with(budget_ran_out); };
+  if (effort.is_spent() && std::ranges::none_of(verdict.reasons, says_so))
+    note_gap(verdict, std::string(budget_ran_out));
 }
 
 void note_gap(Verdict& verdict, std::string reason) {

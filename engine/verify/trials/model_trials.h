@@ -18,11 +18,29 @@ std::vector<InputPlan> plan_inputs(const Model& guide, std::span<const EntryPoin
 /// The user's tolerance if there is one, else `standard`.
 Tolerance chosen_tolerance(const VerifyOptions& options, const Tolerance& standard);
 
-TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans, const Tolerance& tolerance,
-                             const VerifyOptions& options);
+struct ModelTrialOptions {
+  const VerifyOptions& verifying;
+  Tolerance tolerance;
+  Effort& effort;
+  /// See TrialOptions.
+  bool steers = false;
+  DecisionFilter counts{};
+  /// The same pair with the reference frozen, whose structure is quicker to compare.
+  const ModelPair* frozen = nullptr;
+};
+
+/// Makes no trial if the models are the same computation, unless the user gave feeds or a number of trials.
+TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans,
+                             const ModelTrialOptions& options);
 
 /// With its outputs, difference, reasons and a status that goes by those alone.
-Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points, uint64_t seed);
+Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
+                   const ModelTrialOptions& options);
+
+/// Adds them to the verdict's basis. `sides` are what the user knows the two models as.
+void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides, Basis& basis);
+/// For the decisions that stayed unseen, and for a budget that ran out.
+void note_unfinished_search(Verdict& verdict, const Effort& effort);
 
 /// For a report with unstable runs.
 std::string describe_instability(const TrialReport& report);

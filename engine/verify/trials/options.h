@@ -10,6 +10,7 @@ namespace graft {
 struct VerifyOptions {
   /// `require` checks no more than `automatic`; it tells the caller to accept nothing but `equivalent`.
   enum class Mode { automatic, require, off };
+  static constexpr double default_budget = 120;
 
   Mode mode = Mode::automatic;
   /// For the first trial, by signature key or tensor name. Inputs left out are generated.
@@ -21,6 +22,11 @@ struct VerifyOptions {
   /// type and the `numerics` of the rules that fired.
   std::optional<double> rtol{};
   std::optional<double> atol{};
+  /// The most work to spend, in about the seconds that it takes. What is left then makes the verdict
+  /// `partial`.
+  double budget = default_budget;
+  /// Told what is being checked, now and then.
+  std::function<void(const std::string&)> on_progress{};
 };
 
 }  // namespace graft

@@ -2,35 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/graph/calls.h"
-#include "engine/graph/searches.h"
-#include "engine/graph/traversal.h"
-#include "engine/ops/traits.h"
 #include "engine/verify/trials/lowering.h"
 
 namespace graft {
 namespace {
-
-bool writes_a_resource(const Node& node) { return node.op->effect == Effect::write && takes_state(*node.op); }
-
-/// Only then can the order of its nodes matter.
-bool writes_state_when_called(const Model& model, std::span<const EntryPoint> entry_points) {
-  const Graph& graph = model.graph;
-  if (std::ranges::none_of(graph.nodes(), [&](NodeId id) { return holds_state(*graph.node(id).op); }))
-    return false;
-  std::vector<NodeId> outputs;
-  for (const EntryPoint& entry : entry_points)
-    std::ranges::copy(find_nodes_of(graph, fetches_for(entry, &Counterpart::result)),
-                      std::back_inserter(outputs));
-  const std::vector<bool> runs = ancestors(graph, outputs);
-  if (std::ranges::any_of(graph.nodes(),
-                          [&](NodeId id) { return runs[id] && writes_a_resource(graph.node(id)); }))
-    return true;
-  return std::ranges::any_of(functions_run_by(graph, runs, model.functions), [&](const std::string& name) {
-    const Graph& body = model.functions.at(name).body;
-    return std::ranges::any_of(body.nodes(), [&](NodeId id) { return writes_a_resource(body.node(id)); });
-  });
-}
 
 /// Each output of each call, with its label.
 using Answers = std::vector<std::pair<std::string_view, Fetched>>;
@@ -43,7 +18,7 @@ std::optional<Difference> first_difference(const Answers& plain, const Answers& 
     if (expected.outcome != Fetched::Outcome::computed || actual.outcome != Fetched::Outcome::computed) break;
     if (!expected.value.valid() || expected.value.object()) continue;
     std::optional<Difference> difference =
-        compare_tensors(expected.value, actual.value, Tolerance::of_rounded_model()).difference;
+        compare_tensors(expected.value, actual.value, Tolerance::of_rounded_model().rough()).difference;
     if (!difference) continue;
     difference->output = label;
     return difference;
@@ -62,7 +37,7 @@ std::optional<Difference> variation_of(const ModelPair& pair, std::string Counte
     for (const ModelCall& call : calls) {
       const EntryPoint& entry = pair.entry_points[call.entry];
       std::vector<Fetched> outputs =
-          runner.run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side));
+          runner.run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side), {});
       for (size_t i = 0; i < outputs.size(); ++i)
         all.emplace_back(entry.outputs[i].label, std::move(outputs[i]));
     }
@@ -88,7 +63,8 @@ std::optional<Difference> difference_by_order(const ModelPair& pair, std::span<c
   constexpr uint64_t orders = 16;
   // Far more orders go to clearing the reference, so that a race of its own is not blamed on the candidate.
   constexpr uint64_t thoroughness = 16;
-  if (!writes_state_when_called(pair.candidate, pair.entry_points)) return std::nullopt;
+  // Only then can the order of nodes matter.
+  if (!writes_state(pair.candidate, output_nodes(pair, &Counterpart::result))) return std::nullopt;
   calls = calls.first(std::min(calls.size(), most_calls));
   std::optional<Difference> difference = variation_of(pair, &Counterpart::result, calls, seed, orders, work);
   if (difference &&

@@ -24,7 +24,12 @@ bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
   return elements >= least_elements;
 }
 
-/// From a few stretches of each input only: a hit is confirmed in full, and mostly by address.
+bool same_bits(const Tensor& a, const Tensor& b) {
+  return (a.shares_storage_with(b) && a.dims() == b.dims() && a.dtype() == b.dtype()) || identical(a, b);
+}
+
+}  // namespace
+
 uint64_t sampled_key(const Node& node, std::span<const Tensor> inputs) {
   constexpr size_t stretch = 64;
   constexpr size_t stretches = 8;
@@ -38,12 +43,6 @@ uint64_t sampled_key(const Node& node, std::span<const Tensor> inputs) {
   }
   return key;
 }
-
-bool same_bits(const Tensor& a, const Tensor& b) {
-  return (a.shares_storage_with(b) && a.dims() == b.dims() && a.dtype() == b.dtype()) || identical(a, b);
-}
-
-}  // namespace
 
 Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = evaluate(node, inputs);

@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// From a few stretches of each input only, so equal keys do not prove equal inputs.
+uint64_t sampled_key(const Node& node, std::span<const Tensor> inputs);
+
 /// What nodes gave on one side of a trial, for the other side to reuse. A result is reused only for the same
 /// op, attributes and input bits, so this changes nothing but the time.
 class ResultCache {

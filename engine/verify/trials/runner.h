@@ -1,13 +1,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/base/random.h"
 #include "engine/interpreter/session.h"
-#include "engine/verify/trials/result_cache.h"
+#include "engine/verify/steering/tape.h"
+#include "engine/verify/trials/effort.h"
 
 namespace graft {
 
@@ -31,51 +30,49 @@ class Coverage {
   std::map<std::string, std::vector<uint8_t>> marks_;
 };
 
-/// Runs one side of a comparison, and watches its arithmetic.
+/// Runs one side of a comparison, and counts its work.
 class Runner {
  public:
   struct Options {
     uint64_t seed = 0;
     std::map<std::string, std::string> random_names{};
-    /// Filled by the side that `leads`, and read by the other.
-    ResultCache* cache = nullptr;
-    bool leads = false;
-    Coverage* coverage = nullptr;
-    /// Seeds a nudge to every rounded result, as large as another implementation's rounding might be.
-    std::optional<uint64_t> jitter{};
-    /// Makes the nudges this large, relatively.
-    double jitter_reach = 0;
     /// See SessionOptions.
     uint64_t order_seed = 0;
+    /// If there is one, a run ends as unsupported once it is spent.
+    Effort* effort = nullptr;
+  };
+  /// Stands in for `evaluate` on nodes without effects.
+  using Evaluate = decltype(SessionOptions::evaluate_pure);
+  /// Who takes part in one run. Each may be absent.
+  struct Watch {
+    Evaluate evaluate{};
+    Coverage* coverage = nullptr;
+    Tape* tape = nullptr;
   };
 
   Runner(const Model& model, Options options);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
 
-  std::vector<Fetched> run(const Feeds& feeds, const std::vector<std::string>& fetches);
-
-  /// If a result of the last run came from an op that saturates, what went into it; else invalid.
-  Tensor before_saturation(const Tensor& result) const;
-  /// Of all runs, in units of about one elementwise operation. Unlike time, it is the same on every machine.
+  std::vector<Fetched> run(const Feeds& feeds, const std::vector<std::string>& fetches, Watch watch);
+  /// Of all runs.
   int64_t work() const { return work_; }
-  /// The least precise type in which anything was rounded.
-  DType coarsest() const { return coarsest_; }
-  /// Only with jitter: whether the last run overflowed, or lost digits to underflow.
-  bool left_range() const { return left_range_; }
 
  private:
   SessionOptions session_options();
-  Tensors evaluate_watched(const Node& node, std::span<const Tensor> inputs);
+  void spend(int64_t work);
 
   Options options_;
-  Random random_;
+  Watch watch_;
   Session session_;
-  std::vector<std::pair<Tensor, Tensor>> saturations_;
   int64_t work_ = 0;
-  DType coarsest_ = DType::invalid;
-  bool left_range_ = false;
 };
+
+/// Whether a call that fetches these nodes may write a variable or a table.
+bool writes_state(const Model& model, std::span<const NodeId> outputs);
+/// Whether any node that such a call may run passes the test.
+bool runs_any(const Model& model, std::span<const NodeId> outputs,
+              const std::function<bool(const Node&)>& test);
 
 /// Bounds under which generated inputs run, so that one that never ends a loop costs little.
 RunLimits trial_limits();

@@ -16,15 +16,10 @@ namespace {
 using ResultKind = OutputResult::Kind;
 
 /// Whether one run can bear on the next.
-bool keeps_state(const Model& model) {
-  const auto in_graph = [](const Graph& graph) {
-    return std::ranges::any_of(graph.nodes(), [&](NodeId id) {
-      const Op& op = *graph.node(id).op;
-      return op.has(Trait::random) || (op.effect == Effect::write && op.call == Op::Call::none);
-    });
-  };
-  return in_graph(model.graph) ||
-         std::ranges::any_of(model.functions, [&](const auto& named) { return in_graph(named.second.body); });
+bool keeps_state(const ModelPair& pair, std::string Counterpart::* side) {
+  const std::vector<NodeId> outputs = output_nodes(pair, side);
+  return writes_state(pair.model(side), outputs) ||
+         runs_any(pair.model(side), outputs, [](const Node& node) { return node.op->has(Trait::random); });
 }
 
 bool is_computed(const Fetched& fetched) { return fetched.outcome == Fetched::Outcome::computed; }
@@ -41,37 +36,45 @@ bool is_saturated(const Tensor& tensor) {
   });
 }
 
-/// How far rounding alone moves each output of one side.
-struct Noise {
-  std::vector<double> reach;
-  std::vector<bool> changes;
-  bool leaves_range = false;
-};
+bool broke_off(const Fetched& fetched) { return fetched.outcome > Fetched::Outcome::dead; }
 
-Noise measure_noise(const ModelPair& pair, std::string Counterpart::* side, std::span<const ModelCall> calls,
-                    const std::vector<Fetched>& plain, uint64_t seed, double reach) {
-  constexpr uint64_t samples = 3;
-  const bool is_reference = side == &Counterpart::reference;
-  const Model& model = is_reference ? pair.reference : pair.candidate;
-  Noise noise{std::vector<double>(plain.size()), std::vector<bool>(plain.size())};
-  for (uint64_t sample = 0; sample < samples; ++sample) {
-    Runner::Options options{.seed = seed, .jitter = sample, .jitter_reach = reach};
-    if (!is_reference) options.random_names = pair.random_names;
-    Runner runner(model, options);
-    std::vector<Fetched> nudged;
-    for (const ModelCall& call : calls) {
-      const EntryPoint& entry = pair.entry_points[call.entry];
-      nudged = runner.run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side));
-    }
-    noise.leaves_range = noise.leaves_range || runner.left_range();
-    for (size_t i = 0; i < plain.size(); ++i) {
-      if (!is_computed(plain[i]) || !is_computed(nudged[i]) || plain[i].value.object()) continue;
-      const Comparison moved = compare_tensors(plain[i].value, nudged[i].value, {});
-      noise.reach[i] = std::max(noise.reach[i], moved.max_error);
-      if (moved.difference && moved.difference->element) noise.changes[i] = true;
-    }
+OutputResult judge(const Fetched& expected, const Fetched& actual, const Tolerance& tolerance) {
+  if (expected.outcome == Fetched::Outcome::failed) return {ResultKind::failed, expected.problem};
+  if (expected.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, expected.problem};
+  if (actual.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, actual.problem};
+  if (expected.outcome != actual.outcome) {
+    const Difference difference{
+        .output = {}, .expected = describe_fetched(expected), .actual = describe_fetched(actual)};
+    return {.kind = ResultKind::differed, .comparison = {.difference = difference, .is_exact = false}};
   }
-  return noise;
+  if (!is_computed(expected)) return {ResultKind::inconclusive, "it lies on a branch that no trial took"};
+  if (!expected.value.valid() && !actual.value.valid()) return {};
+  if (expected.value.object()) {
+    return {ResultKind::unsupported,
+            fmt::format("values of type {} cannot be compared", to_string(expected.value.dtype()))};
+  }
+  OutputResult result{.comparison = compare_tensors(expected.value, actual.value, tolerance),
+                      .value = expected.value};
+  if (result.comparison.difference) result.kind = ResultKind::differed;
+  return result;
+}
+
+/// Takes back an agreement that proves nothing.
+void question_agreement(OutputResult& result, const Tensor& cause, const Tensor& other_cause,
+                        const Tolerance& tolerance) {
+  if (result.value.size() == 0) {
+    result.reason = "it was empty";
+  } else if (!result.comparison.has_finite_value) {
+    result.reason = "it held only NaN and infinities";
+  } else if (cause.valid() && other_cause.valid() &&
+             !compare_tensors(cause, other_cause, tolerance.rough()).difference) {
+    // A flat softmax hides as much as a saturated one, so what went in is what counts, where both sides have
+    // it.
+    result.value = cause;
+  } else if (cause.valid() && is_saturated(result.value)) {
+    result.reason = "it was saturated, which hides what comes before it";
+  }
+  if (!result.reason.empty()) result.kind = ResultKind::inconclusive;
 }
 
 }  // namespace
@@ -90,141 +93,141 @@ std::vector<std::string> fetches_for(const EntryPoint& entry, std::string Counte
   return mapped(entry.outputs, [&](const Counterpart& output) { return output.*side; });
 }
 
-SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed)
+CalledModel called_by(const EntryPoint& entry, const Model& model, std::string Counterpart::* side) {
+  const auto port_of = [&](const Counterpart& input) {
+    return find_node_of(model.graph, input.*side) ? model.graph.tensor_named(input.*side) : Port{};
+  };
+  return {model, mapped(entry.inputs, port_of), find_nodes_of(model.graph, fetches_for(entry, side))};
+}
+
+std::vector<NodeId> output_nodes(const ModelPair& pair, std::string Counterpart::* side) {
+  std::vector<NodeId> outputs;
+  for (const EntryPoint& entry : pair.entry_points)
+    std::ranges::copy(find_nodes_of(pair.model(side).graph, fetches_for(entry, side)),
+                      std::back_inserter(outputs));
+  return outputs;
+}
+
+SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed, Effort* effort)
     : pair_(pair),
       tolerance_(tolerance),
       seed_(seed),
-      has_state_(keeps_state(pair.reference) || keeps_state(pair.candidate)) {
-  start_afresh();
+      effort_(effort),
+      has_state_(keeps_state(pair, &Counterpart::reference) || keeps_state(pair, &Counterpart::result)) {
+  // A node that is fed is not left out, though it does not run.
+  for (Side& side : sides_) {
+    for (const EntryPoint& entry : pair.entry_points) {
+      for (const Port input : called_by(entry, pair.model(side.names), side.names).inputs) {
+        if (input.node != no_node) side.coverage.note("", input.node, {});
+      }
+    }
+  }
+}
+
+std::unique_ptr<Runner> SideBySide::fresh_runner(const Side& side) const {
+  Runner::Options options{.seed = seed_, .effort = effort_};
+  if (side.names == &Counterpart::result) options.random_names = pair_.random_names;
+  return std::make_unique<Runner>(pair_.model(side.names), std::move(options));
 }
 
 void SideBySide::start_afresh() {
-  if (reference_) past_work_ += reference_->work();
-  reference_ = std::make_unique<Runner>(
-      pair_.reference,
-      Runner::Options{.seed = seed_, .cache = &cache_, .leads = true, .coverage = &reference_coverage_});
-  candidate_ = std::make_unique<Runner>(pair_.candidate, Runner::Options{.seed = seed_,
-                                                                         .random_names = pair_.random_names,
-                                                                         .cache = &cache_,
-                                                                         .coverage = &candidate_coverage_});
+  for (Side& side : sides_) side.runner = fresh_runner(side);
   history_.clear();
-  out_of_step_ = false;
 }
 
-std::vector<OutputResult> SideBySide::run(const ModelCall& call) {
-  if (out_of_step_) start_afresh();
+std::vector<Fetched> SideBySide::make_call(const Side& side, Runner& runner, const ModelCall& call,
+                                           Runner::Watch watch) const {
+  const EntryPoint& entry = pair_.entry_points[call.entry];
+  return runner.run(feeds_for(entry, call.inputs, pair_.model(side.names), side.names),
+                    fetches_for(entry, side.names), std::move(watch));
+}
+
+SideRun SideBySide::run_side(Side& side, Tape* tape) {
+  const bool leads = side.names == &Counterpart::reference;
+  SideRun run;
+  const auto evaluate_and_log = [&](const Node& node, std::span<const Tensor> inputs) {
+    Tensors outputs = leads ? cache_.evaluate_and_keep(node, inputs) : cache_.reuse_or_evaluate(node, inputs);
+    run.log.note(node, inputs, outputs);
+    return outputs;
+  };
+  const int64_t earlier_work = side.runner->work();
+  run.outputs = make_call(side, *side.runner, history_.back(), {evaluate_and_log, &side.coverage, tape});
+  if (leads) work_ += side.runner->work() - earlier_work;
+  run.repeat = [this, &side](const Runner::Evaluate& last_call, const Runner::Evaluate& earlier_calls) {
+    if (!has_state_) return make_call(side, *side.runner, history_.back(), {last_call});
+    const std::unique_ptr<Runner> runner = fresh_runner(side);
+    for (const ModelCall& earlier : std::span(history_).first(history_.size() - 1))
+      make_call(side, *runner, earlier, {earlier_calls});
+    return make_call(side, *runner, history_.back(), {last_call});
+  };
+  return run;
+}
+
+std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape> tapes) {
+  // Explaining a difference repeats every call since the start.
+  constexpr size_t longest_history = 64;
+  if (out_of_step_ || history_.size() >= longest_history) start_afresh();
   if (!has_state_) history_.clear();
   history_.push_back(call);
-  const EntryPoint& entry = pair_.entry_points[call.entry];
-  const auto run_side = [&](Runner& runner, const Model& model, std::string Counterpart::* side) {
-    return runner.run(feeds_for(entry, call.inputs, model, side), fetches_for(entry, side));
-  };
-  const auto broke_off = [](const Fetched& fetched) {
-    return !is_computed(fetched) && fetched.outcome != Fetched::Outcome::dead;
-  };
-  const std::vector<Fetched> expected = run_side(*reference_, pair_.reference, &Counterpart::reference);
-  const std::vector<Fetched> actual = std::ranges::all_of(expected, broke_off)
-                                          ? expected
-                                          : run_side(*candidate_, pair_.candidate, &Counterpart::result);
+  const SideRun reference = run_side(sides_[0], tapes.empty() ? nullptr : &tapes[0]);
+  const std::vector<Fetched>& expected = reference.outputs;
+  const SideRun candidate = std::ranges::all_of(expected, broke_off)
+                                ? SideRun{expected}
+                                : run_side(sides_[1], tapes.empty() ? nullptr : &tapes[1]);
   cache_.clear();
   // A run that broke off may have made some of its writes, and not the same ones on both sides.
-  out_of_step_ =
-      has_state_ && (std::ranges::any_of(expected, broke_off) || std::ranges::any_of(actual, broke_off));
+  out_of_step_ = has_state_ && (std::ranges::any_of(expected, broke_off) ||
+                                std::ranges::any_of(candidate.outputs, broke_off));
 
+  // Where one output fails, TensorFlow gives none.
+  const auto failure = std::ranges::find(expected, Fetched::Outcome::failed, &Fetched::outcome);
   std::vector<OutputResult> results;
-  results.reserve(expected.size());
-  for (size_t i = 0; i < expected.size(); ++i) results.push_back(judge(expected[i], actual[i]));
-  if (tolerance_.rounds && tolerance_.units > 0) excuse_instability(expected, actual, results);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    results.push_back(judge(expected[i], candidate.outputs[i], tolerance_));
+    if (failure != expected.end() && results[i].kind == ResultKind::differed)
+      results[i] = {ResultKind::failed, failure->problem};
+  }
+  settle_doubts(reference, candidate, results);
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i].comparison.difference) results[i].comparison.difference->output = entry.outputs[i].label;
+    OutputResult& result = results[i];
+    if (result.comparison.difference)
+      result.comparison.difference->output = pair_.entry_points[call.entry].outputs[i].label;
+    if (result.kind != ResultKind::agreed || !result.value.valid()) continue;
+    question_agreement(result, reference.log.before_saturation(result.value),
+                       candidate.log.before_saturation(candidate.outputs[i].value), tolerance_);
   }
   return results;
 }
 
-OutputResult SideBySide::judge(const Fetched& expected, const Fetched& actual) const {
-  if (expected.outcome == Fetched::Outcome::failed) return {ResultKind::failed, expected.problem};
-  if (expected.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, expected.problem};
-  if (actual.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, actual.problem};
-  if (expected.outcome != actual.outcome) {
-    const Difference difference{
-        .output = {}, .expected = describe_fetched(expected), .actual = describe_fetched(actual)};
-    return {.kind = ResultKind::differed, .comparison = {.difference = difference, .is_exact = false}};
-  }
-  if (!is_computed(expected)) return {ResultKind::inconclusive, "it lies on a branch that no trial took"};
-  if (!expected.value.valid() && !actual.value.valid()) return {};
-  if (expected.value.object()) {
-    return {ResultKind::unsupported,
-            fmt::format("values of type {} cannot be compared", to_string(expected.value.dtype()))};
-  }
-  return judge_values(expected.value, actual.value);
-}
-
-OutputResult SideBySide::judge_values(const Tensor& expected, const Tensor& actual) const {
-  OutputResult result{.comparison = compare_tensors(expected, actual, tolerance_, reference_->coarsest()),
-                      .value = expected};
-  const auto inconclusive = [&](std::string reason) {
-    result.kind = ResultKind::inconclusive;
-    result.reason = std::move(reason);
-    return result;
-  };
-  if (result.comparison.difference) {
-    result.kind = ResultKind::differed;
-    return result;
-  }
-  if (expected.size() == 0) return inconclusive("it was empty");
-  if (!result.comparison.has_finite_value) return inconclusive("it held only NaN and infinities");
-  const Tensor cause = reference_->before_saturation(expected);
-  if (!cause.valid()) return result;
-  // A flat softmax hides as much as a saturated one, so what went in is what counts, where both sides have
-  // it.
-  const Tensor other_cause = candidate_->before_saturation(actual);
-  if (other_cause.valid() &&
-      !compare_tensors(cause, other_cause, tolerance_, reference_->coarsest()).difference) {
-    result.value = cause;
-  } else if (is_saturated(expected)) {
-    return inconclusive("it was saturated, which hides what comes before it");
-  }
-  return result;
-}
-
-void SideBySide::excuse_instability(const std::vector<Fetched>& expected, const std::vector<Fetched>& actual,
-                                    std::vector<OutputResult>& results) const {
-  // A few samples of the noise may all fall short of it.
-  constexpr double margin = 8;
-  constexpr double slight = 5e-3;
-  const auto is_doubtful = [](const OutputResult& result) {
-    const Comparison& comparison = result.comparison;
-    return comparison.difference && comparison.difference->element && !comparison.overflows;
-  };
-  if (std::ranges::none_of(results, is_doubtful)) return;
-  const Noise ours =
-      measure_noise(pair_, &Counterpart::reference, history_, expected, seed_, tolerance_.approximation);
-  const Noise theirs =
-      measure_noise(pair_, &Counterpart::result, history_, actual, seed_, tolerance_.approximation);
+void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidate,
+                               std::vector<OutputResult>& results) const {
+  std::vector<size_t> doubtful;
   for (size_t i = 0; i < results.size(); ++i) {
-    OutputResult& result = results[i];
-    if (!is_doubtful(result)) continue;
-    const bool within_noise =
-        is_floating(expected[i].value.dtype())
-            ? !result.comparison.replaces_nan &&
-                  result.comparison.max_error <= margin * std::max(ours.reach[i], theirs.reach[i])
-            : ours.changes[i] || theirs.changes[i];
-    if (!within_noise && !ours.leaves_range) continue;
-    if (within_noise && result.comparison.max_error < slight * result.comparison.scale) {
-      // A deep network gathers more rounding than any fixed tolerance foresees.
+    if (results[i].kind == ResultKind::differed) doubtful.push_back(i);
+  }
+  if (doubtful.empty() || (tolerance_.units == 0 && !tolerance_.rounds)) return;
+  const std::vector<Explanation> explanations = explain(doubtful, reference, candidate, tolerance_);
+  for (size_t k = 0; k < doubtful.size(); ++k) {
+    OutputResult& result = results[doubtful[k]];
+    const Explanation& explanation = explanations[k];
+    if (explanation.kind == Explanation::Kind::rounding) {
       result.kind = ResultKind::agreed;
       result.comparison.difference.reset();
-      continue;
+      result.comparison.max_error = explanation.max_error;
+      result.comparison.has_finite_value |= !is_floating(result.value.dtype());
+    } else if (explanation.kind == Explanation::Kind::unstable) {
+      result = {ResultKind::unstable, explanation.reason, {.is_exact = false}};
+    } else if (effort_ != nullptr && effort_->is_spent()) {
+      result = {ResultKind::unsupported, std::string(budget_ran_out), {.is_exact = false}};
+    } else if (explanation.difference) {
+      result.comparison.difference = explanation.difference;
     }
-    result = {ResultKind::unstable, within_noise ? "rounding alone changed it by more than the tolerance"
-                                                 : "the original overflowed or underflowed on the way to it"};
-    result.comparison.is_exact = false;
   }
 }
 
 std::optional<Difference> difference_after(const ModelPair& pair, std::span<const ModelCall> calls,
                                            const Tolerance& tolerance, uint64_t seed) {
-  SideBySide sides(pair, tolerance, seed);
+  SideBySide sides(pair, tolerance, seed, nullptr);
   std::vector<OutputResult> results;
   for (const ModelCall& call : calls) results = sides.run(call);
   const auto differed = std::ranges::find(results, ResultKind::differed, &OutputResult::kind);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 
 #include "engine/freeze/freeze.h"
-#include "engine/verify/trials/runner.h"
-#include "engine/verify/trials/tolerance.h"
+#include "engine/verify/inputs/sizes.h"
+#include "engine/verify/trials/doubts.h"
+#include "engine/verify/trials/result_cache.h"
 
 namespace graft {
 
@@ -16,6 +18,10 @@ struct ModelPair {
   std::span<const EntryPoint> entry_points;
   /// The name under which each renamed random op of the candidate draws.
   std::map<std::string, std::string> random_names{};
+
+  const Model& model(std::string Counterpart::* side) const {
+    return side == &Counterpart::reference ? reference : candidate;
+  }
 };
 
 /// One run: an entry point, by its place, and a tensor for each of its inputs, invalid if left unfed.
@@ -27,6 +33,9 @@ struct ModelCall {
 Feeds feeds_for(const EntryPoint& entry, const Tensors& inputs, const Model& model,
                 std::string Counterpart::* side);
 std::vector<std::string> fetches_for(const EntryPoint& entry, std::string Counterpart::* side);
+CalledModel called_by(const EntryPoint& entry, const Model& model, std::string Counterpart::* side);
+/// Of all entry points.
+std::vector<NodeId> output_nodes(const ModelPair& pair, std::string Counterpart::* side);
 
 /// What one run showed of one output.
 struct OutputResult {
@@ -53,35 +62,43 @@ struct OutputResult {
 /// Runs two models on the same inputs. State lasts from one run to the next, on both sides alike.
 class SideBySide {
  public:
-  SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed);
+  /// `effort` may be null.
+  SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed, Effort* effort);
 
-  /// One result for each output of the entry point.
-  std::vector<OutputResult> run(const ModelCall& call);
+  /// One result for each output of the entry point. `tapes`, if any, record the reference and the candidate.
+  std::vector<OutputResult> run(const ModelCall& call, std::span<Tape> tapes = {});
 
   /// The calls that lead from the models' first state to the last result.
   const std::vector<ModelCall>& history() const { return history_; }
-  int64_t work() const { return past_work_ + reference_->work(); }
-  const Coverage& reference_coverage() const { return reference_coverage_; }
-  const Coverage& candidate_coverage() const { return candidate_coverage_; }
+  /// Of the reference's plain runs.
+  int64_t work() const { return work_; }
+  const Coverage& reference_coverage() const { return sides_[0].coverage; }
+  const Coverage& candidate_coverage() const { return sides_[1].coverage; }
 
  private:
+  struct Side {
+    std::string Counterpart::* names;
+    std::unique_ptr<Runner> runner{};
+    Coverage coverage{};
+  };
+
+  std::unique_ptr<Runner> fresh_runner(const Side& side) const;
   void start_afresh();
-  OutputResult judge(const Fetched& expected, const Fetched& actual) const;
-  OutputResult judge_values(const Tensor& expected, const Tensor& actual) const;
-  void excuse_instability(const std::vector<Fetched>& expected, const std::vector<Fetched>& actual,
-                          std::vector<OutputResult>& results) const;
+  std::vector<Fetched> make_call(const Side& side, Runner& runner, const ModelCall& call,
+                                 Runner::Watch watch) const;
+  SideRun run_side(Side& side, Tape* tape);
+  void settle_doubts(const SideRun& reference, const SideRun& candidate,
+                     std::vector<OutputResult>& results) const;
 
   const ModelPair& pair_;
   Tolerance tolerance_;
   uint64_t seed_;
+  Effort* effort_;
   bool has_state_;
-  bool out_of_step_ = false;
-  int64_t past_work_ = 0;
+  bool out_of_step_ = true;
+  int64_t work_ = 0;
   ResultCache cache_;
-  Coverage reference_coverage_;
-  Coverage candidate_coverage_;
-  std::unique_ptr<Runner> reference_;
-  std::unique_ptr<Runner> candidate_;
+  std::array<Side, 2> sides_{{{&Counterpart::reference}, {&Counterpart::result}}};
   std::vector<ModelCall> history_;
 };
 

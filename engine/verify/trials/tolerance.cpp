@@ -1,114 +1,87 @@
 #include "engine/verify/trials/tolerance.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "engine/tensor/complex.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
 
-Difference difference_at(const Tensor& expected, const Tensor& actual, int64_t index) {
-  std::vector<int64_t> element(expected.rank());
-  int64_t rest = index;
-  for (int axis = expected.rank() - 1; axis >= 0; --axis) {
-    element[axis] = rest % expected.dim(axis);
-    rest /= expected.dim(axis);
-  }
-  return {{}, element, format_element(expected, index), format_element(actual, index)};
+/// Calls `use` with the elements of float tensors of one type, as doubles if they are that and else as
+/// floats.
+template <typename Use, typename... Tensors>
+auto with_floats(const Use& use, const Tensor& first, const Tensors&... others) {
+  if (first.dtype() == DType::float64)
+    return use(first.values<double>(), others.template values<double>()...);
+  return use(cast(first, DType::float32).template values<float>(),
+             cast(others, DType::float32).template values<float>()...);
 }
 
 Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
   Comparison comparison{.has_finite_value = expected.size() > 0};
   if (identical(expected, actual)) return comparison;
-  int64_t index = 0;
-  while (identical(expected.part(index, {}), actual.part(index, {}))) ++index;
-  comparison.difference = difference_at(expected, actual, index);
+  for (int64_t index = 0; index < expected.size(); ++index) {
+    if (!identical(expected.part(index, {}), actual.part(index, {}))) comparison.beyond.push_back(index);
+  }
+  comparison.difference = difference_at(expected, actual, comparison.beyond.front());
   comparison.is_exact = false;
   return comparison;
 }
 
-struct Magnitudes {
-  double peak = 0;
-  double typical = 0;
-  int64_t finite = 0;
-};
-
-Magnitudes magnitudes_of(const std::vector<double>& values) {
-  Magnitudes magnitudes;
-  for (const double value : values) {
-    if (!std::isfinite(value)) continue;
-    magnitudes.peak = std::max(magnitudes.peak, std::abs(value));
-    ++magnitudes.finite;
-  }
-  if (magnitudes.peak == 0) return magnitudes;
-  double squares = 0;
-  for (const double value : values) {
-    if (std::isfinite(value)) squares += (value / magnitudes.peak) * (value / magnitudes.peak);
-  }
-  magnitudes.typical = magnitudes.peak * std::sqrt(squares / static_cast<double>(magnitudes.finite));
-  return magnitudes;
-}
-
-/// A mask of -1e9 among values near 1 must not set the scale for them, so the median caps it.
-double robust_scale(const std::vector<double>& values, double root_mean_square) {
-  constexpr size_t most_samples = 1024;
-  constexpr double most_above_median = 16;
-  std::vector<double> samples;
-  for (size_t i = 0; i < values.size(); i += values.size() / most_samples + 1) {
-    if (std::isfinite(values[i]) && values[i] != 0) samples.push_back(std::abs(values[i]));
-  }
-  if (samples.empty()) return root_mean_square;
-  const auto middle = samples.begin() + std::ssize(samples) / 2;
-  std::ranges::nth_element(samples, middle);
-  return std::min(root_mean_square, most_above_median * *middle);
-}
-
-Comparison compare_floats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance,
-                          DType coarsest) {
-  const std::vector<double> wanted = to_doubles(expected);
-  const Magnitudes magnitudes = magnitudes_of(wanted);
-  Comparison comparison{.has_finite_value = magnitudes.finite > 0, .scale = magnitudes.typical};
+Comparison compare_floats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
+  const auto has_finite = [](auto values) {
+    return std::ranges::any_of(values, [](double value) { return std::isfinite(value); });
+  };
+  Comparison comparison{.has_finite_value = with_floats(has_finite, expected)};
   if (identical(expected, actual)) return comparison;
-  const std::vector<double> found = to_doubles(actual);
-  const double precision = std::max(precision_of(expected.dtype()), precision_of(coarsest));
+  const double precision = precision_of(expected.dtype());
   const double relative = precision * (precision > 1e-4 ? tolerance.short_units : tolerance.units);
-  const double floor = relative * robust_scale(wanted, magnitudes.typical) + tolerance.atol +
-                       tolerance.of_peak * std::max(magnitudes.peak, tolerance.least_peak) +
-                       (relative > 0 ? smallest_normal(expected.dtype()) : 0);
+  double floor = tolerance.atol + (relative > 0 ? smallest_normal(expected.dtype()) : 0);
+  if (tolerance.is_rough) floor += relative * typical_magnitude(expected);
+  if (tolerance.of_peak > 0) floor += tolerance.of_peak * std::max(peak_of(expected), tolerance.least_peak);
   double worst = 0;
   int64_t worst_index = -1;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const double a = wanted[i];
-    const double b = found[i];
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-    comparison.is_exact = false;
-    double excess = std::numeric_limits<double>::infinity();
-    if (std::isfinite(a) && std::isfinite(b)) {
-      comparison.max_error = std::max(comparison.max_error, std::abs(a - b));
-      excess = std::abs(a - b) - floor - (relative + tolerance.rtol) * std::abs(a);
-    } else if (std::isfinite(a)) {
-      comparison.overflows = true;
-    } else if (tolerance.rounds && (std::isinf(a) || std::isinf(b))) {
-      continue;
-    } else {
-      comparison.replaces_nan = true;
+  const auto compare = [&](auto wanted, auto found) {
+    for (int64_t i = 0; i < std::ssize(wanted); ++i) {
+      const double a = wanted[i];
+      const double b = found[i];
+      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+      comparison.is_exact = false;
+      double excess = std::numeric_limits<double>::infinity();
+      if (std::isfinite(a) && std::isfinite(b)) {
+        comparison.max_error = std::max(comparison.max_error, std::abs(a - b));
+        excess = std::abs(a - b) - floor - (relative + tolerance.rtol) * std::abs(a);
+      }
+      if (excess > 0) comparison.beyond.push_back(i);
+      if (excess > worst) std::tie(worst, worst_index) = std::pair(excess, i);
     }
-    if (excess > worst) {
-      worst = excess;
-      worst_index = static_cast<int64_t>(i);
-    }
-  }
+  };
+  with_floats(compare, expected, actual);
   if (worst_index >= 0) comparison.difference = difference_at(expected, actual, worst_index);
   return comparison;
 }
 
 }  // namespace
 
+std::string to_string(const Tolerance& tolerance) {
+  if (tolerance.units == 0)
+    return fmt::format("floats within {:g} + {:g} of their size", tolerance.atol, tolerance.rtol);
+  const double relative = tolerance.units * precision_of(DType::float32);
+  return fmt::format("float32 within {:.2g} of its size{}", relative,
+                     tolerance.of_peak > 0 ? fmt::format(" + {:.2g} of the largest", tolerance.of_peak)
+                                           : " or the original's rounding");
+}
+
 double precision_of(DType dtype) {
   switch (dtype) {
+    case DType::complex128:
     case DType::float64: return 0x1p-52;
+    case DType::complex64:
     case DType::float32: return 0x1p-23;
     case DType::float16: return 0x1p-10;
     case DType::bfloat16: return 0x1p-7;
@@ -121,20 +94,58 @@ double smallest_normal(DType dtype) {
   return dtype == DType::float64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
 }
 
-Comparison compare_tensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance,
-                           DType coarsest) {
+Difference difference_at(const Tensor& expected, const Tensor& actual, int64_t index) {
+  std::vector<int64_t> element(expected.rank());
+  int64_t rest = index;
+  for (int axis = expected.rank() - 1; axis >= 0; --axis) {
+    element[axis] = rest % expected.dim(axis);
+    rest /= expected.dim(axis);
+  }
+  return {{}, element, format_element(expected, index), format_element(actual, index)};
+}
+
+Comparison compare_tensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
   if (expected.dtype() != actual.dtype() || expected.dims() != actual.dims()) {
     return {
         .difference =
             Difference{.output = {}, .expected = describe_type(expected), .actual = describe_type(actual)},
         .is_exact = false};
   }
-  return is_floating(expected.dtype()) ? compare_floats(expected, actual, tolerance, coarsest)
-                                       : compare_exactly(expected, actual);
+  return precision_of(expected.dtype()) > 0 ? compare_floats(as_real(expected), as_real(actual), tolerance)
+                                            : compare_exactly(expected, actual);
+}
+
+Tensor as_real(const Tensor& tensor) {
+  return is_complex(tensor.dtype()) ? interleaved_parts(tensor) : tensor;
+}
+
+double typical_magnitude(const Tensor& tensor) {
+  // A mask of -1e9 among values near 1 must not set the scale for them, so the median caps it.
+  constexpr double most_above_median = 16;
+  constexpr size_t most_samples = 1024;
+  std::vector<double> samples;
+  const auto sample = [&](auto values) {
+    for (size_t i = 0; i < values.size(); i += (values.size() / most_samples) | 1) {
+      if (std::isfinite(values[i]) && values[i] != 0) samples.push_back(std::abs(values[i]));
+    }
+  };
+  with_floats(sample, tensor);
+  if (samples.empty()) return 0;
+  double length = 0;
+  for (const double each : samples) length = std::hypot(length, each);
+  const auto middle = samples.begin() + std::ssize(samples) / 2;
+  std::ranges::nth_element(samples, middle);
+  return std::min(length / std::sqrt(static_cast<double>(samples.size())), most_above_median * *middle);
 }
 
 double peak_of(const Tensor& tensor) {
-  return is_floating(tensor.dtype()) ? magnitudes_of(to_doubles(tensor)).peak : 0;
+  const auto peak = [](auto values) {
+    double largest = 0;
+    for (const double value : values)
+      largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+    return largest;
+  };
+  return is_floating(tensor.dtype()) ? with_floats(peak, tensor) : 0;
 }
 
 }  // namespace graft

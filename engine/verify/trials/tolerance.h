@@ -9,7 +9,8 @@ namespace graft {
 
 /// How far a float may be from the reference's. Everything else must be equal.
 struct Tolerance {
-  /// In units of the type's precision, relative to the element's magnitude plus the tensor's typical one.
+  /// In units of the type's precision, relative to the element's own magnitude. Unless 0, an element may also
+  /// be off by as much as the reference's own rounding moves it (noise.h).
   double units = 0;
   /// The same for the 16-bit types, which kernels round only once.
   double short_units = 0;
@@ -19,17 +20,27 @@ struct Tolerance {
   /// As users give them: |a - b| <= atol + rtol * |a|.
   double rtol = 0;
   double atol = 0;
-  /// Whether the sides may round differently. A finite value may then replace an overflow, and a
-  /// difference is not held against inputs on which rounding alone makes one as large.
+  /// Whether the sides may compute in other ways. Another value may then replace an overflow, and a near tie
+  /// may fall otherwise.
   bool rounds = false;
-  /// By how much, relatively, an approximation may be off where rounding alone would be.
-  double approximation = 0;
+  /// Adds the tensor's typical magnitude to each element's. That needs no runs to measure rounding, but lets
+  /// large elements hide errors in small ones, so no verdict of `equivalent` rests on it.
+  bool is_rough = false;
 
   /// Between the two sides of one firing.
   static Tolerance of_rounded_firing() { return {.units = 128, .short_units = 4, .rounds = true}; }
   /// Between two whole models, in which errors add up.
   static Tolerance of_rounded_model() { return {.units = 1024, .short_units = 16, .rounds = true}; }
+
+  Tolerance rough() const {
+    Tolerance tolerance = *this;
+    tolerance.is_rough = true;
+    return tolerance;
+  }
 };
+
+/// For a verdict.
+std::string to_string(const Tolerance& tolerance);
 
 /// The distance from 1 to the next value; 0 for a type that is not a float.
 double precision_of(DType dtype);
@@ -45,17 +56,17 @@ struct Comparison {
   bool is_exact = true;
   /// Whether an element is finite in the reference, so that agreeing means something.
   bool has_finite_value = false;
-  /// Whether a finite element of the reference became NaN or infinite, and whether the reverse happened.
-  bool overflows = false;
-  bool replaces_nan = false;
-  /// The root mean square of the reference's finite elements.
-  double scale = 0;
+  /// The flat indices of the elements that are beyond the tolerance.
+  std::vector<int64_t> beyond{};
 };
 
-/// `coarsest` is the least precise float type in which the reference did arithmetic, if it did any.
-Comparison compare_tensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance,
-                           DType coarsest = DType::invalid);
+Comparison compare_tensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance);
+Difference difference_at(const Tensor& expected, const Tensor& actual, int64_t index);
 
+/// A complex tensor as pairs of floats, along a new last axis. Any other stays as it is.
+Tensor as_real(const Tensor& tensor);
+/// The root mean square of a float tensor's finite elements, unless a few large ones alone make it.
+double typical_magnitude(const Tensor& tensor);
 /// The largest finite magnitude in a float tensor; 0 for any other.
 double peak_of(const Tensor& tensor);
 

@@ -1,10 +1,14 @@
 #include "engine/verify/trials/trials.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/base/vectors.h"
+#include "engine/verify/steering/decisions.h"
 
 namespace graft {
 namespace {
@@ -43,24 +47,34 @@ bool starts_differently(const Tensor& a, const Tensor& b) {
 class TrialSeries {
  public:
   TrialSeries(const ModelPair& pair, std::vector<InputPlan> plans, const TrialOptions& options)
-      : options_(options),
-        sides_(pair, options.tolerance, options.seed),
+      : pair_(pair),
+        options_(options),
+        sides_(pair, options.tolerance, options.seed, options.effort),
         random_(hash_combine(options.seed, 1)) {
     for (size_t entry = 0; entry < plans.size(); ++entry) {
       const int attempts = (layout_count(plans[entry].specs) + 2) * static_cast<int>(fallback_styles.size());
+      if (plans[entry].declared.empty()) plans[entry].declared = plans[entry].specs;
       entries_.push_back({std::move(plans[entry]), 0, attempts});
       report_.outputs.emplace_back(pair.entry_points[entry].outputs.size());
+    }
+    if (options.steers) {
+      const auto specs = mapped(
+          entries_, [](const Entry& entry) { return std::span<const InputSpec>(entry.plan.declared); });
+      decisions_.emplace(std::array{calls_of(&Counterpart::reference), calls_of(&Counterpart::result)}, specs,
+                         options.counts, options.seed);
     }
   }
 
   TrialReport run() && {
     for (int round = 0; !report_.difference && wants_round(round); ++round) {
+      report_progress("trial", round + 1);
       bool ran = false;
       for (size_t entry = 0; entry < entries_.size() && !report_.difference; ++entry)
         ran |= try_entry(entry, round);
       report_.trials += ran ? 1 : 0;
     }
     if (!report_.difference) report_.calls = sides_.history();
+    if (decisions_) steer();
     report_.reference_coverage = sides_.reference_coverage();
     report_.candidate_coverage = sides_.candidate_coverage();
     return std::move(report_);
@@ -72,12 +86,48 @@ class TrialSeries {
     /// The last that worked.
     int layout;
     int attempts_left;
+    /// Solving for shapes is given up once it has changed nothing this often.
+    int vain_fits_left = 3;
   };
   enum class Attempt { ran, ran_in_part, failed, unsupported };
+  /// Oversized inputs give oversized results, whose absolute errors would say nothing of the model in use.
+  /// Steered ones often lie on a tie, where instability is no news.
+  enum class Purpose { ordinary, oversized, steered };
+
+  std::vector<CalledModel> calls_of(std::string Counterpart::* side) const {
+    return mapped(pair_.entry_points,
+                  [&](const EntryPoint& entry) { return called_by(entry, pair_.model(side), side); });
+  }
+
+  bool is_out_of_work() const { return options_.effort != nullptr && options_.effort->is_spent(); }
+
+  void report_progress(std::string_view what, int64_t number) const {
+    if (options_.reports) options_.effort->report(fmt::format("{} {}", what, number));
+  }
+
+  void steer() {
+    const int64_t ordinary_work = sides_.work();
+    const int64_t run_work = ordinary_work / std::max(report_.trials, 1);
+    while (!report_.difference && !decisions_->is_over() && !is_out_of_work()) {
+      const int64_t earlier_work = decisions_->work();
+      const bool has_spare_work =
+          sides_.work() - ordinary_work + earlier_work + run_work <= options_.spare_work;
+      std::optional<Decisions::Proposal> proposal = decisions_->propose(has_spare_work);
+      if (options_.effort != nullptr) options_.effort->spend(decisions_->work() - earlier_work);
+      if (!proposal) continue;
+      report_progress("steered run", ++report_.steered_runs);
+      const std::vector<InputSpec>& specs = entries_[proposal->entry].plan.declared;
+      // Inputs that were steered to other sizes may have to take their neighbours along.
+      if (proposal->is_resized) fit(proposal->entry, specs, Style::mixed, proposal->inputs);
+      run_and_record({proposal->entry, std::move(proposal->inputs)}, Purpose::steered);
+    }
+    report_.decisions = decisions_->tally();
+  }
 
   bool wants_round(int round) const {
     constexpr int64_t extra_work = 4;
     constexpr int least_extra = 3;
+    if (round > 0 && is_out_of_work()) return false;
     if (round > 0 && report_.trials == 0 && round >= options_.most_failed_rounds) return false;
     if (round < options_.least) return true;
     const int64_t after_next = sides_.work() + sides_.work() / round;
@@ -90,7 +140,9 @@ class TrialSeries {
   bool has_open_output() const {
     for (const std::vector<OutputTally>& tallies : report_.outputs) {
       for (const OutputTally& tally : tallies) {
-        if (tally.agreed ? !tally.varied : tally.obstacle != OutputResult::Kind::unsupported) return true;
+        if (tally.agreed ? options_.wants_variety && !tally.varied
+                         : tally.obstacle != OutputResult::Kind::unsupported)
+          return true;
       }
     }
     return false;
@@ -136,31 +188,91 @@ class TrialSeries {
     return outcome != Attempt::unsupported;
   }
 
+  bool fit(size_t index, std::span<const InputSpec> specs, Style style, Tensors& inputs) {
+    const CalledModel called = called_by(pair_.entry_points[index], pair_.reference, &Counterpart::reference);
+    std::optional<Tensors> fitted = with_fitting_shapes(called, specs, inputs, style, random_);
+    if (fitted) inputs = std::move(*fitted);
+    return fitted.has_value();
+  }
+
   Attempt attempt(size_t index, std::span<const InputSpec> specs, const Recipe& recipe) {
-    std::vector<OutputResult> results;
+    const Purpose purpose = recipe.style == Style::large ? Purpose::oversized : Purpose::ordinary;
     try {
       if (const std::string obstacle = obstacle_to_drawing(specs); !obstacle.empty())
         throw Unsupported(obstacle);
-      results = sides_.run({index, draw_inputs(specs, recipe, random_)});
+      Tensors inputs = draw_inputs(specs, recipe, random_);
+      const Attempt outcome = run_and_record({index, inputs}, purpose);
+      int& vain_fits_left = entries_[index].vain_fits_left;
+      if ((outcome == Attempt::ran && !was_empty_) || outcome == Attempt::unsupported ||
+          vain_fits_left == 0 || report_.difference)
+        return outcome;
+      if (fit(index, specs, recipe.style, inputs))
+        return std::min(outcome, run_and_record({index, inputs}, purpose));
+      --vain_fits_left;
+      return outcome;
     } catch (const Unsupported& error) {
-      results.assign(report_.outputs[index].size(), {OutputResult::Kind::unsupported, error.what()});
+      for (OutputTally& tally : report_.outputs[index])
+        record({OutputResult::Kind::unsupported, error.what()}, purpose, tally);
+      return Attempt::unsupported;
     }
-    const bool is_ordinary = recipe.style != Style::large;
-    for (size_t i = 0; i < results.size(); ++i) record(results[i], is_ordinary, report_.outputs[index][i]);
+  }
+
+  /// A tape follows only the inputs that may be changed.
+  std::vector<OutputResult> run_taped(const ModelCall& call) {
+    Tensors free = call.inputs;
+    for (size_t i = 0; i < free.size(); ++i) {
+      if (entries_[call.entry].plan.declared[i].value.valid()) free[i] = {};
+    }
+    TapedRun run{call.entry, call.inputs, {Tape(free), Tape(free)}};
+    std::vector<OutputResult> results = sides_.run(call, run.tapes);
+    const auto has = [&](OutputResult::Kind kind) {
+      return std::ranges::count(results, kind, &OutputResult::kind) > 0;
+    };
+    const bool is_clear = !has(OutputResult::Kind::unstable) &&
+                          (has(OutputResult::Kind::agreed) || has(OutputResult::Kind::inconclusive));
+    if (has(OutputResult::Kind::differed)) return results;
+    decisions_->note(std::move(run), has(OutputResult::Kind::failed) ? Decisions::Outcome::rejected
+                                     : is_clear                      ? Decisions::Outcome::agreed
+                                                                     : Decisions::Outcome::unclear);
+    return results;
+  }
+
+  void note_sizes(const ModelCall& call) {
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const Dims& dims = call.inputs[i].dims();
+      if (!call.inputs[i].valid()) continue;
+      auto& [least, most] =
+          report_.input_sizes.try_emplace(entries_[call.entry].plan.declared[i].label, dims, dims)
+              .first->second;
+      for (size_t axis = 0; axis < dims.size() && dims.size() == least.size(); ++axis)
+        std::tie(least[axis], most[axis]) =
+            std::pair(std::min(least[axis], dims[axis]), std::max(most[axis], dims[axis]));
+    }
+  }
+
+  Attempt run_and_record(const ModelCall& call, Purpose purpose) {
+    const std::vector<OutputResult> results = decisions_ ? run_taped(call) : sides_.run(call);
+    for (size_t i = 0; i < results.size(); ++i) record(results[i], purpose, report_.outputs[call.entry][i]);
     const auto count = [&](OutputResult::Kind kind) {
       return std::ranges::count(results, kind, &OutputResult::kind);
     };
-    report_.unstable += count(OutputResult::Kind::unstable) > 0 ? 1 : 0;
+    if (count(OutputResult::Kind::agreed) > 0) note_sizes(call);
+    if (purpose != Purpose::steered && count(OutputResult::Kind::unstable) > 0) {
+      ++report_.unstable;
+      report_.instability =
+          std::ranges::find(results, OutputResult::Kind::unstable, &OutputResult::kind)->reason;
+    }
+    was_empty_ = std::ranges::any_of(
+        results, [](const OutputResult& each) { return each.value.valid() && each.value.size() == 0; });
     const auto failed = count(OutputResult::Kind::failed);
     const bool computed_any = failed + count(OutputResult::Kind::unsupported) < std::ssize(results);
     if (failed == 0) return computed_any ? Attempt::ran : Attempt::unsupported;
     return computed_any ? Attempt::ran_in_part : Attempt::failed;
   }
 
-  void record(const OutputResult& result, bool is_ordinary, OutputTally& tally) {
+  void record(const OutputResult& result, Purpose purpose, OutputTally& tally) {
     report_.is_exact = report_.is_exact && result.comparison.is_exact;
-    // Oversized inputs give oversized results, whose absolute errors would say nothing of the model in use.
-    if (is_ordinary || result.kind == OutputResult::Kind::differed) {
+    if (purpose == Purpose::ordinary || result.kind == OutputResult::Kind::differed) {
       tally.max_error = std::max(tally.max_error, result.comparison.max_error);
     }
     if (result.kind == OutputResult::Kind::differed) {
@@ -180,10 +292,14 @@ class TrialSeries {
     }
   }
 
+  const ModelPair& pair_;
   const TrialOptions& options_;
   SideBySide sides_;
   Random random_;
   std::vector<Entry> entries_;
+  std::optional<Decisions> decisions_;
+  /// Whether an output of the last run had no elements.
+  bool was_empty_ = false;
   TrialReport report_;
 };
 

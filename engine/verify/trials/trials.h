@@ -1,11 +1,12 @@
 #pragma once
 
-#include "engine/verify/inputs/inputs.h"
+#include "engine/verify/steering/tally.h"
 #include "engine/verify/trials/side_by_side.h"
 
 // Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
 // trial of both, and this file a series of trials, which model_trials.h turns into a verdict (verdict.h).
-// tolerance.h says how close is equal. A trial that proves nothing, because the original failed or gave only
+// After the ordinary trials come runs that are steered at decisions. tolerance.h and doubts.h say how close
+// is equal, and effort.h when to stop. A trial that proves nothing, because the original failed or gave only
 // NaN, never counts as agreement.
 
 namespace graft {
@@ -15,6 +16,8 @@ struct InputPlan {
   std::vector<InputSpec> specs;
   /// The user's values for the first trial: none, or one for each input, invalid where it is to be generated.
   Tensors given{};
+  /// All that the inputs may be, where `specs` are narrower.
+  std::vector<InputSpec> declared{};
 };
 
 struct TrialOptions {
@@ -32,12 +35,25 @@ struct TrialOptions {
   bool varies_layout = false;
   /// Further trials, while an output has proved nothing yet or `wants_more` says so.
   int most_extra = 0;
+  /// Whether an output that has always had the same value has proved nothing yet.
+  bool wants_variety = true;
   std::function<bool(const SideBySide&)> wants_more{};
+  /// Whether runs are steered at decisions, and how much work may go into those that the verdict does not
+  /// need.
+  bool steers = false;
+  int64_t spare_work = 0;
+  DecisionFilter counts{};
+  /// May be null.
+  Effort* effort = nullptr;
+  /// Whether `effort` is told of each run.
+  bool reports = false;
 };
 
 /// What all trials showed of one output.
 struct OutputTally {
   bool agreed = false;
+  /// Whether it is the same computation on both sides.
+  bool is_same = false;
   /// Whether it had other values in some trial than in the first.
   bool varied = false;
   /// Until it has agreed, what came of it instead.
@@ -58,8 +74,18 @@ struct TrialReport {
   bool is_race = false;
   /// Whether the sides never differed in a single bit, the sign of zero aside.
   bool is_exact = true;
-  /// How many runs were set aside as unstable.
+  /// How many ordinary runs were set aside as unstable, and why the last was.
   int unstable = 0;
+  std::string instability{};
+  /// The candidate's nodes, and those that the reference has too.
+  int64_t nodes = 0;
+  int64_t same_nodes = 0;
+  /// Whether the models are the same computation throughout, once both are frozen.
+  bool is_same = false;
+  int64_t steered_runs = 0;
+  DecisionTally decisions{};
+  /// By label: the least and the greatest dimensions with which some output agreed.
+  std::map<std::string, std::pair<Dims, Dims>> input_sizes{};
   Coverage reference_coverage{};
   Coverage candidate_coverage{};
 };

@@ -23,11 +23,36 @@ std::string verdict_headline(const Verdict& verdict) {
   const std::string all = counted(std::ssize(verdict.outputs), "output");
   const std::string outputs =
       checked == std::ssize(verdict.outputs) ? all : fmt::format("{} of {}", checked, all);
+  if (verdict.trials == 0) return fmt::format("{} computed in the same way on both sides", outputs);
   const std::string error = verdict.max_error == 0
                                 ? "no difference"
                                 : fmt::format("largest difference {:.2g} in {}", verdict.max_error,
                                               printable(verdict.max_error_output));
   return fmt::format("{} agreed in {}, {}", outputs, counted(verdict.trials, "trial"), error);
+}
+
+std::string verdict_basis(const Basis& basis) {
+  std::vector<std::string> parts;
+  if (basis.nodes > 0) {
+    parts.push_back(fmt::format("{} of {} the same computation", with_separators(basis.same_nodes),
+                                counted(basis.nodes, "node")));
+  }
+  if (!basis.inputs.empty()) parts.push_back("inputs " + list_some(basis.inputs, 2));
+  if (!basis.tolerance.empty()) parts.push_back(basis.tolerance);
+  std::string text = parts.empty() ? "" : fmt::format("  {}\n", printable(join(parts, "; ")));
+  if (const int64_t all =
+          basis.decisions_seen + basis.decisions_limited + std::ssize(basis.decisions_unseen)) {
+    text += fmt::format("  {} of {} that only one side has went every way",
+                        with_separators(basis.decisions_seen), counted(all, "decision"));
+    if (basis.decisions_limited > 0)
+      text += fmt::format(", and {} cannot", with_separators(basis.decisions_limited));
+    text += '\n';
+  }
+  if (!basis.stand_ins.empty()) {
+    text += fmt::format("  for want of a kernel, both sides got the same generated values from {}\n",
+                        printable(list_some(basis.stand_ins, 3)));
+  }
+  return text;
 }
 
 std::string verdict_coverage(const Verdict& verdict) {
@@ -79,6 +104,7 @@ std::string render(const Verdict& verdict) {
   if (verdict.first_divergence) {
     text += fmt::format("  they first part at {}\n", printable(to_string(*verdict.first_divergence)));
   }
+  if (verdict.status != Verdict::Status::different) text += verdict_basis(verdict.basis);
   return text + (verdict.culprit ? verdict_culprit(*verdict.culprit) : verdict_coverage(verdict));
 }
 

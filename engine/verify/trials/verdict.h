@@ -51,6 +51,26 @@ struct OutputCheck {
   double max_error = 0;
 };
 
+/// What a verdict rests on.
+struct Basis {
+  /// The nodes that compute the outputs of the second model, and those that the first has too.
+  int64_t nodes = 0;
+  int64_t same_nodes = 0;
+  /// The sizes on which the outputs agreed, as in "x[1-4, 3]".
+  std::vector<std::string> inputs{};
+  /// In words.
+  std::string tolerance{};
+  /// The runs, beyond the trials, whose inputs were steered at a decision.
+  int64_t steered_runs = 0;
+  /// Of the decisions that only one side has: those that went every way, those that went every way that they
+  /// can, and the others.
+  int64_t decisions_seen = 0;
+  int64_t decisions_limited = 0;
+  std::vector<std::string> decisions_unseen{};
+  /// The nodes without a kernel, in whose place both sides got the same generated values.
+  std::vector<std::string> stand_ins{};
+};
+
 struct Verdict {
   enum class Status { equivalent, different, partial, unverified, off };
 
@@ -71,6 +91,7 @@ struct Verdict {
   /// Firings of rules that were checked by themselves, and the others by reason.
   int64_t firings_checked = 0;
   std::map<std::string, int64_t> firings_unchecked{};
+  Basis basis{};
 };
 
 std::string_view to_string(Verdict::Status status);

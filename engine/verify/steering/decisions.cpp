@@ -1,0 +1,251 @@
+#include "engine/verify/steering/decisions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/base/hash.h"
+#include "engine/base/text.h"
+#include "engine/interpreter/work.h"
+#include "engine/verify/steering/steering.h"
+
+namespace graft {
+namespace {
+
+/// After so many runs that were steered at a way and all failed, it lies outside what the reference accepts.
+constexpr int conclusive_rejections = 4;
+
+int64_t bytes_of(const TapedRun& run) { return run.tapes[0].bytes() + run.tapes[1].bytes(); }
+
+uint64_t hash_of_inputs(size_t entry, const Tensors& inputs) {
+  uint64_t hash = entry;
+  for (const Tensor& input : inputs) hash = hash_combine(hash, input.valid() ? hash_of(input) : 0);
+  return hash;
+}
+
+}  // namespace
+
+Decisions::Decisions(std::array<std::vector<CalledModel>, 2> models,
+                     std::vector<std::span<const InputSpec>> specs, DecisionFilter counts, uint64_t seed)
+    : models_(std::move(models)),
+      specs_(std::move(specs)),
+      counts_(std::move(counts)),
+      random_(seed),
+      sites_(models_[0]) {}
+
+bool Decisions::is_required(const Site& site, const Lead& lead) const {
+  return site.is_alone && lead.way.is_required && (!counts_ || counts_(site.function, site.id));
+}
+
+void Decisions::note(TapedRun run, Outcome outcome) {
+  if (const std::optional<Aim> aim = std::exchange(sole_aim_, std::nullopt)) {
+    Lead& lead = aim->site->leads[aim->lead];
+    ++lead.aimed;
+    lead.rejected += outcome == Outcome::rejected ? 1 : 0;
+    if (lead.rejected >= conclusive_rejections && lead.rejected == lead.aimed &&
+        lead.state == Lead::State::unseen)
+      lead.state = Lead::State::impossible;
+  }
+  if (outcome == Outcome::rejected) return;
+  was_cut_short_ = was_cut_short_ || std::ranges::any_of(run.tapes, &Tape::is_cut_short);
+  Visits visits = sites_.visit(run);
+  auto base = std::make_shared<const Base>(std::move(run), std::move(visits));
+  for (Site& site : sites_.all()) {
+    const auto visited = base->visits.find(&site);
+    if (outcome != Outcome::agreed || visited == base->visits.end()) continue;
+    const std::vector<TapedStep>& steps = base->run.tapes[site.side].steps();
+    for (Lead& lead : site.leads) {
+      if (lead.state == Lead::State::seen) continue;
+      if (std::ranges::any_of(visited->second, [&](size_t place) { return goes(lead.way, steps[place]); }))
+        lead.state = Lead::State::seen;
+    }
+  }
+  keep(std::move(base));
+}
+
+void Decisions::keep(std::shared_ptr<const Base> base) {
+  constexpr size_t varied_bases = 3;
+  constexpr int64_t small_run = 32 << 20;
+  const bool is_small = bytes_of(base->run) < small_run;
+  const auto is_new = [&](const auto& visited) {
+    const Site& site = *visited.first;
+    const bool is_steerable =
+        base->run.tapes[site.side].steps()[visited.second[0]].dependence != Dependence::none;
+    const Base* earlier = base_for(site, 0);
+    return !site.leads.empty() && (earlier == nullptr || (is_steerable && !can_steer(*earlier, site)));
+  };
+  const auto same_entry =
+      std::ranges::count(bases_, base->run.entry, [](const auto& each) { return each->run.entry; });
+  const bool adds_variety = is_small && proposed_.empty() && std::cmp_less(same_entry, varied_bases);
+  if (adds_variety || std::ranges::any_of(base->visits, is_new)) bases_.push_back(base);
+  latest_ = is_small && !proposed_.empty() ? std::move(base) : nullptr;
+}
+
+bool Decisions::can_steer(const Base& base, const Site& site) {
+  const auto visited = base.visits.find(&site);
+  return visited != base.visits.end() &&
+         base.run.tapes[site.side].steps()[visited->second.back()].dependence != Dependence::none;
+}
+
+const Decisions::Base* Decisions::base_for(const Site& site, int attempt) const {
+  // A run that fell short may have come nearer.
+  if (attempt % 4 == 3 && latest_ && can_steer(*latest_, site)) return latest_.get();
+  const Base* unsteerable = nullptr;
+  for (size_t k = 0; k < bases_.size(); ++k) {
+    const Base& base = *bases_[(bases_.size() - 1 - k + static_cast<size_t>(attempt)) % bases_.size()];
+    if (can_steer(base, site)) return &base;
+    if (base.visits.contains(&site)) unsteerable = &base;
+  }
+  return unsteerable;
+}
+
+void Decisions::rule_out(Site& site, Lead& lead) {
+  const Base* base = base_for(site, 0);
+  if (base == nullptr) return;
+  std::optional<Ranges>& ranges = ranges_[site.side];
+  if (!ranges) {
+    // The specs of one entry point say nothing of the others' calls.
+    const CalledModel& called = models_[site.side][0];
+    ranges.emplace(specs_.size() == 1 ? as_specified(called, specs_[0]) : called.model);
+  }
+  if (ranges->rules_out(lead.way, base->run.tapes[site.side].steps()[base->visits.at(&site)[0]]))
+    lead.state = Lead::State::impossible;
+}
+
+int Decisions::allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const {
+  constexpr int most = 14;
+  // What a way does may be hidden further on, so even one that was seen is worth a few more runs.
+  constexpr int encores = 3;
+  if (!site.can_vary || lead.state == Lead::State::impossible) return 0;
+  if (lead.state == Lead::State::seen) return has_spare_work && is_required(site, lead) ? encores : 0;
+  if (is_required(site, lead)) return most;
+  if (!has_spare_work) return lead.way.is_required ? 1 : 0;
+  return lead.way.kind == Way::Kind::variant ? 2 : encores;
+}
+
+void Decisions::plan_round(bool has_spare_work) {
+  std::map<std::pair<size_t, std::string_view>, Aims> groups;
+  std::vector<std::pair<bool, Aims>> planned;
+  for (Site& site : sites_.all()) {
+    for (size_t place = 0; place < site.leads.size(); ++place) {
+      Lead& lead = site.leads[place];
+      const bool is_needed = site.can_vary && lead.state == Lead::State::unseen && is_required(site, lead);
+      if (is_needed && lead.attempts == 0) rule_out(site, lead);
+      if (lead.attempts >= allowed_attempts(site, lead, has_spare_work)) continue;
+      if (lead.attempts == 0) {
+        groups[{site.side, lead.way.group}].push_back({&site, place});
+      } else {
+        planned.emplace_back(is_needed, Aims{{&site, place}});
+      }
+    }
+  }
+  // Second attempts wait until each way has had its first, unless the verdict needs them.
+  for (auto& [group, aims] : groups) round_.push_back(std::move(aims));
+  std::ranges::stable_partition(planned, [](const auto& each) { return each.first; });
+  for (auto& [is_needed, aims] : planned) {
+    if (is_needed || groups.empty()) round_.push_back(std::move(aims));
+  }
+}
+
+std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int attempt) {
+  constexpr int64_t most_places = 64;
+  std::vector<Wish> wishes;
+  for (auto first = aims.begin(); first != aims.end();) {
+    Site& site = *first->site;
+    const auto last = std::find_if(first, aims.end(), [&](const Aim& aim) { return aim.site != &site; });
+    const std::span own(std::exchange(first, last), last);
+    const auto visited = base.visits.find(&site);
+    if (visited == base.visits.end()) continue;
+    const size_t step_place = attempt % 2 == 0 ? visited->second.back() : random_.pick(visited->second);
+    const TapedStep& step = base.run.tapes[site.side].steps()[step_place];
+    const Way& leader = site.leads[own[0].lead].way;
+    // An example can lack all its features at once, and other ways need an element each.
+    const bool share_places = leader.kind == Way::Kind::absence;
+    const int64_t places = place_count(leader, step);
+    const int64_t share = attempt % 3 == 0   ? places
+                          : attempt % 3 == 1 ? (places + 1) / 2
+                                             : std::min<int64_t>(places, 1);
+    const int64_t count = std::min(share, most_places);
+    const int64_t offset = count < places ? random_.below(places) : 0;
+    const size_t served = share_places || count == 0 ? own.size() : std::min<size_t>(own.size(), count);
+    std::map<int, Wish> by_slot;
+    for (size_t k = 0; k < served; ++k) {
+      Lead& lead = site.leads[own[k].lead];
+      if (&own[k] != aims.data()) ++lead.attempts;
+      Wish& wish = by_slot.try_emplace(lead.way.slot, Wish{step_place, lead.way.slot}).first->second;
+      const int64_t own_places = place_count(lead.way, step);
+      for (int64_t i = share_places ? 0 : static_cast<int64_t>(k); i < count && own_places > 0;
+           i += share_places ? 1 : static_cast<int64_t>(served))
+        wish_for(lead.way, step, (offset + i * (places / count)) % own_places, attempt, random_, wish);
+    }
+    for (auto& [slot, wish] : by_slot) {
+      if (wish.size || !wish.edits.empty()) wishes.push_back(std::move(wish));
+    }
+  }
+  return wishes;
+}
+
+std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
+  // Steering that has missed this often is not likely to hit.
+  constexpr int guesses_from = 8;
+  Site& site = *aims[0].site;
+  Lead& lead = site.leads[aims[0].lead];
+  const int attempt = lead.attempts++;
+  const Base* base = base_for(site, attempt);
+  if (base == nullptr) return std::nullopt;
+  const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
+  const SteeredInputs start{specs_[base->run.entry], base->run.inputs, random_, work_};
+  std::optional<Tensors> inputs;
+  if (attempt < guesses_from) inputs = steer(base->run.tapes[site.side], wishes, attempt, start);
+  if (inputs && aims.size() == 1) sole_aim_ = aims[0];
+  if (!inputs && attempt > 0 && !wishes.empty() && lead.state == Lead::State::unseen && lead.way.is_required)
+    inputs = guess(wishes[0], attempt - 1, start);
+  if (!inputs) return std::nullopt;
+  const bool is_new = proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
+  const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
+  if (is_new || (sole_aim_ && lead.rejected > 0))
+    return Proposal{base->run.entry, std::move(*inputs), is_resized};
+  sole_aim_.reset();
+  return std::nullopt;
+}
+
+std::optional<Decisions::Proposal> Decisions::propose(bool has_spare_work) {
+  if (round_.empty()) plan_round(has_spare_work);
+  is_over_ = round_.empty();
+  if (is_over_) return std::nullopt;
+  Aims aims = std::move(round_.front());
+  round_.pop_front();
+  std::erase_if(aims, [&](const Aim& aim) {
+    const std::vector<Lead>& leads = aim.site->leads;
+    return aim.lead >= leads.size() ||
+           leads[aim.lead].attempts >= allowed_attempts(*aim.site, leads[aim.lead], has_spare_work);
+  });
+  work_ += work_of_node * std::ssize(aims);
+  return aims.empty() ? std::nullopt : attempt(aims);
+}
+
+DecisionTally Decisions::tally() const {
+  DecisionTally tally;
+  for (const Site& site : sites_.all()) {
+    std::vector<std::string> unseen;
+    bool is_limited = !site.can_vary;
+    bool counts = false;
+    for (const Lead& lead : site.leads) {
+      if (!is_required(site, lead)) continue;
+      counts = true;
+      is_limited = is_limited || lead.state == Lead::State::impossible;
+      if (site.can_vary && lead.state == Lead::State::unseen)
+        unseen.emplace_back(trimmed(fmt::format("{} {}", lead.way.group, lead.way.detail)));
+    }
+    if (unseen.empty()) {
+      (is_limited ? tally.limited : tally.seen) += counts ? 1 : 0;
+      continue;
+    }
+    tally.unseen.push_back({site.side, fmt::format("'{}' ({}) was never {}", site.node->name,
+                                                   site.node->op->name, list_some(unseen, 2))});
+  }
+  if (was_cut_short_) tally.unseen.push_back({0, "a run was too long to be followed to its end"});
+  return tally;
+}
+
+}  // namespace graft

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "engine/verify/steering/ranges.h"
+#include "engine/verify/steering/sites.h"
+#include "engine/verify/steering/tally.h"
+#include "engine/verify/steering/wishes.h"
+
+namespace graft {
+
+/// The search for inputs that send every decision every way. It learns of each run, and proposes the next.
+class Decisions {
+ public:
+  enum class Outcome { agreed, rejected, unclear };
+  struct Proposal {
+    size_t entry;
+    Tensors inputs;
+    bool is_resized;
+  };
+
+  /// The models by side and entry point, and the specs by entry point. What they refer to must outlive this.
+  Decisions(std::array<std::vector<CalledModel>, 2> models, std::vector<std::span<const InputSpec>> specs,
+            DecisionFilter counts, uint64_t seed);
+
+  /// Of an ordinary run, or of the one that was last proposed.
+  void note(TapedRun run, Outcome outcome);
+  /// Makes one attempt, which may find nothing. Without work to spare, the search tries little beyond what
+  /// the verdict needs.
+  std::optional<Proposal> propose(bool has_spare_work);
+  bool is_over() const { return is_over_; }
+
+  /// What proposing has cost so far.
+  int64_t work() const { return work_; }
+  DecisionTally tally() const;
+
+ private:
+  struct Base {
+    TapedRun run;
+    Visits visits;
+  };
+  struct Aim {
+    Site* site;
+    size_t lead;
+  };
+  using Aims = std::vector<Aim>;
+
+  bool is_required(const Site& site, const Lead& lead) const;
+  int allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const;
+  void keep(std::shared_ptr<const Base> base);
+  static bool can_steer(const Base& base, const Site& site);
+  void rule_out(Site& site, Lead& lead);
+  void plan_round(bool has_spare_work);
+  const Base* base_for(const Site& site, int attempt) const;
+  std::vector<Wish> wishes_for(const Aims& aims, const Base& base, int attempt);
+  std::optional<Proposal> attempt(const Aims& aims);
+
+  std::array<std::vector<CalledModel>, 2> models_;
+  std::vector<std::span<const InputSpec>> specs_;
+  DecisionFilter counts_;
+  Random random_;
+  Sites sites_;
+  /// By side, made on demand.
+  std::array<std::optional<Ranges>, 2> ranges_;
+  /// Runs that agreed, to steer from, and the last steered one.
+  std::vector<std::shared_ptr<const Base>> bases_;
+  std::shared_ptr<const Base> latest_;
+  std::deque<Aims> round_;
+  /// The one way at which the last proposal was steered, if so.
+  std::optional<Aim> sole_aim_;
+  std::unordered_set<uint64_t> proposed_;
+  bool was_cut_short_ = false;
+  bool is_over_ = false;
+  int64_t work_ = 0;
+};
+
+}  // namespace graft

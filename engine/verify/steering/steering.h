@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/verify/inputs/inputs.h"
+#include "engine/verify/steering/wishes.h"
+
+// Finds inputs that send a decision a given way. A tape (tape.h) holds the steps of an ordinary run. What is
+// wished of a decision's operand (ways.h, wishes.h) is carried back along it, one step at a time
+// (inversion.h), until it is a change to the model's inputs. decisions.h keeps the score: which decisions
+// only one side has, which ways were seen, which cannot be (ranges.h), and what to try next. Steering may
+// miss, so a way counts only once a run has been seen to take it.
+
+namespace graft {
+
+/// The inputs of a run, and what they may be changed to.
+struct SteeredInputs {
+  std::span<const InputSpec> specs;
+  const Tensors& inputs;
+  Random& random;
+  /// Grows by what steering costs.
+  int64_t& work;
+};
+
+/// The inputs, changed so that the wishes may come true on another run; nothing if no wish reached them.
+std::optional<Tensors> steer(const Tape& tape, std::span<const Wish> wishes, int attempt,
+                             const SteeredInputs& start);
+
+/// For a wish that could not be carried back: inputs that are larger or smaller in all their values or sizes,
+/// or that hold the wished value themselves.
+Tensors guess(const Wish& wish, int attempt, const SteeredInputs& start);
+
+}  // namespace graft

@@ -1,0 +1,136 @@
+#include "engine/verify/trials/noise.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/interpreter/kernel.h"
+#include "engine/ops/traits.h"
+#include "engine/tensor/convert.h"
+#include "engine/verify/inputs/domain.h"
+#include "engine/verify/steering/elements.h"
+
+namespace graft {
+namespace {
+
+constexpr size_t pool_size = 8191;
+
+/// In [-1, 1]. Reading them from a random place is far quicker than drawing one for each element.
+const std::array<float, 2 * pool_size>& nudge_pool() {
+  static const auto pool = [] {
+    std::array<float, 2 * pool_size> numbers{};
+    Random random(0);
+    for (float& number : numbers) number = static_cast<float>(2 * random.unit() - 1);
+    return numbers;
+  }();
+  return pool;
+}
+
+template <typename T>
+Tensor nudged_as(const Tensor& tensor, T reach, Random& random) {
+  const Tensor source = cast(tensor, dtype_of<T>);
+  Tensor result = Tensor::uninitialized(dtype_of<T>, tensor.dims());
+  const T* from = source.values<T>().data();
+  T* to = result.mutable_values<T>().data();
+  for (int64_t start = 0; start < tensor.size(); start += pool_size) {
+    const float* nudges = nudge_pool().data() + random.below(pool_size);
+    const int64_t count = std::min<int64_t>(pool_size, tensor.size() - start);
+    for (int64_t i = 0; i < count; ++i) to[start + i] = from[start + i] * (1 + reach * nudges[i]);
+  }
+  return cast(result, tensor.dtype());
+}
+
+/// Arithmetic on numbers as short as 1.5 is exact in every implementation, and ties among them are real.
+bool has_long_digits(std::span<const Tensor> tensors) {
+  return std::ranges::any_of(tensors, [](const Tensor& tensor) {
+    const Tensor real = as_real(tensor);
+    const auto [most, parts] = element_size(real.dtype()) == 2 ? std::pair(8, 2) : std::pair(1024, 64);
+    for (int64_t i = 0; is_floating(real.dtype()) && i < real.size(); ++i) {
+      const auto value = static_cast<double>(number_at(real, i));
+      if (std::abs(value) > most || value * parts != std::trunc(value * parts)) return true;
+    }
+    return false;
+  });
+}
+
+/// With each infinity that finite operands made, and each zero that others than zero made, just within range.
+Tensor within_range(const Node& node, std::span<const Tensor> inputs, const Tensor& result) {
+  const double smallest = smallest_normal(result.dtype());
+  const bool may_underflow = node.op->has(Trait::underflows);
+  const auto is_at_edge = [&](double value) {
+    return std::isinf(value) || (may_underflow && std::abs(value) < smallest);
+  };
+  const bool is_single = result.dtype() == DType::float32;
+  if (is_single && std::ranges::none_of(result.values<float>(), is_at_edge)) return result;
+  const auto any_operand = [&](int64_t place, const auto& test) {
+    return std::ranges::any_of(inputs, [&](const Tensor& input) {
+      if (!holds_numbers(input.dtype())) return false;
+      if (node.op->has(Trait::elementwise))
+        return test(number_at(input, broadcast_index(input, result, place)));
+      for (int64_t i = 0; i < input.size(); ++i) {
+        if (std::isinf(number_at(input, i))) return true;
+      }
+      return false;
+    });
+  };
+  Edits edits;
+  for (int64_t place = 0; place < result.size(); ++place) {
+    const auto value = static_cast<double>(number_at(result, place));
+    if (!is_at_edge(value)) continue;
+    const bool zero_explains = !std::isinf(value) || node.op->has(Trait::has_pole);
+    const bool is_true_value = any_operand(place, [&](Number operand) {
+      return std::isinf(operand) || (zero_explains && operand == 0) ||
+             (std::isinf(value) && node.op->has(Trait::has_pole) && std::abs(operand) == 1);
+    });
+    if (is_true_value && !node.op->has(Trait::elementwise)) return result;
+    if (!is_true_value)
+      edits[place] = Number{std::copysign(std::isinf(value) ? 1 / smallest : 2 * smallest, value)};
+  }
+  return edits.empty() ? result : edited(result, edits);
+}
+
+}  // namespace
+
+Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
+  const double precision = std::max(precision_of(tensor.dtype()), least_precision);
+  if (precision_of(tensor.dtype()) == 0) return tensor;
+  coarsest_precision_ = std::max(coarsest_precision_, precision);
+  const double reach =
+      precision * (precision > 1e-4 ? 1 : options_.units) * (options_.sample % 2 == 0 ? 1 : -1);
+  const Tensor real = as_real(tensor);
+  const Tensor moved = real.dtype() == DType::float64
+                           ? nudged_as<double>(real, reach, random_)
+                           : nudged_as<float>(real, static_cast<float>(reach), random_);
+  if (real.dtype() == tensor.dtype()) return moved;
+  return Tensor::view(tensor.dtype(), tensor.dims(), std::make_shared<Tensor>(moved), moved.bytes());
+}
+
+Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
+  const double precision = std::max(precision_of(inputs[0].dtype()), precision_of(output_dtype(node, 0)));
+  const bool rounds = node.op->rounding != Rounding::exact && precision_of(output_dtype(node, 0)) > 0;
+  if (!rounds || (precision > options_.precision_in_doubt && options_.other_run.rounded_alike(node, inputs)))
+    return graft::evaluate(node, inputs);
+  // An attribute such as epsilon has only the digits of a float32, whatever the op's type.
+  const bool has_real_attr = std::ranges::count(node.op->attrs, AttrValue::Kind::real, &AttrDef::kind) > 0;
+  const double least_precision = has_real_attr ? precision_of(DType::float32) : 0;
+  // Terms may cancel inside one op, which only a nudge to its operands shows. Large weights are spared, for
+  // speed.
+  constexpr int64_t most_nudged_weights = 1 << 14;
+  const bool is_inexact = has_long_digits(inputs);
+  Tensors operands(inputs.begin(), inputs.end());
+  for (size_t slot = 0; slot < operands.size() && is_inexact; ++slot) {
+    const bool is_spared =
+        slot > 0 && node.op->rounding == Rounding::summation && inputs[slot].size() > most_nudged_weights;
+    if (!is_spared && !gives_structure(node, slot)) operands[slot] = nudged(inputs[slot], least_precision);
+  }
+  Tensors outputs = graft::evaluate(node, operands);
+  if (options_.saturates && is_floating(outputs[0].dtype()))
+    outputs[0] = within_range(node, inputs, outputs[0]);
+  // Nudges to many terms average out, and a cast may round far more coarsely than its operand.
+  const bool needs_own_nudge = !is_inexact || node.op->rounding != Rounding::fixed || node.is("Cast");
+  if (needs_own_nudge && (is_inexact || has_long_digits({outputs.data(), 1})))
+    outputs[0] = nudged(outputs[0], least_precision);
+  return outputs;
+}
+
+}  // namespace graft

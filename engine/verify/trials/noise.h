@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/base/random.h"
+#include "engine/verify/trials/run_log.h"
+
+namespace graft {
+
+/// Evaluates nodes as another implementation might: each float that is rounded is nudged at random. How far
+/// that moves an element of the reference is how far its own rounding could.
+class Nudger {
+ public:
+  struct Options {
+    /// Each odd sample nudges the other way than the one before it, so that one of them tips a near tie.
+    int sample = 0;
+    /// The largest nudge, in units of the type's precision. The 16-bit types get one unit.
+    double units = 1;
+    /// Whether a result that overflows or underflows is kept within range, to show what depends on it.
+    bool saturates = false;
+    /// A step that is less precise than the outputs in doubt, and that the other run made on the same bits,
+    /// is no reason for them to differ.
+    double precision_in_doubt = 0;
+    const RunLog& other_run;
+  };
+
+  explicit Nudger(const Options& options) : options_(options), random_(options.sample / 2) {}
+
+  Tensors evaluate(const Node& node, std::span<const Tensor> inputs);
+  /// Of the least precise type that was nudged.
+  double coarsest_precision() const { return coarsest_precision_; }
+
+ private:
+  Tensor nudged(const Tensor& tensor, double least_precision);
+
+  Options options_;
+  Random random_;
+  double coarsest_precision_ = 0;
+};
+
+}  // namespace graft

@@ -1,0 +1,79 @@
+#include "engine/verify/trials/run_log.h"
+
+#include <algorithm>
+
+#include "engine/base/hash.h"
+#include "engine/graph/numbering.h"
+#include "engine/ops/traits.h"
+#include "engine/verify/trials/result_cache.h"
+
+namespace graft {
+namespace {
+
+uint64_t hash_of_form(const Node& node, std::span<const Tensor> inputs) {
+  uint64_t hash = operation_hash(node, Likeness::value);
+  for (const Tensor& input : inputs) hash = hash_combine(hash, input.size());
+  return hash;
+}
+
+}  // namespace
+
+bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs) {
+  const auto is_float = [](const Tensor& tensor) { return is_floating(tensor.dtype()); };
+  const auto is_discrete = [](const Tensor& tensor) {
+    return precision_of(tensor.dtype()) == 0 && !tensor.object();
+  };
+  return (node.op->has(Trait::steps) || std::ranges::any_of(outputs, is_discrete)) &&
+         !node.op->has(Trait::measures) && !node.op->has(Trait::takes_sparse) &&
+         !node.op->has(Trait::parses_examples) && std::ranges::any_of(inputs, is_float);
+}
+
+void RunLog::note(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs) {
+  // The results of a model come from its last few saturating ops, not from those in its loops.
+  constexpr size_t most_saturations = 256;
+  if (is_selection(node, inputs, outputs))
+    selections_.push_back({&node, {inputs.begin(), inputs.end()}, outputs});
+  if (node.op->rounding != Rounding::exact) rounded_.insert(sampled_key(node, inputs));
+  if (!node.op->has(Trait::saturates)) return;
+  if (saturations_.size() == 2 * most_saturations)
+    saturations_.erase(saturations_.begin(), saturations_.begin() + most_saturations);
+  saturations_.emplace_back(outputs[0], inputs[0]);
+}
+
+bool RunLog::rounded_alike(const Node& node, std::span<const Tensor> inputs) const {
+  return rounded_.contains(sampled_key(node, inputs));
+}
+
+Tensor RunLog::before_saturation(const Tensor& result) const {
+  for (const auto& [output, input] : saturations_) {
+    if (output.shares_storage_with(result)) return input;
+  }
+  return {};
+}
+
+SelectionMatcher::SelectionMatcher(const std::vector<Selection>& selections, const Tolerance& tolerance)
+    : selections_(selections), nearness_(Tolerance::of_rounded_model().rough()) {
+  // This only finds the pair. Whether the values are near enough is judged later.
+  nearness_.units *= 16;
+  nearness_.of_peak = tolerance.of_peak;
+  for (size_t place = selections.size(); place-- > 0;)
+    unmatched_[hash_of_form(*selections[place].node, selections[place].inputs)].push_back(place);
+}
+
+std::optional<size_t> SelectionMatcher::match(const Node& node, std::span<const Tensor> inputs) {
+  constexpr ptrdiff_t most_compared = 32;
+  const auto is_near = [&](const Tensor& a, const Tensor& b) {
+    return a.shares_storage_with(b) || !compare_tensors(a, b, nearness_).difference;
+  };
+  std::vector<size_t>& places = unmatched_[hash_of_form(node, inputs)];
+  for (auto place = places.rbegin(); place != places.rend() && place - places.rbegin() < most_compared;
+       ++place) {
+    if (!std::ranges::equal(selections_[*place].inputs, inputs, is_near)) continue;
+    const size_t found = *place;
+    places.erase(std::next(place).base());
+    return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace graft

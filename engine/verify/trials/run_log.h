@@ -1,0 +1,55 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/graph/node.h"
+#include "engine/verify/trials/tolerance.h"
+
+namespace graft {
+
+/// A step at which the last bit of a float can change the result outright: a comparison, a Floor, an ArgMax,
+/// a top-k.
+struct Selection {
+  /// The session that ran it keeps it alive.
+  const Node* node;
+  Tensors inputs;
+  Tensors outputs;
+};
+
+bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs);
+
+/// What judging a run's outputs needs to know of its steps.
+class RunLog {
+ public:
+  void note(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs);
+
+  const std::vector<Selection>& selections() const { return selections_; }
+  /// Whether this run too rounded with this op on these very inputs.
+  bool rounded_alike(const Node& node, std::span<const Tensor> inputs) const;
+  /// If a result came from an op that saturates, what went into it; else invalid.
+  Tensor before_saturation(const Tensor& result) const;
+
+ private:
+  std::vector<Selection> selections_;
+  std::unordered_set<uint64_t> rounded_;
+  std::vector<std::pair<Tensor, Tensor>> saturations_;
+};
+
+/// Finds, for each selection of one run in turn, that of another run which does the same on nearly the same
+/// values.
+class SelectionMatcher {
+ public:
+  SelectionMatcher(const std::vector<Selection>& selections, const Tolerance& tolerance);
+
+  /// Its place among the selections.
+  std::optional<size_t> match(const Node& node, std::span<const Tensor> inputs);
+
+ private:
+  const std::vector<Selection>& selections_;
+  Tolerance nearness_;
+  /// By op and shapes, the last first.
+  std::unordered_map<uint64_t, std::vector<size_t>> unmatched_;
+};
+
+}  // namespace graft

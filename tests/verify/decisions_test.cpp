@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tests/support/notation.h"
+#include "tests/support/testing.h"
+#include "tests/verify/verdicts.h"
+
+namespace graft {
+namespace {
+
+using testing::compared;
+using testing::Has;
+using testing::rule_text;
+using testing::verdict_on;
+
+std::string input(std::string_view name, std::string_view dtype, std::string_view shape) {
+  return fmt::format("{} = Placeholder(dtype={}, shape={}); ", name, dtype, shape);
+}
+
+/// In both orders, since the search must not favour a side.
+void check_told_apart(const std::string& start, const std::string& a, const std::string& b,
+                      const CompareModelsOptions& match = {.outputs = {"y"}}) {
+  CAPTURE(a);
+  CAPTURE(b);
+  CHECK(compared(start + a, start + b, match) == Has{"different: "});
+  CHECK(compared(start + b, start + a, match) == Has{"different: "});
+}
+
+std::string rewritten_by(const std::string& graph, std::string_view match, std::string_view replace,
+                         std::string_view more = "") {
+  return render(
+      verdict_on(testing::model_of(graph), rule_text("r", match, replace, more), {.outputs = {"y"}}));
+}
+
+/// "[0.0, 1.0, ...]", with one item changed.
+std::string counting(int count, int changed_place = -1, double changed_value = 0) {
+  std::vector<double> items;
+  items.reserve(count);
+  for (int i = 0; i < count; ++i) items.push_back(i == changed_place ? changed_value : i);
+  return fmt::format("[{:.1f}]", fmt::join(items, ", "));
+}
+
+TEST_CASE("a bound that only one side has is reached, through the ops before it") {
+  check_told_apart("", "y = Identity(x)", "y = Minimum(x, 500.0)");
+  check_told_apart("h = Log1p(Abs(x)) * 0.5 + 3.0; ", "y = Identity(h)", "y = Minimum(h, 12.0)");
+  check_told_apart("h = Sum(Square(Transpose(x, [1, 0])), 0); ", "y = Rsqrt(h + 1e-30)",
+                   "y = Rsqrt(Maximum(h, 1e-12))");
+  check_told_apart("h = MatMul(x, random([3, 4])); ", "y = Relu(h)", "y = ClipByValue(h, 0.0, 9000.0)");
+  check_told_apart("", "y = Greater(x, 777.25)", "y = GreaterEqual(x, 777.25)");
+}
+
+TEST_CASE("a condition with two parts is met") {
+  const std::string both = "p = LogicalAnd(Greater(Exp(x), 1e9), Less(x, 21.0)); ";
+  check_told_apart(both, "y = Select(p, Sin(x), x)", "y = Select(p, Cos(x), x)");
+}
+
+TEST_CASE("a branch on a large value is taken") {
+  const std::string start = input("s", "float32", "[]") + input("u", "float32", "[]") +
+                            "p = Greater(s * s, 1e7); a = Switch(s, p); b = Switch(u, p); ";
+  check_told_apart(start, "y = Merge(a:0, Abs(a:1) - Abs(b:1))", "y = Merge(a:0, Abs(b:1) - Abs(a:1))");
+}
+
+TEST_CASE("a guard that one of its readers goes around is tried, though both sides have it") {
+  const std::string guard = "g = Minimum(x, 500.0); ";
+  check_told_apart(guard, "y = Sin(g) + Cos(g)", "y = Sin(g) + Cos(x)");
+}
+
+TEST_CASE("ids leave the table where the original guards them") {
+  const std::string start = input("id", "int32", "[?]") + "table = " + counting(10) + "; ";
+  CHECK(rewritten_by(start + "y = GatherV2(table, SelectV2(Less(id, 10), id, 0), 0)",
+                     "g = SelectV2(Less(i, const _), i, const _)", "g = i") == Has{"different"});
+  CHECK(rewritten_by(start + "y = GatherV2(table, Maximum(id, 0), 0)", "g = Maximum(i, const _)", "g = i") ==
+        Has{"different"});
+  CHECK(compared(start + "y = GatherV2(table, FloorMod(id, 10), 0)", start + "y = GatherV2(table, id, 0)",
+                 {.outputs = {"y"}}) == Has{"got an error"});
+}
+
+TEST_CASE("a way that the original rejects is not asked for") {
+  const std::string start = input("id", "int32", "[?]") + "table = " + counting(10) + "; ";
+  const std::string verdict = compared(start + "y = GatherV2(table, id, 0)",
+                                       start + "y = GatherV2(table, Minimum(id, 9), 0)", {.outputs = {"y"}});
+  CHECK(verdict == Has{"equivalent"});
+  CHECK(verdict == Has{"and 1 cannot"});
+}
+
+TEST_CASE("a way that the ops before it rule out is not asked for") {
+  for (const char* bounded : {"Relu(x)", "Sigmoid(x)", "Sum(Square(x), 1)", "Exp(Sin(x)) - 0.25"}) {
+    CAPTURE(bounded);
+    const std::string start = fmt::format("h = {}; ", bounded);
+    CHECK(compared(start + "y = Relu(h)", start + "y = Identity(h)") == Has{"equivalent"});
+  }
+  CHECK(rewritten_by(input("a", "float32", "[4]") + "y = Relu6(Relu6(a))", "y = Relu6(Relu6(a))",
+                     "y = Relu6(a)") == Has{"equivalent"});
+}
+
+TEST_CASE("a way that is neither seen nor ruled out makes the verdict partial, and is named") {
+  const std::string start = "h = Square(Sin(x)) + Square(Cos(x)) + Sin(x) * 0.25; ";
+  const std::string verdict = compared(start + "y = Identity(h)", start + "y = Minimum(h, 1.5)");
+  CHECK(verdict == Has{"partial"});
+  CHECK(verdict == Has{"in B, 'y' (Minimum) was never above 1.5"});
+  CHECK(verdict == Has{"0 of 1 decision"});
+}
+
+TEST_CASE("integers grow beyond a narrowing cast") {
+  const std::string start = input("id", "int64", "[?]");
+  check_told_apart(start, "y = FloorMod(id, 1000)",
+                   "y = Cast(FloorMod(Cast(id, DstT=int32), 1000), DstT=int64)");
+  CHECK(
+      rewritten_by(input("a", "int64", "[?]") + input("b", "int64", "[?]") + "y = Cast(a - b, DstT=float32)",
+                   "y = Cast(Sub(a, b))", "y = Cast(a, DstT=float32) - Cast(b, DstT=float32)",
+                   "numerics: rounding") == Has{"different"});
+}
+
+TEST_CASE("NaN and zero are fed where a guard asks for them") {
+  check_told_apart("h = x * 2.0; ", "y = SelectV2(IsNan(h), 0.0, h)", "y = Identity(h)");
+  check_told_apart("", "y = SelectV2(Equal(x, x), x, 0.0)", "y = Identity(x)");
+  check_told_apart("", "y = DivNoNan(1.0, x - 41.0)", "y = RealDiv(1.0, x - 41.0)");
+}
+
+TEST_CASE("examples lack features, and hold the values that are asked for") {
+  const auto parsing = [](const std::string& fallback, const std::string& then) {
+    return input("e", "string", "[?]") +
+           "age = ParseExample(e, Const(value=[], dtype=string), [], ['age'], [[" + fallback +
+           "]], sparse_types=[], dense_shapes=[[1]], Nsparse=0); y = " + then;
+  };
+  check_told_apart("", parsing("0.0", "Neg(age)"), parsing("30.0", "Neg(age)"));
+  check_told_apart("", parsing("0.0", "Neg(age)"), parsing("0.0", "Neg(Minimum(age, 120.0))"));
+}
+
+TEST_CASE("sequences grow long and empty") {
+  const std::string steps = input("s", "float32", "[?, ?]");
+  check_told_apart(steps, "y = Neg(StridedSlice(s, [0, 0], [0, 128], [1, 1], begin_mask=3, end_mask=1))",
+                   "y = Neg(s)");
+  check_told_apart(steps, "y = Neg(StridedSlice(s, [0], [5], [1], begin_mask=1))", "y = Neg(s)");
+  check_told_apart(steps + "n = Cast(GatherV2(Shape(s), 1, 0), DstT=float32); ",
+                   "y = Sum(s, 1) / Maximum(n, 1.0)", "y = Sum(s, 1) / n");
+  CHECK(rewritten_by(steps + "y = Neg(StridedSlice(s, [0], [5], [1], begin_mask=1))",
+                     "c = StridedSlice(s, ...)", "c = s") == Has{"different"});
+}
+
+TEST_CASE("a slice of a dimension that is known to be shorter cuts nothing") {
+  CHECK(compared("y = StridedSlice(x, [0, 0], [0, 128], [1, 1], begin_mask=3, end_mask=1)",
+                 "y = Identity(x)") == Has{"equivalent"});
+}
+
+TEST_CASE("texts get punctuation, spaces, capitals and what a pattern matches") {
+  const std::string text = input("t", "string", "[?]");
+  for (const char* edit : {"StaticRegexReplace(t, pattern='[!,.?]', rewrite='')", "StringStrip(t)",
+                           "StringLower(t)", "StaticRegexReplace(t, pattern='<br ?/>', rewrite=' ')"}) {
+    check_told_apart(text, fmt::format("y = StringToHashBucketFast({}, num_buckets=1000)", edit),
+                     "y = StringToHashBucketFast(t, num_buckets=1000)");
+  }
+  check_told_apart(text, "y = StaticRegexReplace(t, pattern='[!,.?]', rewrite='')",
+                   "y = StaticRegexReplace(t, pattern='[!,.?~]', rewrite='')");
+}
+
+TEST_CASE("inputs are steered to the one entry in which tables differ") {
+  const std::string id = input("id", "int64", "[1]");
+  const auto rows = [](const std::string& table, const std::string& row) {
+    return fmt::format("y = GatherV2({}, {}, 0)", table, row);
+  };
+  check_told_apart(id, rows(counting(1000), "id"), rows(counting(1000, 432, -50), "id"));
+  const std::string hashed = "StringToHashBucketFast(AsString(id), num_buckets=1000)";
+  check_told_apart(id, rows(counting(1000), hashed), rows(counting(1000, 432, -50), hashed));
+  const auto buckets = [](const std::string& edges) {
+    return fmt::format("y = Bucketize(Exp(x), boundaries={})", edges);
+  };
+  check_told_apart("", buckets(counting(700)), buckets(counting(700, 602, 602.5)));
+  const auto weights = [](const std::string& column) {
+    return fmt::format("y = MatMul(OneHot(id, 1000, 1.0, 0.0), Reshape({}, [1000, 1]))", column);
+  };
+  const auto vocabulary = [](int changed) {
+    std::vector<std::string> words;
+    words.reserve(1000);
+    for (int i = 0; i < 1000; ++i) words.push_back(fmt::format("'w{}'", i));
+    return fmt::format(
+        "table = HashTableV2(key_dtype=string, value_dtype=float32); init = LookupTableImportV2(table, [{}], "
+        "{});"
+        "y = LookupTableFindV2(table, t, -1.0)",
+        fmt::join(words, ", "), counting(1000, changed, 7));
+  };
+  check_told_apart(input("t", "string", "[1]"), vocabulary(-1), vocabulary(500),
+                   {.outputs = {"y"}, .initializers = {"init"}});
+  check_told_apart(id, weights(counting(1000)), weights(counting(1000, 432, -50)));
+}
+
+TEST_CASE("an image is large enough to have several pixels behind its strides") {
+  std::string start = input("h0", "float32", "[1, ?, ?, 1]");
+  for (int layer = 0; layer < 5; ++layer) {
+    start += fmt::format("h{} = AvgPool(h{}, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding='SAME'); ",
+                         layer + 1, layer);
+  }
+  start += "size = StridedSlice(Shape(h4), [1], [3], [1]); ";
+  const std::string upsampled = "y = ResizeBilinear(h5, size, half_pixel_centers=true)";
+  check_told_apart(start, upsampled, "y = ResizeBilinear(h5, size)");
+  CHECK(rewritten_by(start + upsampled, "y = ResizeBilinear(a, s, half_pixel_centers=true)",
+                     "y = ResizeBilinear(a, s)") == Has{"different"});
+}
+
+}  // namespace
+}  // namespace graft
