@@ -15,8 +15,6 @@ namespace {
 /// After so many runs that were steered at a way and all failed, it lies outside what the reference accepts.
 constexpr int conclusive_rejections = 4;
 
-int64_t bytes_of(const TapedRun& run) { return run.tapes[0].bytes() + run.tapes[1].bytes(); }
-
 uint64_t hash_of_inputs(size_t entry, const Tensors& inputs) {
   uint64_t hash = entry;
   for (const Tensor& input : inputs) hash = hash_combine(hash, input.valid() ? hash_of(input) : 0);
@@ -49,58 +47,22 @@ void Decisions::note(TapedRun run, Outcome outcome) {
   if (outcome == Outcome::rejected) return;
   was_cut_short_ = was_cut_short_ || std::ranges::any_of(run.tapes, &Tape::is_cut_short);
   Visits visits = sites_.visit(run);
-  auto base = std::make_shared<const Base>(std::move(run), std::move(visits));
+  Base base{std::move(run), std::move(visits)};
   for (Site& site : sites_.all()) {
-    const auto visited = base->visits.find(&site);
-    if (outcome != Outcome::agreed || visited == base->visits.end()) continue;
-    const std::vector<TapedStep>& steps = base->run.tapes[site.side].steps();
     for (Lead& lead : site.leads) {
-      if (lead.state == Lead::State::seen) continue;
-      if (std::ranges::any_of(visited->second, [&](size_t place) { return goes(lead.way, steps[place]); }))
-        lead.state = Lead::State::seen;
+      const auto goes_at = [&](size_t place) { return goes(lead.way, base.step(site, place)); };
+      if (outcome != Outcome::agreed || lead.state == Lead::State::seen ||
+          std::ranges::none_of(base.places_of(site), goes_at))
+        continue;
+      lead.state = Lead::State::seen;
+      if (origin_ == Bases::Origin::steered && lead.way.is_required) origin_ = Bases::Origin::discovery;
     }
   }
-  keep(std::move(base));
-}
-
-void Decisions::keep(std::shared_ptr<const Base> base) {
-  constexpr size_t varied_bases = 3;
-  constexpr int64_t small_run = 32 << 20;
-  const bool is_small = bytes_of(base->run) < small_run;
-  const auto is_new = [&](const auto& visited) {
-    const Site& site = *visited.first;
-    const bool is_steerable =
-        base->run.tapes[site.side].steps()[visited.second[0]].dependence != Dependence::none;
-    const Base* earlier = base_for(site, 0);
-    return !site.leads.empty() && (earlier == nullptr || (is_steerable && !can_steer(*earlier, site)));
-  };
-  const auto same_entry =
-      std::ranges::count(bases_, base->run.entry, [](const auto& each) { return each->run.entry; });
-  const bool adds_variety = is_small && proposed_.empty() && std::cmp_less(same_entry, varied_bases);
-  if (adds_variety || std::ranges::any_of(base->visits, is_new)) bases_.push_back(base);
-  latest_ = is_small && !proposed_.empty() ? std::move(base) : nullptr;
-}
-
-bool Decisions::can_steer(const Base& base, const Site& site) {
-  const auto visited = base.visits.find(&site);
-  return visited != base.visits.end() &&
-         base.run.tapes[site.side].steps()[visited->second.back()].dependence != Dependence::none;
-}
-
-const Decisions::Base* Decisions::base_for(const Site& site, int attempt) const {
-  // A run that fell short may have come nearer.
-  if (attempt % 4 == 3 && latest_ && can_steer(*latest_, site)) return latest_.get();
-  const Base* unsteerable = nullptr;
-  for (size_t k = 0; k < bases_.size(); ++k) {
-    const Base& base = *bases_[(bases_.size() - 1 - k + static_cast<size_t>(attempt)) % bases_.size()];
-    if (can_steer(base, site)) return &base;
-    if (base.visits.contains(&site)) unsteerable = &base;
-  }
-  return unsteerable;
+  bases_.add(std::move(base), origin_);
 }
 
 void Decisions::rule_out(Site& site, Lead& lead) {
-  const Base* base = base_for(site, 0);
+  const Base* base = bases_.choose(site, 0, random_);
   if (base == nullptr) return;
   std::optional<Ranges>& ranges = ranges_[site.side];
   if (!ranges) {
@@ -108,19 +70,19 @@ void Decisions::rule_out(Site& site, Lead& lead) {
     const CalledModel& called = models_[site.side][0];
     ranges.emplace(specs_.size() == 1 ? as_specified(called, specs_[0]) : called.model);
   }
-  if (ranges->rules_out(lead.way, base->run.tapes[site.side].steps()[base->visits.at(&site)[0]]))
+  if (ranges->rules_out(lead.way, base->step(site, base->places_of(site)[0])))
     lead.state = Lead::State::impossible;
 }
 
 int Decisions::allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const {
-  constexpr int most = 14;
-  // What a way does may be hidden further on, so even one that was seen is worth a few more runs.
-  constexpr int encores = 3;
+  constexpr int most = 20;
   if (!site.can_vary || lead.state == Lead::State::impossible) return 0;
-  if (lead.state == Lead::State::seen) return has_spare_work && is_required(site, lead) ? encores : 0;
-  if (is_required(site, lead)) return most;
+  const bool is_seen = lead.state == Lead::State::seen;
+  // What a way does may be hidden further on, so even one that was seen is worth more runs.
+  if (is_required(site, lead)) return !is_seen || has_spare_work ? most : 0;
+  if (is_seen) return 0;
   if (!has_spare_work) return lead.way.is_required ? 1 : 0;
-  return lead.way.kind == Way::Kind::variant ? 2 : encores;
+  return site.is_alone || lead.way.is_required ? 4 : 1;
 }
 
 void Decisions::plan_round(bool has_spare_work) {
@@ -154,10 +116,10 @@ std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int 
     Site& site = *first->site;
     const auto last = std::find_if(first, aims.end(), [&](const Aim& aim) { return aim.site != &site; });
     const std::span own(std::exchange(first, last), last);
-    const auto visited = base.visits.find(&site);
-    if (visited == base.visits.end()) continue;
-    const size_t step_place = attempt % 2 == 0 ? visited->second.back() : random_.pick(visited->second);
-    const TapedStep& step = base.run.tapes[site.side].steps()[step_place];
+    const std::span<const size_t> visits = base.places_of(site);
+    if (visits.empty()) continue;
+    const size_t step_place = attempt % 2 == 0 ? visits.back() : random_.pick(visits);
+    const TapedStep& step = base.step(site, step_place);
     const Way& leader = site.leads[own[0].lead].way;
     // An example can lack all its features at once, and other ways need an element each.
     const bool share_places = leader.kind == Way::Kind::absence;
@@ -187,22 +149,25 @@ std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int 
 
 std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   // Steering that has missed this often is not likely to hit.
-  constexpr int guesses_from = 8;
+  constexpr int guesses_from = 13;
   Site& site = *aims[0].site;
   Lead& lead = site.leads[aims[0].lead];
   const int attempt = lead.attempts++;
-  const Base* base = base_for(site, attempt);
+  const Base* base = bases_.choose(site, attempt, random_);
   if (base == nullptr) return std::nullopt;
   const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
   const SteeredInputs start{specs_[base->run.entry], base->run.inputs, random_, work_};
-  std::optional<Tensors> inputs;
-  if (attempt < guesses_from) inputs = steer(base->run.tapes[site.side], wishes, attempt, start);
-  if (inputs && aims.size() == 1) sole_aim_ = aims[0];
-  if (!inputs && attempt > 0 && !wishes.empty() && lead.state == Lead::State::unseen && lead.way.is_required)
-    inputs = guess(wishes[0], attempt - 1, start);
+  auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, attempt, start);
+  const bool is_sought = lead.state == Lead::State::unseen && lead.way.is_required && !wishes.empty();
+  if (is_sought && attempt > 0 && (!inputs || attempt >= guesses_from)) {
+    inputs = guess(last_wanted, attempt - 1, start);
+  } else if (inputs && aims.size() == 1) {
+    sole_aim_ = aims[0];
+  }
   if (!inputs) return std::nullopt;
   const bool is_new = proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
   const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
+  origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
   if (is_new || (sole_aim_ && lead.rejected > 0))
     return Proposal{base->run.entry, std::move(*inputs), is_resized};
   sole_aim_.reset();

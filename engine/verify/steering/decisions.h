@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
+#include "engine/verify/steering/bases.h"
 #include "engine/verify/steering/ranges.h"
-#include "engine/verify/steering/sites.h"
 #include "engine/verify/steering/tally.h"
 #include "engine/verify/steering/wishes.h"
 
@@ -35,10 +35,6 @@ class Decisions {
   DecisionTally tally() const;
 
  private:
-  struct Base {
-    TapedRun run;
-    Visits visits;
-  };
   struct Aim {
     Site* site;
     size_t lead;
@@ -47,11 +43,9 @@ class Decisions {
 
   bool is_required(const Site& site, const Lead& lead) const;
   int allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const;
-  void keep(std::shared_ptr<const Base> base);
-  static bool can_steer(const Base& base, const Site& site);
   void rule_out(Site& site, Lead& lead);
   void plan_round(bool has_spare_work);
-  const Base* base_for(const Site& site, int attempt) const;
+
   std::vector<Wish> wishes_for(const Aims& aims, const Base& base, int attempt);
   std::optional<Proposal> attempt(const Aims& aims);
 
@@ -62,13 +56,13 @@ class Decisions {
   Sites sites_;
   /// By side, made on demand.
   std::array<std::optional<Ranges>, 2> ranges_;
-  /// Runs that agreed, to steer from, and the last steered one.
-  std::vector<std::shared_ptr<const Base>> bases_;
-  std::shared_ptr<const Base> latest_;
+  Bases bases_;
   std::deque<Aims> round_;
   /// The one way at which the last proposal was steered, if so.
   std::optional<Aim> sole_aim_;
   std::unordered_set<uint64_t> proposed_;
+  /// Of the run that is to be noted next.
+  Bases::Origin origin_ = Bases::Origin::ordinary;
   bool was_cut_short_ = false;
   bool is_over_ = false;
   int64_t work_ = 0;

@@ -202,8 +202,12 @@ class Inversion {
     if (const std::string* text = std::get_if<std::string>(&present)) {
       constexpr Number longest = 1 << 16;
       if (result_.dtype() == DType::string) return hints;
-      hints.emplace_back(
-          std::string(static_cast<size_t>(std::fmax(0, std::fmin(as_number(target), longest))), 'a'));
+      // A length may count bytes or characters.
+      const auto length = static_cast<size_t>(std::fmax(0, std::fmin(as_number(target), longest)));
+      const size_t accents = attempt_ % 2 == 0 ? 0 : length / 2;
+      std::string of_length(length - 2 * accents, 'a');
+      for (size_t i = 0; i < accents; ++i) of_length += "é";
+      hints.emplace_back(std::move(of_length));
       std::ranges::move(variants_of_text(*text, step_), std::back_inserter(hints));
       return hints;
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/base/error.h"
+#include "engine/graph/numbering.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/inputs/arguments.h"
@@ -171,6 +172,12 @@ bool Ranges::rules_out(const Way& way, const TapedStep& step) {
   if (way.kind == Way::Kind::size) {
     const int64_t size = scope.shapes->shape(tested).dim(*way.place);
     return size != unknown_dim && !way.range.contains(static_cast<Number>(size));
+  }
+  if (way.kind == Way::Kind::edit) {
+    // Stripping a text, or changing its case, a second time changes nothing.
+    const Node& source = scope.graph.node(forwarded_source(scope.graph, tested).node);
+    return step.inputs.size() == 1 && source.find_attr("pattern") == nullptr &&
+           same_operation(source, *step.node, Likeness::value);
   }
   if (way.kind != Way::Kind::number || std::isnan(way.range.low)) return false;
   Range range = range_of(scope, tested, 0);

@@ -123,6 +123,7 @@ class Steering {
   void add(const Wish& wish) {
     const TapedStep& step = steps_[wish.step];
     if (wish.size) {
+      last_wanted_ = static_cast<Number>(wish.size->second);
       growth_ = {wish.size->first == 0, step.inputs[wish.slot].dim(wish.size->first), wish.size->second};
     } else {
       want(wish.slot == Way::result ? Source{step.dependence, static_cast<int64_t>(wish.step)}
@@ -131,13 +132,14 @@ class Steering {
     }
   }
 
-  std::optional<Tensors> run() && {
+  Steered run() && {
     const int64_t most_work = start_.work + work_per_second / 4;
     Tensors inputs = start_.inputs;
     bool has_changed = false;
     while (!pending_.empty()) {
       const auto last = pending_.extract(std::prev(pending_.end()));
       const auto [step, port] = last.key();
+      last_wanted_ = as_number(last.mapped().begin()->second);
       if (step != Source::fed) {
         if (start_.work < most_work) carry_back(steps_[step], port, last.mapped());
       } else if (const Edits edits = allowed_edits(start_.specs[port], inputs[port], last.mapped());
@@ -149,7 +151,7 @@ class Steering {
     // New sizes mean new values, so they come only where no value would do, or on every other attempt.
     if (growth_ && (!has_changed || attempt_ % 2 == 1))
       has_changed |= grow(inputs, start_, *growth_, attempt_ / 2);
-    return has_changed ? std::optional(std::move(inputs)) : std::nullopt;
+    return {has_changed ? std::optional(std::move(inputs)) : std::nullopt, last_wanted_};
   }
 
  private:
@@ -169,7 +171,9 @@ class Steering {
                  static_cast<int64_t>(std::fmax(0, std::fmin(as_number(size), largest_size + 1)))};
       return;
     }
-    for (const auto& [slot, edits] : invert(step, port, wanted, attempt_, start_.work))
+    // Each step chooses by itself, or some combinations of choices would never come.
+    const int variety = attempt_ == 0 ? 0 : static_cast<int>(start_.random.below(1 << 10));
+    for (const auto& [slot, edits] : invert(step, port, wanted, variety, start_.work))
       want(step.sources[slot], edits);
   }
 
@@ -179,26 +183,25 @@ class Steering {
   /// By step and output. The latest goes first, so that each step meets all wishes for it at once.
   std::map<std::pair<int64_t, size_t>, Edits> pending_;
   std::optional<Growth> growth_;
+  Number last_wanted_ = 0;
 };
 
 }  // namespace
 
-std::optional<Tensors> steer(const Tape& tape, std::span<const Wish> wishes, int attempt,
-                             const SteeredInputs& start) {
+Steered steer(const Tape& tape, std::span<const Wish> wishes, int attempt, const SteeredInputs& start) {
   Steering steering(tape, attempt, start);
   for (const Wish& wish : wishes) steering.add(wish);
   return std::move(steering).run();
 }
 
-Tensors guess(const Wish& wish, int attempt, const SteeredInputs& start) {
-  constexpr std::array factors{30.0, 0.0, -1000.0, 1e6};
-  const Number target =
-      wish.size ? static_cast<Number>(wish.size->second) : as_number(wish.edits.begin()->second);
-  const size_t turn = attempt % (factors.size() + 2);
+Tensors guess(Number wanted, int attempt, const SteeredInputs& start) {
+  // By turn: a factor for the floats, or else other lengths (1 and 4) or the wanted value (2).
+  constexpr std::array factors{30.0, 1.0, 1.0, 0.0, 1.0, -1000.0, 1e6};
+  const size_t turn = attempt % factors.size();
   Tensors inputs = start.inputs;
-  if (turn == 1) {
+  if (turn == 1 || turn == 4) {
     // A loop's counter is compared with a limit, and it is a length that lets it get there.
-    const auto length = static_cast<int64_t>(std::fmin(std::abs(target), 1024)) + 2;
+    const auto length = static_cast<int64_t>(std::fmin(std::abs(wanted), 1024)) * (turn == 1 ? 1 : 3) + 2;
     const auto lengthened = [&](int axis, int64_t size) { return axis > 0 ? length : size; };
     if (resize_inputs(inputs, start, lengthened) || lengthen_texts(inputs, start, length)) return inputs;
     resize_inputs(inputs, start, [&](int, int64_t) { return length; });
@@ -210,8 +213,7 @@ Tensors guess(const Wish& wish, int attempt, const SteeredInputs& start) {
     if (turn != 2 && !is_floating(spec.dtype)) continue;
     Edits edits;
     for (int64_t k = 0; k < inputs[i].size(); ++k)
-      edits.emplace_hint(edits.end(), k,
-                         turn == 2 ? target : number_at(inputs[i], k) * factors[turn - (turn > 0 ? 2 : 0)]);
+      edits.emplace_hint(edits.end(), k, turn == 2 ? wanted : number_at(inputs[i], k) * factors[turn]);
     inputs[i] = edited(inputs[i], allowed_edits(spec, inputs[i], std::move(edits)));
   }
   return inputs;

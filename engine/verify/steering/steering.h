@@ -20,12 +20,17 @@ struct SteeredInputs {
   int64_t& work;
 };
 
-/// The inputs, changed so that the wishes may come true on another run; nothing if no wish reached them.
-std::optional<Tensors> steer(const Tape& tape, std::span<const Wish> wishes, int attempt,
-                             const SteeredInputs& start);
+struct Steered {
+  /// Changed so that the wishes may come true on another run; nothing if no wish reached them.
+  std::optional<Tensors> inputs;
+  /// A value or size that was wanted of the earliest tensor to which the wishes were carried.
+  Number last_wanted = 0;
+};
+
+Steered steer(const Tape& tape, std::span<const Wish> wishes, int attempt, const SteeredInputs& start);
 
 /// For a wish that could not be carried back: inputs that are larger or smaller in all their values or sizes,
-/// or that hold the wished value themselves.
-Tensors guess(const Wish& wish, int attempt, const SteeredInputs& start);
+/// or that hold the wanted value themselves.
+Tensors guess(Number wanted, int attempt, const SteeredInputs& start);
 
 }  // namespace graft

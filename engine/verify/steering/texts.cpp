@@ -55,11 +55,12 @@ std::vector<std::string> variants_of_text(const std::string& text, const TapedSt
   for (int word = 0; word < many_words; ++word) long_text += text.substr(0, 32) + ' ';
   std::vector<std::string> variants{
       upper,      ' ' + text + ' ', text + "  " + text, text + ", " + text + '!',
-      text + "É", text + "é",       long_text,          ""};
+      "É" + text, text + "é",       long_text,          ""};
   std::vector<std::string> samples;
   for (const std::string& pattern : own_texts(step)) add_matches(pattern, samples);
   for (const std::string& sample : samples)
-    variants.insert(variants.end(), {sample, text + sample, sample + text, text + sample + text + sample});
+    variants.insert(variants.end(),
+                    {sample, text + sample, sample + text, sample + ' ' + text + ' ' + sample});
   for (const char mark : marks) variants.push_back(text + mark);
   return variants;
 }

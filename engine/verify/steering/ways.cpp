@@ -135,10 +135,17 @@ Ways ways_of_cast(const TapedStep& step, Others /*others*/) {
   const DType to = step.outputs[0].dtype();
   if (from == DType::boolean || !holds_numbers(from) || !holds_numbers(to)) return {};
   if (to == DType::boolean) return {at(0, Number{0}), other_than(at(0, Number{0}))};
-  // Sizes are far from any limit, and a float beyond an integer type has no defined result.
-  if (!is_integer(from) || step.dependence != Dependence::values) return {};
   const Range kept = exact_integers(to);
+  if (is_floating(from)) {
+    // Beyond an integer type, a float has no defined result.
+    if (!is_floating(to) || exact_integers(from).high <= kept.high) return {};
+    return {only_tried({.group = "beyond", .range = {kept.high, 4 * kept.high + 2}})};
+  }
+  // No size comes near the limit of an int32, or of a float32.
+  if (step.dependence != Dependence::values && kept.high > UINT16_MAX) return {};
   Ways ways;
+  if (const Number period = kept.high - kept.low + 1; is_integer(to) && range_of_type(from).high > period)
+    ways.push_back(only_tried({.group = "wrapped around", .range = {period + 1, period + 5}}));
   if (range_of_type(from).high > kept.high)
     ways.push_back({.group = "beyond", .detail = as_text(kept.high), .range = above(kept.high)});
   if (range_of_type(from).low < kept.low) {
