@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time graft and TensorFlow's own tools side by side, and print a Markdown table.
 
-Usage: compare.py BUILD_DIR MODELS [freeze|large|scaling|rules|inference|inspect ...]
+Usage: compare.py BUILD_DIR MODELS [freeze|large|scaling|rules|inference|detector|inspect ...]
 
 graft's time is its whole process, the median of five runs. The peer's is one run, without starting Python and
 importing TensorFlow. Exits 1 if a goal is missed.
@@ -22,6 +22,8 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 REFERENCE = HERE.parent / "scripts" / "reference"
 MODEL_NAMES = ("deepfm", "resnet50", "mobilenet_v2", "transformer")
+TENSORFLOW_TIMER = (sys.executable, HERE / "tensorflow_inference.py")
+PATIENCE = 300  # Seconds for one verified rewrite.
 Word = str | Path | int
 
 
@@ -166,12 +168,42 @@ class Bench:
             "500 more rules that do not match", "", times, f"{ratio:.2f}× the time", "1.5×", ratio <= 1.5
         )
 
+    def one_inference(self, name: str, *timer: Word) -> float:
+        return float(output_of(*timer, self.models / name / "model", self.models / name / "feeds.npz"))
+
     def inference(self) -> Iterator[Row]:
-        arguments = (self.models / "resnet50" / "model", self.models / "resnet50" / "feeds.npz")
-        peer = float(output_of(sys.executable, HERE / "tensorflow_inference.py", *arguments))
-        ours = float(output_of(self.build / "time_inference", *arguments))
+        peer = self.one_inference("resnet50", *TENSORFLOW_TIMER)
+        ours = self.one_inference("resnet50", self.build / "time_inference")
         slower = f"{ours / peer:.1f}× the time"
         yield Row("One resnet50 inference", f"{peer:.3f} s", f"{ours:.3f} s", slower, "4×", ours <= 4 * peer)
+
+    def verified_rewrite(self, model: Path, *flags: Word) -> tuple[float, str]:
+        """The seconds and the verdict of one run."""
+        command = [self.build / "graft", "rewrite", model, "-o", self.scratch / "out.pb", "--json", *flags]
+        start = time.perf_counter()
+        try:
+            done = subprocess.run(list(map(str, command)), capture_output=True, timeout=PATIENCE, check=False)
+        except subprocess.TimeoutExpired:
+            return PATIENCE, "stopped"
+        return time.perf_counter() - start, json.loads(done.stdout)["verification"]["status"]
+
+    def detector(self) -> Iterator[Row]:
+        folder = self.models / "two_stage_detector"
+        if not (folder / "expected.npz").exists():
+            output_of(sys.executable, REFERENCE / "make_detector.py", folder)
+        peer = self.one_inference(folder.name, *TENSORFLOW_TIMER)
+        for pack in ("default", "inference"):
+            plain = self.rewrite(folder / "model", "--rules", pack, "--verify", "off").seconds
+            seconds, verdict = self.verified_rewrite(folder / "model", "--rules", pack)
+            added = seconds - plain
+            yield Row(
+                f"Verifying a two-stage detector, `{pack}` (peer: one inference)",
+                f"{peer:.3g} s",
+                f"{added:.3g} s",
+                f"{added / peer:.1f} inferences, {verdict}",
+                "20, equivalent",
+                added <= 20 * peer and verdict == "equivalent",
+            )
 
     def inspect(self) -> Iterator[Row]:
         model = self.models / "resnet50" / "model"
@@ -189,7 +221,7 @@ def main(build: str, models: str, *chosen: str) -> int:
     print("| Work | Peer | graft | Result | Goal |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(build), Path(models), Path(scratch))
-        for name in chosen or ("freeze", "large", "scaling", "rules", "inference", "inspect"):
+        for name in chosen or ("freeze", "large", "scaling", "rules", "inference", "detector", "inspect"):
             measure: Callable[[], Iterator[Row]] = getattr(bench, name)
             for row in measure():
                 goal = row.goal if row.holds else f"{row.goal}: **missed**"
