@@ -11,7 +11,7 @@
 #include "engine/rule_tests/pattern_walk.h"
 #include "engine/rule_tests/variation.h"
 #include "engine/verify/blame.h"
-#include "engine/verify/resizing.h"
+#include "engine/verify/inputs/resizing.h"
 
 namespace graft {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "engine/rule_tests/guessing.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/inputs/resizing.h"
 #include "engine/verify/inputs/sampling.h"
-#include "engine/verify/resizing.h"
 
 namespace graft {
 namespace {

@@ -11,7 +11,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/tensor/convert.h"
-#include "engine/verify/resizing.h"
+#include "engine/verify/inputs/resizing.h"
 
 namespace graft {
 namespace {

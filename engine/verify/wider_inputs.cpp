@@ -9,7 +9,7 @@
 #include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/tensor/convert.h"
-#include "engine/verify/resizing.h"
+#include "engine/verify/inputs/resizing.h"
 #include "engine/verify/trials/model_trials.h"
 
 namespace graft {

@@ -156,11 +156,11 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   const Base* base = bases_.choose(site, attempt, random_);
   if (base == nullptr) return std::nullopt;
   const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
-  const SteeredInputs start{specs_[base->run.entry], base->run.inputs, random_, work_};
-  auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, attempt, start);
+  const SteeredInputs start{specs_[base->run.entry], base->run.inputs, attempt, random_, work_};
+  auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
   const bool is_sought = lead.state == Lead::State::unseen && lead.way.is_required && !wishes.empty();
   if (is_sought && attempt > 0 && (!inputs || attempt >= guesses_from)) {
-    inputs = guess(last_wanted, attempt - 1, start);
+    inputs = guess(last_wanted, start);
   } else if (inputs && aims.size() == 1) {
     sole_aim_ = aims[0];
   }

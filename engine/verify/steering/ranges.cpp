@@ -169,13 +169,15 @@ bool Ranges::rules_out(const Way& way, const TapedStep& step) {
     return scope.graph.input(step.id, step.node->op->flow == Flow::switch_ ? 1 : slot);
   };
   const Port tested = way.slot == Way::result ? Port{step.id} : input(way.slot);
+  const Node& source = scope.graph.node(forwarded_source(scope.graph, tested).node);
   if (way.kind == Way::Kind::size) {
+    // The length of a shape is a rank, which is the same on every run of a model that works.
+    if (source.op->name.starts_with("Shape")) return true;
     const int64_t size = scope.shapes->shape(tested).dim(*way.place);
     return size != unknown_dim && !way.range.contains(static_cast<Number>(size));
   }
   if (way.kind == Way::Kind::edit) {
     // Stripping a text, or changing its case, a second time changes nothing.
-    const Node& source = scope.graph.node(forwarded_source(scope.graph, tested).node);
     return step.inputs.size() == 1 && source.find_attr("pattern") == nullptr &&
            same_operation(source, *step.node, Likeness::value);
   }

@@ -8,6 +8,7 @@
 #include "engine/interpreter/work.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/inputs/resizing.h"
 #include "engine/verify/steering/inversion.h"
 
 namespace graft {
@@ -35,7 +36,9 @@ bool resize_inputs(Tensors& inputs, const SteeredInputs& start, const Resize& re
       elements *= static_cast<double>(dims[axis]);
     }
     if (dims == inputs[i].dims() || elements > most_elements) continue;
-    inputs[i] = draw_input(start.specs[i], dims, Style::mixed, start.random);
+    // Values that are repeated are sure to be accepted, and new ones show more.
+    inputs[i] = start.attempt % 2 == 0 ? resized(inputs[i], dims)
+                                       : draw_input(start.specs[i], dims, Style::mixed, start.random);
     has_changed = true;
   }
   return has_changed;
@@ -81,7 +84,7 @@ struct Growth {
 
 /// The tape does not tell which input gave an inner tensor its size, so each attempt starts from another
 /// guess.
-bool grow(Tensors& inputs, const SteeredInputs& start, const Growth& growth, int attempt) {
+bool grow(Tensors& inputs, const SteeredInputs& start, const Growth& growth) {
   const auto [is_batch, from, to] = growth;
   const auto is_alike = [&](int axis) { return (axis == 0) == growth.is_batch; };
   const auto scaled = [&](int64_t size) {
@@ -94,7 +97,7 @@ bool grow(Tensors& inputs, const SteeredInputs& start, const Growth& growth, int
       [&](int axis, int64_t size) { return is_alike(axis) ? size + growth.to - growth.from : size; },
       [&](int axis, int64_t size) { return is_alike(axis) ? size : scaled(size); }};
   for (size_t k = 0; k <= guesses.size() && to != from && to <= largest_size; ++k) {
-    const size_t turn = (k + attempt) % (guesses.size() + 1);
+    const size_t turn = (k + start.attempt / 2) % (guesses.size() + 1);
     const bool tries_texts = turn == 1;
     if (tries_texts ? lengthen_texts(inputs, start, to)
                     : resize_inputs(inputs, start, guesses[turn - (turn > 0 ? 1 : 0)]))
@@ -117,8 +120,7 @@ Edits allowed_edits(const InputSpec& spec, const Tensor& input, Edits edits) {
 
 class Steering {
  public:
-  Steering(const Tape& tape, int attempt, const SteeredInputs& start)
-      : steps_(tape.steps()), attempt_(attempt), start_(start) {}
+  Steering(const Tape& tape, const SteeredInputs& start) : steps_(tape.steps()), start_(start) {}
 
   void add(const Wish& wish) {
     const TapedStep& step = steps_[wish.step];
@@ -149,8 +151,7 @@ class Steering {
       }
     }
     // New sizes mean new values, so they come only where no value would do, or on every other attempt.
-    if (growth_ && (!has_changed || attempt_ % 2 == 1))
-      has_changed |= grow(inputs, start_, *growth_, attempt_ / 2);
+    if (growth_ && (!has_changed || start_.attempt % 2 == 1)) has_changed |= grow(inputs, start_, *growth_);
     return {has_changed ? std::optional(std::move(inputs)) : std::nullopt, last_wanted_};
   }
 
@@ -172,13 +173,13 @@ class Steering {
       return;
     }
     // Each step chooses by itself, or some combinations of choices would never come.
-    const int variety = attempt_ == 0 ? 0 : static_cast<int>(start_.random.below(1 << 10));
+    const int variety = start_.attempt == 0 ? 0 : static_cast<int>(start_.random.below(1 << 10));
     for (const auto& [slot, edits] : invert(step, port, wanted, variety, start_.work))
       want(step.sources[slot], edits);
   }
 
   const std::vector<TapedStep>& steps_;
-  int attempt_;
+
   const SteeredInputs& start_;
   /// By step and output. The latest goes first, so that each step meets all wishes for it at once.
   std::map<std::pair<int64_t, size_t>, Edits> pending_;
@@ -188,16 +189,16 @@ class Steering {
 
 }  // namespace
 
-Steered steer(const Tape& tape, std::span<const Wish> wishes, int attempt, const SteeredInputs& start) {
-  Steering steering(tape, attempt, start);
+Steered steer(const Tape& tape, std::span<const Wish> wishes, const SteeredInputs& start) {
+  Steering steering(tape, start);
   for (const Wish& wish : wishes) steering.add(wish);
   return std::move(steering).run();
 }
 
-Tensors guess(Number wanted, int attempt, const SteeredInputs& start) {
+Tensors guess(Number wanted, const SteeredInputs& start) {
   // By turn: a factor for the floats, or else other lengths (1 and 4) or the wanted value (2).
   constexpr std::array factors{30.0, 1.0, 1.0, 0.0, 1.0, -1000.0, 1e6};
-  const size_t turn = attempt % factors.size();
+  const size_t turn = (start.attempt + factors.size() - 1) % factors.size();
   Tensors inputs = start.inputs;
   if (turn == 1 || turn == 4) {
     // A loop's counter is compared with a limit, and it is a length that lets it get there.

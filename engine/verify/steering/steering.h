@@ -15,6 +15,8 @@ namespace graft {
 struct SteeredInputs {
   std::span<const InputSpec> specs;
   const Tensors& inputs;
+  /// Each attempt makes other choices.
+  int attempt;
   Random& random;
   /// Grows by what steering costs.
   int64_t& work;
@@ -27,10 +29,10 @@ struct Steered {
   Number last_wanted = 0;
 };
 
-Steered steer(const Tape& tape, std::span<const Wish> wishes, int attempt, const SteeredInputs& start);
+Steered steer(const Tape& tape, std::span<const Wish> wishes, const SteeredInputs& start);
 
 /// For a wish that could not be carried back: inputs that are larger or smaller in all their values or sizes,
 /// or that hold the wanted value themselves.
-Tensors guess(Number wanted, int attempt, const SteeredInputs& start);
+Tensors guess(Number wanted, const SteeredInputs& start);
 
 }  // namespace graft

@@ -54,7 +54,11 @@ Number step_past(Number bound, bool is_whole, int attempt, Random& random) {
   constexpr std::array reaches{0.6L, 0.002L, 20.0L};
   const Number reach = reaches[attempt % reaches.size()];
   const Number scale = std::abs(bound) + (reach < 0.1 && bound != 0 ? 0 : 1);
-  if (!is_whole) return reach * scale * (1 + random.unit());
+  if (!is_whole) {
+    // The float may have been made from a count or from digits.
+    const Number step = reach * scale * (1 + random.unit());
+    return step > 4 && attempt % 2 == 0 ? std::round(step) : step;
+  }
   // Large numbers that lie close together show most plainly what a narrow type loses.
   const int64_t spread = std::abs(bound) > 1000 ? 60 : 2;
   return std::floor(reach * scale) + static_cast<Number>(1 + (reach < 0.1 ? 0 : random.below(spread)));

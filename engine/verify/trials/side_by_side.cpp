@@ -6,6 +6,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
+#include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/trials/orders.h"
@@ -33,6 +34,13 @@ bool is_saturated(const Tensor& tensor) {
   constexpr double margin = 1e-4;
   return std::ranges::none_of(to_doubles(tensor), [](double value) {
     return std::abs(value) > margin && std::abs(value) < 1 - margin;
+  });
+}
+
+bool is_constant(const ModelPair& pair, const Counterpart& output) {
+  return std::ranges::any_of(std::array{&Counterpart::reference, &Counterpart::result}, [&](auto side) {
+    const Graph& graph = pair.model(side).graph;
+    return graph.node(forwarded_source(graph, graph.tensor_named(output.*side)).node).is("Const");
   });
 }
 
@@ -192,7 +200,10 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
     OutputResult& result = results[i];
     if (result.comparison.difference)
       result.comparison.difference->output = pair_.entry_points[call.entry].outputs[i].label;
-    if (result.kind != ResultKind::agreed || !result.value.valid()) continue;
+    // No other input would fill an empty constant.
+    if (result.kind != ResultKind::agreed || !result.value.valid() ||
+        (result.value.size() == 0 && is_constant(pair_, pair_.entry_points[call.entry].outputs[i])))
+      continue;
     question_agreement(result, reference.log.before_saturation(result.value),
                        candidate.log.before_saturation(candidate.outputs[i].value), tolerance_);
   }

@@ -1,4 +1,4 @@
-#include "engine/verify/resizing.h"
+#include "engine/verify/inputs/resizing.h"
 
 #include <algorithm>
 #include <set>
