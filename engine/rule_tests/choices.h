@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string_view>
 
 #include "engine/base/hash.h"
@@ -44,13 +45,17 @@ class Choices {
     return false;
   }
 
-  /// With one or two of the decisions that were asked for drawn anew.
-  Choices neighbour(Random& random) const {
+  /// With one or two of the decisions that were asked for drawn anew; often those in `suspects`.
+  Choices neighbour(std::span<const Key> suspects, Random& random) const {
     Choices next(seed_, is_plain_);
     next.redrawn_ = redrawn_;
     next.successes_ = successes_;
-    for (int64_t count = random.between(1, 2); count > 0; --count)
-      next.redrawn_[*std::next(asked_.begin(), random.below(std::ssize(asked_)))] = random.bits();
+    for (int64_t count = random.between(1, 2); count > 0; --count) {
+      const Key key = !suspects.empty() && random.one_in(2)
+                          ? random.pick(suspects)
+                          : *std::next(asked_.begin(), random.below(std::ssize(asked_)));
+      next.redrawn_[key] = random.bits();
+    }
     return next;
   }
 

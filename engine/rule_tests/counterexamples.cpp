@@ -29,7 +29,7 @@ class Search {
       : rule_(rule),
         options_(options),
         random_(hash_bytes(rule.rewriter->id, options.seed)),
-        checker_(no_functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
+        checker_(functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
   SearchResult run(std::span<const SearchStart> examples) && {
     if (!vary(examples)) walk_patterns(examples.empty());
@@ -54,23 +54,24 @@ class Search {
     return false;
   }
 
-  /// Without tests, these graphs are all there is, so they get more time, and some are varied as tests are.
+  /// Without tests, these graphs are all there is, so there are more of them, and some are varied as tests
+  /// are.
   void walk_patterns(bool is_untested) {
-    constexpr int64_t most_varied = 2;
-    const int64_t graphs = std::max<int64_t>(int64_t{options_.combinations} * (is_untested ? 8 : 1) / 2,
-                                             std::ssize(rule_.alternatives));
-    const int64_t most_work = graphs * (is_untested ? 150 : 50);
+    const int64_t wanted = is_untested ? int64_t{options_.combinations} * 4 : options_.combinations / 2;
+    const int64_t graphs = std::max(wanted, std::ssize(rule_.alternatives));
+    const int64_t work_per_graph = is_untested ? 150 : 50;
+    const int64_t most_varied = is_untested ? 2 : 0;
     use_rule(rule_);
     PatternWalk walk(rule_, random_.bits());
     std::vector<SearchStart> starts;
-    for (int64_t i = 0; i < graphs; ++i) {
-      std::optional<Model> model = walk.next(most_work);
-      if (!model) break;
+    // The first graph is the hardest to find.
+    std::optional<Model> model = walk.next(graphs * work_per_graph * (is_untested ? 4 : 1));
+    const int64_t most_work = walk.work() + graphs * work_per_graph;
+    for (int64_t i = 0; model && i < graphs; ++i, model = walk.next(most_work)) {
       const int64_t checked_before = result_.graphs_checked;
       if (attempt(*model, {})) return;
-      const bool is_due = i >= graphs * std::ssize(starts) / most_varied;
-      if (is_untested && is_due && result_.graphs_checked > checked_before)
-        starts.push_back({std::move(*model), &rule_});
+      const bool is_due = std::ssize(starts) * graphs < (i + 1) * most_varied;
+      if (is_due && result_.graphs_checked > checked_before) starts.push_back({std::move(*model), &rule_});
     }
     vary(starts);
   }
@@ -163,6 +164,7 @@ class Search {
     try {
       Model model = varied(start, changes);
       validate(model);
+      functions_ = model.functions;
       apply_until_stable(model, rules_, journal, {.firing_limit = most_firings});
     } catch (const Error&) {
       return std::nullopt;
@@ -182,7 +184,8 @@ class Search {
   Random random_;
   const Rule* rule_in_use_ = nullptr;
   RuleSet rules_;
-  FunctionLibrary no_functions_;
+  /// Those of the graph that is being checked.
+  FunctionLibrary functions_;
   FiringChecker checker_;
   SearchResult result_;
 };

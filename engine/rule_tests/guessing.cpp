@@ -12,28 +12,28 @@
 namespace graft {
 namespace {
 
-void collect_literals(const Term& term, RuleLiterals& literals) {
+void collect_literals(const Term& term, RuleHints& hints) {
   if (const auto* integer = std::get_if<int64_t>(&term.literal))
-    literals.numbers.push_back(static_cast<double>(*integer));
-  if (const auto* real = std::get_if<double>(&term.literal)) literals.numbers.push_back(*real);
-  if (const auto* text = std::get_if<std::string>(&term.literal)) literals.texts.push_back(*text);
-  for (const Term& operand : term.operands) collect_literals(operand, literals);
-  for (const Term& keyword : term.keywords) collect_literals(keyword, literals);
+    hints.numbers.push_back(static_cast<double>(*integer));
+  if (const auto* real = std::get_if<double>(&term.literal)) hints.numbers.push_back(*real);
+  if (const auto* text = std::get_if<std::string>(&term.literal)) hints.texts.push_back(*text);
+  for (const Term& operand : term.operands) collect_literals(operand, hints);
+  for (const Term& keyword : term.keywords) collect_literals(keyword, hints);
 }
 
 /// A number of the rule or one next to it, if there is one in [least, most]; else `other`.
-int64_t mentioned_integer(const RuleLiterals& literals, int64_t least, int64_t most, int64_t other,
+int64_t mentioned_integer(const RuleHints& hints, int64_t least, int64_t most, int64_t other,
                           Random& random) {
-  if (literals.numbers.empty()) return other;
-  const double number = random.pick(literals.numbers) + random.pick(std::array{0, 0, 1, -1});
+  if (hints.numbers.empty()) return other;
+  const double number = random.pick(hints.numbers) + random.pick(std::array{0, 0, 1, -1});
   const bool fits = number >= static_cast<double>(least) && number <= static_cast<double>(most);
   return fits ? static_cast<int64_t>(number) : other;
 }
 
-int64_t guess_size(const RuleLiterals& literals, Random& random) {
+int64_t guess_size(const RuleHints& hints, Random& random) {
   constexpr int64_t longest = 5000;
   const int64_t small = random.pick(std::array{1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6});
-  return random.one_in(8) ? mentioned_integer(literals, 1, longest, small, random) : small;
+  return random.one_in(8) ? mentioned_integer(hints, 1, longest, small, random) : small;
 }
 
 int64_t some_dim(const Dims& dims, Random& random) {
@@ -106,9 +106,9 @@ Dims guess_integers(const Dims& dims, const Surroundings& around, Random& random
   switch (count == 0 ? 0 : random.below(14)) {
     case 0: return fill(0, 1);
     case 1: return fill(1, 3);
-    case 2: return fill(-2, 3);
-    case 3: return Dims(count, mentioned_integer(around.literals, -64, 64, random.between(-1, 2), random));
-    case 4: return Dims(count, random.below(3));
+    case 2: return random.one_in(2) ? fill(-2, 3) : fill(-1, 1);
+    case 3: return Dims(count, mentioned_integer(around.hints, -64, 64, random.between(-1, 2), random));
+    case 4: return Dims(count, random.between(-1, 2));
     case 5: return fill(0, dim_at(0) - 1);
     case 6:
       fill(0, 2);
@@ -125,13 +125,13 @@ Dims guess_integers(const Dims& dims, const Surroundings& around, Random& random
   }
 }
 
-std::string guess_text(const RuleLiterals& literals, Random& random) {
-  if (!literals.texts.empty() && random.one_in(2)) return random.pick(literals.texts);
+std::string guess_text(const RuleHints& hints, Random& random) {
+  if (!hints.texts.empty() && random.one_in(2)) return random.pick(hints.texts);
   return random.pick(std::array{"", " ", "a", "b", ",", "1", "a b", "A", "."});
 }
 
-double guess_real(const RuleLiterals& literals, Random& random) {
-  if (!literals.numbers.empty() && random.one_in(3)) return random.pick(literals.numbers);
+double guess_real(const RuleHints& hints, Random& random) {
+  if (!hints.numbers.empty() && random.one_in(3)) return random.pick(hints.numbers);
   return random.pick(std::array{0.0, 1.0, -1.0, 2.0, 0.5, 0.25, 1.5, -0.5, 6.0, 0.001});
 }
 
@@ -147,14 +147,14 @@ AttrValue guess_item(const AttrDef& attr, const Surroundings& around, Random& ra
   if (!attr.allowed.empty()) return random.pick(attr.allowed);
   switch (attr.kind) {
     case Kind::boolean: return random.one_in(2);
-    case Kind::text: return guess_text(around.literals, random);
-    case Kind::real: return static_cast<float>(guess_real(around.literals, random));
+    case Kind::text: return guess_text(around.hints, random);
+    case Kind::real: return static_cast<float>(guess_real(around.hints, random));
     case Kind::dtype: return DType::float32;
     case Kind::shape: return Shape(around.main_dims());
     case Kind::integer: {
       const int64_t least = attr.is_list ? -1 : attr.minimum.value_or(-1);
       const int64_t small = least + random.below(5);
-      return random.one_in(4) ? mentioned_integer(around.literals, least, 64, small, random) : small;
+      return random.one_in(4) ? mentioned_integer(around.hints, least, 64, small, random) : small;
     }
     default: fail("attribute '{}' cannot be guessed", attr.name);
   }
@@ -162,16 +162,16 @@ AttrValue guess_item(const AttrDef& attr, const Surroundings& around, Random& ra
 
 }  // namespace
 
-RuleLiterals::RuleLiterals(const Rule& rule) {
+RuleHints::RuleHints(const Rule& rule) : is_exact(rule.rewriter->numerics == Numerics::exact) {
   for (const Term& condition : rule.conditions) collect_literals(condition, *this);
   for (const Statement& statement : rule.replacement) collect_literals(statement.value, *this);
   sort_and_deduplicate(numbers);
   sort_and_deduplicate(texts);
 }
 
-Dims guess_usual_dims(const RuleLiterals& literals, Random& random) {
+Dims guess_usual_dims(const RuleHints& hints, Random& random) {
   Dims dims(random.pick(std::array{0, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 5}));
-  for (int64_t& dim : dims) dim = guess_size(literals, random);
+  for (int64_t& dim : dims) dim = guess_size(hints, random);
   while (std::reduce(dims.begin(), dims.end(), 1.0, std::multiplies<double>()) > most_built_elements)
     *std::ranges::max_element(dims) = 2;
   // With equal sizes, a mistaken axis gives wrong values and not just a refusal.
@@ -181,7 +181,7 @@ Dims guess_usual_dims(const RuleLiterals& literals, Random& random) {
 
 Dims guess_data_dims(const Surroundings& around, Random& random) {
   if (around.operands.empty())
-    return random.one_in(5) ? guess_usual_dims(around.literals, random) : around.usual_dims;
+    return random.one_in(5) ? guess_usual_dims(around.hints, random) : around.usual_dims;
   Dims dims = around.main_dims();
   switch (random.below(12)) {
     case 0: return {};
@@ -193,13 +193,14 @@ Dims guess_data_dims(const Surroundings& around, Random& random) {
       dims.insert(dims.begin(), random.between(1, 2));
       return random.one_in(2) ? dims : with_some_ones(dims, random);
     case 6:
-      if (!dims.empty()) dims[random.below(std::ssize(dims))] = guess_size(around.literals, random);
+      if (!dims.empty()) dims[random.below(std::ssize(dims))] = guess_size(around.hints, random);
       return dims;
     case 7:
     case 8:
       // A filter or a matrix: small sizes, but for the one that is summed over.
-      if (dims.size() < 2) return guess_usual_dims(around.literals, random);
-      for (int64_t& dim : dims) dim = random.between(1, 3);
+      if (dims.size() < 2) return guess_usual_dims(around.hints, random);
+      if (random.one_in(2)) std::ranges::fill(dims, 1);
+      for (int64_t& dim : dims) dim = dim == 1 && !random.one_in(4) ? 1 : random.between(1, 3);
       dims[dims.size() - (random.one_in(4) ? 1 : 2)] = some_dim(around.main_dims(), random);
       return dims;
     default: return around.operands.back().dims();
@@ -211,7 +212,7 @@ Tensor guess_data(DType dtype, const Dims& dims, const Surroundings& around, boo
     Tensor texts = Tensor::uninitialized(dtype, dims);
     const bool are_numerals = random.one_in(3);
     for (std::string& text : texts.mutable_values<std::string>())
-      text = are_numerals ? std::to_string(random.below(4)) : guess_text(around.literals, random);
+      text = are_numerals ? std::to_string(random.below(4)) : guess_text(around.hints, random);
     return texts;
   }
   const std::array styles{Style::small_positive, Style::mixed,    Style::small_positive, Style::mixed,
@@ -220,9 +221,9 @@ Tensor guess_data(DType dtype, const Dims& dims, const Surroundings& around, boo
   if (drawn.size() == 0 || !random.one_in(is_plain ? 8 : 3)) return drawn;
   std::vector<double> values = to_doubles(drawn);
   if (is_plain || !is_floating(dtype) || !random.one_in(3)) {
-    std::ranges::fill(values, guess_real(around.literals, random));
+    std::ranges::fill(values, guess_real(around.hints, random));
   } else {
-    values[random.below(drawn.size())] = guess_extreme(dtype, random);
+    values[random.below(drawn.size())] = around.hints.is_exact ? guess_extreme(dtype, random) : 0;
   }
   return cast(Tensor::of(dims, values), dtype);
 }
@@ -248,12 +249,6 @@ Dims guess_index_dims(const Surroundings& around, Random& random) {
 }
 
 Tensor guess_indices(DType dtype, const Dims& dims, const Surroundings& around, Random& random) {
-  // One op often undoes or repeats what an earlier one did.
-  const auto is_alike = [&](const Tensor& other) {
-    return is_integer(other.dtype()) && other.dims() == dims;
-  };
-  const auto alike = std::ranges::find_if(around.earlier, is_alike);
-  if (alike != around.earlier.end() && random.one_in(3)) return cast(*alike, dtype);
   return cast(Tensor::of(dims, guess_integers(dims, around, random)), dtype);
 }
 
@@ -270,6 +265,21 @@ AttrValue guess_attr(const AttrDef& attr, const Surroundings& around, Random& ra
   if (attr.name == "explicit_paddings") return AttrValue::list_of(window_list(rank, 2, 0, random));
   if (!may_be_empty && rank > 2) return AttrValue::list_of(window_list(rank, 1, 1, random));
   return AttrValue::list_of(axes_of(rank, std::max(attr.minimum.value_or(0), random.between(1, 2)), random));
+}
+
+Function guess_function(std::string name, const std::vector<DType>& types, Random& random) {
+  Function function = Function::named(std::move(name));
+  Graph& body = function.body;
+  for (const DType type : types) {
+    Port value{function.add_argument(body.unique_name("x"), type)};
+    if (is_floating(type) || is_integer(type)) {
+      const Port term{
+          body.add(make_const(body.unique_name("c"), cast(Tensor::scalar(random.between(1, 99)), type)))};
+      value = {body.add(make_node(body.unique_name("y"), "AddV2", {{"T", type}}), {value, term})};
+    }
+    function.add_result(fmt::format("result_{}", function.results.size()), type, value);
+  }
+  return function;
 }
 
 bool is_without_effect(const AttrDef& attr) {

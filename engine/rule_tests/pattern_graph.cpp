@@ -5,6 +5,7 @@
 #include "engine/analysis/facts.h"
 #include "engine/analysis/tensorflow_kernels.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/calls.h"
 #include "engine/notation/literals.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rule_tests/pattern_outline.h"
@@ -49,6 +50,8 @@ FactsList infer_from_samples(const Node& node, const Tensors& samples, std::opti
 /// What the node gives. If it cannot be run by itself, ones in the shapes that are inferred or likely.
 Tensors sample_outputs(const Node& node, const Tensors& samples, const FactsList& inferred,
                        const Dims& likely) {
+  if (node.op->call != Op::Call::none)
+    return {samples.begin() + static_cast<ptrdiff_t>(first_argument(node)), samples.end()};
   if (find_kernel(*node.op) != nullptr && node.op->effect == Effect::none && node.op->flow == Flow::none)
     return evaluate(node, samples);
   Tensors outputs(*output_count(node));
@@ -64,8 +67,8 @@ Tensors sample_outputs(const Node& node, const Tensors& samples, const FactsList
 
 class PatternBuilder {
  public:
-  PatternBuilder(const Pattern& pattern, const RuleLiterals& literals, Choices& choices)
-      : pattern_(pattern), literals_(literals), choices_(choices) {}
+  PatternBuilder(const Pattern& pattern, const RuleHints& hints, Choices& choices)
+      : pattern_(pattern), hints_(hints), choices_(choices) {}
 
   PatternGraph build() && {
     try {
@@ -75,6 +78,8 @@ class PatternBuilder {
       return result_;
     }
     leaves_.resize(outline_.leaves.size());
+    for (size_t i = 0; i < leaves_.size(); ++i)
+      result_.decisions[outline_.leaves[i].pattern->slot] = {{"shape", i}, {"value", i}};
     for (size_t part = 0; part < outline_.parts.size(); ++part, ++result_.nodes_built) {
       if (!add_part(part)) return result_;
     }
@@ -126,11 +131,8 @@ class PatternBuilder {
 
   Draft begin_draft(size_t part, uint64_t attempt) {
     Random random = choices_.stream({"dims"}, attempt);
-    Draft draft{part,
-                attempt,
-                outline_.parts[part].node,
-                {literals_, guess_usual_dims(literals_, random)},
-                named_attrs_};
+    Draft draft{
+        part, attempt, outline_.parts[part].node, {hints_, guess_usual_dims(hints_, random)}, named_attrs_};
     // Nodes that start side by side mostly have to meet later.
     if (!earlier_.empty() && attempt < attempts_at_node / 2) draft.around.usual_dims = earlier_[0].dims();
     draft.around.earlier = earlier_;
@@ -146,6 +148,7 @@ class PatternBuilder {
   bool is_possible(Draft& draft) {
     ++result_.work;
     try {
+      if (first_argument(draft.node) > 0 && draft.operands[0].rank() > 0) return false;
       const FactsList inferred = infer_from_samples(draft.node, draft.operands);
       if (!inferred.empty() && !has_useful_size(inferred[0].shape) && !inferred[0].elements) return false;
       if (!std::ranges::all_of(draft.operands, &Tensor::valid)) return true;
@@ -186,6 +189,8 @@ class PatternBuilder {
       const bool is_usual =
           attr.name == "explicit_paddings" || !random.one_in(choices_.is_plain(key) ? 4 : 2);
       if (attr.default_value && is_usual && !is_needed) return *attr.default_value;
+      if (draft.node.op->call != Op::Call::none && !attr.default_value)
+        return guess_call_attr(draft.node, attr, random);
       if (attr.kind != AttrValue::Kind::tensor) return guess_attr(attr, draft.around, random);
       return guess_data(draft.node.attr("dtype").dtype(), draft.around.usual_dims, draft.around, false,
                         random);
@@ -194,6 +199,19 @@ class PatternBuilder {
         found == wanted.end() ? guess() : fitting_value(found->value, guess, draft, random);
     if (value != attr.default_value)
       draft.node.attrs.set(attr.name, coerce_attr(*draft.node.op, attr.name, value));
+  }
+
+  /// Functions have results of the types and shapes of their arguments.
+  AttrValue guess_call_attr(const Node& call, const AttrDef& attr, Random& random) {
+    const AttrValue& types = call.attr("Tin");
+    if (attr.kind != AttrValue::Kind::function) return types;
+    AttrValue::List functions(attr.is_list ? random.between(2, 3) : 1);
+    for (AttrValue& reference : functions) {
+      Function function = guess_function(fmt::format("f{}", model_.functions.size()), types.dtypes(), random);
+      reference = FunctionRef{function.name};
+      model_.functions.emplace(reference.function().name, std::move(function));
+    }
+    return attr.is_list ? functions : functions[0];
   }
 
   /// A value that the pattern's term matches.
@@ -214,10 +232,12 @@ class PatternBuilder {
     return items;
   }
 
-  /// Data comes first, since indices are guessed to suit it.
+  /// Data comes first, since indices are guessed to suit it. The first operand is not always the largest.
   bool guess_operands(Draft& draft) {
+    const size_t first = choices_.stream({"order", draft.part}, draft.attempt).one_in(3) ? 1 : 0;
     for (const bool are_indices : {false, true}) {
-      for (size_t slot = 0; slot < draft.operands.size(); ++slot) {
+      for (size_t i = 0; i < draft.operands.size(); ++i) {
+        const size_t slot = (first + i) % draft.operands.size();
         if (draft.operands[slot].valid()) continue;
         const size_t leaf = *operands_of(draft)[slot].leaf;
         if (outline_.leaves[leaf].is_index == are_indices && !guess_operand(draft, leaf)) return false;
@@ -246,6 +266,11 @@ class PatternBuilder {
     if (is_number && leaf.dtype == DType::string) return {};
     if (leaf.pattern->values.valid()) return cast(leaf.pattern->values, leaf.dtype);
     Random shapes = choices_.stream({"shape", index}, attempt);
+    if (leaf.is_index && !is_number && !around.earlier.empty() && shapes.one_in(4)) {
+      // One op often undoes or repeats what an earlier one did.
+      const Tensor earlier = shapes.pick(around.earlier);
+      if (is_integer(earlier.dtype())) return cast(earlier, leaf.dtype);
+    }
     Dims dims = leaf.is_index ? guess_index_dims(around, shapes) : guess_data_dims(around, shapes);
     if (is_number && shapes.one_in(2)) dims.clear();
     if (std::ranges::count(dims, 0) == 0 && !has_useful_size(dims)) return {};
@@ -297,7 +322,9 @@ class PatternBuilder {
     const bool is_plain = choices_.is_plain(key);
     const bool is_index = outline_.leaves[index].is_index;
     const bool is_mostly_fed = !is_structure && !(is_index && (sample.rank() == 0 || random.one_in(2)));
-    if (is_mostly_fed == (!is_plain && random.one_in(3))) return add_constant(sample);
+    // Rounding is judged by the size of ordinary results, of which a graph without inputs shows nothing.
+    const bool must_be_fed = is_mostly_fed && !hints_.is_exact && model_.boundary.inputs.empty();
+    if (is_mostly_fed == (!is_plain && random.one_in(3)) && !must_be_fed) return add_constant(sample);
     const bool is_vague = !is_plain && random.one_in(2);
     const auto add_input = [&](DType dtype, Dims dims) {
       for (int64_t& dim : dims) dim = is_vague && random.one_in(2) ? unknown_dim : dim;
@@ -341,7 +368,7 @@ class PatternBuilder {
   }
 
   const Pattern& pattern_;
-  const RuleLiterals& literals_;
+  const RuleHints& hints_;
   Choices& choices_;
   PatternOutline outline_;
   Model model_;
@@ -355,8 +382,8 @@ class PatternBuilder {
 
 }  // namespace
 
-PatternGraph graph_from_pattern(const Pattern& pattern, const RuleLiterals& literals, Choices& choices) {
-  return PatternBuilder(pattern, literals, choices).build();
+PatternGraph graph_from_pattern(const Pattern& pattern, const RuleHints& hints, Choices& choices) {
+  return PatternBuilder(pattern, hints, choices).build();
 }
 
 }  // namespace graft

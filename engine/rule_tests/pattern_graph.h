@@ -17,9 +17,11 @@ struct PatternGraph {
   int nodes_built = 0;
   /// How many guesses it took.
   int64_t work = 0;
+  /// By the rule's names: the decisions that they depend on most.
+  std::map<Slot, std::vector<Choices::Key>> decisions{};
 };
 
 /// A small graph of the pattern's form that runs. The rule's conditions are not looked at.
-PatternGraph graph_from_pattern(const Pattern& pattern, const RuleLiterals& literals, Choices& choices);
+PatternGraph graph_from_pattern(const Pattern& pattern, const RuleHints& hints, Choices& choices);
 
 }  // namespace graft

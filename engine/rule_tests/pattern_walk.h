@@ -20,19 +20,23 @@ class PatternWalk {
   int64_t work() const { return work_; }
 
  private:
-  /// How many of the conditions hold at the root; -1 if the pattern does not match.
-  int conditions_met(Model& model, NodeId root) const;
+  /// Those that do not hold at the root; nothing if the pattern does not match.
+  std::optional<std::vector<const Term*>> unmet_conditions(Model& model, NodeId root) const;
   void start_afresh();
 
   const Rule& rule_;
-  RuleLiterals literals_;
+  RuleHints hints_;
   /// With those that `and` joins taken apart, so that meeting one of them is progress.
   std::vector<const Term*> conditions_;
   Random random_;
   int64_t work_ = 0;
   size_t starts_ = 0;
   std::optional<Choices> choices_;
+  /// The decisions behind the conditions that do not hold.
+  std::vector<Choices::Key> suspects_;
   int score_ = 0;
+  /// The starts since a graph was last found. A hard rule needs longer walks.
+  int vain_starts_ = 0;
   /// Until the next fresh start.
   int patience_ = 0;
 };
