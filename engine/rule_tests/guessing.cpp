@@ -237,7 +237,7 @@ Dims guess_index_dims(const Surroundings& around, Random& random) {
     case 1:
     case 2: return {};
     case 3:
-    case 4: return {rank};
+    case 4: return {around.earlier.empty() || random.one_in(2) ? rank : around.earlier[0].rank()};
     case 5:
     case 6: return {few};
     case 7: return {rank, 2};

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/analysis/facts.h"
 #include "engine/analysis/tensorflow_kernels.h"
-#include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/notation/literals.h"
 #include "engine/notation/node_typing.h"
 #include "engine/rule_tests/pattern_outline.h"
+#include "engine/rule_tests/samples.h"
 #include "engine/tensor/convert.h"
 
 // Nodes are built in order, and each tensor has a sample value. A node's attributes and then its operands are
@@ -34,37 +33,6 @@ bool could_be_shape(const Tensor& sizes) {
   return count > 0 && count <= most_built_elements;
 }
 
-/// A tensor that is not valid stands for one of which nothing is known.
-FactsList infer_from_samples(const Node& node, const Tensors& samples, std::optional<size_t> hidden = {}) {
-  FactsList inputs(samples.size());
-  for (size_t slot = 0; slot < samples.size(); ++slot) {
-    inputs[slot] = {.dtype = input_dtype(node, static_cast<int>(slot)), .value = samples[slot]};
-    complete_facts(inputs[slot]);
-    if (slot == hidden) drop_value(inputs[slot]);
-  }
-  const Kernel* kernel = find_kernel(*node.op);
-  if (kernel == nullptr || !kernel->infer_shapes) return {};
-  return kernel->infer_shapes({node, mapped(inputs, [](const TensorFacts& input) { return &input; })});
-}
-
-/// What the node gives. If it cannot be run by itself, ones in the shapes that are inferred or likely.
-Tensors sample_outputs(const Node& node, const Tensors& samples, const FactsList& inferred,
-                       const Dims& likely) {
-  if (node.op->call != Op::Call::none)
-    return {samples.begin() + static_cast<ptrdiff_t>(first_argument(node)), samples.end()};
-  if (find_kernel(*node.op) != nullptr && node.op->effect == Effect::none && node.op->flow == Flow::none)
-    return evaluate(node, samples);
-  Tensors outputs(*output_count(node));
-  for (size_t port = 0; port < outputs.size(); ++port) {
-    const DType dtype = without_reference(output_dtype(node, static_cast<int>(port)));
-    const bool is_known = port < inferred.size() && inferred[port].shape.is_fully_known();
-    const Dims& dims = is_known ? inferred[port].shape.dims() : likely;
-    outputs[port] = dtype == DType::string ? Tensor::zeros(dtype, dims)
-                                           : cast(Tensor::of(dims, Dims(element_count(dims), 1)), dtype);
-  }
-  return outputs;
-}
-
 class PatternBuilder {
  public:
   PatternBuilder(const Pattern& pattern, const RuleHints& hints, Choices& choices)
@@ -78,8 +46,7 @@ class PatternBuilder {
       return result_;
     }
     leaves_.resize(outline_.leaves.size());
-    for (size_t i = 0; i < leaves_.size(); ++i)
-      result_.decisions[outline_.leaves[i].pattern->slot] = {{"shape", i}, {"value", i}};
+    note_decisions();
     for (size_t part = 0; part < outline_.parts.size(); ++part, ++result_.nodes_built) {
       if (!add_part(part)) return result_;
     }
@@ -111,6 +78,18 @@ class PatternBuilder {
   }
   const Built& source_of(const Operand& operand) const {
     return operand.leaf ? leaves_[*operand.leaf] : parts_[operand.part];
+  }
+
+  void note_decisions() {
+    for (size_t part = 0; part < outline_.parts.size(); ++part) {
+      for (const Operand& operand : outline_.parts[part].operands) {
+        if (!operand.leaf) continue;
+        for (const Slot slot : {outline_.leaves[*operand.leaf].pattern->slot, pattern_.nodes[part].slot}) {
+          for (const char* aspect : {"shape", "value"})
+            result_.decisions[slot].push_back({aspect, *operand.leaf});
+        }
+      }
+    }
   }
 
   bool add_part(size_t part) {
@@ -295,25 +274,14 @@ class PatternBuilder {
     parts_.push_back({model_.graph.add(std::move(draft.node), inputs), std::move(draft.outputs)});
   }
 
-  /// Whether the operand decides the shape of the result. Inputs that are generated for it would rarely fit.
-  static bool gives_shape(const Draft& draft, size_t slot) {
-    const auto shapes_without = [&](std::optional<size_t> hidden) {
-      return mapped(infer_from_samples(draft.node, draft.operands, hidden), &TensorFacts::shape);
-    };
-    try {
-      return shapes_without(slot) != shapes_without(std::nullopt);
-    } catch (const Error&) {
-      return true;
-    }
-  }
-
   void add_leaf(const Draft& draft, size_t slot) {
     const size_t index = *operands_of(draft)[slot].leaf;
     const PatternOutline::Leaf& leaf = outline_.leaves[index];
     const Tensor& sample = draft.operands[slot];
-    leaves_[index] = {
-        leaf.is_constant ? add_constant(sample) : add_any_tensor(index, sample, gives_shape(draft, slot)),
-        {sample}};
+    leaves_[index] = {leaf.is_constant
+                          ? add_constant(sample)
+                          : add_any_tensor(index, sample, gives_shape(draft.node, draft.operands, slot)),
+                      {sample}};
   }
 
   NodeId add_any_tensor(size_t index, const Tensor& sample, bool is_structure) {

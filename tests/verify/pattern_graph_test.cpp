@@ -9,10 +9,10 @@
 namespace graft {
 namespace {
 
-std::vector<RuleTestOutcome> untested_outcomes(const std::string& name) {
+std::vector<RuleTestOutcome> untested_outcomes(const std::string& name, const SearchOptions& options = {}) {
   const TestedPack pack =
       load_tested_pack(testing::source_path("tests/data/untested-rules/" + name + ".yaml"), {}, vocabulary());
-  return test_packs({&pack, 1}, {})[0].outcomes;
+  return test_packs({&pack, 1}, {.search = options})[0].outcomes;
 }
 
 bool fires_on_a_built_graph(const Rule& rule) {
@@ -41,7 +41,7 @@ TEST_CASE("wrong rules without tests are refuted on graphs built from their patt
 }
 
 TEST_CASE("the same rules with the missing condition fire, and are not refuted") {
-  for (const RuleTestOutcome& outcome : untested_outcomes("mended")) {
+  for (const RuleTestOutcome& outcome : untested_outcomes("mended", {.combinations = 20})) {
     INFO(outcome.rule, ": ", outcome.message, "\n", outcome.details);
     CHECK(outcome.status == RuleTestOutcome::Status::passed);
   }
