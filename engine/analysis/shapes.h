@@ -6,9 +6,10 @@
 #include "engine/interpreter/kernel.h"
 
 // Facts about a model: shapes and small values (this file), side effects (effects.h), the branches and
-// effects that a node waits for (prerequisites.h, nesting.h), where handles flow (handles.h), and a bare
-// graph's inputs and outputs (ends.h). Only `add_output_shapes` changes the model. Rewrites rely on these
-// facts, so in doubt the answer is "unknown", or the worst case.
+// effects that a node waits for (prerequisites.h, nesting.h), where handles flow (handles.h), which fed
+// shapes a model rejects (shape_check.h), and a bare graph's inputs and outputs (ends.h). Only
+// `add_output_shapes` changes the model. Rewrites rely on these facts, so in doubt the answer is "unknown",
+// or the worst case.
 
 namespace graft {
 

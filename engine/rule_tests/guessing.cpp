@@ -217,7 +217,7 @@ Tensor guess_data(DType dtype, const Dims& dims, const Surroundings& around, boo
   }
   const std::array styles{Style::small_positive, Style::mixed,    Style::small_positive, Style::mixed,
                           Style::ties,           Style::negative, Style::large,          Style::tiny};
-  const Tensor drawn = draw_tensor(dtype, dims, {}, styles[random.below(is_plain ? 2 : 8)], random);
+  Tensor drawn = draw_tensor(dtype, dims, {}, styles[random.below(is_plain ? 2 : 8)], random);
   if (drawn.size() == 0 || !random.one_in(is_plain ? 8 : 3)) return drawn;
   std::vector<double> values = to_doubles(drawn);
   if (is_plain || !is_floating(dtype) || !random.one_in(3)) {
