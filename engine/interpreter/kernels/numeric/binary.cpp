@@ -109,7 +109,11 @@ Tensors add_all(const KernelCall& call) {
 
 Facts common_shape(const ShapeCall& call) {
   Shape shape;
-  for (const TensorFacts* input : call.inputs) shape = shape.merge(input->shape).value_or(shape);
+  for (const TensorFacts* input : call.inputs) {
+    if (!shape.is_compatible_with(input->shape))
+      fail("shapes {} and {} differ", to_string(shape), to_string(input->shape));
+    shape = *shape.merge(input->shape);
+  }
   return shaped(shape);
 }
 
@@ -124,9 +128,12 @@ Tensors add_bias(const KernelCall& call) {
 }
 
 Facts biased_shape(const ShapeCall& call) {
-  if (call.shape(0).rank() < 2) return like_first_input(call);
+  if (!call.shape(0).has_rank()) return {};
+  if (call.shape(0).rank() < 2) fail("the value must have rank 2 or more");
   Dims dims = call.shape(0).dims();
   int64_t& channels = has_channels_first(call.node) ? dims[1] : dims.back();
+  if (!call.shape(1).is_compatible_with({channels}))
+    fail("a bias of shape {} does not fit {}", to_string(call.shape(1)), to_string(dims));
   channels = std::max(channels, dims_at_rank(call.shape(1), 1)[0]);
   return shaped(dims);
 }

@@ -59,6 +59,9 @@ Facts batch_matmul_shape(const ShapeCall& call) {
   if (!a.has_rank() || !b.has_rank()) return {};
   const Dims matrix{a.dim(call.attr("adj_x").boolean() ? -1 : -2),
                     b.dim(call.attr("adj_y").boolean() ? -2 : -1)};
+  const Shape columns{a.dim(call.attr("adj_x").boolean() ? -2 : -1)};
+  if (!columns.is_compatible_with({b.dim(call.attr("adj_y").boolean() ? -1 : -2)}))
+    fail("cannot multiply {} by {}", to_string(a), to_string(b));
   return shaped(joined(broadcast_dims(batch_of(a.dims()), batch_of(b.dims())), matrix));
 }
 

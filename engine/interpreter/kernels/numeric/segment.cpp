@@ -59,6 +59,8 @@ Tensors unsorted_segments(const KernelCall& call) {
 
 Facts unsorted_segments_shape(const ShapeCall& call) {
   if (!call.shape(0).has_rank() || !call.shape(1).has_rank()) return {};
+  if (!call.shape(1).is_compatible_with(slice(call.shape(0).dims(), 0, call.shape(1).rank())))
+    fail("segment_ids of shape {} do not fit {}", to_string(call.shape(1)), to_string(call.shape(0)));
   return shaped(segmented_dims(known_dim(call.input(2)), call.shape(0).dims(), call.shape(1).rank()));
 }
 
@@ -116,7 +118,11 @@ Tensors reduce_sorted_segments(const KernelCall& call, Reduction reduction, Divi
 }
 
 Facts sorted_segments_shape(const ShapeCall& call) {
-  if (call.shape(0).rank() < 1) return {};
+  if (!call.shape(0).has_rank()) return {};
+  const bool sparse = call.inputs.size() > 2;
+  const Shape rows = sparse ? dims_at_rank(call.shape(1), 1) : Dims{call.shape(0).dim(0)};
+  if (!rows.is_compatible_with(call.shape(sparse ? 2 : 1)))
+    fail("segment_ids must have shape {}", to_string(rows));
   return shaped(segmented_dims(call.inputs.size() > 3 ? known_dim(call.input(3)) : unknown_dim,
                                call.shape(0).dims(), 1));
 }
