@@ -43,6 +43,7 @@ class RewriteCheck {
   Verdict run() {
     check_firings();
     trials_.tolerance = chosen_tolerance(options_, model_tolerance());
+    trials_.insists = !unchecked_.empty();
     Verdict verdict = judge_models();
     verdict.basis.steered_runs += of_firings_.steered_runs;
     verdict.basis.decisions_seen += of_firings_.decisions_seen;

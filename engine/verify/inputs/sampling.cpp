@@ -7,6 +7,7 @@
 
 #include "engine/interpreter/kernels/structural/wav.h"
 #include "engine/tensor/convert.h"
+#include "engine/tensor/dispatch.h"
 
 namespace graft {
 namespace {
@@ -116,19 +117,27 @@ Tensor draw_integers(DType dtype, const Dims& dims, const Domain& domain, Style 
 
 Tensor draw_floats(DType dtype, const Dims& dims, Style style, double threshold, Random& random) {
   // A large tensor repeats a pool, in random order, which is far quicker than drawing from a distribution.
-  constexpr int64_t pool = 4096;
-  Tensor tensor = Tensor::uninitialized(DType::float64, dims);
-  const std::span<double> values = tensor.mutable_values<double>();
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    if (i >= pool) {
-      values[i] = values[random.bits() % pool];
-    } else if (i > 0 && style == Style::mixed && random.one_in(16)) {
-      values[i] = values[i - 1];
-    } else {
-      values[i] = draw_float(dtype, style, threshold, random);
-    }
+  constexpr int pool_bits = 10;
+  constexpr int64_t pool_size = 1 << pool_bits;
+  const int64_t count = element_count(dims);
+  std::vector<double> values(std::min(count, pool_size));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool repeats = i > 0 && style == Style::mixed && random.one_in(16);
+    values[i] = repeats ? values[i - 1] : draw_float(dtype, style, threshold, random);
   }
-  return cast(tensor, dtype);
+  const Tensor pool = cast(Tensor::of({std::ssize(values)}, values), dtype);
+  if (count <= pool_size) return pool.reshaped(dims);
+  Tensor tensor = Tensor::uninitialized(dtype, dims);
+  dispatch(Types<float, double, Float16, BFloat16>{}, dtype, [&]<typename T>() {
+    const T* drawn = pool.values<T>().data();
+    uint64_t bits = 0;
+    for (T& value : tensor.mutable_values<T>()) {
+      if (bits < pool_size) bits = random.bits() >> 4 | uint64_t{1} << 60;
+      value = drawn[bits % pool_size];
+      bits >>= pool_bits;
+    }
+  });
+  return tensor;
 }
 
 /// Many consumers take at most one value of a feature, or as many of each, so some styles give that.

@@ -29,6 +29,7 @@ class Doubt {
   }
 
   bool is_open() const { return differs_in_form_ || !open_.empty(); }
+  size_t open_elements() const { return open_.size(); }
   /// Whether more samples might close it.
   bool is_within_reach() const { return is_within_reach_; }
   double precision() const {
@@ -71,6 +72,7 @@ class Doubt {
     const double slight = std::max(5e-3, 16 * coarsest_precision);
     const double typical = typical_magnitude(expected_);
     double widest_gap = 0;
+    std::vector<Number> noises;
     std::erase_if(open_, [&](int64_t index) {
       const Number a = number_at(expected_, index);
       const Number nudged = number_at(moved, index);
@@ -87,11 +89,28 @@ class Doubt {
         return false;
       }
       if (!(gap <= slight * std::max<Number>(std::abs(a), typical))) instability = rounds_too_much;
+      if (std::isfinite(noise) && gap <= slight * typical) noises.push_back(noise);
       return true;
     });
+    excuse_stragglers(moved, noises, margin);
     if (!open_.empty())
       loudest_ = std::max(loudest_, compare_tensors(expected_, moved, {.atol = HUGE_VAL}).max_error);
     is_within_reach_ = widest_gap <= 64 * loudest_;
+  }
+
+  /// Among many elements, some always happen to be nudged too little. So that they need no runs of their own,
+  /// the typical noise of the others stands for theirs, unless theirs is too much less for that to be chance.
+  void excuse_stragglers(const Tensor& moved, std::vector<Number>& noises, double margin) {
+    constexpr size_t least_majority = 4;
+    constexpr double least_share = 1.0 / 512;
+    if (margin == 0 || open_.empty() || noises.size() < least_majority * open_.size()) return;
+    const auto middle = noises.begin() + std::ssize(noises) / 2;
+    std::ranges::nth_element(noises, middle);
+    std::erase_if(open_, [&](int64_t index) {
+      const Number a = number_at(expected_, index);
+      return std::abs(a - number_at(actual_, index)) <= margin * *middle &&
+             std::abs(a - number_at(moved, index)) >= least_share * *middle;
+    });
   }
 
   Tensor expected_;
@@ -123,6 +142,7 @@ class Inquiry {
     const std::vector<Fetched> actual = has_flipped ? repeat_with_same_selections() : candidate_.outputs;
     for (const size_t output : outputs_)
       doubts_.emplace_back(value_of(reference_.outputs[output]), value_of(actual[output]), tolerance_);
+    sample_tail();
     sample_noise();
     const bool scores_differ =
         std::ranges::any_of(scores_, [](const Score& score) { return score.doubt.is_open(); });
@@ -199,6 +219,31 @@ class Inquiry {
     return open;
   }
 
+  Nudger::Options nudges() const {
+    return {.units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
+            .precision_in_doubt = std::ranges::max(mapped(open_doubts(), &Doubt::precision)),
+            .other_run = candidate_.log,
+            .cache = *reference_.cache};
+  }
+
+  /// Most doubts are of elements that cancel in the last few ops. The terms there may be off by as many units
+  /// as an output, and nudging only those costs little.
+  void sample_tail() {
+    constexpr uint64_t most_samples = 3;
+    if (tolerance_.units == 0 || reference_.log.steps_before_tail() == 0) return;
+    size_t earlier = SIZE_MAX;
+    for (uint64_t sample = 0; sample < most_samples; ++sample) {
+      size_t open = 0;
+      for (const Doubt* doubt : open_doubts()) open += doubt->open_elements();
+      if (open == 0 || open > std::exchange(earlier, open) / 2) return;
+      Nudger::Options options = nudges();
+      options.seed = ~sample;
+      options.units = std::max(tolerance_.units / 4, 1.0);
+      options.spared_steps = reference_.log.steps_before_tail();
+      hear_one_run(options);
+    }
+  }
+
   void sample_noise() {
     constexpr int least_samples = 2;
     constexpr int most_samples = 24;
@@ -209,16 +254,18 @@ class Inquiry {
       if (open.empty() ||
           (sample >= least_samples && !may_tip && std::ranges::none_of(open, &Doubt::is_within_reach)))
         return;
-      Nudger nudger({.sample = sample,
-                     .units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
-                     .saturates = tolerance_.rounds,
-                     .precision_in_doubt = std::ranges::max(mapped(open, &Doubt::precision)),
-                     .other_run = candidate_.log});
-      hear_one_run(nudger);
+      Nudger::Options options = nudges();
+      // Of two runs that are nudged in opposite directions, one tips it.
+      options.seed = 1 + (may_tip ? sample / 2 : sample);
+      options.direction = sample % 2 == 0 ? 1 : -1;
+      options.saturates = tolerance_.rounds && sample > 0;
+      if (!hear_one_run(options)) return;
     }
   }
 
-  void hear_one_run(Nudger& nudger) {
+  /// Gives whether anything was nudged.
+  bool hear_one_run(const Nudger::Options& options) {
+    Nudger nudger(options);
     std::unordered_map<const Node*, std::vector<size_t>> still_to_come;
     for (size_t place = selections_.size(); place-- > 0;)
       still_to_come[selections_[place].node].push_back(place);
@@ -245,6 +292,7 @@ class Inquiry {
       if (!operands[score.selection].empty())
         score.doubt.hear(operands[score.selection][score.slot], nudger.coarsest_precision());
     }
+    return nudger.coarsest_precision() > 0;
   }
 
   std::span<const size_t> outputs_;

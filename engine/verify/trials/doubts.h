@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/verify/trials/result_cache.h"
 #include "engine/verify/trials/run_log.h"
 #include "engine/verify/trials/runner.h"
 
@@ -12,6 +13,8 @@ namespace graft {
 struct SideRun {
   std::vector<Fetched> outputs;
   RunLog log{};
+  /// Of the reference's results.
+  const ResultCache* cache = nullptr;
   /// Makes the run again with another way to evaluate its nodes, and one for the earlier calls that gave the
   /// model its state.
   std::function<std::vector<Fetched>(const Runner::Evaluate&, const Runner::Evaluate& earlier_calls)>

@@ -24,6 +24,7 @@ struct ModelTrialOptions {
   Effort& effort;
   /// See TrialOptions.
   bool steers = false;
+  bool insists = true;
   DecisionFilter counts{};
   /// The same pair with the reference frozen, whose structure is quicker to compare.
   const ModelPair* frozen = nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "engine/interpreter/kernel.h"
 #include "engine/ops/traits.h"
@@ -13,17 +14,24 @@
 namespace graft {
 namespace {
 
-constexpr size_t pool_size = 8191;
+constexpr int64_t pool_size = 4096;
+constexpr int64_t block_size = 256;
 
 /// In [-1, 1]. Reading them from a random place is far quicker than drawing one for each element.
-const std::array<float, 2 * pool_size>& nudge_pool() {
+const std::array<float, pool_size>& nudge_pool() {
   static const auto pool = [] {
-    std::array<float, 2 * pool_size> numbers{};
+    std::array<float, pool_size> numbers{};
     Random random(0);
     for (float& number : numbers) number = static_cast<float>(2 * random.unit() - 1);
     return numbers;
   }();
   return pool;
+}
+
+/// A fixed length lets the compiler use vector instructions.
+template <typename T, int64_t length>
+void nudge_block(const T* __restrict from, const float* __restrict nudges, T reach, T* __restrict to) {
+  for (int64_t i = 0; i < length; ++i) to[i] = from[i] * (1 + reach * nudges[i]);
 }
 
 template <typename T>
@@ -32,12 +40,41 @@ Tensor nudged_as(const Tensor& tensor, T reach, Random& random) {
   Tensor result = Tensor::uninitialized(dtype_of<T>, tensor.dims());
   const T* from = source.values<T>().data();
   T* to = result.mutable_values<T>().data();
-  for (int64_t start = 0; start < tensor.size(); start += pool_size) {
-    const float* nudges = nudge_pool().data() + random.below(pool_size);
-    const int64_t count = std::min<int64_t>(pool_size, tensor.size() - start);
-    for (int64_t i = 0; i < count; ++i) to[start + i] = from[start + i] * (1 + reach * nudges[i]);
-  }
+  const auto nudges = [&] { return nudge_pool().data() + random.below(pool_size - block_size); };
+  int64_t at = 0;
+  for (; at + block_size <= tensor.size(); at += block_size)
+    nudge_block<T, block_size>(from + at, nudges(), reach, to + at);
+  for (const float* rest = nudges(); at < tensor.size(); ++at)
+    nudge_block<T, 1>(from + at, rest++, reach, to + at);
   return cast(result, tensor.dtype());
+}
+
+/// Nudges each element of a product by the size of its terms, without computing it again. That size is about
+/// its row's times its column's.
+Tensor nudged_by_terms(const Tensor& product, float reach, Random& random) {
+  const std::span<const float> values = product.values<float>();
+  if (values.empty()) return product;
+  const auto width = static_cast<size_t>(product.dim(-1));
+  std::vector<float> rows(values.size() / width);
+  std::vector<float> columns(width);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t column = 0; column < width; ++column)
+      columns[column] += std::abs(values[row * width + column]);
+    rows[row] = std::transform_reduce(&values[row * width], &values[row * width] + width, 0.0F, std::plus(),
+                                      [](float x) { return std::abs(x); });
+  }
+  const float total = std::reduce(rows.begin(), rows.end());
+  if (!std::isnormal(total)) return product;
+  Tensor result = Tensor::uninitialized(DType::float32, product.dims());
+  float* to = result.mutable_values<float>().data();
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const float share = reach * rows[row] / total;
+    const size_t start = random.below(pool_size);
+    const float* nudges = nudge_pool().data();
+    for (size_t column = 0; column < width; ++column)
+      *to++ = values[row * width + column] + share * columns[column] * nudges[(start + column) % pool_size];
+  }
+  return result;
 }
 
 /// Arithmetic on numbers as short as 1.5 is exact in every implementation, and ties among them are real.
@@ -95,8 +132,7 @@ Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
   const double precision = std::max(precision_of(tensor.dtype()), least_precision);
   if (precision_of(tensor.dtype()) == 0) return tensor;
   coarsest_precision_ = std::max(coarsest_precision_, precision);
-  const double reach =
-      precision * (precision > 1e-4 ? 1 : options_.units) * (options_.sample % 2 == 0 ? 1 : -1);
+  const double reach = precision * (precision > 1e-4 ? 1 : options_.units) * options_.direction;
   const Tensor real = as_real(tensor);
   const Tensor moved = real.dtype() == DType::float64
                            ? nudged_as<double>(real, reach, random_)
@@ -106,10 +142,20 @@ Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
 }
 
 Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
+  if (!rounds(node)) return graft::evaluate(node, inputs);
+  const bool is_spared = steps_++ < options_.spared_steps;
+  const bool is_product = node.op->has(Trait::convolves) || node.op->has(Trait::multiplies_matrices);
+  if (is_spared && !(is_product && steps_ == options_.spared_steps))
+    return options_.cache.reuse_or_evaluate(node, inputs);
   const double precision = std::max(precision_of(inputs[0].dtype()), precision_of(output_dtype(node, 0)));
-  const bool rounds = node.op->rounding != Rounding::exact && precision_of(output_dtype(node, 0)) > 0;
-  if (!rounds || (precision > options_.precision_in_doubt && options_.other_run.rounded_alike(node, inputs)))
+  if (precision > options_.precision_in_doubt && options_.other_run.rounded_alike(node, inputs))
     return graft::evaluate(node, inputs);
+  if (is_spared) {
+    const Tensor product = options_.cache.reuse_or_evaluate(node, inputs)[0];
+    return {product.dtype() == DType::float32
+                ? nudged_by_terms(product, static_cast<float>(precision * options_.units), random_)
+                : product};
+  }
   // An attribute such as epsilon has only the digits of a float32, whatever the op's type.
   const bool has_real_attr = std::ranges::count(node.op->attrs, AttrValue::Kind::real, &AttrDef::kind) > 0;
   const double least_precision = has_real_attr ? precision_of(DType::float32) : 0;
@@ -119,9 +165,9 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
   const bool is_inexact = has_long_digits(inputs);
   Tensors operands(inputs.begin(), inputs.end());
   for (size_t slot = 0; slot < operands.size() && is_inexact; ++slot) {
-    const bool is_spared =
+    const bool is_weight =
         slot > 0 && node.op->rounding == Rounding::summation && inputs[slot].size() > most_nudged_weights;
-    if (!is_spared && !gives_structure(node, slot)) operands[slot] = nudged(inputs[slot], least_precision);
+    if (!is_weight && !gives_structure(node, slot)) operands[slot] = nudged(inputs[slot], least_precision);
   }
   Tensors outputs = graft::evaluate(node, operands);
   if (options_.saturates && is_floating(outputs[0].dtype()))

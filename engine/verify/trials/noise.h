@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/random.h"
+#include "engine/verify/trials/result_cache.h"
 #include "engine/verify/trials/run_log.h"
 
 namespace graft {
@@ -10,8 +11,9 @@ namespace graft {
 class Nudger {
  public:
   struct Options {
-    /// Each odd sample nudges the other way than the one before it, so that one of them tips a near tie.
-    int sample = 0;
+    uint64_t seed = 0;
+    /// With -1, each nudge goes the other way.
+    int direction = 1;
     /// The largest nudge, in units of the type's precision. The 16-bit types get one unit.
     double units = 1;
     /// Whether a result that overflows or underflows is kept within range, to show what depends on it.
@@ -20,9 +22,12 @@ class Nudger {
     /// is no reason for them to differ.
     double precision_in_doubt = 0;
     const RunLog& other_run;
+    /// So many steps that round are not nudged at first, and come from the cache if they can.
+    size_t spared_steps = 0;
+    const ResultCache& cache;
   };
 
-  explicit Nudger(const Options& options) : options_(options), random_(options.sample / 2) {}
+  explicit Nudger(const Options& options) : options_(options), random_(options.seed) {}
 
   Tensors evaluate(const Node& node, std::span<const Tensor> inputs);
   /// Of the least precise type that was nudged.
@@ -33,6 +38,7 @@ class Nudger {
 
   Options options_;
   Random random_;
+  size_t steps_ = 0;
   double coarsest_precision_ = 0;
 };
 

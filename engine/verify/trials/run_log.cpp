@@ -4,6 +4,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/graph/numbering.h"
+#include "engine/interpreter/work.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/trials/result_cache.h"
 
@@ -17,6 +18,10 @@ uint64_t hash_of_form(const Node& node, std::span<const Tensor> inputs) {
 }
 
 }  // namespace
+
+bool rounds(const Node& node) {
+  return node.op->rounding != Rounding::exact && precision_of(output_dtype(node, 0)) > 0;
+}
 
 bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs) {
   const auto is_float = [](const Tensor& tensor) { return is_floating(tensor.dtype()); };
@@ -33,7 +38,10 @@ void RunLog::note(const Node& node, std::span<const Tensor> inputs, const Tensor
   constexpr size_t most_saturations = 256;
   if (is_selection(node, inputs, outputs))
     selections_.push_back({&node, {inputs.begin(), inputs.end()}, outputs});
-  if (node.op->rounding != Rounding::exact) rounded_.insert(sampled_key(node, inputs));
+  if (rounds(node)) {
+    rounded_.insert(sampled_key(node, inputs));
+    work_before_.push_back(std::exchange(work_, work_ + work_of(node, inputs, outputs)));
+  }
   if (!node.op->has(Trait::saturates)) return;
   if (saturations_.size() == 2 * most_saturations)
     saturations_.erase(saturations_.begin(), saturations_.begin() + most_saturations);
@@ -42,6 +50,13 @@ void RunLog::note(const Node& node, std::span<const Tensor> inputs, const Tensor
 
 bool RunLog::rounded_alike(const Node& node, std::span<const Tensor> inputs) const {
   return rounded_.contains(sampled_key(node, inputs));
+}
+
+size_t RunLog::steps_before_tail() const {
+  constexpr int64_t cheap = 100'000;
+  if (work_ < cheap) return 0;
+  return std::lower_bound(work_before_.begin(), work_before_.end() - 1, work_ - work_ / 10) -
+         work_before_.begin();
 }
 
 Tensor RunLog::before_saturation(const Tensor& result) const {

@@ -17,6 +17,8 @@ struct Selection {
   Tensors outputs;
 };
 
+/// Whether the node gives floats that another implementation might round otherwise.
+bool rounds(const Node& node);
 bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs);
 
 /// What judging a run's outputs needs to know of its steps.
@@ -27,12 +29,17 @@ class RunLog {
   const std::vector<Selection>& selections() const { return selections_; }
   /// Whether this run too rounded with this op on these very inputs.
   bool rounded_alike(const Node& node, std::span<const Tensor> inputs) const;
+  /// How many of the steps that round come before the last tenth of the work; 0 if all of it was cheap.
+  size_t steps_before_tail() const;
   /// If a result came from an op that saturates, what went into it; else invalid.
   Tensor before_saturation(const Tensor& result) const;
 
  private:
   std::vector<Selection> selections_;
   std::unordered_set<uint64_t> rounded_;
+  /// By step that rounds: the work of those before it.
+  std::vector<int64_t> work_before_;
+  int64_t work_ = 0;
   std::vector<std::pair<Tensor, Tensor>> saturations_;
 };
 

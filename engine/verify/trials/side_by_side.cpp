@@ -152,7 +152,7 @@ std::vector<Fetched> SideBySide::make_call(const Side& side, Runner& runner, con
 
 SideRun SideBySide::run_side(Side& side, Tape* tape) {
   const bool leads = side.names == &Counterpart::reference;
-  SideRun run;
+  SideRun run{.outputs = {}, .cache = &cache_};
   const auto evaluate_and_log = [&](const Node& node, std::span<const Tensor> inputs) {
     Tensors outputs = leads ? cache_.evaluate_and_keep(node, inputs) : cache_.reuse_or_evaluate(node, inputs);
     run.log.note(node, inputs, outputs);
@@ -182,7 +182,6 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
   const SideRun candidate = std::ranges::all_of(expected, broke_off)
                                 ? SideRun{expected}
                                 : run_side(sides_[1], tapes.empty() ? nullptr : &tapes[1]);
-  cache_.clear();
   // A run that broke off may have made some of its writes, and not the same ones on both sides.
   out_of_step_ = has_state_ && (std::ranges::any_of(expected, broke_off) ||
                                 std::ranges::any_of(candidate.outputs, broke_off));
@@ -196,6 +195,7 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
       results[i] = {ResultKind::failed, failure->problem};
   }
   settle_doubts(reference, candidate, results);
+  cache_.clear();
   for (size_t i = 0; i < results.size(); ++i) {
     OutputResult& result = results[i];
     if (result.comparison.difference)

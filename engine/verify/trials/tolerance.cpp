@@ -46,22 +46,28 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
   if (tolerance.of_peak > 0) floor += tolerance.of_peak * std::max(peak_of(expected), tolerance.least_peak);
   double worst = 0;
   int64_t worst_index = -1;
+  const double share = relative + tolerance.rtol;
   const auto compare = [&](auto wanted, auto found) {
+    double max_error = 0;
     for (int64_t i = 0; i < std::ssize(wanted); ++i) {
       const double a = wanted[i];
       const double b = found[i];
-      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-      comparison.is_exact = false;
-      double excess = std::numeric_limits<double>::infinity();
-      if (std::isfinite(a) && std::isfinite(b)) {
-        comparison.max_error = std::max(comparison.max_error, std::abs(a - b));
-        excess = std::abs(a - b) - floor - (relative + tolerance.rtol) * std::abs(a);
+      const double gap = std::abs(a - b);
+      double excess = gap - floor - share * std::abs(a);
+      if (std::isfinite(gap)) [[likely]] {
+        max_error = std::max(max_error, gap);
+      } else {
+        excess = a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::numeric_limits<double>::infinity();
       }
-      if (excess > 0) comparison.beyond.push_back(i);
+      if (excess <= 0) [[likely]]
+        continue;
+      comparison.beyond.push_back(i);
       if (excess > worst) std::tie(worst, worst_index) = std::pair(excess, i);
     }
+    return max_error;
   };
-  with_floats(compare, expected, actual);
+  comparison.max_error = with_floats(compare, expected, actual);
+  comparison.is_exact = comparison.max_error == 0 && comparison.beyond.empty();
   if (worst_index >= 0) comparison.difference = difference_at(expected, actual, worst_index);
   return comparison;
 }

@@ -133,19 +133,20 @@ class TrialSeries {
     const int64_t after_next = sides_.work() + sides_.work() / round;
     if (round < options_.most && after_next <= options_.work) return true;
     if (round >= options_.most + options_.most_extra) return false;
-    if (round >= options_.least + least_extra && after_next > extra_work * options_.work) return false;
-    return has_open_output() || (options_.wants_more && options_.wants_more(sides_));
+    const bool is_costly = after_next > extra_work * options_.work;
+    if (is_costly && round >= options_.least + least_extra) return false;
+    if (has_output([](const OutputTally& tally) {
+          return !tally.agreed && tally.obstacle != OutputResult::Kind::unsupported;
+        }))
+      return true;
+    if (is_costly && !options_.insists) return false;
+    return has_output([](const OutputTally& tally) { return tally.agreed && !tally.varied; }) ||
+           (options_.wants_more && options_.wants_more(sides_));
   }
 
-  bool has_open_output() const {
-    for (const std::vector<OutputTally>& tallies : report_.outputs) {
-      for (const OutputTally& tally : tallies) {
-        if (tally.agreed ? options_.wants_variety && !tally.varied
-                         : tally.obstacle != OutputResult::Kind::unsupported)
-          return true;
-      }
-    }
-    return false;
+  bool has_output(bool (*test)(const OutputTally&)) const {
+    return std::ranges::any_of(report_.outputs,
+                               [&](const auto& tallies) { return std::ranges::any_of(tallies, test); });
   }
 
   /// Whether any output was computed.

@@ -35,8 +35,8 @@ struct TrialOptions {
   bool varies_layout = false;
   /// Further trials, while an output has proved nothing yet or `wants_more` says so.
   int most_extra = 0;
-  /// Whether an output that has always had the same value has proved nothing yet.
-  bool wants_variety = true;
+  /// Whether a few of those are made however much they cost, also for an output that agreed but never varied.
+  bool insists = true;
   std::function<bool(const SideBySide&)> wants_more{};
   /// Whether runs are steered at decisions, and how much work may go into those that the verdict does not
   /// need.

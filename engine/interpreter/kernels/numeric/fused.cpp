@@ -47,6 +47,8 @@ Tensor apply_fused_ops(const KernelCall& call, Tensor x) {
     left = left.subspan(count);
     return taken;
   };
+  if (const int64_t declared = call.attr("num_args").integer(); declared != std::ssize(left))
+    fail("num_args is {}, but the op has {}", declared, counted(std::ssize(left), "argument"));
   const bool channels_first = has_channels_first(call.node);
   for (const AttrValue& op : call.attr("fused_ops").list()) {
     if (op.text() == "BiasAdd") {
