@@ -52,12 +52,14 @@ TEST_CASE("rules that undo each other exit 1, both named") {
 
 TEST_CASE("a required check that cannot be made exits 3") {
   const Scratch scratch;
-  const std::string model = source_path("tests/data/bad-input/custom-op.pbtxt");
-  const Finished done = run_graft({"rewrite", model, "-o", scratch / "out.pb", "--verify", "require"});
+  const std::string model = source_path("examples/ranking/model");
+  const Finished done =
+      run_graft({"rewrite", model, "-o", scratch / "out.pb", "--verify", "require", "--budget", "1e-6"});
   CHECK(done.exit_code == 3);
   CHECK(done.err == Has{"could not be fully checked"});
   CHECK_FALSE(std::filesystem::exists(scratch / "out.pb"));
-  CHECK(run_graft({"rewrite", model, "-o", scratch / "out.pb"}).exit_code == 0);
+  CHECK(run_graft({"rewrite", model, "-o", scratch / "out.pb", "--budget", "1e-6"}).exit_code == 0);
+  CHECK(run_graft({"rewrite", model, "--dry-run", "--budget", "0"}).exit_code == 2);
 }
 
 TEST_CASE("a dry run writes the audit but no model, and the summary can be JSON") {

@@ -47,9 +47,10 @@ TEST_CASE("verify exits 1 on a difference, and says where the models part") {
 TEST_CASE("verify exits 3 when it cannot tell, and 2 on bad usage") {
   const testing::Scratch scratch;
   const std::string model = saved_graph_of_x(scratch, "a.pb", "h = Neg(x); y = Mystery(h)");
-  CHECK(testing::run_graft({"verify", model, model}).exit_code == 3);
-  CHECK(testing::run_graft({"verify", model, model, "--verify", "auto"}).exit_code == 0);
-  CHECK(testing::run_graft({"verify", model, model, "--outputs", "h"}).exit_code == 0);
+  const std::string other = saved_graph_of_x(scratch, "b.pb", "h = Neg(x); y = Riddle(h)");
+  CHECK(testing::run_graft({"verify", model, other}).exit_code == 3);
+  CHECK(testing::run_graft({"verify", model, other, "--verify", "auto"}).exit_code == 0);
+  CHECK(testing::run_graft({"verify", model, other, "--outputs", "h"}).exit_code == 0);
   const testing::Finished unknown = testing::run_graft({"verify", model, model, "--outputs", "z"});
   CHECK(unknown.exit_code == 2);
   CHECK(unknown.err == Has{"no node is named 'z'"});

@@ -19,6 +19,12 @@ TEST_CASE("an element that cancels may be off by what its terms' rounding explai
         Has{"different"});
 }
 
+TEST_CASE("terms that cancel exactly on one side need not on the other") {
+  const std::string start = "h = Round(x); ";
+  CHECK(compared(start + "y = Sum(h, 1) * 0.443692", start + "y = Sum(h * 0.443692, 1)") ==
+        Has{"equivalent"});
+}
+
 TEST_CASE("large columns do not hide an error in a small one") {
   const auto beside_large = [](const std::string& small) {
     return fmt::format("y = ConcatV2([Tile(x + 1e4, [1, 4]), {}], 1)", small);
@@ -44,6 +50,7 @@ TEST_CASE("an infinity that no overflow made is a value like any other") {
     CAPTURE(other);
     CHECK(compared(masked("-inf"), masked(other)) == Has{"different"});
   }
+  CHECK(compared("y = 1.0 / (x - 41.3)", "y = DivNoNan(1.0, x - 41.3)") == Has{"expected inf"});
   CHECK(compared("y = Log(Abs(Round(x)))", "y = Log(Abs(Round(x)) + 1e-30)") == Has{"different"});
 }
 

@@ -77,7 +77,6 @@ Tensor nudged_by_terms(const Tensor& product, float reach, Random& random) {
   return result;
 }
 
-/// Arithmetic on numbers as short as 1.5 is exact in every implementation, and ties among them are real.
 bool has_long_digits(std::span<const Tensor> tensors) {
   return std::ranges::any_of(tensors, [](const Tensor& tensor) {
     const Tensor real = as_real(tensor);
@@ -132,7 +131,8 @@ Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
   const double precision = std::max(precision_of(tensor.dtype()), least_precision);
   if (precision_of(tensor.dtype()) == 0) return tensor;
   coarsest_precision_ = std::max(coarsest_precision_, precision);
-  const double reach = precision * (precision > 1e-4 ? 1 : options_.units) * options_.direction;
+  const double reach =
+      precision * (precision > 1e-4 ? std::min(options_.units, 1.0) : options_.units) * options_.direction;
   const Tensor real = as_real(tensor);
   const Tensor moved = real.dtype() == DType::float64
                            ? nudged_as<double>(real, reach, random_)
@@ -148,7 +148,8 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
   if (is_spared && !(is_product && steps_ == options_.spared_steps))
     return options_.cache.reuse_or_evaluate(node, inputs);
   const double precision = std::max(precision_of(inputs[0].dtype()), precision_of(output_dtype(node, 0)));
-  if (precision > options_.precision_in_doubt && options_.other_run.rounded_alike(node, inputs))
+  if (options_.units > 0 && precision > options_.precision_in_doubt &&
+      options_.other_run.rounded_alike(node, inputs))
     return graft::evaluate(node, inputs);
   if (is_spared) {
     const Tensor product = options_.cache.reuse_or_evaluate(node, inputs)[0];
@@ -162,7 +163,7 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
   // Terms may cancel inside one op, which only a nudge to its operands shows. Large weights are spared, for
   // speed.
   constexpr int64_t most_nudged_weights = 1 << 14;
-  const bool is_inexact = has_long_digits(inputs);
+  const bool is_inexact = !options_.spares_short_numbers || has_long_digits(inputs);
   Tensors operands(inputs.begin(), inputs.end());
   for (size_t slot = 0; slot < operands.size() && is_inexact; ++slot) {
     const bool is_weight =

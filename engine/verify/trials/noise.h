@@ -14,10 +14,12 @@ class Nudger {
     uint64_t seed = 0;
     /// With -1, each nudge goes the other way.
     int direction = 1;
-    /// The largest nudge, in units of the type's precision. The 16-bit types get one unit.
+    /// The largest nudge, in units of the type's precision. The 16-bit types get at most one.
     double units = 1;
     /// Whether a result that overflows or underflows is kept within range, to show what depends on it.
     bool saturates = false;
+    /// Arithmetic on numbers as short as 1.5 is exact in every implementation, and ties among them are real.
+    bool spares_short_numbers = false;
     /// A step that is less precise than the outputs in doubt, and that the other run made on the same bits,
     /// is no reason for them to differ.
     double precision_in_doubt = 0;

@@ -6,7 +6,7 @@
 
 #include "engine/freeze/freeze.h"
 #include "engine/verify/inputs/sizes.h"
-#include "engine/verify/trials/doubts.h"
+#include "engine/verify/trials/explanation.h"
 #include "engine/verify/trials/result_cache.h"
 
 namespace graft {

@@ -5,9 +5,9 @@
 
 // Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
 // trial of both, and this file a series of trials, which model_trials.h turns into a verdict (verdict.h).
-// After the ordinary trials come runs that are steered at decisions. tolerance.h and doubts.h say how close
-// is equal, and effort.h when to stop. A trial that proves nothing, because the original failed or gave only
-// NaN, never counts as agreement.
+// After the ordinary trials come runs that are steered at decisions. tolerance.h and explanation.h say how
+// close is equal, and effort.h when to stop. A trial that proves nothing, because the original failed or gave
+// only NaN, never counts as agreement.
 
 namespace graft {
 

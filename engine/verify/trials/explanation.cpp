@@ -1,126 +1,13 @@
-#include "engine/verify/trials/doubts.h"
+#include "engine/verify/trials/explanation.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/base/vectors.h"
-#include "engine/verify/steering/elements.h"
+#include "engine/verify/trials/doubt.h"
 #include "engine/verify/trials/noise.h"
 
 namespace graft {
 namespace {
-
-constexpr std::string_view rounds_too_much = "rounding alone changed it by more than the tolerance";
-
-/// Two tensors that should agree, and what is still unexplained of how they differ. One is invalid if its
-/// side has no value.
-class Doubt {
- public:
-  Doubt(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance)
-      : expected_(as_real(expected)), actual_(as_real(actual)), tolerance_(tolerance) {
-    if (!expected.valid() || !actual.valid()) {
-      differs_in_form_ = expected.valid() != actual.valid();
-      return;
-    }
-    Comparison comparison = compare_tensors(expected, actual, tolerance);
-    differs_in_form_ = comparison.difference && !comparison.difference->element;
-    max_error = comparison.max_error;
-    open_ = std::move(comparison.beyond);
-  }
-
-  bool is_open() const { return differs_in_form_ || !open_.empty(); }
-  size_t open_elements() const { return open_.size(); }
-  /// Whether more samples might close it.
-  bool is_within_reach() const { return is_within_reach_; }
-  double precision() const {
-    return precision_of(is_floating(expected_.dtype()) ? expected_.dtype() : DType::float32);
-  }
-
-  /// `moved` is what stands for the expected tensor in a run whose rounding was nudged.
-  void hear(const Tensor& moved, double coarsest_precision) {
-    const Tensor real = as_real(moved);
-    if (real.valid() != expected_.valid() || real.dims() != expected_.dims()) {
-      if (!differs_in_form_ || !tolerance_.rounds) return;
-      differs_in_form_ = false;
-      instability = rounds_too_much;
-    } else if (!open_.empty()) {
-      is_floating(expected_.dtype()) ? hear_floats(real, coarsest_precision) : hear_others(real);
-    }
-  }
-
-  std::optional<Difference> worst() const {
-    if (open_.empty() || !is_floating(expected_.dtype())) return std::nullopt;
-    return difference_at(expected_, actual_, std::ranges::max(open_, {}, [&](int64_t index) {
-                           return distance(number_at(expected_, index), number_at(actual_, index));
-                         }));
-  }
-
-  std::string_view instability;
-  double max_error = 0;
-
- private:
-  void hear_others(const Tensor& moved) {
-    const auto flipped = [&](int64_t index) {
-      return !identical(moved.part(index, {}), expected_.part(index, {}));
-    };
-    if (tolerance_.rounds && std::erase_if(open_, flipped) > 0) instability = rounds_too_much;
-  }
-
-  void hear_floats(const Tensor& moved, double coarsest_precision) {
-    // A few samples of the noise may all fall short of it.
-    const double margin = tolerance_.units > 0 ? 4 : 0;
-    const double slight = std::max(5e-3, 16 * coarsest_precision);
-    const double typical = typical_magnitude(expected_);
-    double widest_gap = 0;
-    std::vector<Number> noises;
-    std::erase_if(open_, [&](int64_t index) {
-      const Number a = number_at(expected_, index);
-      const Number nudged = number_at(moved, index);
-      if (!std::isfinite(a)) {
-        // Only an overflow, or a near miss of a pole or of a function's domain, gives way to a nudge.
-        if (!tolerance_.rounds || distance(a, nudged) == 0) return false;
-        if (std::isnan(a)) instability = "the original overflowed or underflowed on the way to it";
-        return true;
-      }
-      const Number gap = std::abs(a - number_at(actual_, index));
-      const Number noise = std::abs(a - nudged);
-      if (std::isfinite(noise) ? !(gap <= margin * noise) : margin == 0) {
-        widest_gap = std::max(widest_gap, std::isfinite(gap) ? static_cast<double>(gap) : 0);
-        return false;
-      }
-      if (!(gap <= slight * std::max<Number>(std::abs(a), typical))) instability = rounds_too_much;
-      if (std::isfinite(noise) && gap <= slight * typical) noises.push_back(noise);
-      return true;
-    });
-    excuse_stragglers(moved, noises, margin);
-    if (!open_.empty())
-      loudest_ = std::max(loudest_, compare_tensors(expected_, moved, {.atol = HUGE_VAL}).max_error);
-    is_within_reach_ = widest_gap <= 64 * loudest_;
-  }
-
-  /// Among many elements, some always happen to be nudged too little. So that they need no runs of their own,
-  /// the typical noise of the others stands for theirs, unless theirs is too much less for that to be chance.
-  void excuse_stragglers(const Tensor& moved, std::vector<Number>& noises, double margin) {
-    constexpr size_t least_majority = 4;
-    constexpr double least_share = 1.0 / 512;
-    if (margin == 0 || open_.empty() || noises.size() < least_majority * open_.size()) return;
-    const auto middle = noises.begin() + std::ssize(noises) / 2;
-    std::ranges::nth_element(noises, middle);
-    std::erase_if(open_, [&](int64_t index) {
-      const Number a = number_at(expected_, index);
-      return std::abs(a - number_at(actual_, index)) <= margin * *middle &&
-             std::abs(a - number_at(moved, index)) >= least_share * *middle;
-    });
-  }
-
-  Tensor expected_;
-  Tensor actual_;
-  const Tolerance& tolerance_;
-  bool differs_in_form_ = false;
-  std::vector<int64_t> open_;
-  double loudest_ = 0;
-  bool is_within_reach_ = false;
-};
 
 Tensor value_of(const Fetched& fetched) { return fetched.value.object() ? Tensor() : fetched.value; }
 
@@ -142,21 +29,25 @@ class Inquiry {
     const std::vector<Fetched> actual = has_flipped ? repeat_with_same_selections() : candidate_.outputs;
     for (const size_t output : outputs_)
       doubts_.emplace_back(value_of(reference_.outputs[output]), value_of(actual[output]), tolerance_);
-    sample_tail();
-    sample_noise();
+    if (tolerance_.rounds) sample_range();
+    if (tolerance_.units > 0) {
+      sample_tail();
+      sample_noise();
+      sample_ties();
+    }
     const bool scores_differ =
         std::ranges::any_of(scores_, [](const Score& score) { return score.doubt.is_open(); });
     std::string_view shared_instability =
         is_approximated_ ? "a selection fell otherwise, though its scores were within the rules' tolerance"
                          : "";
     for (const Score& score : scores_) {
-      if (!score.doubt.instability.empty()) shared_instability = score.doubt.instability;
+      if (!score.doubt.instability().empty()) shared_instability = score.doubt.instability();
     }
     return mapped(doubts_, [&](const Doubt& doubt) -> Explanation {
       if (doubt.is_open() || scores_differ) return {.difference = has_flipped ? std::nullopt : doubt.worst()};
-      const std::string_view instability = doubt.instability.empty() ? shared_instability : doubt.instability;
+      const std::string_view instability = doubt.instability().empty() ? shared_instability : doubt.instability();
       if (!instability.empty()) return {Explanation::Kind::unstable, std::string(instability)};
-      return {.kind = Explanation::Kind::rounding, .max_error = doubt.max_error};
+      return {.kind = Explanation::Kind::rounding, .max_error = doubt.max_error()};
     });
   }
 
@@ -219,52 +110,68 @@ class Inquiry {
     return open;
   }
 
-  Nudger::Options nudges() const {
-    return {.units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
+  /// Of two samples, the second goes the other way, so that one of them tips a near tie.
+Nudger::Options nudges(int sample) const {
+ return {.seed = static_cast<uint64_t>(sample / 2), .direction = sample % 2 == 0 ? 1 : -1, .units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
             .precision_in_doubt = std::ranges::max(mapped(open_doubts(), &Doubt::precision)),
             .other_run = candidate_.log,
             .cache = *reference_.cache};
   }
 
+  /// Only an overflow explains an infinity away. One that other rounding would have avoided is unstable.
+  void sample_range() {
+    constexpr int most_samples = 5;
+    for (int sample = 0; sample < most_samples && std::ranges::any_of(open_doubts(), &Doubt::expects_non_finite); ++sample) {
+      Nudger::Options options = nudges(sample);
+      options.saturates = true;
+      options.precision_in_doubt = 0;
+      options.spares_short_numbers = true;
+      if (sample == 0) options.units = 0;
+      make_run(options, sample == 0 ? Doubt::Change::range : Doubt::Change::own_rounding, sample % 2 == 0);
+    }
+  }
+
   /// Most doubts are of elements that cancel in the last few ops. The terms there may be off by as many units
   /// as an output, and nudging only those costs little.
   void sample_tail() {
-    constexpr uint64_t most_samples = 3;
-    if (tolerance_.units == 0 || reference_.log.steps_before_tail() == 0) return;
+    constexpr int most_samples = 3;
     size_t earlier = SIZE_MAX;
-    for (uint64_t sample = 0; sample < most_samples; ++sample) {
+    for (int sample = 0; sample < most_samples && reference_.log.steps_before_tail() > 0; ++sample) {
       size_t open = 0;
       for (const Doubt* doubt : open_doubts()) open += doubt->open_elements();
       if (open == 0 || open > std::exchange(earlier, open) / 2) return;
-      Nudger::Options options = nudges();
-      options.seed = ~sample;
+      Nudger::Options options = nudges(2 * sample);
       options.units = std::max(tolerance_.units / 4, 1.0);
       options.spared_steps = reference_.log.steps_before_tail();
-      hear_one_run(options);
+      make_run(options, Doubt::Change::rounding, true);
     }
   }
 
   void sample_noise() {
     constexpr int least_samples = 2;
     constexpr int most_samples = 24;
-    for (int sample = 0; sample < most_samples; ++sample) {
-      const std::vector<const Doubt*> open = open_doubts();
-      // A near tie that no shared selection accounts for may take a few more samples to tip.
-      const bool may_tip = sample < 3 * least_samples && std::ranges::count(is_held_, false) > 0;
-      if (open.empty() ||
-          (sample >= least_samples && !may_tip && std::ranges::none_of(open, &Doubt::is_within_reach)))
-        return;
-      Nudger::Options options = nudges();
-      // Of two runs that are nudged in opposite directions, one tips it.
-      options.seed = 1 + (may_tip ? sample / 2 : sample);
-      options.direction = sample % 2 == 0 ? 1 : -1;
+    for (int sample = 0; sample < most_samples && !open_doubts().empty(); ++sample) {
+      if (sample >= least_samples && std::ranges::none_of(open_doubts(), &Doubt::is_within_reach)) return;
+      Nudger::Options options = nudges(2 * sample);
       options.saturates = tolerance_.rounds && sample > 0;
-      if (!hear_one_run(options)) return;
+      if (!make_run(options, Doubt::Change::rounding, true)) return;
+    }
+  }
+
+  /// Lets the selections that the candidate does not share fall as they may.
+  void sample_ties() {
+    constexpr int most_samples = 6;
+    if (std::ranges::count(is_held_, false) == 0) return;
+    for (int sample = 0; sample < most_samples && !open_doubts().empty(); ++sample) {
+      Nudger::Options options = nudges(sample);
+      options.spares_short_numbers = true;
+      options.saturates = tolerance_.rounds;
+      if (!make_run(options, Doubt::Change::rounding, false)) return;
     }
   }
 
   /// Gives whether anything was nudged.
-  bool hear_one_run(const Nudger::Options& options) {
+  bool make_run(const Nudger::Options& options, Doubt::Change change, bool holds_all) {
     Nudger nudger(options);
     std::unordered_map<const Node*, std::vector<size_t>> still_to_come;
     for (size_t place = selections_.size(); place-- > 0;)
@@ -278,7 +185,7 @@ class Inquiry {
       operands[place].assign(inputs.begin(), inputs.end());
       const bool fits =
           std::ranges::equal(inputs, selections_[place].inputs, {}, &Tensor::dims, &Tensor::dims);
-      return is_held_[place] && fits ? selections_[place].outputs : nudger.evaluate(node, inputs);
+      return (holds_all || is_held_[place]) && fits ? selections_[place].outputs : nudger.evaluate(node, inputs);
     };
     const std::vector<Fetched> moved =
         reference_.repeat(nudge_or_hold, std::bind_front(&Nudger::evaluate, &nudger));
@@ -286,11 +193,11 @@ class Inquiry {
       // A nudge may trip an assertion, which says nothing of the value.
       const Fetched& fetched = moved[outputs_[i]];
       if (fetched.outcome <= Fetched::Outcome::dead)
-        doubts_[i].hear(value_of(fetched), nudger.coarsest_precision());
+        doubts_[i].note_run(value_of(fetched), change, nudger.coarsest_precision());
     }
     for (Score& score : scores_) {
       if (!operands[score.selection].empty())
-        score.doubt.hear(operands[score.selection][score.slot], nudger.coarsest_precision());
+        score.doubt.note_run(operands[score.selection][score.slot], change, nudger.coarsest_precision());
     }
     return nudger.coarsest_precision() > 0;
   }
