@@ -99,28 +99,29 @@ std::optional<ShapeRejection> ShapeCheck::first_rejection() {
 std::optional<ShapeRejection> ShapeCheck::run(size_t place) {
   const Step& step = flat_.steps[place];
   work_ += 2 + std::ssize(step.inputs);
-  const std::optional<int> doubts = doubts_of(step);
+  const std::optional<int> undecided = undecided_around(step);
   FactsList outputs;
   try {
-    if (doubts) outputs = infer(step);
+    if (undecided) outputs = infer(step);
   } catch (const Unsupported&) {
     // The limit is graft's, and says nothing of the shapes.
     work_ += work_of_rejection;
   } catch (const Error&) {
     work_ += work_of_rejection;
-    if (doubts == 0 || !is_excused_[place]) return ShapeRejection{place, doubts == 0, numbers_near(step)};
+    if (undecided == 0 || !is_excused_[place])
+      return ShapeRejection{place, undecided == 0, numbers_near(step)};
   }
   if (follows_feed_[place] && !is_excused_[place] && gives_empty_tensor(step, outputs))
     return ShapeRejection{place, false, numbers_near(step)};
-  publish(step, std::move(outputs), doubts);
+  publish(step, std::move(outputs), undecided);
   return std::nullopt;
 }
 
-std::optional<int> ShapeCheck::doubts_of(const Step& step) const {
-  std::optional<int> doubts = 0;
+std::optional<int> ShapeCheck::undecided_around(const Step& step) const {
+  std::optional<int> undecided = 0;
   const auto await = [&](size_t tensor) {
-    const std::optional<int> own = known_[tensor].doubts;
-    doubts = doubts && own ? std::max(doubts, own) : std::nullopt;
+    const std::optional<int> own = known_[tensor].undecided;
+    undecided = undecided && own ? std::max(undecided, own) : std::nullopt;
   };
   std::ranges::for_each(step.controls, await);
   if (step.kind == StepKind::loop_result) {
@@ -128,29 +129,30 @@ std::optional<int> ShapeCheck::doubts_of(const Step& step) const {
   } else if (step.kind == StepKind::merge) {
     std::vector<int> present;
     for (const size_t input : step.inputs) {
-      if (known_[input].doubts) present.push_back(*known_[input].doubts);
+      if (known_[input].undecided) present.push_back(*known_[input].undecided);
     }
-    if (present.empty() || !doubts) return std::nullopt;
+    if (present.empty() || !undecided) return std::nullopt;
     // Where branches meet, it no longer matters which was taken.
-    return std::max(*doubts, std::ranges::min(present) - (present.size() > 1 ? 1 : 0));
+    return std::max(*undecided, std::ranges::min(present) - (present.size() > 1 ? 1 : 0));
   } else {
     std::ranges::for_each(step.inputs, await);
   }
   const bool is_chosen = step.kind == StepKind::entry && !step.inputs.empty();
-  return is_chosen && doubts ? doubts_in_branch(step, step.inputs[0], step.branch, *doubts) : doubts;
+  return is_chosen && undecided ? undecided_in_branch(step, step.inputs[0], step.branch, *undecided)
+                                : undecided;
 }
 
-std::optional<int> ShapeCheck::doubts_in_branch(const Step& step, size_t chooser, int64_t branch,
-                                                int doubts) const {
+std::optional<int> ShapeCheck::undecided_in_branch(const Step& step, size_t chooser, int64_t branch,
+                                                   int undecided) const {
   std::optional<int64_t> choice = known_choice(known_[chooser].facts);
-  if (!choice) return doubts + 1;
+  if (!choice) return undecided + 1;
   if (step.node->op->call == Op::Call::case_) {
     const int64_t last = std::ssize(step.node->attr("branches").list()) - 1;
     if (*choice < 0 || *choice > last) choice = last;
   } else {
     choice = *choice != 0 ? 1 : 0;
   }
-  return choice == branch ? std::optional(doubts) : std::nullopt;
+  return choice == branch ? std::optional(undecided) : std::nullopt;
 }
 
 FactsList ShapeCheck::infer(const Step& step) const {
@@ -162,7 +164,7 @@ FactsList ShapeCheck::infer(const Step& step) const {
   if (step.kind == StepKind::entry) return {};
   std::optional<TensorFacts> common;
   for (const size_t input : step.inputs) {
-    if (known_[input].doubts) common = common ? either(*common, known_[input].facts) : known_[input].facts;
+    if (known_[input].undecided) common = common ? either(*common, known_[input].facts) : known_[input].facts;
   }
   if (step.kind == StepKind::loop_result) drop_value(*common);
   return {std::move(*common)};
@@ -187,24 +189,25 @@ FactsList ShapeCheck::infer_op(const Step& step) const {
   }
 }
 
-void ShapeCheck::publish(const Step& step, FactsList outputs, std::optional<int> doubts) {
+void ShapeCheck::publish(const Step& step, FactsList outputs, std::optional<int> undecided) {
   outputs.resize(step.output_count);
   for (size_t port = 0; port < outputs.size(); ++port) {
-    Known output{std::move(outputs[port]), doubts};
+    Known output{std::move(outputs[port]), undecided};
     if (step.kind == StepKind::op) {
       const DType declared = without_reference(output_dtype(*step.node, static_cast<int>(port)));
       if (declared != DType::invalid) output.facts.dtype = declared;
-      if (doubts && step.node->op->flow == Flow::switch_)
-        output.doubts = doubts_in_branch(step, step.inputs.at(1), static_cast<int64_t>(port), *doubts);
+      if (undecided && step.node->op->flow == Flow::switch_)
+        output.undecided =
+            undecided_in_branch(step, step.inputs.at(1), static_cast<int64_t>(port), *undecided);
       complete_facts(output.facts);
     }
     set(step.first_output + port, std::move(output));
   }
-  set(step.done(), {.doubts = doubts});
+  set(step.done(), {.undecided = undecided});
 }
 
 void ShapeCheck::set(size_t tensor, Known known) {
-  if (known.doubts == known_[tensor].doubts && same_facts(known.facts, known_[tensor].facts)) return;
+  if (known.undecided == known_[tensor].undecided && same_facts(known.facts, known_[tensor].facts)) return;
   known_[tensor] = std::move(known);
   for (const size_t reader : readers_[tensor]) is_stale_[reader] = 1;
 }

@@ -40,15 +40,16 @@ class ShapeCheck {
   struct Known {
     TensorFacts facts{};
     /// How many branches lie around the tensor that may or may not be taken. Nothing if one is not.
-    std::optional<int> doubts = 0;
+    std::optional<int> undecided = 0;
   };
 
   std::optional<ShapeRejection> run(size_t place);
-  std::optional<int> doubts_of(const Step& step) const;
+  std::optional<int> undecided_around(const Step& step) const;
   FactsList infer(const Step& step) const;
   FactsList infer_op(const Step& step) const;
-  std::optional<int> doubts_in_branch(const Step& step, size_t chooser, int64_t branch, int doubts) const;
-  void publish(const Step& step, FactsList outputs, std::optional<int> doubts);
+  std::optional<int> undecided_in_branch(const Step& step, size_t chooser, int64_t branch,
+                                         int undecided) const;
+  void publish(const Step& step, FactsList outputs, std::optional<int> undecided);
   void set(size_t tensor, Known known);
   bool gives_empty_tensor(const Step& step, const FactsList& outputs) const;
   std::vector<int64_t> numbers_near(const Step& step) const;

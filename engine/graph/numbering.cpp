@@ -1,6 +1,8 @@
 #include "engine/graph/numbering.h"
 
 #include <algorithm>
+#include <unordered_set>
+#include <utility>
 
 #include "engine/base/hash.h"
 #include "engine/graph/name_references.h"
@@ -113,11 +115,21 @@ Numbering::Numbering(const Graph& graph, Likeness likeness, const Operation& ope
   };
   number_all();
   if (likeness != Likeness::value || back_edges.empty()) return;
-  // A loop variable's value follows from its own next value, and through that from any other's.
-  uint64_t all_loops = 0;
-  for (const auto& [next, merge] : back_edges) all_loops += hash_combine(of({merge}), of(next));
-  for (const auto& [next, merge] : back_edges) loop_bodies[merge] += hash_combine(all_loops, of(next));
-  number_all();
+  // A loop variable's value follows from its own next value, and through that from any other's. Each pass
+  // looks one iteration further, until it tells no more variables apart.
+  for (size_t told_apart = 0;;) {
+    std::unordered_set<uint64_t> distinct;
+    uint64_t all_loops = 0;
+    for (const auto& [next, merge] : back_edges) {
+      distinct.insert(of({merge}));
+      all_loops += hash_combine(of({merge}), of(next));
+    }
+    for (const auto& [next, merge] : back_edges)
+      loop_bodies[merge] += hash_combine(all_loops, hash_combine(of({merge}), of(next)));
+    back_edges.clear();
+    number_all();
+    if (distinct.size() <= std::exchange(told_apart, distinct.size())) return;
+  }
 }
 
 void Numbering::add(NodeId id, const Node& node, uint64_t operation, std::span<const Port> inputs,

@@ -155,7 +155,7 @@ Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
   const RunTrials run = [&](const ModelPair& tried) { return run_model_trials(tried, plans, options); };
   const TrialReport report = run(pair);
   Verdict verdict = verdict_of(report, pair.entry_points, options);
-  count_decisions(report.decisions, {"in A,", "in B,"}, verdict.basis);
+  count_decisions(report.decisions, {"in A,", "in B,"}, verdict);
   if (report.difference) {
     if (!report.is_race)
       verdict.first_divergence = find_divergence(pair, report, options.tolerance, options.verifying.seed);

@@ -198,7 +198,7 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     trials.work = 500'000;
     trials.most_extra = 4;
     trials.steers = true;
-    trials.spare_work = 200'000;
+    trials.spare_work = 600'000;
   }
   const ModelPair pair{sides.before, sides.after, {&sides.entry, 1}};
   const TrialReport report = run_trials(pair, {plan}, trials);

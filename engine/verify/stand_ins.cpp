@@ -11,6 +11,7 @@
 #include "engine/graph/name_references.h"
 #include "engine/graph/numbering.h"
 #include "engine/graph/traversal.h"
+#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -46,6 +47,33 @@ std::optional<NodeId> take_counterpart(const ModelPair& pair, NodeId id, std::ve
   const NodeId counterpart = *found;
   others.erase(found);
   return counterpart;
+}
+
+/// Nothing is known of what such nodes do besides giving values, so both models need them all, in one order.
+std::string gap_in_effects(const ModelPair& pair, const std::map<NodeId, NodeId>& counterparts,
+                           const std::array<std::vector<NodeId>, 2>& unpaired) {
+  const Graph* graphs[] = {&pair.reference.graph, &pair.candidate.graph};
+  const auto acts = [&](size_t side, NodeId id) {
+    return graphs[side]->node(id).op->effect == Effect::write;
+  };
+  for (size_t side = 0; side < unpaired.size(); ++side) {
+    for (const NodeId id : unpaired[side]) {
+      if (acts(side, id))
+        return fmt::format("only one side has '{}' ({}), which may have side effects", graphs[side]->name(id),
+                           graphs[side]->node(id).op->name);
+    }
+  }
+  for (const auto& [ours, theirs] : counterparts) {
+    if (!acts(0, ours) || counterparts.size() == 1) continue;
+    const std::vector<bool> before_ours = ancestors(*graphs[0], {&ours, 1});
+    const std::vector<bool> before_theirs = ancestors(*graphs[1], {&theirs, 1});
+    for (const auto& [earlier, its_counterpart] : counterparts) {
+      if (acts(0, earlier) && before_ours[earlier] != before_theirs[its_counterpart])
+        return fmt::format("'{}' and '{}' may have side effects, and run in another order",
+                           graphs[0]->name(earlier), graphs[0]->name(ours));
+    }
+  }
+  return {};
 }
 
 std::set<int> ports_in_use(const Graph& graph, NodeId id, const EntryPoint& entry,
@@ -86,13 +114,20 @@ Verdict judge_with_stand_ins(ModelPair pair, std::vector<InputPlan> plans, const
   DomainFinder finder(pair.reference);
   std::vector<std::string> stand_ins;
   std::set<std::string> added_outputs;
+  std::set<std::string> gaps;
   for (size_t index = 0; index < entries.size(); ++index) {
     EntryPoint& entry = entries[index];
     const EntryPoint& given = pair.entry_points[index];
     std::vector<NodeId> others = nodes_without_kernel(called_by(given, pair.candidate, &Counterpart::result));
+    std::map<NodeId, NodeId> counterparts;
+    std::vector<NodeId> unpaired;
     for (const NodeId id : nodes_without_kernel(called_by(given, pair.reference, &Counterpart::reference))) {
       const std::optional<NodeId> other = take_counterpart(pair, id, others);
-      if (!other) continue;
+      if (!other) {
+        unpaired.push_back(id);
+        continue;
+      }
+      counterparts[id] = *other;
       stand_ins.push_back(fmt::format("'{}' ({})", ours.name(id), ours.node(id).op->name));
       std::set<int> ports = ports_in_use(ours, id, given, &Counterpart::reference);
       ports.merge(ports_in_use(theirs, *other, given, &Counterpart::result));
@@ -108,6 +143,7 @@ Verdict judge_with_stand_ins(ModelPair pair, std::vector<InputPlan> plans, const
         added_outputs.insert(label);
       }
     }
+    gaps.insert(gap_in_effects(pair, counterparts, {unpaired, others}));
   }
   pair.entry_points = entries;
   Verdict verdict = judge(pair, plans);
@@ -115,6 +151,9 @@ Verdict judge_with_stand_ins(ModelPair pair, std::vector<InputPlan> plans, const
                 [&](const OutputCheck& check) { return added_outputs.contains(check.output); });
   sort_and_deduplicate(stand_ins);
   verdict.basis.stand_ins = stand_ins;
+  for (const std::string& gap : gaps) {
+    if (!gap.empty() && verdict.status == Verdict::Status::equivalent) note_gap(verdict, gap);
+  }
   if (verdict.difference && added_outputs.contains(verdict.difference->output)) {
     // The op may well give the same for both, so this proves no difference.
     verdict.status = Verdict::Status::partial;

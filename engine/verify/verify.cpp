@@ -45,10 +45,12 @@ class RewriteCheck {
     trials_.tolerance = chosen_tolerance(options_, model_tolerance());
     trials_.insists = !unchecked_.empty();
     Verdict verdict = judge_models();
-    verdict.basis.steered_runs += of_firings_.steered_runs;
-    verdict.basis.decisions_seen += of_firings_.decisions_seen;
-    verdict.basis.decisions_limited += of_firings_.decisions_limited;
-    std::ranges::copy(of_firings_.decisions_unseen, std::back_inserter(verdict.basis.decisions_unseen));
+    for (const auto& [rule, result] : steered_firings_) {
+      verdict.basis.steered_runs += result.steered_runs;
+      count_decisions(result.decisions,
+                      {fmt::format("where {} fired,", rule->id), fmt::format("in what {} made,", rule->id)},
+                      verdict);
+    }
     verdict.firings_checked = checked_;
     verdict.firings_unchecked = unchecked_by_reason_;
     if (culprit_) {
@@ -77,13 +79,10 @@ class RewriteCheck {
       const FiringResult result = checker.check(firing);
       ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
       is_exact_ = is_exact_ && result.is_exact && rule.numerics == Numerics::exact;
-      of_firings_.steered_runs += result.steered_runs;
-      if (result.obstacle.empty()) {
-        count_decisions(result.decisions,
-                        {fmt::format("where {} fired,", rule.id), fmt::format("in what {} made,", rule.id)},
-                        of_firings_);
-      } else {
+      if (!result.obstacle.empty()) {
         unchecked_.push_back(&firing);
+      } else if (!result.decisions.empty() || result.steered_runs > 0) {
+        steered_firings_.emplace_back(&rule, result);
       }
       if (rule.numerics == Numerics::approximate && rule.tolerance > most_drift) loose_rules_.insert(rule.id);
       if (rule.numerics == Numerics::changes) {
@@ -108,6 +107,7 @@ class RewriteCheck {
     const TrialReport report = run_model_trials(pair_with(result_), plans_, trials);
     if (report.difference && !culprit_) return explain_difference(report);
     if (culprit_ || !met_unsupported(report)) return judge(report, frozen, plans_);
+    has_stand_ins_ = true;
     return judge_with_stand_ins(frozen, plans_,
                                 [&](const ModelPair& pair, const std::vector<InputPlan>& plans) {
                                   return judge(run_model_trials(pair, plans, trials_), pair, plans);
@@ -261,11 +261,10 @@ class RewriteCheck {
     trials.counts = [&](const std::string& function, NodeId id) { return places.contains({function, id}); };
     const TrialReport report = run_model_trials(frozen, plans, trials);
     if (report.difference) {
-      const bool has_stand_ins = frozen.entry_points.data() != frozen_entries_.data();
-      return has_stand_ins ? verdict_of(report, frozen.entry_points, trials) : explain_difference(report);
+      return has_stand_ins_ ? verdict_of(report, frozen.entry_points, trials) : explain_difference(report);
     }
     verdict.basis.steered_runs += report.steered_runs;
-    count_decisions(report.decisions, {"in the original,", "in the result,"}, verdict.basis);
+    count_decisions(report.decisions, {"in the original,", "in the result,"}, verdict);
     return verdict;
   }
 
@@ -307,8 +306,9 @@ class RewriteCheck {
   std::set<std::string> changing_rules_;
   std::set<std::string> loose_rules_;
   bool is_exact_ = true;
-  /// Only its decisions and steered runs.
-  Basis of_firings_;
+  /// Then the calls of a report do not fit the model as it was loaded, so no firing can be blamed by them.
+  bool has_stand_ins_ = false;
+  std::vector<std::pair<const Rewriter*, FiringResult>> steered_firings_;
   std::optional<Culprit> culprit_;
   std::vector<std::string> remarks_;
 };

@@ -28,7 +28,7 @@ void Bases::add(Base base, Origin origin) {
   const bool is_small = bytes_of(*kept) < small_run;
   const auto is_first_to_reach = [&](const auto& visited) {
     const Site& site = *visited.first;
-    const Base* earlier = site.leads.empty() ? kept.get() : plain_base(site, 0);
+    const Base* earlier = site.ways.empty() ? kept.get() : plain_base(site, 0);
     return earlier == nullptr || (can_steer(*kept, site) && !can_steer(*earlier, site));
   };
   const auto same_entry =

@@ -12,8 +12,10 @@
 namespace graft {
 namespace {
 
-/// After so many runs that were steered at a way and all failed, it lies outside what the reference accepts.
-constexpr int conclusive_rejections = 4;
+/// After so many runs that were steered at a way and all failed, the other inputs are made to follow.
+constexpr int plain_rejections = 3;
+/// From then on a way counts even if the outputs show little, since that may be all that it leads to.
+constexpr int attempts_for_telling_run = 6;
 
 uint64_t hash_of_inputs(size_t entry, const Tensors& inputs) {
   uint64_t hash = entry;
@@ -31,37 +33,38 @@ Decisions::Decisions(std::array<std::vector<CalledModel>, 2> models,
       random_(seed),
       sites_(models_[0]) {}
 
-bool Decisions::is_required(const Site& site, const Lead& lead) const {
-  return site.is_alone && lead.way.is_required && (!counts_ || counts_(site.function, site.id));
+bool Decisions::is_required(const Site& site, const SoughtWay& sought) const {
+  return site.is_alone && sought.way.is_required && (!counts_ || counts_(site.function, site.id));
 }
 
 void Decisions::note(TapedRun run, Outcome outcome) {
   if (const std::optional<Aim> aim = std::exchange(sole_aim_, std::nullopt)) {
-    Lead& lead = aim->site->leads[aim->lead];
-    ++lead.aimed;
-    lead.rejected += outcome == Outcome::rejected ? 1 : 0;
-    if (lead.rejected >= conclusive_rejections && lead.rejected == lead.aimed &&
-        lead.state == Lead::State::unseen)
-      lead.state = Lead::State::impossible;
+    SoughtWay& sought = aim->site->ways[aim->way];
+    ++sought.aimed;
+    sought.rejected += outcome == Outcome::rejected ? 1 : 0;
+    if (sought.rejected >= plain_rejections + accommodations && sought.rejected == sought.aimed &&
+        sought.state == SoughtWay::State::unseen)
+      sought.state = SoughtWay::State::impossible;
   }
   if (outcome == Outcome::rejected) return;
   was_cut_short_ = was_cut_short_ || std::ranges::any_of(run.tapes, &Tape::is_cut_short);
   Visits visits = sites_.visit(run);
   Base base{std::move(run), std::move(visits)};
   for (Site& site : sites_.all()) {
-    for (Lead& lead : site.leads) {
-      const auto goes_at = [&](size_t place) { return goes(lead.way, base.step(site, place)); };
-      if (outcome != Outcome::agreed || lead.state == Lead::State::seen ||
-          std::ranges::none_of(base.places_of(site), goes_at))
+    for (SoughtWay& sought : site.ways) {
+      const auto goes_at = [&](size_t place) { return goes(sought.way, base.step(site, place)); };
+      const bool counts = outcome == Outcome::agreed ||
+                          (outcome == Outcome::showed_little && sought.attempts >= attempts_for_telling_run);
+      if (!counts || sought.state == SoughtWay::State::seen || std::ranges::none_of(base.places_of(site), goes_at))
         continue;
-      lead.state = Lead::State::seen;
-      if (origin_ == Bases::Origin::steered && lead.way.is_required) origin_ = Bases::Origin::discovery;
+      sought.state = SoughtWay::State::seen;
+      if (origin_ == Bases::Origin::steered && sought.way.is_required) origin_ = Bases::Origin::discovery;
     }
   }
   bases_.add(std::move(base), origin_);
 }
 
-void Decisions::rule_out(Site& site, Lead& lead) {
+void Decisions::rule_out(Site& site, SoughtWay& sought) {
   const Base* base = bases_.choose(site, 0, random_);
   if (base == nullptr) return;
   std::optional<Ranges>& ranges = ranges_[site.side];
@@ -70,32 +73,39 @@ void Decisions::rule_out(Site& site, Lead& lead) {
     const CalledModel& called = models_[site.side][0];
     ranges.emplace(specs_.size() == 1 ? as_specified(called, specs_[0]) : called.model);
   }
-  if (ranges->rules_out(lead.way, base->step(site, base->places_of(site)[0])))
-    lead.state = Lead::State::impossible;
+  const TapedStep& step = base->step(site, base->places_of(site)[0]);
+  if (!ranges->rules_out(sought.way, step)) return;
+  sought.state = SoughtWay::State::impossible;
+  // A comparison of floats that every number passes is a test for NaN.
+  if (sought.way.slot == Way::result && sought.way.range.high == 0 && is_floating(step.inputs[0].dtype())) {
+    site.ways.push_back({way_at(step.varies(0) ? 0 : 1, Number{NAN}, "special")});
+    site.ways.back().way.is_required = false;
+  }
 }
 
-int Decisions::allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const {
+int Decisions::allowed_attempts(const Site& site, const SoughtWay& sought, bool has_spare_work) const {
   constexpr int most = 20;
-  if (!site.can_vary || lead.state == Lead::State::impossible) return 0;
-  const bool is_seen = lead.state == Lead::State::seen;
+  if (!site.can_vary || sought.state == SoughtWay::State::impossible) return 0;
+  const bool is_seen = sought.state == SoughtWay::State::seen;
   // What a way does may be hidden further on, so even one that was seen is worth more runs.
-  if (is_required(site, lead)) return !is_seen || has_spare_work ? most : 0;
+  if (is_required(site, sought)) return !is_seen || has_spare_work ? most : 0;
   if (is_seen) return 0;
-  if (!has_spare_work) return lead.way.is_required ? 1 : 0;
-  return site.is_alone || lead.way.is_required ? 4 : 1;
+  if (!has_spare_work) return sought.way.is_required ? 1 : 0;
+  return site.is_alone || sought.way.kind != Way::Kind::variant ? 4 : 1;
 }
 
 void Decisions::plan_round(bool has_spare_work) {
   std::map<std::pair<size_t, std::string_view>, Aims> groups;
   std::vector<std::pair<bool, Aims>> planned;
   for (Site& site : sites_.all()) {
-    for (size_t place = 0; place < site.leads.size(); ++place) {
-      Lead& lead = site.leads[place];
-      const bool is_needed = site.can_vary && lead.state == Lead::State::unseen && is_required(site, lead);
-      if (is_needed && lead.attempts == 0) rule_out(site, lead);
-      if (lead.attempts >= allowed_attempts(site, lead, has_spare_work)) continue;
-      if (lead.attempts == 0) {
-        groups[{site.side, lead.way.group}].push_back({&site, place});
+    for (size_t place = 0; place < site.ways.size(); ++place) {
+      const bool is_needed = site.can_vary && site.ways[place].state == SoughtWay::State::unseen &&
+                             is_required(site, site.ways[place]);
+      if (is_needed && site.ways[place].attempts == 0) rule_out(site, site.ways[place]);
+      const SoughtWay& sought = site.ways[place];
+      if (sought.attempts >= allowed_attempts(site, sought, has_spare_work)) continue;
+      if (sought.attempts == 0) {
+        groups[{site.side, sought.way.group}].push_back({&site, place});
       } else {
         planned.emplace_back(is_needed, Aims{{&site, place}});
       }
@@ -120,10 +130,10 @@ std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int 
     if (visits.empty()) continue;
     const size_t step_place = attempt % 2 == 0 ? visits.back() : random_.pick(visits);
     const TapedStep& step = base.step(site, step_place);
-    const Way& leader = site.leads[own[0].lead].way;
+    const Way& first_way = site.ways[own[0].way].way;
     // An example can lack all its features at once, and other ways need an element each.
-    const bool share_places = leader.kind == Way::Kind::absence;
-    const int64_t places = place_count(leader, step);
+    const bool share_places = first_way.kind == Way::Kind::absence;
+    const int64_t places = place_count(first_way, step);
     const int64_t share = attempt % 3 == 0   ? places
                           : attempt % 3 == 1 ? (places + 1) / 2
                                              : std::min<int64_t>(places, 1);
@@ -132,13 +142,13 @@ std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int 
     const size_t served = share_places || count == 0 ? own.size() : std::min<size_t>(own.size(), count);
     std::map<int, Wish> by_slot;
     for (size_t k = 0; k < served; ++k) {
-      Lead& lead = site.leads[own[k].lead];
-      if (&own[k] != aims.data()) ++lead.attempts;
-      Wish& wish = by_slot.try_emplace(lead.way.slot, Wish{step_place, lead.way.slot}).first->second;
-      const int64_t own_places = place_count(lead.way, step);
+      SoughtWay& sought = site.ways[own[k].way];
+      if (&own[k] != aims.data()) ++sought.attempts;
+      Wish& wish = by_slot.try_emplace(sought.way.slot, Wish{step_place, sought.way.slot}).first->second;
+      const int64_t own_places = place_count(sought.way, step);
       for (int64_t i = share_places ? 0 : static_cast<int64_t>(k); i < count && own_places > 0;
            i += share_places ? 1 : static_cast<int64_t>(served))
-        wish_for(lead.way, step, (offset + i * (places / count)) % own_places, attempt, random_, wish);
+        wish_for(sought.way, step, (offset + i * (places / count)) % own_places, attempt, random_, wish);
     }
     for (auto& [slot, wish] : by_slot) {
       if (wish.size || !wish.edits.empty()) wishes.push_back(std::move(wish));
@@ -151,24 +161,29 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   // Steering that has missed this often is not likely to hit.
   constexpr int guesses_from = 13;
   Site& site = *aims[0].site;
-  Lead& lead = site.leads[aims[0].lead];
-  const int attempt = lead.attempts++;
+  SoughtWay& sought = site.ways[aims[0].way];
+  const bool was_refused =
+      sought.rejected >= plain_rejections && sought.rejected == sought.aimed && sought.state == SoughtWay::State::unseen;
+  // The second attempt asks for the least that will do.
+  const int attempt = was_refused ? 1 : sought.attempts;
+  ++sought.attempts;
   const Base* base = bases_.choose(site, attempt, random_);
   if (base == nullptr) return std::nullopt;
   const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
   const SteeredInputs start{specs_[base->run.entry], base->run.inputs, attempt, random_, work_};
   auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
-  const bool is_sought = lead.state == Lead::State::unseen && lead.way.is_required && !wishes.empty();
-  if (is_sought && attempt > 0 && (!inputs || attempt >= guesses_from)) {
+  const bool is_wanted = sought.state == SoughtWay::State::unseen && sought.way.is_required && !wishes.empty();
+  if (is_wanted && attempt > 0 && (!inputs || attempt >= guesses_from)) {
     inputs = guess(last_wanted, start);
   } else if (inputs && aims.size() == 1) {
     sole_aim_ = aims[0];
+    if (was_refused) accommodate(*inputs, last_wanted, sought.rejected - plain_rejections, start);
   }
   if (!inputs) return std::nullopt;
   const bool is_new = proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
   const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
   origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
-  if (is_new || (sole_aim_ && lead.rejected > 0))
+  if (is_new || (sole_aim_ && sought.rejected > 0))
     return Proposal{base->run.entry, std::move(*inputs), is_resized};
   sole_aim_.reset();
   return std::nullopt;
@@ -181,9 +196,9 @@ std::optional<Decisions::Proposal> Decisions::propose(bool has_spare_work) {
   Aims aims = std::move(round_.front());
   round_.pop_front();
   std::erase_if(aims, [&](const Aim& aim) {
-    const std::vector<Lead>& leads = aim.site->leads;
-    return aim.lead >= leads.size() ||
-           leads[aim.lead].attempts >= allowed_attempts(*aim.site, leads[aim.lead], has_spare_work);
+    const std::vector<SoughtWay>& ways = aim.site->ways;
+    return aim.way >= ways.size() ||
+           ways[aim.way].attempts >= allowed_attempts(*aim.site, ways[aim.way], has_spare_work);
   });
   work_ += work_of_node * std::ssize(aims);
   return aims.empty() ? std::nullopt : attempt(aims);
@@ -195,12 +210,12 @@ DecisionTally Decisions::tally() const {
     std::vector<std::string> unseen;
     bool is_limited = !site.can_vary;
     bool counts = false;
-    for (const Lead& lead : site.leads) {
-      if (!is_required(site, lead)) continue;
+    for (const SoughtWay& sought : site.ways) {
+      if (!is_required(site, sought)) continue;
       counts = true;
-      is_limited = is_limited || lead.state == Lead::State::impossible;
-      if (site.can_vary && lead.state == Lead::State::unseen)
-        unseen.emplace_back(trimmed(fmt::format("{} {}", lead.way.group, lead.way.detail)));
+      is_limited = is_limited || sought.state == SoughtWay::State::impossible;
+      if (site.can_vary && sought.state == SoughtWay::State::unseen)
+        unseen.emplace_back(trimmed(fmt::format("{} {}", sought.way.group, sought.way.detail)));
     }
     if (unseen.empty()) {
       (is_limited ? tally.limited : tally.seen) += counts ? 1 : 0;
@@ -209,7 +224,7 @@ DecisionTally Decisions::tally() const {
     tally.unseen.push_back({site.side, fmt::format("'{}' ({}) was never {}", site.node->name,
                                                    site.node->op->name, list_some(unseen, 2))});
   }
-  if (was_cut_short_) tally.unseen.push_back({0, "a run was too long to be followed to its end"});
+  if (was_cut_short_) tally.gap = "a run was too long to be followed to its end";
   return tally;
 }
 

@@ -12,7 +12,14 @@ namespace graft {
 /// The search for inputs that send every decision every way. It learns of each run, and proposes the next.
 class Decisions {
  public:
-  enum class Outcome { agreed, rejected, unclear };
+  enum class Outcome {
+    agreed,
+    /// The outputs agreed, but were all empty, NaN or saturated.
+    showed_little,
+    unclear,
+    /// By the reference.
+    rejected,
+  };
   struct Proposal {
     size_t entry;
     Tensors inputs;
@@ -37,13 +44,13 @@ class Decisions {
  private:
   struct Aim {
     Site* site;
-    size_t lead;
+    size_t way;
   };
   using Aims = std::vector<Aim>;
 
-  bool is_required(const Site& site, const Lead& lead) const;
-  int allowed_attempts(const Site& site, const Lead& lead, bool has_spare_work) const;
-  void rule_out(Site& site, Lead& lead);
+  bool is_required(const Site& site, const SoughtWay& sought) const;
+  int allowed_attempts(const Site& site, const SoughtWay& sought, bool has_spare_work) const;
+  void rule_out(Site& site, SoughtWay& sought);
   void plan_round(bool has_spare_work);
 
   std::vector<Wish> wishes_for(const Aims& aims, const Base& base, int attempt);

@@ -306,7 +306,10 @@ class Inversion {
   OperandEdits by_choosing_keys(const Table& table) {
     const bool can_miss = table.keys.valid() && step_.inputs[2].size() > 0;
     Edits keys;
+    const int64_t most_work = work_ + work_per_second / 50;
     for (const auto& [index, target] : wanted_) {
+      if (work_ > most_work) break;
+      if (keys.contains(index / table.width())) continue;
       const int64_t column = index % table.width();
       Element& key = keys[index / table.width()] = unlikely_key(step_.inputs[table.slot].dtype());
       double least = can_miss ? distance(element_at(step_.inputs[2], 0), target) : HUGE_VAL;

@@ -42,6 +42,7 @@ std::optional<Range> own_range(const Node& node, int port) {
                                                           {"StringLength", any_count},
                                                           {"Where", any_count},
                                                           {"ComplexAbs", {0}}};
+  if (node.is("SquaredDifference") && !is_floating(output_dtype(node, 0))) return std::nullopt;
   if (const auto found = by_op.find(node.op->name); found != by_op.end()) return found->second;
   if (node.op->has(Trait::measures) || (node.is("TopKV2") && port == 1)) return any_count;
   if (node.op->has(Trait::hashes))

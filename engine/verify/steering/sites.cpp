@@ -84,13 +84,13 @@ class TwinSearch {
   }
 
   /// The steps of the other model that have no twin, and read what this site reads.
-  std::vector<const TapedStep*> rivals_of(const Site& site) {
-    std::vector<const TapedStep*> rivals;
+  std::vector<const TapedStep*> counterparts_of(const Site& site) {
+    std::vector<const TapedStep*> counterparts;
     const std::vector<Site*>& others = others_of(site).sites;
     for (const Site* other : std::span(others).first(std::min(others.size(), most_compared))) {
-      if (other->twin == nullptr && reads_as(site, *other)) rivals.push_back(&first_step(*other));
+      if (other->twin == nullptr && reads_as(site, *other)) counterparts.push_back(&first_step(*other));
     }
-    return rivals;
+    return counterparts;
   }
 
  private:
@@ -148,12 +148,12 @@ Visits Sites::visit(const TapedRun& run) {
     changed.push_back(site);
   }
   for (Site* site : changed) {
-    const std::vector<const TapedStep*> rivals =
-        site->is_alone ? search.rivals_of(*site) : std::vector<const TapedStep*>();
+    const std::vector<const TapedStep*> counterparts =
+        site->is_alone ? search.counterparts_of(*site) : std::vector<const TapedStep*>();
     // Of two twins, one is enough to steer by.
     if (site->only_rejects || (!site->is_alone && site->side == 1)) continue;
-    site->leads = mapped(ways_of(search.first_step(*site), site->is_alone ? &rivals : nullptr),
-                         [](Way& way) { return Lead{std::move(way)}; });
+    site->ways = mapped(ways_of(search.first_step(*site), site->is_alone ? &counterparts : nullptr),
+                         [](Way& way) { return SoughtWay{std::move(way)}; });
   }
   return visits;
 }

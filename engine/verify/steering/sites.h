@@ -16,7 +16,7 @@ struct TapedRun {
 };
 
 /// A way, and how the search for it stands.
-struct Lead {
+struct SoughtWay {
   enum class State { unseen, seen, impossible };
 
   Way way;
@@ -42,7 +42,7 @@ struct Site {
   /// Whether its operands follow from the inputs, or were seen to change.
   bool can_vary = false;
   uint64_t first_operands = 0;
-  std::vector<Lead> leads{};
+  std::vector<SoughtWay> ways{};
 };
 
 /// The places on one run's tapes at which each site ran.

@@ -118,6 +118,15 @@ Edits allowed_edits(const InputSpec& spec, const Tensor& input, Edits edits) {
   return edits;
 }
 
+/// With each number changed, unless the input is fixed or an index.
+template <typename Change>
+Tensor with_all(const InputSpec& spec, const Tensor& input, const Change& change) {
+  if (spec.value.valid() || !holds_numbers(input.dtype()) || spec.domain.limit) return input;
+  Edits edits;
+  for (int64_t k = 0; k < input.size(); ++k) edits.emplace_hint(edits.end(), k, change(number_at(input, k)));
+  return edited(input, allowed_edits(spec, input, std::move(edits)));
+}
+
 class Steering {
  public:
   Steering(const Tape& tape, const SteeredInputs& start) : steps_(tape.steps()), start_(start) {}
@@ -158,7 +167,7 @@ class Steering {
  private:
   /// Where two wishes conflict, the first stays.
   void want(const Source& source, const Edits& edits) {
-    if (source.dependence == Dependence::none || edits.empty()) return;
+    if (source.dependence == Dependence::none || source.step == Source::untraced || edits.empty()) return;
     Edits& all = pending_[{source.step, source.port}];
     for (const auto& [index, element] : edits) all.emplace(index + source.offset, element);
   }
@@ -195,6 +204,25 @@ Steered steer(const Tape& tape, std::span<const Wish> wishes, const SteeredInput
   return std::move(steering).run();
 }
 
+void accommodate(Tensors& steered, Number wanted, int turn, const SteeredInputs& start) {
+  const Number beyond = std::fmin(std::abs(wanted), INT32_MAX) * 1.25 + 2;
+  SteeredInputs repeating = start;
+  repeating.attempt = 0;
+  const auto is_steered = [&](size_t i) { return !steered[i].shares_storage_with(start.inputs[i]); };
+  if (turn < 3) {
+    // By turn: the first axis, the second, and all later ones.
+    const auto length = static_cast<int64_t>(std::min<Number>(beyond, largest_size));
+    resize_inputs(steered, repeating, [&](int axis, int64_t size) {
+      return std::min(axis, 2) == turn ? std::max(size, length) : size;
+    });
+    return;
+  }
+  for (size_t i = 0; i < steered.size(); ++i) {
+    if (!is_steered(i))
+      steered[i] = with_all(start.specs[i], steered[i], [&](Number) { return turn == 3 ? beyond : -beyond; });
+  }
+}
+
 Tensors guess(Number wanted, const SteeredInputs& start) {
   // By turn: a factor for the floats, or else other lengths (1 and 4) or the wanted value (2).
   constexpr std::array factors{30.0, 1.0, 1.0, 0.0, 1.0, -1000.0, 1e6};
@@ -209,13 +237,9 @@ Tensors guess(Number wanted, const SteeredInputs& start) {
     return inputs;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const InputSpec& spec = start.specs[i];
-    if (spec.value.valid() || !holds_numbers(inputs[i].dtype()) || spec.domain.limit) continue;
-    if (turn != 2 && !is_floating(spec.dtype)) continue;
-    Edits edits;
-    for (int64_t k = 0; k < inputs[i].size(); ++k)
-      edits.emplace_hint(edits.end(), k, turn == 2 ? wanted : number_at(inputs[i], k) * factors[turn]);
-    inputs[i] = edited(inputs[i], allowed_edits(spec, inputs[i], std::move(edits)));
+    if (turn == 2 || is_floating(start.specs[i].dtype))
+      inputs[i] = with_all(start.specs[i], inputs[i],
+                           [&](Number x) { return turn == 2 ? wanted : x * factors[turn]; });
   }
   return inputs;
 }

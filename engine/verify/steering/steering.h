@@ -31,6 +31,11 @@ struct Steered {
 
 Steered steer(const Tape& tape, std::span<const Wish> wishes, const SteeredInputs& start);
 
+/// The reference may have rejected a steered input only for the sake of the others: an index needs a longer
+/// sequence, a lower bound a higher upper one. Each turn changes the others in one such way.
+void accommodate(Tensors& steered, Number wanted, int turn, const SteeredInputs& start);
+constexpr int accommodations = 5;
+
 /// For a wish that could not be carried back: inputs that are larger or smaller in all their values or sizes,
 /// or that hold the wanted value themselves.
 Tensors guess(Number wanted, const SteeredInputs& start);

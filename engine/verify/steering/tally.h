@@ -24,6 +24,10 @@ struct DecisionTally {
   int64_t seen = 0;
   int64_t limited = 0;
   std::vector<Unseen> unseen{};
+  /// Why the search may have missed others; empty if it has not.
+  std::string gap{};
+
+  bool empty() const { return seen == 0 && limited == 0 && unseen.empty() && gap.empty(); }
 };
 
 }  // namespace graft

@@ -28,25 +28,31 @@ Tape::Tape(Tensors inputs) : inputs_(std::move(inputs)) {
 Source Tape::source_of(const Tensor& tensor) const {
   if (tensor.size() == 0) return {};
   const auto [start, end] = addresses_of(tensor);
-  if (const auto picked = picked_.find({start, end}); picked != picked_.end()) return picked->second;
+  if (const auto picked = picked_.find({start, end, tensor.dtype()}); picked != picked_.end())
+    return picked->second;
   auto stretch = stretches_.upper_bound(start);
   if (stretch == stretches_.begin() || (--stretch)->second.end < end) return {};
+  // Its elements are not those of the stretch, so a wish for them ends here.
+  if (stretch->second.dtype != tensor.dtype()) return {stretch->second.source.dependence, Source::untraced};
   Source source = stretch->second.source;
   source.offset = static_cast<int64_t>((start - stretch->first) / width_in_memory(tensor.dtype()));
   return source;
 }
 
 void Tape::claim(const Tensor& tensor, const Source& source) {
-  if (tensor.size() == 0 || source_of(tensor).dependence >= source.dependence) return;
+  if (tensor.size() == 0) return;
   const auto [start, end] = addresses_of(tensor);
+  if (kept_.insert(start).second) bytes_ += static_cast<int64_t>(end - start);
+  if (const Source known = source_of(tensor);
+      known.dependence >= source.dependence && known.step != Source::untraced)
+    return;
   const auto next = stretches_.upper_bound(start);
   const bool is_taken = (next != stretches_.begin() && std::prev(next)->second.end > start) ||
                         (next != stretches_.end() && next->first < end);
   if (is_taken) {
-    picked_[{start, end}] = source;
+    picked_[{start, end, tensor.dtype()}] = source;
   } else {
-    stretches_.emplace(start, Stretch{end, source});
-    bytes_ += static_cast<int64_t>(end - start);
+    stretches_.emplace(start, Stretch{end, tensor.dtype(), source});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/graph/graph.h"
@@ -16,6 +17,7 @@ enum class Dependence { none, sizes, values };
 /// Where the elements of a tensor were made.
 struct Source {
   static constexpr int64_t fed = -1;
+  static constexpr int64_t untraced = -2;
 
   Dependence dependence = Dependence::none;
   /// A step and its output, or `fed` and the place of an input.
@@ -60,6 +62,7 @@ class Tape {
  private:
   struct Stretch {
     uintptr_t end;
+    DType dtype;
     Source source;
   };
 
@@ -71,8 +74,10 @@ class Tape {
   std::set<std::string> functions_;
   /// By first address. They do not overlap.
   std::map<uintptr_t, Stretch> stretches_;
-  /// For results that lie in another tensor's memory, yet depend on more than it does: a row of a table.
-  std::map<std::pair<uintptr_t, uintptr_t>, Source> picked_;
+  /// For results that lie in another tensor's memory, yet depend on more than it does or have another type: a
+  /// row of a table, a Bitcast.
+  std::map<std::tuple<uintptr_t, uintptr_t, DType>, Source> picked_;
+  std::unordered_set<uintptr_t> kept_;
   int64_t bytes_ = 0;
   bool is_cut_short_ = false;
 };

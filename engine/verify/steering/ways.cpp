@@ -13,6 +13,7 @@
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/examples.h"
 #include "engine/verify/inputs/sampling.h"
+#include "engine/verify/steering/constants.h"
 #include "engine/verify/steering/tables.h"
 #include "engine/verify/steering/texts.h"
 
@@ -29,14 +30,6 @@ constexpr size_t most_tried_entries = 1024;
 Way only_tried(Way way) {
   way.is_required = false;
   return way;
-}
-
-Way at(int slot, const Element& element, std::string_view group = "at") {
-  if (const std::string* text = std::get_if<std::string>(&element))
-    return {
-        .kind = Way::Kind::text, .group = group, .detail = quoted_text(*text), .slot = slot, .text = *text};
-  const Number number = std::get<Number>(element);
-  return {.group = group, .detail = as_text(element), .slot = slot, .range = {number, number}};
 }
 
 Way other_than(Way way) {
@@ -58,7 +51,7 @@ void add_order(Way tie, bool is_required, Ways& ways) {
 Way tie_between(const TapedStep& step, size_t slot, size_t against) {
   if (step.sources[against].dependence > step.sources[slot].dependence) std::swap(slot, against);
   const Tensor& bound = step.inputs[against];
-  Way tie = at(static_cast<int>(slot), Number{0});
+  Way tie = way_at(static_cast<int>(slot), Number{0});
   tie.against = against;
   tie.detail = bound.size() == 1 && !step.varies(against) ? format_element(bound, 0) : "its other operand";
   return tie;
@@ -72,7 +65,7 @@ Ways ways_of_test(const TapedStep& step, Others /*others*/) {
   // Other values pass these tests too, and may fare otherwise behind them.
   if (step.node->is("IsInf") || step.node->is("IsFinite")) {
     for (const Number special : {infinite, -infinite, std::numeric_limits<Number>::quiet_NaN()})
-      ways.push_back(only_tried(at(0, special, "special")));
+      ways.push_back(only_tried(way_at(0, special, "special")));
   }
   return ways;
 }
@@ -90,7 +83,7 @@ Ways ways_of_kinks(const TapedStep& step, Others /*others*/) {
   if (step.node->op->has(Trait::quantization))
     kinks = {step.node->attr("min").real(), step.node->attr("max").real()};
   Ways ways;
-  for (const double kink : kinks) add_order(at(0, Number{kink}), true, ways);
+  for (const double kink : kinks) add_order(way_at(0, Number{kink}), true, ways);
   return ways;
 }
 
@@ -101,15 +94,16 @@ Ways ways_of_condition(const TapedStep& step, Others /*others*/) {
   }
   const int64_t branches =
       node.is("_SwitchN") ? output_count(node).value_or(0) : std::ssize(branches_of(node));
-  Ways ways{only_tried(at(0, Number{-1}))};
-  for (int64_t branch = 0; branch < branches; ++branch) ways.push_back(at(0, static_cast<Number>(branch)));
+  Ways ways{only_tried(way_at(0, Number{-1}))};
+  for (int64_t branch = 0; branch < branches; ++branch)
+    ways.push_back(way_at(0, static_cast<Number>(branch)));
   return ways;
 }
 
 Ways ways_of_guarded_zero(const TapedStep& step, Others /*others*/) {
   const int slot = step.node->op->name.starts_with('X') ? 0 : 1;
-  Ways ways{at(slot, Number{0}), other_than(at(slot, Number{0}))};
-  if (step.node->is("MulNoNan")) ways.push_back(only_tried(at(0, infinite, "special")));
+  Ways ways{way_at(slot, Number{0}), other_than(way_at(slot, Number{0}))};
+  if (step.node->is("MulNoNan")) ways.push_back(only_tried(way_at(0, infinite, "special")));
   return ways;
 }
 
@@ -134,12 +128,11 @@ Ways ways_of_cast(const TapedStep& step, Others /*others*/) {
   const DType from = step.inputs[0].dtype();
   const DType to = step.outputs[0].dtype();
   if (from == DType::boolean || !holds_numbers(from) || !holds_numbers(to)) return {};
-  if (to == DType::boolean) return {at(0, Number{0}), other_than(at(0, Number{0}))};
+  if (to == DType::boolean) return {way_at(0, Number{0}), other_than(way_at(0, Number{0}))};
   const Range kept = exact_integers(to);
   if (is_floating(from)) {
-    // Beyond an integer type, a float has no defined result.
-    if (!is_floating(to) || exact_integers(from).high <= kept.high) return {};
-    return {only_tried({.group = "beyond", .range = {kept.high, 4 * kept.high + 2}})};
+    if (is_floating(to) && exact_integers(from).high <= kept.high) return {};
+    return {only_tried({.group = "beyond", .range = {kept.high + 1, 4 * kept.high + 1}})};
   }
   // No size comes near the limit of an int32, or of a float32.
   if (step.dependence != Dependence::values && kept.high > UINT16_MAX) return {};
@@ -156,8 +149,8 @@ Ways ways_of_cast(const TapedStep& step, Others /*others*/) {
 }
 
 void add_size_bound(int64_t axis, int64_t bound, bool may_be_shorter, Ways& ways) {
-  bound = bound < 0 ? -(bound + 1) + 1 : bound;
-  if (bound <= 0 || bound >= INT32_MAX) return;
+  if (bound == 0 || bound <= -INT32_MAX || bound >= INT32_MAX) return;
+  bound = std::abs(bound);
   const std::string detail = fmt::format("{} on axis {}", bound, axis);
   const Number size = static_cast<Number>(bound);
   ways.push_back({Way::Kind::size, "longer than", detail, 0, {size + 1, infinite}, {}, false, axis});
@@ -253,17 +246,16 @@ Ways ways_to_entries(const Table& table, const std::vector<Table>& others) {
   const bool are_few = !others.empty() && std::ssize(keys) <= (table.size() + 1) / 2;
   Ways ways;
   for (size_t i = 0; i < std::min(keys.size(), most_tried_entries); ++i) {
-    ways.push_back(at(static_cast<int>(table.slot), keys[i], "asked for entry"));
+    ways.push_back(way_at(static_cast<int>(table.slot), keys[i], "asked for entry"));
     ways.back().is_required = are_few && i < most_required_entries;
   }
   return ways;
 }
 
-template <typename Find>
-std::vector<Table> tables_of_others(const std::vector<const TapedStep*>& others, const Find& find) {
+std::vector<Table> tables_of(const std::vector<const TapedStep*>& steps) {
   std::vector<Table> tables;
-  for (const TapedStep* other : others) {
-    if (std::optional<Table> table = find(*other)) tables.push_back(std::move(*table));
+  for (const TapedStep* step : steps) {
+    if (std::optional<Table> table = table_of(*step)) tables.push_back(std::move(*table));
   }
   return tables;
 }
@@ -271,30 +263,35 @@ std::vector<Table> tables_of_others(const std::vector<const TapedStep*>& others,
 Ways ways_of_table(const TapedStep& step, Others others) {
   const bool has_keys = step.node->op->has(Trait::looks_up);
   const std::optional<Table> table = others != nullptr ? table_of(step) : std::nullopt;
-  Ways ways = table ? ways_to_entries(*table, tables_of_others(*others, table_of)) : Ways();
+  Ways ways = table ? ways_to_entries(*table, tables_of(*others)) : Ways();
   if (!has_keys || step.inputs[2].size() == 0 || !can_draw(step.inputs[2].dtype())) return ways;
-  ways.push_back(at(Way::result, element_at(step.inputs[2], 0), "a miss, giving"));
+  ways.push_back(way_at(Way::result, element_at(step.inputs[2], 0), "a miss, giving"));
   if (table) ways.push_back(other_than(ways.back()));
   return ways;
 }
 
-/// A row of weights counts only where the column that it multiplies is not zero, as behind a OneHot.
-Ways ways_of_product(const TapedStep& step, Others others) {
-  const auto weights_of = [](const TapedStep& each) -> std::optional<Table> {
-    const bool is_plain = !each.node->attr("transpose_a").boolean() &&
-                          !each.node->attr("transpose_b").boolean() && !each.varies(1) &&
-                          each.inputs[1].size() > 0 && holds_numbers(each.inputs[1].dtype());
-    return is_plain ? std::optional(Table{0, {}, each.inputs[1]}) : std::nullopt;
-  };
-  const std::optional<Table> weights = weights_of(step);
-  if (others == nullptr || others->empty() || !weights) return {};
-  Ways ways = ways_to_entries(*weights, tables_of_others(*others, weights_of));
-  std::erase_if(ways, [](const Way& way) { return !way.is_required; });
-  for (Way& way : ways) {
-    way.group = "given a value in column";
-    way.place = static_cast<int64_t>(way.range.low);
-    way.range = {0, 0};
-    way.is_negated = true;
+/// Where a guard against a pole or an overflow was dropped, the op itself is all that is left.
+Ways ways_to_edge(const TapedStep& step, Others /*others*/) {
+  const Node& node = *step.node;
+  if (!is_floating(step.inputs[0].dtype())) return {};
+  if (node.is("Exp")) return {only_tried({.group = "overflowing", .range = {100, 200}})};
+  if (node.op->name.starts_with("CheckNumerics")) return {only_tried(way_at(0, Number{NAN}, "special"))};
+  return {only_tried(way_at(node.is("RealDiv") || node.is("Div") ? 1 : 0, Number{0}, "at a pole"))};
+}
+
+Ways ways_of_one_hot(const TapedStep& step, Others /*others*/) {
+  const Number depth = number_at(step.inputs[1], 0);
+  return {only_tried({.group = "below", .range = {-1, -1}}),
+          only_tried({.group = "above", .range = {depth, depth}})};
+}
+
+Ways ways_of_sparse_slice(const TapedStep& step, Others /*others*/) {
+  Ways ways;
+  for (int64_t axis = 0; axis < step.inputs[4].size() && !step.varies(3) && !step.varies(4); ++axis) {
+    const Number end = number_at(step.inputs[3], axis) + number_at(step.inputs[4], axis);
+    if (end < INT32_MAX)
+      ways.push_back(
+          {.group = "longer than", .detail = as_text(end), .slot = 2, .range = above(end), .place = axis});
   }
   return ways;
 }
@@ -306,23 +303,33 @@ FindWays finder_for(const TapedStep& step) {
       {"Abs", ways_of_kinks},
       {"Bucketize", ways_of_buckets},
       {"Cast", ways_of_cast},
+      {"CheckNumerics", ways_to_edge},
+      {"CheckNumericsV2", ways_to_edge},
+      {"Div", ways_to_edge},
       {"DivNoNan", ways_of_guarded_zero},
       {"Elu", ways_of_kinks},
+      {"Exp", ways_to_edge},
       {"FakeQuantWithMinMaxArgs", ways_of_kinks},
       {"FakeQuantWithMinMaxVars", ways_of_bounds},
       {"FakeQuantWithMinMaxVarsPerChannel", ways_of_bounds},
       {"FloorMod", ways_of_remainder},
       {"LeakyRelu", ways_of_kinks},
+      {"Log", ways_to_edge},
       {"Mod", ways_of_remainder},
       {"MulNoNan", ways_of_guarded_zero},
+      {"OneHot", ways_of_one_hot},
+      {"RealDiv", ways_to_edge},
+      {"Reciprocal", ways_to_edge},
       {"RegexFullMatch", ways_of_text},
       {"Relu", ways_of_kinks},
       {"Relu6", ways_of_kinks},
+      {"Rsqrt", ways_to_edge},
       {"Select", ways_of_condition},
       {"SelectV2", ways_of_condition},
       {"Selu", ways_of_kinks},
       {"Sign", ways_of_kinks},
       {"Slice", ways_of_slice},
+      {"SparseSlice", ways_of_sparse_slice},
       {"StaticRegexFullMatch", ways_of_text},
       {"StridedSlice", ways_of_slice},
       {"TruncateMod", ways_of_remainder},
@@ -334,7 +341,7 @@ FindWays finder_for(const TapedStep& step) {
   if (reads_table(step)) return ways_of_table;
   if (op.has(Trait::edits_text)) return ways_of_text;
   if (op.has(Trait::parses_examples)) return ways_of_parser;
-  if (op.has(Trait::multiplies_matrices)) return ways_of_product;
+
   if (op.has(Trait::elementwise) && !can_draw(step.inputs[0].dtype())) return nullptr;
   if (const auto found = by_op.find(op.name); found != by_op.end()) return found->second;
   if (!op.has(Trait::elementwise)) return nullptr;
@@ -345,10 +352,22 @@ FindWays finder_for(const TapedStep& step) {
 
 }  // namespace
 
-bool is_decision(const TapedStep& step) { return finder_for(step) != nullptr; }
+Way way_at(int slot, const Element& element, std::string_view group) {
+  if (const std::string* text = std::get_if<std::string>(&element))
+    return {
+        .kind = Way::Kind::text, .group = group, .detail = quoted_text(*text), .slot = slot, .text = *text};
+  const Number number = std::get<Number>(element);
+  return {.group = group, .detail = as_text(element), .slot = slot, .range = {number, number}};
+}
+
+bool is_decision(const TapedStep& step) { return finder_for(step) != nullptr || reads_constant(step); }
 
 std::vector<Way> ways_of(const TapedStep& step, const std::vector<const TapedStep*>* others) {
-  return finder_for(step)(step, others);
+  const FindWays find = finder_for(step);
+  Ways ways = find != nullptr ? find(step, others) : Ways();
+  if (others != nullptr && !reads_table(step))
+    std::ranges::move(ways_to_constants(step, *others), std::back_inserter(ways));
+  return ways;
 }
 
 }  // namespace graft

@@ -24,6 +24,8 @@ struct Way {
     variant,
     /// An example lacks the feature `text`.
     absence,
+    /// The result depends on entry `place` of a constant being what it is, and not `other_constant`'s.
+    entry,
   };
   static constexpr int result = -1;
 
@@ -37,12 +39,15 @@ struct Way {
   std::optional<size_t> against{};
   /// Turns the test of a number or a text around.
   bool is_negated = false;
-  /// For a number, the only column that counts.
+  /// For a number, the only element of the last axis that counts.
   std::optional<int64_t> place{};
   std::string text{};
+  Tensor other_constant{};
   /// Whether the verdict needs it, if only one side has the decision. The others are worth a try.
   bool is_required = true;
 };
+
+Way way_at(int slot, const Element& element, std::string_view group = "at");
 
 bool is_decision(const TapedStep& step);
 /// `others` are steps of the other model that read the same operands as this one, but act otherwise. Null if

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/verify/inputs/examples.h"
+#include "engine/verify/steering/constants.h"
 #include "engine/verify/steering/texts.h"
 
 namespace graft {
@@ -44,6 +45,7 @@ bool passes_at(const Way& way, const TapedStep& step, int64_t place) {
     case Way::Kind::size: return way.range.contains(static_cast<Number>(tested.dim(*way.place)));
     case Way::Kind::edit: return place == 0 && changes_text(step);
     case Way::Kind::absence: return !has_feature(tested.values<std::string>()[place], way.text);
+    case Way::Kind::entry: return uses_entry(way, step);
     case Way::Kind::variant: break;
   }
   return false;
@@ -80,6 +82,7 @@ Number number_within(const Way& way, Number offset, bool is_whole, int attempt, 
 
 int64_t place_count(const Way& way, const TapedStep& step) {
   const Tensor& tested = tested_tensor(way, step);
+  if (way.kind == Way::Kind::entry) return *way.place < tested.size() ? 1 : 0;
   if (way.kind == Way::Kind::size) return *way.place < tested.rank() ? 1 : 0;
   if (way.against)
     return tested.size() > 0 && step.inputs[*way.against].size() > 0 ? step.outputs[0].size() : 0;
@@ -100,6 +103,10 @@ void wish_for(const Way& way, const TapedStep& step, int64_t place, int attempt,
   if (way.kind == Way::Kind::size) {
     const Number size = std::isinf(way.range.high) ? way.range.low * (attempt % 2 + 1) + 1 : way.range.high;
     wish.size = {static_cast<int>(*way.place), static_cast<int64_t>(size)};
+    return;
+  }
+  if (way.kind == Way::Kind::entry) {
+    std::tie(wish.slot, wish.edits) = edits_to_use(way, step, attempt);
     return;
   }
   const int64_t index = index_at(way, step, place);

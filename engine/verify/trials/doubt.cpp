@@ -66,6 +66,21 @@ void Doubt::note_run(const Tensor& moved, Change change, double coarsest_precisi
   }
 }
 
+bool Doubt::agrees_roughly() const {
+  if (differs_in_form_) return false;
+  const std::vector<int64_t> beyond = compare_tensors(expected_, actual_, tolerance_.rough()).beyond;
+  return std::ranges::none_of(open_,
+                              [&](int64_t index) { return std::ranges::binary_search(beyond, index); });
+}
+
+void Doubt::note_candidate_run(const Tensor& moved) {
+  const Tensor real = as_real(moved);
+  if (!real.valid() || real.dims() != actual_.dims()) return;
+  std::erase_if(open_, [&](int64_t index) {
+    return gap_at(expected_, actual_, index) <= noise_margin * gap_at(actual_, real, index);
+  });
+}
+
 void Doubt::explain_non_finite(const Tensor& moved, Change change) {
   std::erase_if(open_, [&](int64_t index) {
     const Number expected = number_at(expected_, index);

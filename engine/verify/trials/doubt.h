@@ -23,6 +23,10 @@ class Doubt {
   /// `coarsest_precision` is that of the least precise type that was nudged.
   void note_run(const Tensor& moved, Change change, double coarsest_precision);
 
+  /// The same for a run of the candidate, in which the actual tensor moved.
+  void note_candidate_run(const Tensor& moved);
+
+  bool agrees_roughly() const;
   bool is_open() const { return differs_in_form_ || !open_.empty(); }
   size_t open_elements() const { return open_.size(); }
   /// Whether an element is open at which the reference has NaN or an infinity.

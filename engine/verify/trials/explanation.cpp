@@ -13,10 +13,10 @@ Tensor value_of(const Fetched& fetched) { return fetched.value.object() ? Tensor
 
 bool are_identical(const Tensors& a, const Tensors& b) { return std::ranges::equal(a, b, identical); }
 
-class Inquiry {
+class RoundingExplainer {
  public:
-  Inquiry(std::span<const size_t> outputs, const SideRun& reference, const SideRun& candidate,
-          const Tolerance& tolerance)
+  RoundingExplainer(std::span<const size_t> outputs, const SideRun& reference, const SideRun& candidate,
+                    const Tolerance& tolerance)
       : outputs_(outputs),
         reference_(reference),
         candidate_(candidate),
@@ -34,6 +34,7 @@ class Inquiry {
       sample_tail();
       sample_noise();
       sample_ties();
+      if (tolerance_.rounds && !has_flipped) sample_candidate();
     }
     const bool scores_differ =
         std::ranges::any_of(scores_, [](const Score& score) { return score.doubt.is_open(); });
@@ -43,9 +44,16 @@ class Inquiry {
     for (const Score& score : scores_) {
       if (!score.doubt.instability().empty()) shared_instability = score.doubt.instability();
     }
+    auto output = outputs_.begin();
     return mapped(doubts_, [&](const Doubt& doubt) -> Explanation {
-      if (doubt.is_open() || scores_differ) return {.difference = has_flipped ? std::nullopt : doubt.worst()};
-      const std::string_view instability = doubt.instability().empty() ? shared_instability : doubt.instability();
+      // A fetched op has no value whether it fails or not.
+      const size_t place = *output++;
+      const bool ends_otherwise =
+          reference_.outputs[place].outcome != actual[place].outcome && doubt.instability().empty();
+      if (doubt.is_open() || scores_differ || ends_otherwise)
+        return {.difference = has_flipped ? std::nullopt : doubt.worst()};
+      const std::string_view instability =
+          doubt.instability().empty() ? shared_instability : doubt.instability();
       if (!instability.empty()) return {Explanation::Kind::unstable, std::string(instability)};
       return {.kind = Explanation::Kind::rounding, .max_error = doubt.max_error()};
     });
@@ -111,17 +119,20 @@ class Inquiry {
   }
 
   /// Of two samples, the second goes the other way, so that one of them tips a near tie.
-Nudger::Options nudges(int sample) const {
- return {.seed = static_cast<uint64_t>(sample / 2), .direction = sample % 2 == 0 ? 1 : -1, .units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
+  Nudger::Options nudges(int sample) const {
+    return {.seed = static_cast<uint64_t>(sample / 2),
+            .direction = sample % 2 == 0 ? 1 : -1,
+            .units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
             .precision_in_doubt = std::ranges::max(mapped(open_doubts(), &Doubt::precision)),
-            .other_run = candidate_.log,
+            .other_run = &candidate_.log,
             .cache = *reference_.cache};
   }
 
   /// Only an overflow explains an infinity away. One that other rounding would have avoided is unstable.
   void sample_range() {
     constexpr int most_samples = 5;
-    for (int sample = 0; sample < most_samples && std::ranges::any_of(open_doubts(), &Doubt::expects_non_finite); ++sample) {
+    for (int sample = 0;
+         sample < most_samples && std::ranges::any_of(open_doubts(), &Doubt::expects_non_finite); ++sample) {
       Nudger::Options options = nudges(sample);
       options.saturates = true;
       options.precision_in_doubt = 0;
@@ -170,6 +181,24 @@ Nudger::Options nudges(int sample) const {
     }
   }
 
+  /// The candidate's terms may cancel where the reference has none, as in a sigmoid that is made from Tanh.
+  /// Since a wrong rule could make any noise, this explains only what is small beside the tensor's other
+  /// elements.
+  void sample_candidate() {
+    constexpr int most_samples = 12;
+    for (int sample = 0; sample < most_samples; ++sample) {
+      const std::vector<const Doubt*> open = open_doubts();
+      if (open.empty() || !std::ranges::all_of(open, &Doubt::agrees_roughly)) return;
+      Nudger::Options options = nudges(2 * sample);
+      options.other_run = &reference_.log;
+      Nudger nudger(options);
+      const Runner::Evaluate nudge = std::bind_front(&Nudger::evaluate, &nudger);
+      const std::vector<Fetched> moved = candidate_.repeat(nudge, nudge);
+      for (size_t i = 0; i < outputs_.size(); ++i)
+        doubts_[i].note_candidate_run(value_of(moved[outputs_[i]]));
+    }
+  }
+
   /// Gives whether anything was nudged.
   bool make_run(const Nudger::Options& options, Doubt::Change change, bool holds_all) {
     Nudger nudger(options);
@@ -185,7 +214,8 @@ Nudger::Options nudges(int sample) const {
       operands[place].assign(inputs.begin(), inputs.end());
       const bool fits =
           std::ranges::equal(inputs, selections_[place].inputs, {}, &Tensor::dims, &Tensor::dims);
-      return (holds_all || is_held_[place]) && fits ? selections_[place].outputs : nudger.evaluate(node, inputs);
+      return (holds_all || is_held_[place]) && fits ? selections_[place].outputs
+                                                    : nudger.evaluate(node, inputs);
     };
     const std::vector<Fetched> moved =
         reference_.repeat(nudge_or_hold, std::bind_front(&Nudger::evaluate, &nudger));
@@ -219,7 +249,7 @@ Nudger::Options nudges(int sample) const {
 
 std::vector<Explanation> explain(std::span<const size_t> outputs, const SideRun& reference,
                                  const SideRun& candidate, const Tolerance& tolerance) {
-  return Inquiry(outputs, reference, candidate, tolerance).run();
+  return RoundingExplainer(outputs, reference, candidate, tolerance).run();
 }
 
 }  // namespace graft

@@ -161,9 +161,12 @@ uint64_t ModelNumbers::conditional(const Graph& graph, NodeId id, const Numberin
                                    const std::function<bool(const std::string&)>& counts) {
   const auto inputs = mapped(graph.inputs(id), [&](Port input) { return earlier.of(input); });
   uint64_t hash = inputs[0];
+  uint64_t place = 0;
   for (const FunctionRef& branch : branches_of(graph.node(id))) {
     hash = hash_combine(hash, AttrValue(FunctionRef{"", branch.attrs}).hash());
-    if (counts(branch.name)) hash += function(branch.name, {inputs.begin() + 1, inputs.end()}).whole;
+    if (counts(branch.name))
+      hash += function(branch.name, {inputs.begin() + 1, inputs.end()}, hash_combine(inputs[0], place)).whole;
+    ++place;
   }
   return hash;
 }
@@ -176,7 +179,7 @@ uint64_t ModelNumbers::operation(const Node& node, const std::map<std::string, s
   if (!calls && !is_one_of_a_kind) return operation_hash(node, Likeness::value);
   Node plain = node;
   rename_callees(plain, model_.functions,
-                 [&](const std::string& callee) { return std::to_string(function(callee, {}).whole); });
+                 [&](const std::string& callee) { return std::to_string(function(callee, {}, 1).whole); });
   if (!is_one_of_a_kind) return operation_hash(plain, Likeness::value);
   // A converter may fix the shape of an input that it leaves the same.
   if (node.op->has(Trait::placeholder)) plain.attrs.erase("shape");
@@ -185,13 +188,16 @@ uint64_t ModelNumbers::operation(const Node& node, const std::map<std::string, s
 }
 
 const ModelNumbers::FunctionNumbers& ModelNumbers::function(const std::string& name,
-                                                            const std::vector<uint64_t>& arguments) {
+                                                            const std::vector<uint64_t>& arguments,
+                                                            uint64_t branch) {
+  const uint64_t within = branch == 0 ? branches_ : hash_combine(branches_, branch);
   const auto found = model_.functions.find(name);
   const auto [known, is_new] =
-      functions_.try_emplace({name, arguments}, FunctionNumbers{.whole = hash_bytes(name)});
+      functions_.try_emplace({name, arguments, within}, FunctionNumbers{.whole = hash_bytes(name)});
   // A function that calls itself with other arguments would never end here.
   if (!is_new || found == model_.functions.end() || !open_functions_.insert(name).second)
     return known->second;
+  const uint64_t outer = std::exchange(branches_, within);
   const Graph& body = found->second.body;
   const std::vector<uint64_t> writes = writes_before(body);
   const Numbering numbering(
@@ -201,10 +207,12 @@ const ModelNumbers::FunctionNumbers& ModelNumbers::function(const std::string& n
         return {arguments.at(body.node(id).attr("index").integer())};
       });
   open_functions_.erase(name);
+  branches_ = outer;
   FunctionNumbers numbers;
   for (const NodeId id : body.nodes()) {
     const Node& node = body.node(id);
-    if (does_work(node)) numbers_in_functions_.insert(numbering.of({id}));
+    if (does_work(node) && !is_constant(numbering.of({id})))
+      numbers_in_functions_.insert(numbering.of({id}) + within);
     const bool acts = effects_.of(body, id) == Effect::write;
     if (acts || node.is("_Retval")) numbers.whole += numbering.of({id});
   }

@@ -25,7 +25,9 @@ class ModelNumbers {
   uint64_t conditional(const Graph& graph, NodeId id, const Numbering& earlier,
                        const std::function<bool(const std::string&)>& counts);
   bool is_constant(uint64_t number) const { return constants_.contains(number); }
-  /// Of the nodes of every function that has been numbered.
+  /// Of the nodes of every function that has been numbered. One that runs only on some branch counts with
+  /// that
+  /// branch, since it might fail elsewhere.
   const std::unordered_set<uint64_t>& numbers_in_functions() const { return numbers_in_functions_; }
 
  private:
@@ -41,7 +43,8 @@ class ModelNumbers {
   std::vector<uint64_t> by_value(const Graph& graph, NodeId id, const Numbering& earlier, uint64_t writes);
   std::vector<uint64_t> folded(const Node& node, const std::vector<uint64_t>& inputs);
   /// Without `arguments`, those count by their places.
-  const FunctionNumbers& function(const std::string& name, const std::vector<uint64_t>& arguments);
+  const FunctionNumbers& function(const std::string& name, const std::vector<uint64_t>& arguments,
+                                  uint64_t branch = 0);
 
   const Model& model_;
   std::map<std::string, std::string> names_;
@@ -53,7 +56,9 @@ class ModelNumbers {
   std::unordered_map<uint64_t, Constant> constants_;
   std::map<NodeId, uint64_t> stored_;
   std::vector<HandleGroup> written_;
-  std::map<std::pair<std::string, std::vector<uint64_t>>, FunctionNumbers> functions_;
+  std::map<std::tuple<std::string, std::vector<uint64_t>, uint64_t>, FunctionNumbers> functions_;
+  /// Of the branches around the function that is being numbered; 0 outside all.
+  uint64_t branches_ = 0;
   std::set<std::string> open_functions_;
   std::unordered_set<uint64_t> numbers_in_functions_;
 };

@@ -186,8 +186,13 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
 Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
                    const ModelTrialOptions& options) {
   Verdict verdict{.seed = options.verifying.seed, .trials = report.trials, .difference = report.difference};
+  DType coarsest = DType::invalid;
+  for (const std::vector<OutputTally>& tallies : report.outputs) {
+    for (const OutputTally& tally : tallies)
+      coarsest = std::ranges::max(coarsest, tally.first_value.dtype(), {}, precision_of);
+  }
   verdict.basis = {report.nodes, report.same_nodes, mapped(report.input_sizes, describe_sizes),
-                   report.trials > 0 ? to_string(options.tolerance) : "", report.steered_runs};
+                   report.trials > 0 ? describe(options.tolerance, coarsest) : "", report.steered_runs};
   std::map<std::string, std::vector<std::string>> unchecked;
   for (size_t entry = 0; entry < entry_points.size(); ++entry) {
     for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
@@ -228,7 +233,12 @@ std::string describe_instability(const TrialReport& report) {
   return fmt::format("an output differed in {}, but {}", counted(report.unstable, "run"), report.instability);
 }
 
-void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides, Basis& basis) {
+void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides,
+                     Verdict& verdict) {
+  Basis& basis = verdict.basis;
+  if (!decisions.gap.empty() && std::ranges::count(verdict.reasons, decisions.gap) == 0 &&
+      !verdict.difference)
+    note_gap(verdict, decisions.gap);
   basis.decisions_seen += decisions.seen;
   basis.decisions_limited += decisions.limited;
   for (const DecisionTally::Unseen& unseen : decisions.unseen)

@@ -39,7 +39,8 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
                    const ModelTrialOptions& options);
 
 /// Adds them to the verdict's basis. `sides` are what the user knows the two models as.
-void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides, Basis& basis);
+void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides,
+                     Verdict& verdict);
 /// For the decisions that stayed unseen, and for a budget that ran out.
 void note_unfinished_search(Verdict& verdict, const Effort& effort);
 

@@ -98,16 +98,17 @@ Tensor within_range(const Node& node, std::span<const Tensor> inputs, const Tens
   };
   const bool is_single = result.dtype() == DType::float32;
   if (is_single && std::ranges::none_of(result.values<float>(), is_at_edge)) return result;
+  const bool is_elementwise = node.op->has(Trait::elementwise);
+  const auto has_infinity = [](const Tensor& input) {
+    return is_floating(input.dtype()) &&
+           std::ranges::any_of(to_doubles(input), [](double x) { return std::isinf(x); });
+  };
+  if (!is_elementwise && std::ranges::any_of(inputs, has_infinity)) return result;
   const auto any_operand = [&](int64_t place, const auto& test) {
-    return std::ranges::any_of(inputs, [&](const Tensor& input) {
-      if (!holds_numbers(input.dtype())) return false;
-      if (node.op->has(Trait::elementwise))
-        return test(number_at(input, broadcast_index(input, result, place)));
-      for (int64_t i = 0; i < input.size(); ++i) {
-        if (std::isinf(number_at(input, i))) return true;
-      }
-      return false;
-    });
+    return is_elementwise && std::ranges::any_of(inputs, [&](const Tensor& input) {
+             return holds_numbers(input.dtype()) &&
+                    test(number_at(input, broadcast_index(input, result, place)));
+           });
   };
   Edits edits;
   for (int64_t place = 0; place < result.size(); ++place) {
@@ -118,7 +119,7 @@ Tensor within_range(const Node& node, std::span<const Tensor> inputs, const Tens
       return std::isinf(operand) || (zero_explains && operand == 0) ||
              (std::isinf(value) && node.op->has(Trait::has_pole) && std::abs(operand) == 1);
     });
-    if (is_true_value && !node.op->has(Trait::elementwise)) return result;
+
     if (!is_true_value)
       edits[place] = Number{std::copysign(std::isinf(value) ? 1 / smallest : 2 * smallest, value)};
   }
@@ -149,7 +150,7 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
     return options_.cache.reuse_or_evaluate(node, inputs);
   const double precision = std::max(precision_of(inputs[0].dtype()), precision_of(output_dtype(node, 0)));
   if (options_.units > 0 && precision > options_.precision_in_doubt &&
-      options_.other_run.rounded_alike(node, inputs))
+      options_.other_run->rounded_alike(node, inputs))
     return graft::evaluate(node, inputs);
   if (is_spared) {
     const Tensor product = options_.cache.reuse_or_evaluate(node, inputs)[0];

@@ -23,7 +23,7 @@ class Nudger {
     /// A step that is less precise than the outputs in doubt, and that the other run made on the same bits,
     /// is no reason for them to differ.
     double precision_in_doubt = 0;
-    const RunLog& other_run;
+    const RunLog* other_run;
     /// So many steps that round are not nudged at first, and come from the cache if they can.
     size_t spared_steps = 0;
     const ResultCache& cache;

@@ -70,6 +70,7 @@ SelectionMatcher::SelectionMatcher(const std::vector<Selection>& selections, con
     : selections_(selections), nearness_(Tolerance::of_rounded_model().rough()) {
   // This only finds the pair. Whether the values are near enough is judged later.
   nearness_.units *= 16;
+  nearness_.short_units *= 4;
   nearness_.of_peak = tolerance.of_peak;
   for (size_t place = selections.size(); place-- > 0;)
     unmatched_[hash_of_form(*selections[place].node, selections[place].inputs)].push_back(place);

@@ -48,8 +48,12 @@ bool broke_off(const Fetched& fetched) { return fetched.outcome > Fetched::Outco
 
 OutputResult judge(const Fetched& expected, const Fetched& actual, const Tolerance& tolerance) {
   if (expected.outcome == Fetched::Outcome::failed) return {ResultKind::failed, expected.problem};
-  if (expected.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, expected.problem};
-  if (actual.outcome == Fetched::Outcome::unsupported) return {ResultKind::unsupported, actual.problem};
+  for (const Fetched* side : {&expected, &actual}) {
+    if (side->outcome != Fetched::Outcome::unsupported) continue;
+    return {.kind = ResultKind::unsupported,
+            .reason = side->problem,
+            .is_one_sided = is_computed(expected) || is_computed(actual)};
+  }
   if (expected.outcome != actual.outcome) {
     const Difference difference{
         .output = {}, .expected = describe_fetched(expected), .actual = describe_fetched(actual)};
@@ -179,7 +183,8 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
   history_.push_back(call);
   const SideRun reference = run_side(sides_[0], tapes.empty() ? nullptr : &tapes[0]);
   const std::vector<Fetched>& expected = reference.outputs;
-  const SideRun candidate = std::ranges::all_of(expected, broke_off)
+  const bool has_failed = std::ranges::count(expected, Fetched::Outcome::failed, &Fetched::outcome) > 0;
+  const SideRun candidate = std::ranges::all_of(expected, broke_off) && (has_failed || tapes.empty())
                                 ? SideRun{expected}
                                 : run_side(sides_[1], tapes.empty() ? nullptr : &tapes[1]);
   // A run that broke off may have made some of its writes, and not the same ones on both sides.

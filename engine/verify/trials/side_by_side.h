@@ -57,6 +57,8 @@ struct OutputResult {
   Comparison comparison{};
   /// The reference's value or, behind an op that saturates, the value that went into it.
   Tensor value{};
+  /// With `unsupported`: whether the other side was computed.
+  bool is_one_sided = false;
 };
 
 /// Runs two models on the same inputs. State lasts from one run to the next, on both sides alike.

@@ -70,6 +70,21 @@ NumberedCall number_call(const EntryPoint& entry, const Model& model, std::strin
   return call;
 }
 
+/// Whether some call suits the inputs of both.
+bool take_same_inputs(const ModelPair& pair, const EntryPoint& entry) {
+  const auto take_same = [&](Port ours, Port theirs) {
+    if (ours.node == no_node || theirs.node == no_node) return true;
+    const Node& a = pair.reference.graph.node(ours.node);
+    const Node& b = pair.candidate.graph.node(theirs.node);
+    if (!a.op->has(Trait::placeholder) || !b.op->has(Trait::placeholder)) return true;
+    return output_dtype(a, 0) == output_dtype(b, 0) &&
+           placeholder_shape(a, pair.reference.producer)
+               .is_compatible_with(placeholder_shape(b, pair.candidate.producer));
+  };
+  return std::ranges::equal(called_by(entry, pair.reference, &Counterpart::reference).inputs,
+                            called_by(entry, pair.candidate, &Counterpart::result).inputs, take_same);
+}
+
 bool depends_on_order(const ModelPair& pair, std::string Counterpart::* side) {
   return runs_any(pair.model(side), output_nodes(pair, side), [](const Node& node) {
     return node.op->has(Trait::random) || node.op->has(Trait::in_place) ||
@@ -92,10 +107,11 @@ ModelNumbers numbers_of(const ModelPair& pair, std::string Counterpart::* side) 
 Sameness compare_structure(const ModelPair& pair) {
   ModelNumbers ours = numbers_of(pair, &Counterpart::reference);
   ModelNumbers theirs = numbers_of(pair, &Counterpart::result);
-  const bool can_tell =
+  const bool has_fixed_order =
       !depends_on_order(pair, &Counterpart::reference) && !depends_on_order(pair, &Counterpart::result);
   Sameness sameness;
   for (const EntryPoint& entry : pair.entry_points) {
+    const bool can_tell = has_fixed_order && take_same_inputs(pair, entry);
     const NumberedCall expected = number_call(entry, pair.reference, &Counterpart::reference, ours);
     const NumberedCall actual = number_call(entry, pair.candidate, &Counterpart::result, theirs);
     std::unordered_set<uint64_t> known = ours.numbers_in_functions();

@@ -22,6 +22,10 @@ auto with_floats(const Use& use, const Tensor& first, const Tensors&... others) 
              cast(others, DType::float32).template values<float>()...);
 }
 
+double relative_tolerance(const Tolerance& tolerance, DType dtype) {
+  return precision_of(dtype) * (element_size(dtype) == 2 ? tolerance.short_units : tolerance.units);
+}
+
 Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
   Comparison comparison{.has_finite_value = expected.size() > 0};
   if (identical(expected, actual)) return comparison;
@@ -39,8 +43,7 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
   };
   Comparison comparison{.has_finite_value = with_floats(has_finite, expected)};
   if (identical(expected, actual)) return comparison;
-  const double precision = precision_of(expected.dtype());
-  const double relative = precision * (precision > 1e-4 ? tolerance.short_units : tolerance.units);
+  const double relative = relative_tolerance(tolerance, expected.dtype());
   double floor = tolerance.atol + (relative > 0 ? smallest_normal(expected.dtype()) : 0);
   if (tolerance.is_rough) floor += relative * typical_magnitude(expected);
   if (tolerance.of_peak > 0) floor += tolerance.of_peak * std::max(peak_of(expected), tolerance.least_peak);
@@ -74,11 +77,12 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
 
 }  // namespace
 
-std::string to_string(const Tolerance& tolerance) {
+std::string describe(const Tolerance& tolerance, DType dtype) {
+  if (precision_of(dtype) == 0) return "equal values";
   if (tolerance.units == 0)
     return fmt::format("floats within {:g} + {:g} of their size", tolerance.atol, tolerance.rtol);
-  const double relative = tolerance.units * precision_of(DType::float32);
-  return fmt::format("float32 within {:.2g} of its size{}", relative,
+  const double relative = relative_tolerance(tolerance, dtype);
+  return fmt::format("{} within {:.2g} of its size{}", to_string(dtype), relative,
                      tolerance.of_peak > 0 ? fmt::format(" + {:.2g} of the largest", tolerance.of_peak)
                                            : " or the original's rounding");
 }

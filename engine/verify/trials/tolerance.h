@@ -30,7 +30,7 @@ struct Tolerance {
   /// Between the two sides of one firing.
   static Tolerance of_rounded_firing() { return {.units = 128, .short_units = 4, .rounds = true}; }
   /// Between two whole models, in which errors add up.
-  static Tolerance of_rounded_model() { return {.units = 1024, .short_units = 16, .rounds = true}; }
+  static Tolerance of_rounded_model() { return {.units = 1024, .short_units = 4, .rounds = true}; }
 
   Tolerance rough() const {
     Tolerance tolerance = *this;
@@ -39,8 +39,8 @@ struct Tolerance {
   }
 };
 
-/// For a verdict.
-std::string to_string(const Tolerance& tolerance);
+/// For a verdict on outputs of which this float type is the least precise.
+std::string describe(const Tolerance& tolerance, DType dtype);
 
 /// The distance from 1 to the next value; 0 for a type that is not a float.
 double precision_of(DType dtype);

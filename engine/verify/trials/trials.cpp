@@ -122,6 +122,12 @@ class TrialSeries {
       run_and_record({proposal->entry, std::move(proposal->inputs)}, Purpose::steered);
     }
     report_.decisions = decisions_->tally();
+    const auto has_agreed = [](const OutputTally& tally) { return tally.agreed; };
+    const auto never_ran = [](const OutputTally& tally) {
+      return !tally.agreed && tally.obstacle == OutputResult::Kind::unsupported;
+    };
+    if (!one_sided_.empty() && has_output(has_agreed) && !has_output(never_ran))
+      report_.decisions.gap = "on some inputs only one side could be run: " + one_sided_;
   }
 
   bool wants_round(int round) const {
@@ -192,6 +198,9 @@ class TrialSeries {
   bool fit(size_t index, std::span<const InputSpec> specs, Style style, Tensors& inputs) {
     const CalledModel called = called_by(pair_.entry_points[index], pair_.reference, &Counterpart::reference);
     std::optional<Tensors> fitted = with_fitting_shapes(called, specs, inputs, style, random_);
+    // The solver goes over the graph some dozens of times.
+    if (options_.effort != nullptr)
+      options_.effort->spend(30 * work_of_node * static_cast<int64_t>(pair_.reference.graph.size()));
     if (fitted) inputs = std::move(*fitted);
     return fitted.has_value();
   }
@@ -229,12 +238,16 @@ class TrialSeries {
     const auto has = [&](OutputResult::Kind kind) {
       return std::ranges::count(results, kind, &OutputResult::kind) > 0;
     };
-    const bool is_clear = !has(OutputResult::Kind::unstable) &&
-                          (has(OutputResult::Kind::agreed) || has(OutputResult::Kind::inconclusive));
     if (has(OutputResult::Kind::differed)) return results;
-    decisions_->note(std::move(run), has(OutputResult::Kind::failed) ? Decisions::Outcome::rejected
-                                     : is_clear                      ? Decisions::Outcome::agreed
-                                                                     : Decisions::Outcome::unclear);
+    using enum Decisions::Outcome;
+    const bool is_unclear = has(OutputResult::Kind::unstable) ||
+                            !(has(OutputResult::Kind::agreed) || has(OutputResult::Kind::inconclusive));
+    decisions_->note(std::move(run), has(OutputResult::Kind::failed)   ? rejected
+                                     : is_unclear                      ? unclear
+                                     : has(OutputResult::Kind::agreed) ? agreed
+                                                                       : showed_little);
+    const auto one_sided = std::ranges::find_if(results, &OutputResult::is_one_sided);
+    if (one_sided != results.end() && !is_out_of_work()) one_sided_ = one_sided->reason;
     return results;
   }
 
@@ -301,6 +314,8 @@ class TrialSeries {
   std::optional<Decisions> decisions_;
   /// Whether an output of the last run had no elements.
   bool was_empty_ = false;
+  /// Why the interpreter ran only one of the sides on some input.
+  std::string one_sided_;
   TrialReport report_;
 };
 
