@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
 #include "engine/base/text.h"
+#include "engine/graph/arguments.h"
 
 namespace graft {
 namespace {
@@ -22,19 +23,24 @@ DType dtype_in(const AttrValue* value) {
   return value != nullptr && value->kind() == AttrValue::Kind::dtype ? value->dtype() : DType::invalid;
 }
 
-DType dtype_at(const Node& node, const std::vector<ArgDef>& arguments, int index) {
+/// The argument to which a tensor belongs, and its place in that. A blank one when there is none.
+std::pair<const ArgDef&, int> find_argument(const Node& node, const std::vector<ArgDef>& arguments,
+                                            int index) {
+  static const ArgDef unknown;
   for (const ArgDef& argument : arguments) {
     const int length = argument_length(node, argument);
-    if (index >= length) {
-      index -= length;
-      continue;
-    }
-    DType dtype = argument.type;
-    if (!argument.type_attr.empty()) dtype = dtype_in(node.find_attr(argument.type_attr));
-    if (!argument.type_list_attr.empty()) dtype = dtype_in(&node.attr(argument.type_list_attr).list()[index]);
-    return argument.is_reference && dtype != DType::invalid ? reference_to(dtype) : dtype;
+    if (index < length) return {argument, index};
+    index -= length;
   }
-  return DType::invalid;
+  return {unknown, 0};
+}
+
+DType dtype_at(const Node& node, const std::vector<ArgDef>& arguments, int index) {
+  const auto [argument, place] = find_argument(node, arguments, index);
+  DType dtype = argument.type;
+  if (!argument.type_attr.empty()) dtype = dtype_in(node.find_attr(argument.type_attr));
+  if (!argument.type_list_attr.empty()) dtype = dtype_in(&node.attr(argument.type_list_attr).list()[place]);
+  return argument.is_reference && dtype != DType::invalid ? reference_to(dtype) : dtype;
 }
 
 void infer_attr(Node& node, const std::string& name, const AttrValue& value) {
@@ -116,6 +122,14 @@ int argument_length(const Node& node, const ArgDef& argument) {
 
 std::optional<int> input_count(const Node& node) { return tensor_count(node, node.op->inputs); }
 std::optional<int> output_count(const Node& node) { return tensor_count(node, node.op->outputs); }
+const ArgDef& argument_at(const Node& node, size_t slot) {
+  return find_argument(node, node.op->inputs, static_cast<int>(slot)).first;
+}
+
+const ArgDef& argument_of_output(const Node& node, size_t port) {
+  return find_argument(node, node.op->outputs, static_cast<int>(port)).first;
+}
+
 DType input_dtype(const Node& node, int slot) { return dtype_at(node, node.op->inputs, slot); }
 DType output_dtype(const Node& node, int port) { return dtype_at(node, node.op->outputs, port); }
 

@@ -137,8 +137,12 @@ FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides&
   }
   is_general = !apply_observations(firing, sides, plan);
   FiringResult result = try_shrunk_first(rule, sides, plan);
-  if (result.fault && std::ranges::any_of(plan.specs, is_open_structure))
-    return {"it depends on a shape that only a run gives"};
+  for (size_t i = 0; result.fault && i < plan.specs.size(); ++i) {
+    const Tensor& observed = plan.specs[i].value;
+    if (is_open_structure(plan.declared[i]) &&
+        !(observed.valid() && identical(observed, result.fault->inputs[i])))
+      return {"it depends on a shape that only a run gives"};
+  }
   return result;
 }
 
@@ -151,10 +155,8 @@ bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& 
     specs[i].shape = seen->dims;
     if (specs[i].dtype == DType::invalid) specs[i].dtype = seen->dtype;
     if (is_open_structure(specs[i])) specs[i].value = seen->value;
-    // Other runs of the model may give other sizes, so steering stays free to change them.
-    const Shape declared = plan.declared[i].shape;
-    plan.declared[i] = specs[i];
-    plan.declared[i].shape = declared;
+    // Other runs of the model may give other sizes and values, so steering stays free to change them.
+    plan.declared[i].dtype = specs[i].dtype;
   }
   return true;
 }

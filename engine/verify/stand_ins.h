@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/verify/trials/model_trials.h"
+#include "engine/verify/trials/conclusions.h"
 
 namespace graft {
 

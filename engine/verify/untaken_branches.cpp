@@ -9,7 +9,7 @@
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
-#include "engine/verify/trials/model_trials.h"
+#include "engine/verify/trials/idle_nodes.h"
 #include "engine/verify/trials/structure.h"
 
 namespace graft {

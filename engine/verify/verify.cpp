@@ -10,6 +10,7 @@
 #include "engine/ops/traits.h"
 #include "engine/verify/blame.h"
 #include "engine/verify/stand_ins.h"
+#include "engine/verify/trials/idle_nodes.h"
 
 namespace graft {
 namespace {

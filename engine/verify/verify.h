@@ -9,8 +9,8 @@
 
 // Verdicts. This file checks a rewrite: each firing by itself (firing_check.h, firing_sides.h), then the
 // whole model, and names the first firing at fault (blame.h). compare_models.h checks any two models, once
-// their inputs and outputs are paired (model_matching.h). Whatever was not checked must make the verdict
-// `partial`, and be named.
+// their inputs and outputs are paired (model_matching.h). Both get past ops without a kernel by stand_ins.h.
+// Whatever was not checked must make the verdict `partial`, and be named.
 
 namespace graft {
 

@@ -1,3 +1,4 @@
+#include "tests/support/functions.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
 #include "tests/verify/verdicts.h"
@@ -32,6 +33,54 @@ TEST_CASE("a constant that hangs on another branch is another computation") {
   CHECK(compared(choosing("no", "yes"), choosing("yes", "no"), {.outputs = {"y"}}) == Has{"different"});
 }
 
+TEST_CASE("work that is taken out of its branch is another computation") {
+  const auto guarded = [](const std::string& before, const std::string& inside) {
+    Model model = testing::model_of(
+        "i = Placeholder(dtype=float32, shape=[3]); k = Placeholder(dtype=float32, shape=[3]);" + before +
+        "; y = StatelessIf(Less(Max(k, 0), 50.0), [i, g], Tout=[float32], then_branch='yes', "
+        "else_branch='no')");
+    testing::add_function(model, "yes", inside);
+    testing::add_function(model, "no", "r = a + ZerosLike(b)");
+    return model;
+  };
+  const auto reading = [](const std::string& index) {
+    return "GatherV2(Sin(Range(0.0, 50.0, 1.0)), Cast(Abs(Relu(" + index + ")), DstT=int32), 0)";
+  };
+  const Model original = guarded("g = Identity(k)", "r = a + " + reading("b"));
+  CHECK(render(compare_models(original, original, {.outputs = {"y"}})) == Has{"in the same way"});
+  CHECK(render(compare_models(original, guarded("g = " + reading("k"), "r = a + b"), {.outputs = {"y"}})) ==
+        Has{"got an error"});
+}
+
+TEST_CASE("loop variables that start alike are told apart by their updates") {
+  const auto looping = [](const std::string& next_u, const std::string& next_v) {
+    return R"(
+      n = Placeholder(dtype=int32, shape=[])
+      one = Enter(1, frame_name='f', is_constant=true)
+      mi = Merge(Enter(0, frame_name='f'), ni); mu = Merge(Enter(0, frame_name='f'), nu); mv = Merge(Enter(0, frame_name='f'), nv)
+      go = LoopCond(Less(mi, Enter(n, frame_name='f', is_constant=true)))
+      i = Switch(mi, go); u = Switch(mu, go); v = Switch(mv, go)
+      ni = NextIteration(i:1 + one); nu = NextIteration()" +
+           next_u + "); nv = NextIteration(" + next_v + "); y = Exit(v:0)";
+  };
+  CHECK(compared(looping("u:1 + i:1", "v:1 + u:1"), looping("u:1 + v:1", "v:1 + i:1"), {.outputs = {"y"}}) ==
+        Has{"different"});
+}
+
+TEST_CASE("inputs that no call suits both of are not the same") {
+  const auto taking = [](const std::string& type) {
+    return "a = Placeholder(" + type + "); y = Identity(a)";
+  };
+  for (const char* other : {"dtype=int64, shape=[4]", "dtype=int32, shape=[3]"})
+    CHECK(compared(taking("dtype=int64, shape=[3]"), taking(other), {.outputs = {"y"}}) ==
+          Has{"got an error"});
+}
+
+TEST_CASE("a fetched op that fails on one side only is a difference") {
+  CHECK(compared("g = Neg(x); y = NoOp(^g)", "g = GatherV2(x, 7, 1); y = NoOp(^g)", {.outputs = {"y"}}) ==
+        Has{"expected no error, got an error"});
+}
+
 TEST_CASE("the verdict says what it rests on") {
   const std::string verdict = compared("h = Sin(x); y = Maximum(h, 0.0)", "h = Sin(x); y = Relu(h)");
   CHECK(verdict ==
@@ -56,6 +105,14 @@ TEST_CASE("both sides get the same values in the place of an op without a kernel
 TEST_CASE("two nodes of a custom op are not taken for one") {
   const std::string twice = "a = Mystery(x, T=float32); b = Mystery(x, T=float32); ";
   CHECK(compared(twice + "y = Sub(a, b, T=float32)", twice + "y = Sub(b, a, T=float32)") == Has{"different"});
+}
+
+TEST_CASE("custom ops must all stay, and in their order") {
+  const std::string original = "put = Put(x); y = Get(x, ^put)";
+  CHECK(compared(original, original) == Has{"equivalent"});
+  CHECK(compared(original, "y = Get(x)") == Has{"only one side has 'put' (Put)"});
+  CHECK(compared(original + "; z = Neg(x, ^put, ^y)", "y = Get(x); put = Put(x); z = Neg(x, ^put, ^y)",
+                 {.outputs = {"y", "z"}}) == Has{"run in another order"});
 }
 
 TEST_CASE("a verdict claims nothing of outputs that were never computed") {

@@ -83,6 +83,61 @@ TEST_CASE("a way that the original rejects is not asked for") {
   CHECK(verdict == Has{"and 1 cannot"});
 }
 
+TEST_CASE("the other inputs follow before a way counts as rejected") {
+  const std::string start = input("rows", "float32", "[?, 4]") + input("id", "int32", "[?]");
+  check_told_apart(start, "y = GatherV2(rows, id, 0)", "y = GatherV2(rows, Minimum(id, 511), 0)");
+  const std::string ordered =
+      input("a", "float32", "[]") + input("b", "float32", "[]") + "ok = Assert(LessEqual(a, b), [a]); ";
+  check_told_apart(ordered, "y = Neg(a, ^ok)", "y = Neg(Minimum(a, 900.0), ^ok)");
+  CHECK(rewritten_by(
+            input("s", "float32", "[?]") + input("k", "int32", "[]") + "t = TopKV2(s, k); y = Neg(t:0)",
+            "t = TopKV2(s, k)", "t = TopKV2(s, Minimum(k, 100))", "once: true") == Has{"different"});
+}
+
+TEST_CASE("a way counts only in a run whose outputs show something") {
+  const std::string start = "n = Sum(Cast(IsNan(x), DstT=float32), [0, 1]); ";
+  check_told_apart(start, "y = x + n", "y = x + Minimum(n, 1.0)");
+}
+
+TEST_CASE("poles, overflows and padding ids are tried where a side lacks the guard against them") {
+  const std::string norm = "n = Sqrt(Sum(Square(x), 1, keep_dims=true)); ";
+  CHECK(compared(norm + "y = x / (n + 1e-12)", norm + "y = x / n") == Has{"got nan"});
+  CHECK(compared("y = Softmax(x * 0.01)", "e = Exp(x * 0.01); y = e / Sum(e, 1, keep_dims=true)") ==
+        Has{"different"});
+  const std::string start = input("id", "int32", "[?]") + "table = random([7, 2]); ";
+  CHECK(compared(start + "y = MatMul(OneHot(id, 7, 1.0, 0.0), table)", start + "y = GatherV2(table, id, 0)",
+                 {.outputs = {"y"}}) == Has{"got an error"});
+  check_told_apart("", "y = SelectV2(GreaterEqual(Abs(x), 0.0), x, 0.5)", "y = Identity(x)");
+}
+
+TEST_CASE("a constant that differs in one entry is used there, whatever reads it") {
+  const std::string id = input("id", "int32", "[]");
+  for (const char* reading : {"GatherV2(Reshape({}, [1, 1000]), id, 1)",
+                              "StridedSlice({}, Pack([id]), Pack([id + 1]), [1], shrink_axis_mask=1)",
+                              "Any(Equal(Cast(id, DstT=float32), {}), 0)"}) {
+    const auto with = [&](const std::string& table) {
+      return "y = " + fmt::format(fmt::runtime(reading), table);
+    };
+    check_told_apart(id, with(counting(1000)), with(counting(1000, 432, -50)));
+  }
+  check_told_apart(id, "y = FloorDiv(id, 86400)", "y = FloorDiv(id, 84600)");
+  const auto positions = [](int count) { return "y = Slice(" + counting(count) + ", [0], Shape(s))"; };
+  CHECK(compared(input("s", "float32", "[?]") + positions(512), input("s", "float32", "[?]") + positions(128),
+                 {.outputs = {"y"}}) == Has{"got an error"});
+}
+
+TEST_CASE("steering passes through a view of another type") {
+  const std::string start = "b = Bitcast(x, type=uint8); ";
+  check_told_apart(start, "y = Identity(b)",
+                   "y = SelectV2(Equal(b, Const(value=77, dtype=uint8)), ZerosLike(b), b)");
+}
+
+TEST_CASE("an input that the interpreter can run on one side only leaves a gap") {
+  const std::string text = input("t", "string", "[?]");
+  CHECK(compared(text + "y = StringLower(t, encoding='utf-8')", text + "y = StringLower(t)",
+                 {.outputs = {"y"}}) == Has{"only one side could be run"});
+}
+
 TEST_CASE("a way that the ops before it rule out is not asked for") {
   for (const char* bounded : {"Relu(x)", "Sigmoid(x)", "Sum(Square(x), 1)", "Exp(Sin(x)) - 0.25"}) {
     CAPTURE(bounded);

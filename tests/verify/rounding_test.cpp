@@ -25,6 +25,16 @@ TEST_CASE("terms that cancel exactly on one side need not on the other") {
         Has{"equivalent"});
 }
 
+TEST_CASE("the result's own cancellation explains only what is small beside the other elements") {
+  CHECK(compared("y = Sigmoid(x)", "y = Tanh(x * 0.5) * 0.5 + 0.5") == Has{"equivalent"});
+  CHECK(compared("y = Sigmoid(x)", "y = (Sigmoid(x) + 1e5) - 1e5") == Has{"different"});
+}
+
+TEST_CASE("a tenth is too much, even in bfloat16") {
+  const std::string half = "h = Cast(x, DstT=bfloat16); ";
+  CHECK(compared(half + "y = h * 1.1", half + "y = h * 1.2") == Has{"different"});
+}
+
 TEST_CASE("large columns do not hide an error in a small one") {
   const auto beside_large = [](const std::string& small) {
     return fmt::format("y = ConcatV2([Tile(x + 1e4, [1, 4]), {}], 1)", small);

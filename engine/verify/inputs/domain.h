@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/analysis/shapes.h"
-#include "engine/verify/inputs/arguments.h"
+#include "engine/graph/arguments.h"
 #include "engine/verify/inputs/examples.h"
 #include "engine/verify/inputs/table_keys.h"
 

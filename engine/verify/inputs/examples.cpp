@@ -4,9 +4,9 @@
 #include <array>
 
 #include "engine/base/vectors.h"
+#include "engine/graph/arguments.h"
 #include "engine/io/wire/wire.h"
 #include "engine/tensor/convert.h"
-#include "engine/verify/inputs/arguments.h"
 
 namespace graft {
 namespace {

@@ -55,7 +55,8 @@ void Decisions::note(TapedRun run, Outcome outcome) {
       const auto goes_at = [&](size_t place) { return goes(sought.way, base.step(site, place)); };
       const bool counts = outcome == Outcome::agreed ||
                           (outcome == Outcome::showed_little && sought.attempts >= attempts_for_telling_run);
-      if (!counts || sought.state == SoughtWay::State::seen || std::ranges::none_of(base.places_of(site), goes_at))
+      if (!counts || sought.state == SoughtWay::State::seen ||
+          std::ranges::none_of(base.places_of(site), goes_at))
         continue;
       sought.state = SoughtWay::State::seen;
       if (origin_ == Bases::Origin::steered && sought.way.is_required) origin_ = Bases::Origin::discovery;
@@ -162,8 +163,8 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   constexpr int guesses_from = 13;
   Site& site = *aims[0].site;
   SoughtWay& sought = site.ways[aims[0].way];
-  const bool was_refused =
-      sought.rejected >= plain_rejections && sought.rejected == sought.aimed && sought.state == SoughtWay::State::unseen;
+  const bool was_refused = sought.rejected >= plain_rejections && sought.rejected == sought.aimed &&
+                           sought.state == SoughtWay::State::unseen;
   // The second attempt asks for the least that will do.
   const int attempt = was_refused ? 1 : sought.attempts;
   ++sought.attempts;
@@ -172,7 +173,8 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
   const SteeredInputs start{specs_[base->run.entry], base->run.inputs, attempt, random_, work_};
   auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
-  const bool is_wanted = sought.state == SoughtWay::State::unseen && sought.way.is_required && !wishes.empty();
+  const bool is_wanted =
+      sought.state == SoughtWay::State::unseen && sought.way.is_required && !wishes.empty();
   if (is_wanted && attempt > 0 && (!inputs || attempt >= guesses_from)) {
     inputs = guess(last_wanted, start);
   } else if (inputs && aims.size() == 1) {
@@ -180,10 +182,16 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
     if (was_refused) accommodate(*inputs, last_wanted, sought.rejected - plain_rejections, start);
   }
   if (!inputs) return std::nullopt;
+  // Long sequences are costly, so only a way that the verdict still needs may ask for them.
+  const auto grows_little = [](const Tensor& steered, const Tensor& plain) {
+    return steered.size() <= 64 * std::max<int64_t>(plain.size(), 16);
+  };
+  const bool is_affordable =
+      (is_required(site, sought) && is_wanted) || std::ranges::equal(*inputs, base->run.inputs, grows_little);
   const bool is_new = proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
   const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
   origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
-  if (is_new || (sole_aim_ && sought.rejected > 0))
+  if (is_affordable && (is_new || (sole_aim_ && sought.rejected > 0)))
     return Proposal{base->run.entry, std::move(*inputs), is_resized};
   sole_aim_.reset();
   return std::nullopt;

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "engine/base/error.h"
+#include "engine/graph/arguments.h"
 #include "engine/graph/numbering.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
-#include "engine/verify/inputs/arguments.h"
 
 namespace graft {
 namespace {

@@ -212,9 +212,16 @@ void accommodate(Tensors& steered, Number wanted, int turn, const SteeredInputs&
   if (turn < 3) {
     // By turn: the first axis, the second, and all later ones.
     const auto length = static_cast<int64_t>(std::min<Number>(beyond, largest_size));
+    const Tensors unresized = steered;
     resize_inputs(steered, repeating, [&](int axis, int64_t size) {
       return std::min(axis, 2) == turn ? std::max(size, length) : size;
     });
+    // Rows that repeat would hide which of them was read.
+    for (size_t i = 0; i < steered.size(); ++i) {
+      if (is_floating(steered[i].dtype()) && unresized[i].shares_storage_with(start.inputs[i]) &&
+          is_steered(i))
+        steered[i] = draw_input(start.specs[i], steered[i].dims(), Style::small_positive, start.random);
+    }
     return;
   }
   for (size_t i = 0; i < steered.size(); ++i) {

@@ -279,6 +279,15 @@ Ways ways_to_edge(const TapedStep& step, Others /*others*/) {
   return {only_tried(way_at(node.is("RealDiv") || node.is("Div") ? 1 : 0, Number{0}, "at a pole"))};
 }
 
+/// A size of -1 follows from the others, unless one of those is zero.
+Ways ways_of_reshape(const TapedStep& step, Others others) {
+  Ways ways;
+  if (others == nullptr || std::ranges::count(to_integers(step.inputs[1]), unknown_dim) == 0) return ways;
+  for (int64_t axis = 0; axis < step.inputs[0].rank(); ++axis)
+    ways.push_back(only_tried({.kind = Way::Kind::size, .group = "empty", .range = {0, 0}, .place = axis}));
+  return ways;
+}
+
 Ways ways_of_one_hot(const TapedStep& step, Others /*others*/) {
   const Number depth = number_at(step.inputs[1], 0);
   return {only_tried({.group = "below", .range = {-1, -1}}),
@@ -323,6 +332,7 @@ FindWays finder_for(const TapedStep& step) {
       {"RegexFullMatch", ways_of_text},
       {"Relu", ways_of_kinks},
       {"Relu6", ways_of_kinks},
+      {"Reshape", ways_of_reshape},
       {"Rsqrt", ways_to_edge},
       {"Select", ways_of_condition},
       {"SelectV2", ways_of_condition},

@@ -66,9 +66,11 @@ void Doubt::note_run(const Tensor& moved, Change change, double coarsest_precisi
   }
 }
 
-bool Doubt::agrees_roughly() const {
+bool Doubt::agrees_roughly(double usual_size) const {
   if (differs_in_form_) return false;
-  const std::vector<int64_t> beyond = compare_tensors(expected_, actual_, tolerance_.rough()).beyond;
+  Tolerance rough = tolerance_.rough();
+  rough.atol += relative_tolerance(rough, expected_.dtype()) * usual_size;
+  const std::vector<int64_t> beyond = compare_tensors(expected_, actual_, rough).beyond;
   return std::ranges::none_of(open_,
                               [&](int64_t index) { return std::ranges::binary_search(beyond, index); });
 }

@@ -26,7 +26,8 @@ class Doubt {
   /// The same for a run of the candidate, in which the actual tensor moved.
   void note_candidate_run(const Tensor& moved);
 
-  bool agrees_roughly() const;
+  /// Whether the open elements are within the tolerance of an element of this size, or of a typical one.
+  bool agrees_roughly(double usual_size) const;
   bool is_open() const { return differs_in_form_ || !open_.empty(); }
   size_t open_elements() const { return open_.size(); }
   /// Whether an element is open at which the reference has NaN or an infinity.

@@ -24,7 +24,7 @@ class RoundingExplainer {
         selections_(reference.log.selections()),
         is_held_(selections_.size()) {}
 
-  std::vector<Explanation> run() && {
+  std::vector<Explanation> run(std::span<const double> usual_sizes) && {
     const bool has_flipped = hold_shared_selections() && tolerance_.rounds && tolerance_.units > 0;
     const std::vector<Fetched> actual = has_flipped ? repeat_with_same_selections() : candidate_.outputs;
     for (const size_t output : outputs_)
@@ -34,7 +34,7 @@ class RoundingExplainer {
       sample_tail();
       sample_noise();
       sample_ties();
-      if (tolerance_.rounds && !has_flipped) sample_candidate();
+      if (tolerance_.rounds && !has_flipped) sample_candidate(usual_sizes);
     }
     const bool scores_differ =
         std::ranges::any_of(scores_, [](const Score& score) { return score.doubt.is_open(); });
@@ -118,6 +118,12 @@ class RoundingExplainer {
     return open;
   }
 
+  size_t open_elements() const {
+    size_t count = 0;
+    for (const Doubt* doubt : open_doubts()) count += doubt->open_elements();
+    return count;
+  }
+
   /// Of two samples, the second goes the other way, so that one of them tips a near tie.
   Nudger::Options nudges(int sample) const {
     return {.seed = static_cast<uint64_t>(sample / 2),
@@ -137,7 +143,7 @@ class RoundingExplainer {
       options.saturates = true;
       options.precision_in_doubt = 0;
       options.spares_short_numbers = true;
-      if (sample == 0) options.units = 0;
+      if (sample == 0) options.units = options.short_units = 0;
       make_run(options, sample == 0 ? Doubt::Change::range : Doubt::Change::own_rounding, sample % 2 == 0);
     }
   }
@@ -148,8 +154,7 @@ class RoundingExplainer {
     constexpr int most_samples = 3;
     size_t earlier = SIZE_MAX;
     for (int sample = 0; sample < most_samples && reference_.log.steps_before_tail() > 0; ++sample) {
-      size_t open = 0;
-      for (const Doubt* doubt : open_doubts()) open += doubt->open_elements();
+      const size_t open = open_elements();
       if (open == 0 || open > std::exchange(earlier, open) / 2) return;
       Nudger::Options options = nudges(2 * sample);
       options.units = std::max(tolerance_.units / 4, 1.0);
@@ -171,26 +176,33 @@ class RoundingExplainer {
 
   /// Lets the selections that the candidate does not share fall as they may.
   void sample_ties() {
-    constexpr int most_samples = 6;
+    constexpr int patience = 6;
+    constexpr int most_samples = 24;
     if (std::ranges::count(is_held_, false) == 0) return;
-    for (int sample = 0; sample < most_samples && !open_doubts().empty(); ++sample) {
+    for (int sample = 0, end = patience; sample < std::min(end, most_samples) && !open_doubts().empty();
+         ++sample) {
+      const size_t earlier = open_elements();
       Nudger::Options options = nudges(sample);
+      options.short_units = 4;
       options.spares_short_numbers = true;
       options.saturates = tolerance_.rounds;
       if (!make_run(options, Doubt::Change::rounding, false)) return;
+      if (open_elements() < earlier) end = sample + 1 + patience;
     }
   }
 
   /// The candidate's terms may cancel where the reference has none, as in a sigmoid that is made from Tanh.
-  /// Since a wrong rule could make any noise, this explains only what is small beside the tensor's other
-  /// elements.
-  void sample_candidate() {
+  /// Since a wrong rule could make any noise, this explains only what is small beside the tensor's usual
+  /// elements, and a less precise type explains nothing.
+  void sample_candidate(std::span<const double> usual_sizes) {
     constexpr int most_samples = 12;
-    for (int sample = 0; sample < most_samples; ++sample) {
-      const std::vector<const Doubt*> open = open_doubts();
-      if (open.empty() || !std::ranges::all_of(open, &Doubt::agrees_roughly)) return;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      if (doubts_[i].is_open() && !doubts_[i].agrees_roughly(usual_sizes[outputs_[i]])) return;
+    }
+    for (int sample = 0; sample < most_samples && !open_doubts().empty(); ++sample) {
       Nudger::Options options = nudges(2 * sample);
       options.other_run = &reference_.log;
+      options.spares_coarser_types = true;
       Nudger nudger(options);
       const Runner::Evaluate nudge = std::bind_front(&Nudger::evaluate, &nudger);
       const std::vector<Fetched> moved = candidate_.repeat(nudge, nudge);
@@ -247,9 +259,10 @@ class RoundingExplainer {
 
 }  // namespace
 
-std::vector<Explanation> explain(std::span<const size_t> outputs, const SideRun& reference,
-                                 const SideRun& candidate, const Tolerance& tolerance) {
-  return RoundingExplainer(outputs, reference, candidate, tolerance).run();
+std::vector<Explanation> explain(std::span<const size_t> outputs, std::span<const double> usual_sizes,
+                                 const SideRun& reference, const SideRun& candidate,
+                                 const Tolerance& tolerance) {
+  return RoundingExplainer(outputs, reference, candidate, tolerance).run(usual_sizes);
 }
 
 }  // namespace graft

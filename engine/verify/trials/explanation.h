@@ -37,8 +37,10 @@ struct Explanation {
   double max_error = 0;
 };
 
-/// For each of these outputs, which are beyond the tolerance.
-std::vector<Explanation> explain(std::span<const size_t> outputs, const SideRun& reference,
-                                 const SideRun& candidate, const Tolerance& tolerance);
+/// For each of these outputs, which are beyond the tolerance. `usual_sizes` has, for every output, the
+/// typical magnitude that it first had.
+std::vector<Explanation> explain(std::span<const size_t> outputs, std::span<const double> usual_sizes,
+                                 const SideRun& reference, const SideRun& candidate,
+                                 const Tolerance& tolerance);
 
 }  // namespace graft

@@ -11,6 +11,7 @@
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/interpreter/session.h"
+#include "engine/interpreter/work.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -32,19 +33,9 @@ std::vector<uint64_t> writes_before(const Graph& graph) {
   return before;
 }
 
-bool gives_small_results(const Kernel& kernel, const Node& node, const Tensors& inputs) {
-  const auto facts =
-      mapped(inputs, [](const Tensor& input) { return TensorFacts{input.dtype(), input.dims(), input}; });
-  const auto addresses = mapped(facts, [](const TensorFacts& each) { return &each; });
-  const std::vector<TensorFacts> results = kernel.infer_shapes({node, addresses});
-  return !results.empty() && std::ranges::all_of(results, [](const TensorFacts& result) {
-    return result.shape.is_fully_known() && element_count(result.shape.dims()) <= most_folded_elements;
-  });
-}
-
 }  // namespace
 
-bool does_work(const Node& node) {
+bool may_fail(const Node& node) {
   const Op& op = *node.op;
   return !op.forwards_inputs && !node.is("Const") && !op.has(Trait::placeholder) &&
          op.call != Op::Call::once && (!op.has(Trait::structural) || op.effect == Effect::write) &&
@@ -126,11 +117,10 @@ uint64_t ModelNumbers::constant(const Constant& value) {
 std::vector<uint64_t> ModelNumbers::folded(const Node& node, const std::vector<uint64_t>& inputs) {
   const auto is_known = [&](uint64_t input) { return is_constant(input); };
   if (node.op->effect != Effect::none || inputs.empty() || !std::ranges::all_of(inputs, is_known)) return {};
-  const Kernel* kernel = find_kernel(*node.op);
-  if (kernel == nullptr || !kernel->infer_shapes || node.op->forwards_inputs) return {};
+  if (node.op->forwards_inputs) return {};
   try {
     const Tensors values = mapped(inputs, [&](uint64_t input) { return constants_.at(input).tensor(); });
-    if (!gives_small_results(*kernel, node, values)) return {};
+    if (largest_output(node, values).value_or(INT64_MAX) > most_folded_elements) return {};
     return mapped(evaluate(node, values), [&](const Tensor& result) {
       if (result.object()) unsupported("a handle is no constant");
       return constant(result);
@@ -211,7 +201,7 @@ const ModelNumbers::FunctionNumbers& ModelNumbers::function(const std::string& n
   FunctionNumbers numbers;
   for (const NodeId id : body.nodes()) {
     const Node& node = body.node(id);
-    if (does_work(node) && !is_constant(numbering.of({id})))
+    if (may_fail(node) && !is_constant(numbering.of({id})))
       numbers_in_functions_.insert(numbering.of({id}) + within);
     const bool acts = effects_.of(body, id) == Effect::write;
     if (acts || node.is("_Retval")) numbers.whole += numbering.of({id});

@@ -63,7 +63,7 @@ class ModelNumbers {
   std::unordered_set<uint64_t> numbers_in_functions_;
 };
 
-/// Whether a node may compute or do something by itself, and is not only a name for what others give.
-bool does_work(const Node& node);
+/// Whether a node may fail by itself, and does not only hold a value or hand one on.
+bool may_fail(const Node& node);
 
 }  // namespace graft

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/base/vectors.h"
-#include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
-#include "engine/graph/traversal.h"
-#include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/idle_nodes.h"
 #include "engine/verify/trials/orders.h"
 #include "engine/verify/trials/structure.h"
 
@@ -73,29 +69,6 @@ Shape shape_in_signature(const Model& model, const EntryPoint& entry, const std:
   if (signature == model.signatures.end()) return {};
   const auto input = signature->second.inputs.find(key);
   return input == signature->second.inputs.end() ? Shape() : input->second.shape;
-}
-
-bool computes_something(const Op& op) {
-  return op.flow == Flow::none && !op.forwards_inputs && op.call == Op::Call::none &&
-         !op.has(Trait::placeholder) && !op.has(Trait::structural);
-}
-
-std::string describe_obstacle(const OutputTally& tally) {
-  if (tally.obstacle == OutputResult::Kind::failed) {
-    return fmt::format("the original failed on every generated input ({}); give one with --feeds",
-                       tally.reason);
-  }
-  return tally.obstacle == OutputResult::Kind::unsupported ? tally.reason : "in every trial " + tally.reason;
-}
-
-/// "x[1-4, 3]".
-std::string describe_sizes(const std::pair<const std::string, std::pair<Dims, Dims>>& input) {
-  const auto& [least, most] = input.second;
-  std::vector<std::string> axes;
-  for (size_t axis = 0; axis < least.size(); ++axis)
-    axes.push_back(least[axis] == most[axis] ? std::to_string(least[axis])
-                                             : fmt::format("{}-{}", least[axis], most[axis]));
-  return fmt::format("{}[{}]", input.first, join(axes, ", "));
 }
 
 /// With `is_known_same`, only freezing is left to check, which is wrong on all inputs or on none.
@@ -181,120 +154,6 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
   report.nodes = nearest.nodes;
   report.same_nodes = nearest.same_nodes;
   return report;
-}
-
-Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
-                   const ModelTrialOptions& options) {
-  Verdict verdict{.seed = options.verifying.seed, .trials = report.trials, .difference = report.difference};
-  DType coarsest = DType::invalid;
-  for (const std::vector<OutputTally>& tallies : report.outputs) {
-    for (const OutputTally& tally : tallies)
-      coarsest = std::ranges::max(coarsest, tally.first_value.dtype(), {}, precision_of);
-  }
-  verdict.basis = {report.nodes, report.same_nodes, mapped(report.input_sizes, describe_sizes),
-                   report.trials > 0 ? describe(options.tolerance, coarsest) : "", report.steered_runs};
-  std::map<std::string, std::vector<std::string>> unchecked;
-  for (size_t entry = 0; entry < entry_points.size(); ++entry) {
-    for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
-      const OutputTally& tally = report.outputs[entry][i];
-      OutputCheck check{entry_points[entry].outputs[i].label,
-                        entry_points[entry].signature,
-                        tally.agreed || tally.is_same || tally.obstacle == OutputResult::Kind::differed,
-                        {},
-                        tally.max_error};
-      if (!check.checked && report.difference) {
-        check.reason = "the trials stopped at the first difference";
-      } else if (!check.checked) {
-        check.reason = describe_obstacle(tally);
-        unchecked[check.reason].push_back(check.output);
-      }
-      if (check.max_error > verdict.max_error) {
-        verdict.max_error = check.max_error;
-        verdict.max_error_output = check.output;
-      }
-      verdict.outputs.push_back(std::move(check));
-    }
-  }
-  const bool checked_any = std::ranges::any_of(verdict.outputs, &OutputCheck::checked);
-  verdict.status = report.difference ? Verdict::Status::different
-                   : checked_any     ? Verdict::Status::equivalent
-                                     : Verdict::Status::unverified;
-  if (report.is_race)
-    verdict.reasons.emplace_back(
-        "that is in an order of reads and writes that TensorFlow may take, and that the original rules out");
-  if (verdict.outputs.empty()) verdict.reasons.emplace_back("the model has no outputs");
-  for (const auto& [reason, outputs] : unchecked) {
-    note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));
-  }
-  return verdict;
-}
-
-std::string describe_instability(const TrialReport& report) {
-  return fmt::format("an output differed in {}, but {}", counted(report.unstable, "run"), report.instability);
-}
-
-void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides,
-                     Verdict& verdict) {
-  Basis& basis = verdict.basis;
-  if (!decisions.gap.empty() && std::ranges::count(verdict.reasons, decisions.gap) == 0 &&
-      !verdict.difference)
-    note_gap(verdict, decisions.gap);
-  basis.decisions_seen += decisions.seen;
-  basis.decisions_limited += decisions.limited;
-  for (const DecisionTally::Unseen& unseen : decisions.unseen)
-    basis.decisions_unseen.push_back(fmt::format("{} {}", sides[unseen.side], unseen.text));
-}
-
-void note_unfinished_search(Verdict& verdict, const Effort& effort) {
-  constexpr size_t most_named = 3;
-  if (verdict.status == Verdict::Status::different) return;
-  const std::vector<std::string>& unseen = verdict.basis.decisions_unseen;
-  for (const std::string& decision : std::span(unseen).first(std::min(unseen.size(), most_named)))
-    note_gap(verdict, decision + "; give such an input with --feeds");
-  if (unseen.size() > most_named)
-    note_gap(verdict, fmt::format("nor did {} go every way",
-                                  counted(std::ssize(unseen) - most_named, "more decision")));
-  const auto says_so = [](const std::string& reason) { return reason.ends_with(budget_ran_out); };
-  if (effort.is_spent() && std::ranges::none_of(verdict.reasons, says_so))
-    note_gap(verdict, std::string(budget_ran_out));
-}
-
-void note_gap(Verdict& verdict, std::string reason) {
-  verdict.reasons.push_back(std::move(reason));
-  if (verdict.status == Verdict::Status::equivalent) verdict.status = Verdict::Status::partial;
-}
-
-NodePlaces idle_nodes(const Model& model, const Coverage& coverage) {
-  NodePlaces idle;
-  std::vector<const Function*> pending;
-  std::set<std::string> reached;
-  const auto visit = [&](const Function* function, const std::vector<NodeId>& roots) {
-    const Graph& graph = function != nullptr ? function->body : model.graph;
-    const std::string name = function != nullptr ? function->name : "";
-    const std::vector<bool> needed =
-        ancestors(graph, roots,
-                  function != nullptr ? std::vector<NodeId>() : find_nodes_of(graph, model.boundary.inputs));
-    for (const NodeId id : graph.nodes()) {
-      if (!needed[id]) continue;
-      const std::vector<std::string> called = called_functions(graph.node(id), model.functions);
-      for (const std::string& callee : called) {
-        const auto found = model.functions.find(callee);
-        if (found != model.functions.end() && reached.insert(callee).second)
-          pending.push_back(&found->second);
-      }
-      if (called.empty() && computes_something(*graph.node(id).op) && !coverage.ran(name, id))
-        idle.emplace(name, id);
-    }
-  };
-  visit(nullptr, find_nodes_of(model.graph, model.boundary.outputs));
-  while (!pending.empty()) {
-    const Function* function = pending.back();
-    pending.pop_back();
-    std::vector<NodeId> roots = function->results;
-    roots.push_back(function->control_sink);
-    visit(function, roots);
-  }
-  return idle;
 }
 
 }  // namespace graft

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "engine/verify/trials/options.h"
 #include "engine/verify/trials/trials.h"
-#include "engine/verify/trials/verdict.h"
 
 // Trials of two whole models, as both `verify` and `compare_models` run them.
 
@@ -33,26 +30,5 @@ struct ModelTrialOptions {
 /// Makes no trial if the models are the same computation, unless the user gave feeds or a number of trials.
 TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans,
                              const ModelTrialOptions& options);
-
-/// With its outputs, difference, reasons and a status that goes by those alone.
-Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
-                   const ModelTrialOptions& options);
-
-/// Adds them to the verdict's basis. `sides` are what the user knows the two models as.
-void count_decisions(const DecisionTally& decisions, const std::array<std::string, 2>& sides,
-                     Verdict& verdict);
-/// For the decisions that stayed unseen, and for a budget that ran out.
-void note_unfinished_search(Verdict& verdict, const Effort& effort);
-
-/// For a report with unstable runs.
-std::string describe_instability(const TrialReport& report);
-
-/// Adds a reason, and takes back `equivalent`.
-void note_gap(Verdict& verdict, std::string reason);
-
-/// By function and id. The main graph's name is empty.
-using NodePlaces = std::set<std::pair<std::string, NodeId>>;
-/// The nodes that compute something for the model's outputs, but never ran.
-NodePlaces idle_nodes(const Model& model, const Coverage& coverage);
 
 }  // namespace graft

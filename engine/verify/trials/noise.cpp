@@ -133,7 +133,7 @@ Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
   if (precision_of(tensor.dtype()) == 0) return tensor;
   coarsest_precision_ = std::max(coarsest_precision_, precision);
   const double reach =
-      precision * (precision > 1e-4 ? std::min(options_.units, 1.0) : options_.units) * options_.direction;
+      precision * (precision > 1e-4 ? options_.short_units : options_.units) * options_.direction;
   const Tensor real = as_real(tensor);
   const Tensor moved = real.dtype() == DType::float64
                            ? nudged_as<double>(real, reach, random_)
@@ -150,7 +150,7 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
     return options_.cache.reuse_or_evaluate(node, inputs);
   const double precision = std::max(precision_of(inputs[0].dtype()), precision_of(output_dtype(node, 0)));
   if (options_.units > 0 && precision > options_.precision_in_doubt &&
-      options_.other_run->rounded_alike(node, inputs))
+      (options_.spares_coarser_types || options_.other_run->rounded_alike(node, inputs)))
     return graft::evaluate(node, inputs);
   if (is_spared) {
     const Tensor product = options_.cache.reuse_or_evaluate(node, inputs)[0];

@@ -14,8 +14,9 @@ class Nudger {
     uint64_t seed = 0;
     /// With -1, each nudge goes the other way.
     int direction = 1;
-    /// The largest nudge, in units of the type's precision. The 16-bit types get at most one.
+    /// The largest nudge, in units of the type's precision, and the same for the 16-bit types.
     double units = 1;
+    double short_units = 1;
     /// Whether a result that overflows or underflows is kept within range, to show what depends on it.
     bool saturates = false;
     /// Arithmetic on numbers as short as 1.5 is exact in every implementation, and ties among them are real.
@@ -24,6 +25,8 @@ class Nudger {
     /// is no reason for them to differ.
     double precision_in_doubt = 0;
     const RunLog* other_run;
+    /// Whether such a step is spared even if the other run lacks it.
+    bool spares_coarser_types = false;
     /// So many steps that round are not nudged at first, and come from the cache if they can.
     size_t spared_steps = 0;
     const ResultCache& cache;

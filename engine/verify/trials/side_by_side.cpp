@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/error.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
@@ -27,6 +28,7 @@ bool is_computed(const Fetched& fetched) { return fetched.outcome == Fetched::Ou
 
 std::string describe_fetched(const Fetched& fetched) {
   if (fetched.outcome == Fetched::Outcome::dead) return "no value (a branch not taken)";
+  if (is_computed(fetched) && !fetched.value.valid()) return "no error";
   return is_computed(fetched) ? describe_type(fetched.value) : fmt::format("an error ({})", fetched.problem);
 }
 
@@ -42,6 +44,15 @@ bool is_constant(const ModelPair& pair, const Counterpart& output) {
     const Graph& graph = pair.model(side).graph;
     return graph.node(forwarded_source(graph, graph.tensor_named(output.*side)).node).is("Const");
   });
+}
+
+/// Attention over a long sequence grows with its square, and the budget is checked only between nodes.
+void refuse_huge_output(const Node& node, std::span<const Tensor> inputs) {
+  constexpr int64_t most_elements = 1 << 24;
+  constexpr int64_t most_growth = 64;
+  const int64_t largest_input = std::ranges::max(inputs, {}, &Tensor::size).size();
+  if (largest_output(node, inputs).value_or(0) > std::max(most_elements, most_growth * largest_input))
+    unsupported("its result would be too large");
 }
 
 bool broke_off(const Fetched& fetched) { return fetched.outcome > Fetched::Outcome::dead; }
@@ -158,6 +169,7 @@ SideRun SideBySide::run_side(Side& side, Tape* tape) {
   const bool leads = side.names == &Counterpart::reference;
   SideRun run{.outputs = {}, .cache = &cache_};
   const auto evaluate_and_log = [&](const Node& node, std::span<const Tensor> inputs) {
+    if (history_.back().is_steered) refuse_huge_output(node, inputs);
     Tensors outputs = leads ? cache_.evaluate_and_keep(node, inputs) : cache_.reuse_or_evaluate(node, inputs);
     run.log.note(node, inputs, outputs);
     return outputs;
@@ -216,13 +228,18 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
 }
 
 void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidate,
-                               std::vector<OutputResult>& results) const {
+                               std::vector<OutputResult>& results) {
+  std::vector<double>& usual_sizes = usual_sizes_[history_.back().entry];
+  usual_sizes.resize(results.size());
   std::vector<size_t> doubtful;
   for (size_t i = 0; i < results.size(); ++i) {
+    if (tolerance_.rounds && usual_sizes[i] == 0 && is_floating(results[i].value.dtype()))
+      usual_sizes[i] = typical_magnitude(results[i].value);
     if (results[i].kind == ResultKind::differed) doubtful.push_back(i);
   }
   if (doubtful.empty() || (tolerance_.units == 0 && !tolerance_.rounds)) return;
-  const std::vector<Explanation> explanations = explain(doubtful, reference, candidate, tolerance_);
+  const std::vector<Explanation> explanations =
+      explain(doubtful, usual_sizes, reference, candidate, tolerance_);
   for (size_t k = 0; k < doubtful.size(); ++k) {
     OutputResult& result = results[doubtful[k]];
     const Explanation& explanation = explanations[k];

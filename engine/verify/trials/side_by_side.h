@@ -28,6 +28,8 @@ struct ModelPair {
 struct ModelCall {
   size_t entry = 0;
   Tensors inputs{};
+  /// Then its sizes may be any, and a run that would make a huge tensor is given up.
+  bool is_steered = false;
 };
 
 Feeds feeds_for(const EntryPoint& entry, const Tensors& inputs, const Model& model,
@@ -89,8 +91,7 @@ class SideBySide {
   std::vector<Fetched> make_call(const Side& side, Runner& runner, const ModelCall& call,
                                  Runner::Watch watch) const;
   SideRun run_side(Side& side, Tape* tape);
-  void settle_doubts(const SideRun& reference, const SideRun& candidate,
-                     std::vector<OutputResult>& results) const;
+  void settle_doubts(const SideRun& reference, const SideRun& candidate, std::vector<OutputResult>& results);
 
   const ModelPair& pair_;
   Tolerance tolerance_;
@@ -102,6 +103,8 @@ class SideBySide {
   ResultCache cache_;
   std::array<Side, 2> sides_{{{&Counterpart::reference}, {&Counterpart::result}}};
   std::vector<ModelCall> history_;
+  /// By entry point and output: the typical magnitude of its first values that were not all zero.
+  std::map<size_t, std::vector<double>> usual_sizes_;
 };
 
 /// The first difference that the last of these calls shows, made in order on fresh models; or else one that

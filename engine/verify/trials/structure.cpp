@@ -14,7 +14,7 @@ namespace {
 /// One side of one entry point.
 struct NumberedCall {
   std::vector<uint64_t> outputs;
-  /// Of the nodes that the outputs need, in the main graph, and whether each does work.
+  /// Of the nodes that the outputs need, in the main graph, and whether each may fail.
   std::vector<std::pair<uint64_t, bool>> nodes;
 };
 
@@ -65,7 +65,7 @@ NumberedCall number_call(const EntryPoint& entry, const Model& model, std::strin
   for (const NodeId id : graph.nodes()) {
     const uint64_t number = numbering.of({id});
     if (is_needed[id])
-      call.nodes.emplace_back(number, does_work(graph.node(id)) && !numbers.is_constant(number));
+      call.nodes.emplace_back(number, may_fail(graph.node(id)) && !numbers.is_constant(number));
   }
   return call;
 }
@@ -115,13 +115,13 @@ Sameness compare_structure(const ModelPair& pair) {
     const NumberedCall expected = number_call(entry, pair.reference, &Counterpart::reference, ours);
     const NumberedCall actual = number_call(entry, pair.candidate, &Counterpart::result, theirs);
     std::unordered_set<uint64_t> known = ours.numbers_in_functions();
-    for (const auto& [number, works] : expected.nodes) known.insert(number);
+    for (const auto& [number, is_fallible] : expected.nodes) known.insert(number);
     const auto is_known = [&](uint64_t number) { return known.contains(number); };
     bool is_complete = can_tell && std::ranges::all_of(theirs.numbers_in_functions(), is_known);
-    for (const auto& [number, works] : actual.nodes) {
+    for (const auto& [number, is_fallible] : actual.nodes) {
       ++sameness.nodes;
       sameness.same_nodes += is_known(number) ? 1 : 0;
-      is_complete = is_complete && (!works || is_known(number));
+      is_complete = is_complete && (!is_fallible || is_known(number));
     }
     std::vector<bool>& same = sameness.outputs.emplace_back();
     for (size_t i = 0; i < expected.outputs.size(); ++i)

@@ -22,10 +22,6 @@ auto with_floats(const Use& use, const Tensor& first, const Tensors&... others) 
              cast(others, DType::float32).template values<float>()...);
 }
 
-double relative_tolerance(const Tolerance& tolerance, DType dtype) {
-  return precision_of(dtype) * (element_size(dtype) == 2 ? tolerance.short_units : tolerance.units);
-}
-
 Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
   Comparison comparison{.has_finite_value = expected.size() > 0};
   if (identical(expected, actual)) return comparison;
@@ -76,6 +72,10 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
 }
 
 }  // namespace
+
+double relative_tolerance(const Tolerance& tolerance, DType dtype) {
+  return precision_of(dtype) * (element_size(dtype) == 2 ? tolerance.short_units : tolerance.units);
+}
 
 std::string describe(const Tolerance& tolerance, DType dtype) {
   if (precision_of(dtype) == 0) return "equal values";

@@ -39,6 +39,8 @@ struct Tolerance {
   }
 };
 
+/// Its units, as a fraction of an element of this type.
+double relative_tolerance(const Tolerance& tolerance, DType dtype);
 /// For a verdict on outputs of which this float type is the least precise.
 std::string describe(const Tolerance& tolerance, DType dtype);
 

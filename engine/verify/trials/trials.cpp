@@ -119,7 +119,7 @@ class TrialSeries {
       const std::vector<InputSpec>& specs = entries_[proposal->entry].plan.declared;
       // Inputs that were steered to other sizes may have to take their neighbours along.
       if (proposal->is_resized) fit(proposal->entry, specs, Style::mixed, proposal->inputs);
-      run_and_record({proposal->entry, std::move(proposal->inputs)}, Purpose::steered);
+      run_and_record({proposal->entry, std::move(proposal->inputs), true}, Purpose::steered);
     }
     report_.decisions = decisions_->tally();
     const auto has_agreed = [](const OutputTally& tally) { return tally.agreed; };

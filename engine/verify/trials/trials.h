@@ -4,10 +4,11 @@
 #include "engine/verify/trials/side_by_side.h"
 
 // Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
-// trial of both, and this file a series of trials, which model_trials.h turns into a verdict (verdict.h).
-// After the ordinary trials come runs that are steered at decisions. tolerance.h and explanation.h say how
-// close is equal, and effort.h when to stop. A trial that proves nothing, because the original failed or gave
-// only NaN, never counts as agreement.
+// trial of both, and this file a series of trials, which model_trials.h makes for two whole models unless
+// structure.h finds them the same, and conclusions.h turns into a verdict. After the ordinary trials come
+// runs that are steered at decisions. tolerance.h and explanation.h say how close is equal, and effort.h when
+// to stop. A trial that proves nothing, because the original failed or gave only NaN, never counts as
+// agreement.
 
 namespace graft {
 

@@ -72,6 +72,9 @@ Compute fused(Tensors (*first)(const KernelCall&)) {
     const AttrValue* layout = call.node.find_attr("filter_format");
     if (layout != nullptr && layout->text() != "HWIO") unsupported("only HWIO filters are supported");
     if (!is_floating(call.input(0).dtype())) unsupported("only floating-point ops can be fused");
+    // TensorFlow registers this kernel, but it only ever gives an error.
+    if (call.node.is("_FusedConv2D") && call.attr("T").dtype() == DType::float16)
+      fail("a CPU cannot run it in float16");
     return {apply_fused_ops(call, first(call)[0])};
   };
 }
