@@ -60,6 +60,9 @@ TEST_CASE("an infinity that no overflow made is a value like any other") {
     CAPTURE(other);
     CHECK(compared(masked("-inf"), masked(other)) == Has{"different"});
   }
+  const std::string product =
+      rule_text("r", "y = SelectV2(p, a, const _)", "y = a * Cast(p, DstT=float32)", "numerics: rounding");
+  CHECK(render(verdict_on(masked("-inf"), product)) == Has{"expected -inf"});
   CHECK(compared("y = 1.0 / (x - 41.3)", "y = DivNoNan(1.0, x - 41.3)") == Has{"expected inf"});
   CHECK(compared("y = Log(Abs(Round(x)))", "y = Log(Abs(Round(x)) + 1e-30)") == Has{"different"});
 }

@@ -21,8 +21,11 @@ function describeChecks(verdict) {
   const where = verdict.max_error_output && verdict.max_error !== 0 ? `, in ${verdict.max_error_output}` : "";
   const finding = verdict.max_error === 0 ? " There was no difference." : ` The largest error is ${error}${where}.`;
   const largest = checked > 0 && (verdict.max_error !== 0 || !verdict.difference) ? finding : "";
-  return `Compared ${number(checked)} of ${counted(verdict.outputs.length, "output")} over ` +
-    `${counted(verdict.trials, "trial")}.${largest} Checked ${counted(verdict.firings_checked, "firing")} one by one.`;
+  const outputs = `${number(checked)} of ${counted(verdict.outputs.length, "output")}`;
+  const compared = verdict.trials === 0 && checked > 0
+    ? `Found ${outputs} to be the same computation, which needs no trial.`
+    : `Compared ${outputs} over ${counted(verdict.trials, "trial")}.${largest}`;
+  return `${compared} Checked ${counted(verdict.firings_checked, "firing")} one by one.`;
 }
 
 function describeCulprit(culprit, drawing) {
