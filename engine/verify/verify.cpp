@@ -104,7 +104,8 @@ class RewriteCheck {
   Verdict judge_models() {
     const ModelPair frozen = frozen_pair_with(result_);
     ModelTrialOptions trials = trials_;
-    trials.frozen = &frozen;
+    if (!frozen_.reference->functions.empty() || !frozen_.reference->variables.empty())
+      trials.frozen = &frozen;
     const TrialReport report = run_model_trials(pair_with(result_), plans_, trials);
     if (report.difference && !culprit_) return explain_difference(report);
     if (culprit_ || !met_unsupported(report)) return judge(report, frozen, plans_);

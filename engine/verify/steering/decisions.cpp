@@ -52,7 +52,9 @@ void Decisions::note(TapedRun run, Outcome outcome) {
   Base base{std::move(run), std::move(visits)};
   for (Site& site : sites_.all()) {
     for (SoughtWay& sought : site.ways) {
-      const auto goes_at = [&](size_t place) { return goes(sought.way, base.step(site, place)); };
+      const auto goes_at = [&](size_t place) {
+        return goes(sought.way, base.step(site, place), is_required(site, sought));
+      };
       const bool counts = outcome == Outcome::agreed ||
                           (outcome == Outcome::showed_little && sought.attempts >= attempts_for_telling_run);
       if (!counts || sought.state == SoughtWay::State::seen ||

@@ -90,9 +90,10 @@ int64_t place_count(const Way& way, const TapedStep& step) {
   return tested.rank() > 0 && *way.place < tested.dim(-1) ? tested.size() / tested.dim(-1) : 0;
 }
 
-bool goes(const Way& way, const TapedStep& step) {
+bool goes(const Way& way, const TapedStep& step, bool matters) {
+  constexpr int64_t few_places = 2048;
   const int64_t places = way.kind == Way::Kind::variant ? 0 : place_count(way, step);
-  for (int64_t place = 0; place < places; ++place) {
+  for (int64_t place = 0; place < places; place += matters ? 1 : (places / few_places) | 1) {
     if (passes_at(way, step, place)) return true;
   }
   return false;

@@ -17,7 +17,8 @@ struct Wish {
   std::optional<std::pair<int, int64_t>> size{};
 };
 
-bool goes(const Way& way, const TapedStep& step);
+/// Unless it `matters`, only some places of a large tensor are looked at.
+bool goes(const Way& way, const TapedStep& step, bool matters);
 
 /// At how many places in the step's tensors the way can be asked for.
 int64_t place_count(const Way& way, const TapedStep& step);

@@ -110,7 +110,7 @@ Numbering ModelNumbers::number(const Numbering::Known& known) {
 }
 
 uint64_t ModelNumbers::constant(const Constant& value) {
-  if (value.size() <= most_folded_elements && !value.is_opaque()) constants_.emplace(value.hash(), value);
+  if (value.size() <= most_folded_elements && !value.is_opaque()) constants_.try_emplace(value.hash(), value);
   return value.hash();
 }
 

@@ -174,8 +174,10 @@ Tensors Nudger::evaluate(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = graft::evaluate(node, operands);
   if (options_.saturates && is_floating(outputs[0].dtype()))
     outputs[0] = within_range(node, inputs, outputs[0]);
-  // Nudges to many terms average out, and a cast may round far more coarsely than its operand.
-  const bool needs_own_nudge = !is_inexact || node.op->rounding != Rounding::fixed || node.is("Cast");
+  // Nudges to many terms average out, and a cast may round far more coarsely than its operand. The last ops
+  // are nudged hard enough without.
+  const bool needs_own_nudge =
+      !is_inexact || node.is("Cast") || (node.op->rounding != Rounding::fixed && options_.spared_steps == 0);
   if (needs_own_nudge && (is_inexact || has_long_digits({outputs.data(), 1})))
     outputs[0] = nudged(outputs[0], least_precision);
   return outputs;

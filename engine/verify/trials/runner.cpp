@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/calls.h"
+#include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
@@ -70,13 +71,18 @@ std::vector<Fetched> Runner::run(const Feeds& feeds, const std::vector<std::stri
 bool runs_any(const Model& model, std::span<const NodeId> outputs,
               const std::function<bool(const Node&)>& test) {
   const Graph& graph = model.graph;
+  const auto is_in = [&](const Function& function) {
+    return std::ranges::any_of(function.body.nodes(),
+                               [&](NodeId id) { return test(function.body.node(id)); });
+  };
+  // Most models have no such node at all, and then nothing need be searched.
+  const std::vector<NodeId> passing = nodes_where(graph, [&](NodeId id) { return test(graph.node(id)); });
+  if (passing.empty() && std::ranges::none_of(model.functions, is_in, &FunctionLibrary::value_type::second))
+    return false;
   const std::vector<bool> runs = ancestors(graph, outputs);
-  if (std::ranges::any_of(graph.nodes(), [&](NodeId id) { return runs[id] && test(graph.node(id)); }))
-    return true;
-  return std::ranges::any_of(functions_run_by(graph, runs, model.functions), [&](const std::string& name) {
-    const Graph& body = model.functions.at(name).body;
-    return std::ranges::any_of(body.nodes(), [&](NodeId id) { return test(body.node(id)); });
-  });
+  return std::ranges::any_of(passing, [&](NodeId id) { return runs[id]; }) ||
+         std::ranges::any_of(functions_run_by(graph, runs, model.functions),
+                             [&](const std::string& name) { return is_in(model.functions.at(name)); });
 }
 
 bool writes_state(const Model& model, std::span<const NodeId> outputs) {

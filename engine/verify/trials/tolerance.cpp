@@ -49,6 +49,10 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
   const auto compare = [&](auto wanted, auto found) {
     double max_error = 0;
     for (int64_t i = 0; i < std::ssize(wanted); ++i) {
+      // Nearly all pass, and are not the furthest off.
+      if (const auto gap = std::abs(wanted[i] - found[i]);
+          gap <= max_error && gap <= share * std::abs(wanted[i]))
+        continue;
       const double a = wanted[i];
       const double b = found[i];
       const double gap = std::abs(a - b);
