@@ -13,6 +13,12 @@ const Observations::Seen* Observations::find(const std::string& function, Port p
     follow_replacements();
   }
   const std::unordered_map<Port, Seen>& seen = seen_[function];
+  // Only the result has the tensors that rules added, and it is a second run to see those.
+  if (!seen.contains(port) && !calls_for_result_.empty()) {
+    for (const ModelCall& call : std::exchange(calls_for_result_, {}))
+      observe(after_, call.entry, call.inputs);
+    follow_replacements();
+  }
   const auto found = seen.find(port);
   return found == seen.end() ? nullptr : &found->second;
 }
@@ -32,7 +38,7 @@ void Observations::observe_entry(size_t entry) {
                              : std::nullopt;
         if (!inputs || !observe(before_, entry, *inputs)) continue;
       }
-      observe(after_, entry, *inputs);
+      calls_for_result_.push_back({entry, std::move(*inputs)});
       return;
     }
   } catch (const Error&) {

@@ -38,6 +38,8 @@ class Observations {
   std::span<const EntryPoint> entry_points_;
   std::span<const InputPlan> plans_;
   bool has_run_ = false;
+  /// Those that the model took before the rules, and that have not been made after them.
+  std::vector<ModelCall> calls_for_result_;
   std::map<std::string, std::unordered_map<Port, Seen>> seen_;
 };
 
