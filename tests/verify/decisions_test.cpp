@@ -49,6 +49,19 @@ TEST_CASE("a bound that only one side has is reached, through the ops before it"
   check_told_apart("", "y = Greater(x, 777.25)", "y = GreaterEqual(x, 777.25)");
 }
 
+TEST_CASE("a value must be seen between two thresholds that differ") {
+  const std::string start = "h = Square(Sin(x)) + Square(Cos(x)) + Sin(x) * 0.25; ";
+  CHECK(compared(start + "y = Greater(h, 1.1)", start + "y = Greater(h, 1.101)").find("equivalent") ==
+        std::string::npos);
+  CHECK(compared("y = Select(Greater(Abs(x), -1.0), x, -x)", "y = Select(Greater(Abs(x), -2.0), x, -x)") ==
+        Has{"equivalent"});
+}
+
+TEST_CASE("a text's length is tried in bytes and in characters") {
+  check_told_apart(input("t", "string", "[?]"), "y = Greater(StringLength(t), 24)",
+                   "y = Greater(StringLength(t, unit='UTF8_CHAR'), 24)");
+}
+
 TEST_CASE("a condition with two parts is met") {
   const std::string both = "p = LogicalAnd(Greater(Exp(x), 1e9), Less(x, 21.0)); ";
   check_told_apart(both, "y = Select(p, Sin(x), x)", "y = Select(p, Cos(x), x)");
@@ -135,7 +148,7 @@ TEST_CASE("steering passes through a view of another type") {
 TEST_CASE("an input that the interpreter can run on one side only leaves a gap") {
   const std::string text = input("t", "string", "[?]");
   CHECK(compared(text + "y = StringLower(t, encoding='utf-8')", text + "y = StringLower(t)",
-                 {.outputs = {"y"}}) == Has{"only one side could be run"});
+                 {.outputs = {"y"}}) == Has{"could not be compared on some inputs"});
 }
 
 TEST_CASE("a way that the ops before it rule out is not asked for") {

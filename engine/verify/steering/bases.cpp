@@ -54,7 +54,7 @@ const Base* Bases::plain_base(const Site& site, int attempt) const {
 
 const Base* Bases::choose(const Site& site, int attempt, Random& random) const {
   Kept steered;
-  if (attempt == 3) steered = largest_;
+  if (attempt % 4 == 3) steered = largest_;
   // A run that fell short may have come nearer.
   if (attempt > 3 && attempt % 4 == 1) steered = latest_;
   if (attempt > 3 && attempt % 2 == 0 && !discoveries_.empty()) steered = random.pick(discoveries_);

@@ -23,6 +23,11 @@ bool is_constant_operand(const TapedStep& step, size_t slot) {
          !gives_structure(*step.node, slot);
 }
 
+bool is_threshold(const TapedStep& step, size_t slot) {
+  return step.node->op->has(Trait::compares) && step.outputs[0].dtype() == DType::boolean &&
+         holds_numbers(step.inputs[slot].dtype());
+}
+
 Dims coordinates_of(const Tensor& tensor, int64_t index) {
   Dims coordinates(tensor.rank());
   for (int axis = tensor.rank() - 1; axis >= 0; index /= tensor.dim(axis--))
@@ -93,6 +98,14 @@ std::vector<Way> ways_against(const TapedStep& step, const TapedStep& other) {
       const std::vector<int64_t> indices = differing_entries(ours, theirs);
       for (const int64_t index : std::span(indices).first(std::min(indices.size(), most)))
         ways.push_back(way_to_entry(slot, ours, theirs, index));
+      if (ours.size() == 1 && !indices.empty() && is_threshold(step, slot)) {
+        const Number own = number_at(ours, 0);
+        const Number others = number_at(theirs, 0);
+        ways.back().range = {std::fmin(own, others), std::fmax(own, others)};
+        ways.back().is_required = true;
+        ways.back().group = "between the two sides' thresholds";
+        ways.back().detail.clear();
+      }
     } else if (step.node->op->has(Trait::compares) && step.inputs.size() == 2) {
       if (ours.size() * theirs.size() < 1 << 24)
         std::ranges::move(ways_to_listed_values(slot, ours, theirs), std::back_inserter(ways));
@@ -150,6 +163,8 @@ std::pair<size_t, Edits> edits_to_use(const Way& way, const TapedStep& step, int
   const Dims coordinates = coordinates_of(constant, *way.place);
   std::vector<Element> values{element_at(constant, *way.place)};
   if (*way.place < way.other_constant.size()) values.push_back(element_at(way.other_constant, *way.place));
+  if (std::isfinite(way.range.low + way.range.high))
+    values.emplace(values.begin(), (way.range.low + way.range.high) / 2);
   std::vector<std::pair<size_t, Edits>> candidates;
   for (size_t slot = 0; slot < step.inputs.size(); ++slot) {
     const Tensor& input = step.inputs[slot];
@@ -158,7 +173,7 @@ std::pair<size_t, Edits> edits_to_use(const Way& way, const TapedStep& step, int
     // The operand is compared with the entry, is its index, ends a slice beyond it, or is multiplied by it.
     for (const Element& value : values) {
       if (input.dtype() != constant.dtype() || gives_structure(*step.node, slot)) continue;
-      for (const int64_t index : {*way.place % input.size(), int64_t{0}})
+      for (const int64_t index : {*way.place % input.size(), attempt % input.size()})
         candidates.push_back({slot, {{index, value}}});
     }
     if (input.dtype() == DType::string) continue;

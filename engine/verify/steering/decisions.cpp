@@ -87,14 +87,15 @@ void Decisions::rule_out(Site& site, SoughtWay& sought) {
 }
 
 int Decisions::allowed_attempts(const Site& site, const SoughtWay& sought, bool has_spare_work) const {
-  constexpr int most = 20;
+  constexpr int most = 28;
   if (!site.can_vary || sought.state == SoughtWay::State::impossible) return 0;
   const bool is_seen = sought.state == SoughtWay::State::seen;
   // What a way does may be hidden further on, so even one that was seen is worth more runs.
   if (is_required(site, sought)) return !is_seen || has_spare_work ? most : 0;
-  if (is_seen) return 0;
-  if (!has_spare_work) return sought.way.is_required ? 1 : 0;
-  return site.is_alone || sought.way.kind != Way::Kind::variant ? 4 : 1;
+  if (is_seen && !site.is_alone) return 0;
+  if (!has_spare_work) return sought.way.is_required && !is_seen ? 1 : 0;
+  if (sought.way.kind == Way::Kind::variant) return site.is_alone ? 4 : 1;
+  return site.is_alone ? 12 : 4;
 }
 
 void Decisions::plan_round(bool has_spare_work) {
@@ -162,7 +163,7 @@ std::vector<Wish> Decisions::wishes_for(const Aims& aims, const Base& base, int 
 
 std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   // Steering that has missed this often is not likely to hit.
-  constexpr int guesses_from = 13;
+  constexpr int guesses_from = 21;
   Site& site = *aims[0].site;
   SoughtWay& sought = site.ways[aims[0].way];
   const bool was_refused = sought.rejected >= plain_rejections && sought.rejected == sought.aimed &&
@@ -177,7 +178,8 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
   const bool is_wanted =
       sought.state == SoughtWay::State::unseen && sought.way.is_required && !wishes.empty();
-  if (is_wanted && attempt > 0 && (!inputs || attempt >= guesses_from)) {
+  const bool may_guess = is_wanted || (is_required(site, sought) && !inputs && !wishes.empty());
+  if (may_guess && attempt > 0 && (!inputs || attempt >= guesses_from)) {
     inputs = guess(last_wanted, start);
   } else if (inputs && aims.size() == 1) {
     sole_aim_ = aims[0];
@@ -194,7 +196,8 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
   origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
   if (is_affordable && (is_new || (sole_aim_ && sought.rejected > 0)))
-    return Proposal{base->run.entry, std::move(*inputs), is_resized};
+    return Proposal{base->run.entry, std::move(*inputs), is_resized,
+                    site.is_alone && sought.way.kind == Way::Kind::variant};
   sole_aim_.reset();
   return std::nullopt;
 }

@@ -24,6 +24,8 @@ class Decisions {
     size_t entry;
     Tensors inputs;
     bool is_resized;
+    /// Whether it tries a kind of text on a node that only one side has.
+    bool tries_text;
   };
 
   /// The models by side and entry point, and the specs by entry point. What they refer to must outlive this.

@@ -182,6 +182,8 @@ bool Ranges::rules_out(const Way& way, const TapedStep& step) {
     return step.inputs.size() == 1 && source.find_attr("pattern") == nullptr &&
            same_operation(source, *step.node, Likeness::value);
   }
+  if (way.kind == Way::Kind::entry && step.inputs.size() == 2)
+    return !range_of(scope, input(1 - way.slot), 0).meets(way.range);
   if (way.kind != Way::Kind::number || std::isnan(way.range.low)) return false;
   Range range = range_of(scope, tested, 0);
   if (way.against) {

@@ -244,9 +244,13 @@ Tensors guess(Number wanted, const SteeredInputs& start) {
     return inputs;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (turn == 2 || is_floating(start.specs[i].dtype))
-      inputs[i] = with_all(start.specs[i], inputs[i],
-                           [&](Number x) { return turn == 2 ? wanted : x * factors[turn]; });
+    // Bytes are pixels or samples, and scaling drives them to the ends of their range.
+    const DType dtype = start.specs[i].dtype;
+    const Number middle = dtype == DType::uint8 ? 127.5 : 0;
+    if (turn == 2 || is_floating(dtype) || (is_integer(dtype) && element_size(dtype) == 1))
+      inputs[i] = with_all(start.specs[i], inputs[i], [&](Number x) {
+        return turn == 2 ? wanted : (x - middle) * factors[turn] + middle;
+      });
   }
   return inputs;
 }

@@ -56,6 +56,8 @@ std::vector<std::string> variants_of_text(const std::string& text, const TapedSt
   std::vector<std::string> variants{
       upper,      ' ' + text + ' ', text + "  " + text, text + ", " + text + '!',
       "É" + text, text + "é",       long_text,          ""};
+  // Whatever limit a length has, one of these is beyond it in bytes but not in characters.
+  for (std::string accents = "éé"; accents.size() <= 512; accents += accents) variants.push_back(accents);
   std::vector<std::string> samples;
   for (const std::string& pattern : own_texts(step)) add_matches(pattern, samples);
   for (const std::string& sample : samples)

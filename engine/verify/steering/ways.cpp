@@ -184,8 +184,9 @@ Ways ways_of_slice(const TapedStep& step, Others /*others*/) {
 }
 
 Ways ways_of_text(const TapedStep& step, Others others) {
-  Ways ways = step.node->op->has(Trait::edits_text) ? Ways{{Way::Kind::edit, "given a text that it changes"}}
-                                                    : ways_of_test(step, others);
+  Ways ways = step.outputs[0].dtype() == DType::boolean ? ways_of_test(step, others) : Ways();
+  if (step.node->op->has(Trait::edits_text))
+    ways.push_back({Way::Kind::edit, "given a text that it changes"});
   const int64_t variants = std::ssize(variants_of_text("", step));
   for (int64_t variant = 0; variant < variants; ++variant)
     ways.push_back(only_tried({.kind = Way::Kind::variant, .group = "variant", .place = variant}));
@@ -342,6 +343,7 @@ FindWays finder_for(const TapedStep& step) {
       {"SparseSlice", ways_of_sparse_slice},
       {"StaticRegexFullMatch", ways_of_text},
       {"StridedSlice", ways_of_slice},
+      {"StringLength", ways_of_text},
       {"TruncateMod", ways_of_remainder},
       {"Xdivy", ways_of_guarded_zero},
       {"Xlog1py", ways_of_guarded_zero},

@@ -24,7 +24,8 @@ struct Way {
     variant,
     /// An example lacks the feature `text`.
     absence,
-    /// The result depends on entry `place` of a constant being what it is, and not `other_constant`'s.
+    /// The result depends on entry `place` of a constant being what it is, and not `other_constant`'s. For a
+    /// threshold, the other operand must then lie in `range`.
     entry,
   };
   static constexpr int result = -1;

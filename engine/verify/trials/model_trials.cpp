@@ -87,7 +87,7 @@ TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, cons
                       .most_extra = 24,
                       .insists = options.insists && !is_known_same,
                       .steers = options.steers && !is_known_same,
-                      .spare_work = work / 2,
+                      .spare_work = 2 * work,
                       .counts = options.counts,
                       .effort = &options.effort,
                       .reports = true};

@@ -119,6 +119,7 @@ class TrialSeries {
       const std::vector<InputSpec>& specs = entries_[proposal->entry].plan.declared;
       // Inputs that were steered to other sizes may have to take their neighbours along.
       if (proposal->is_resized) fit(proposal->entry, specs, Style::mixed, proposal->inputs);
+      must_run_ = proposal->tries_text;
       run_and_record({proposal->entry, std::move(proposal->inputs), true}, Purpose::steered);
     }
     report_.decisions = decisions_->tally();
@@ -126,8 +127,8 @@ class TrialSeries {
     const auto never_ran = [](const OutputTally& tally) {
       return !tally.agreed && tally.obstacle == OutputResult::Kind::unsupported;
     };
-    if (!one_sided_.empty() && has_output(has_agreed) && !has_output(never_ran))
-      report_.decisions.gap = "on some inputs only one side could be run: " + one_sided_;
+    if (!unsupported_input_.empty() && has_output(has_agreed) && !has_output(never_ran))
+      report_.decisions.gap = "the sides could not be compared on some inputs: " + unsupported_input_;
   }
 
   bool wants_round(int round) const {
@@ -246,8 +247,11 @@ class TrialSeries {
                                      : is_unclear                      ? unclear
                                      : has(OutputResult::Kind::agreed) ? agreed
                                                                        : showed_little);
-    const auto one_sided = std::ranges::find_if(results, &OutputResult::is_one_sided);
-    if (one_sided != results.end() && !is_out_of_work()) one_sided_ = one_sided->reason;
+    for (const OutputResult& result : results) {
+      const bool leaves_gap =
+          result.is_one_sided || (must_run_ && result.kind == OutputResult::Kind::unsupported);
+      if (leaves_gap && !is_out_of_work()) unsupported_input_ = result.reason;
+    }
     return results;
   }
 
@@ -314,8 +318,10 @@ class TrialSeries {
   std::optional<Decisions> decisions_;
   /// Whether an output of the last run had no elements.
   bool was_empty_ = false;
-  /// Why the interpreter ran only one of the sides on some input.
-  std::string one_sided_;
+  /// Whether the run under way leaves a gap even if the interpreter can run neither side.
+  bool must_run_ = false;
+  /// Why the interpreter could not compare the sides on an input that might have told them apart.
+  std::string unsupported_input_;
   TrialReport report_;
 };
 
