@@ -105,11 +105,8 @@ void note_unmoved_outputs(const ModelPair& pair, const TrialReport& report, Verd
     for (const Counterpart& input : entry.inputs) inputs.push_back(graph.tensor_named(input.reference).node);
     const std::vector<bool> is_fed = descendants(graph, inputs);
     const std::vector<OutputTally>& tallies = report.outputs[index];
-    const bool any_moved = std::ranges::any_of(tallies, &OutputTally::varied);
     for (size_t i = 0; i < tallies.size(); ++i) {
-      // Beside scores that move, a shape, a class or a list of labels may well stay put.
-      const bool may_stay = any_moved && !is_floating(tallies[i].first_value.dtype());
-      if (!tallies[i].agreed || tallies[i].varied || tallies[i].is_same || may_stay) continue;
+      if (tallies[i].is_same || !is_stuck(tallies[i], tallies)) continue;
       if (is_fed[graph.node_named(parse_tensor_name(entry.outputs[i].reference).node)])
         unmoved.push_back(entry.outputs[i].label);
     }

@@ -46,7 +46,8 @@ void Decisions::note(TapedRun run, Outcome outcome) {
         sought.state == SoughtWay::State::unseen)
       sought.state = SoughtWay::State::impossible;
   }
-  if (outcome == Outcome::rejected) return;
+  // A run that broke off, or that rounding upset, would part decisions that both sides do have.
+  if (outcome == Outcome::rejected || outcome == Outcome::unclear) return;
   was_cut_short_ = was_cut_short_ || std::ranges::any_of(run.tapes, &Tape::is_cut_short);
   Visits visits = sites_.visit(run);
   Base base{std::move(run), std::move(visits)};
@@ -55,8 +56,7 @@ void Decisions::note(TapedRun run, Outcome outcome) {
       const auto goes_at = [&](size_t place) {
         return goes(sought.way, base.step(site, place), is_required(site, sought));
       };
-      const bool counts = outcome == Outcome::agreed ||
-                          (outcome == Outcome::showed_little && sought.attempts >= attempts_for_telling_run);
+      const bool counts = outcome == Outcome::agreed || sought.attempts >= attempts_for_telling_run;
       if (!counts || sought.state == SoughtWay::State::seen ||
           std::ranges::none_of(base.places_of(site), goes_at))
         continue;

@@ -153,7 +153,7 @@ Visits Sites::visit(const TapedRun& run) {
     // Of two twins, one is enough to steer by.
     if (site->only_rejects || (!site->is_alone && site->side == 1)) continue;
     site->ways = mapped(ways_of(search.first_step(*site), site->is_alone ? &counterparts : nullptr),
-                         [](Way& way) { return SoughtWay{std::move(way)}; });
+                        [](Way& way) { return SoughtWay{std::move(way)}; });
   }
   return visits;
 }

@@ -53,6 +53,9 @@ class Tape {
   void record(const std::string& function, const Graph& graph, NodeId id, std::span<const Tensor> inputs,
               std::span<const Tensor> outputs);
 
+  /// For another run on the same inputs.
+  void clear() { *this = Tape(inputs_); }
+
   const std::vector<TapedStep>& steps() const { return steps_; }
   /// Of the tensors that only the tape keeps alive.
   int64_t bytes() const { return bytes_; }

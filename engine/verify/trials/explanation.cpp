@@ -27,6 +27,7 @@ class RoundingExplainer {
   std::vector<Explanation> run(std::span<const double> usual_sizes) && {
     const bool has_flipped = hold_shared_selections() && tolerance_.rounds && tolerance_.units > 0;
     const std::vector<Fetched> actual = has_flipped ? repeat_with_same_selections() : candidate_.outputs;
+    if (outputs_.empty()) return {};
     for (const size_t output : outputs_)
       doubts_.emplace_back(value_of(reference_.outputs[output]), value_of(actual[output]), tolerance_);
     if (tolerance_.rounds) sample_range();
@@ -70,6 +71,7 @@ class RoundingExplainer {
   /// A selection that the candidate shares, or makes on the very same values, is not one that rounding tips
   /// between the sides. Gives whether any that is shared came out otherwise.
   bool hold_shared_selections() {
+    if (selections_.empty()) return false;
     SelectionMatcher matcher(selections_, tolerance_);
     std::unordered_set<uint64_t> their_operands;
     bool has_flipped = false;
@@ -107,7 +109,8 @@ class RoundingExplainer {
       }
       return ours.outputs;
     };
-    return candidate_.repeat(select_alike, {});
+    // Decisions behind a selection can be paired only in runs that selected alike.
+    return candidate_.redo(select_alike);
   }
 
   std::vector<const Doubt*> open_doubts() const {

@@ -19,6 +19,8 @@ struct SideRun {
   /// model its state.
   std::function<std::vector<Fetched>(const Runner::Evaluate&, const Runner::Evaluate& earlier_calls)>
       repeat{};
+  /// The same for a run that is to be taped in the place of the first.
+  std::function<std::vector<Fetched>(const Runner::Evaluate&)> redo{};
 };
 
 struct Explanation {

@@ -178,13 +178,22 @@ SideRun SideBySide::run_side(Side& side, Tape* tape) {
   run.outputs = make_call(side, *side.runner, history_.back(), {evaluate_and_log, &side.coverage, tape});
   if (leads) work_ += side.runner->work() - earlier_work;
   run.repeat = [this, &side](const Runner::Evaluate& last_call, const Runner::Evaluate& earlier_calls) {
-    if (!has_state_) return make_call(side, *side.runner, history_.back(), {last_call});
-    const std::unique_ptr<Runner> runner = fresh_runner(side);
-    for (const ModelCall& earlier : std::span(history_).first(history_.size() - 1))
-      make_call(side, *runner, earlier, {earlier_calls});
-    return make_call(side, *runner, history_.back(), {last_call});
+    return repeat(side, {last_call}, earlier_calls);
+  };
+  run.redo = [this, &side, tape](const Runner::Evaluate& evaluate) {
+    if (tape != nullptr) tape->clear();
+    return repeat(side, {evaluate, nullptr, tape}, {});
   };
   return run;
+}
+
+std::vector<Fetched> SideBySide::repeat(Side& side, const Runner::Watch& last_call,
+                                        const Runner::Evaluate& earlier_calls) {
+  if (!has_state_) return make_call(side, *side.runner, history_.back(), last_call);
+  const std::unique_ptr<Runner> runner = fresh_runner(side);
+  for (const ModelCall& earlier : std::span(history_).first(history_.size() - 1))
+    make_call(side, *runner, earlier, {earlier_calls});
+  return make_call(side, *runner, history_.back(), last_call);
 }
 
 std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape> tapes) {
@@ -211,7 +220,7 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
     if (failure != expected.end() && results[i].kind == ResultKind::differed)
       results[i] = {ResultKind::failed, failure->problem};
   }
-  settle_doubts(reference, candidate, results);
+  settle_doubts(reference, candidate, !tapes.empty() && !has_failed, results);
   cache_.clear();
   for (size_t i = 0; i < results.size(); ++i) {
     OutputResult& result = results[i];
@@ -227,7 +236,7 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
   return results;
 }
 
-void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidate,
+void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidate, bool is_taped,
                                std::vector<OutputResult>& results) {
   std::vector<double>& usual_sizes = usual_sizes_[history_.back().entry];
   usual_sizes.resize(results.size());
@@ -237,7 +246,8 @@ void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidat
       usual_sizes[i] = typical_magnitude(results[i].value);
     if (results[i].kind == ResultKind::differed) doubtful.push_back(i);
   }
-  if (doubtful.empty() || (tolerance_.units == 0 && !tolerance_.rounds)) return;
+  // Even without doubts, a tape must show the candidate selecting as the reference did.
+  if ((doubtful.empty() && !is_taped) || (tolerance_.units == 0 && !tolerance_.rounds)) return;
   const std::vector<Explanation> explanations =
       explain(doubtful, usual_sizes, reference, candidate, tolerance_);
   for (size_t k = 0; k < doubtful.size(); ++k) {

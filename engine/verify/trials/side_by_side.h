@@ -91,7 +91,10 @@ class SideBySide {
   std::vector<Fetched> make_call(const Side& side, Runner& runner, const ModelCall& call,
                                  Runner::Watch watch) const;
   SideRun run_side(Side& side, Tape* tape);
-  void settle_doubts(const SideRun& reference, const SideRun& candidate, std::vector<OutputResult>& results);
+  std::vector<Fetched> repeat(Side& side, const Runner::Watch& last_call,
+                              const Runner::Evaluate& earlier_calls);
+  void settle_doubts(const SideRun& reference, const SideRun& candidate, bool is_taped,
+                     std::vector<OutputResult>& results);
 
   const ModelPair& pair_;
   Tolerance tolerance_;

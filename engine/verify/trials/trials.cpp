@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
 #include "engine/base/vectors.h"
+#include "engine/tensor/convert.h"
 #include "engine/verify/steering/decisions.h"
 
 namespace graft {
@@ -147,7 +149,10 @@ class TrialSeries {
         }))
       return true;
     if (is_costly && !options_.insists) return false;
-    return has_output([](const OutputTally& tally) { return tally.agreed && !tally.varied; }) ||
+    const auto has_stuck_output = [](const std::vector<OutputTally>& tallies) {
+      return std::ranges::any_of(tallies, [&](const OutputTally& tally) { return is_stuck(tally, tallies); });
+    };
+    return std::ranges::any_of(report_.outputs, has_stuck_output) ||
            (options_.wants_more && options_.wants_more(sides_));
   }
 
@@ -326,6 +331,14 @@ class TrialSeries {
 };
 
 }  // namespace
+
+bool is_stuck(const OutputTally& tally, std::span<const OutputTally> of_entry) {
+  if (!tally.agreed || tally.varied) return false;
+  if (std::ranges::none_of(of_entry, &OutputTally::varied)) return true;
+  const auto is_count = [](double value) { return value > 1 && value == std::round(value); };
+  return is_floating(tally.first_value.dtype()) &&
+         !std::ranges::all_of(to_doubles(tally.first_value), is_count);
+}
 
 TrialReport run_trials(const ModelPair& pair, std::vector<InputPlan> plans, const TrialOptions& options) {
   return TrialSeries(pair, std::move(plans), options).run();

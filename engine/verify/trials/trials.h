@@ -64,6 +64,10 @@ struct OutputTally {
   Tensor first_value{};
 };
 
+/// Whether the output agreed, but never moved though it should have. Beside scores that move, a shape, a
+/// class or a count may well stay put.
+bool is_stuck(const OutputTally& tally, std::span<const OutputTally> of_entry);
+
 struct TrialReport {
   int trials = 0;
   /// By entry point and output.
