@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/interpreter/kernel.h"
 #include "engine/interpreter/work.h"
 #include "engine/ops/traits.h"
@@ -80,9 +81,8 @@ std::vector<Way> ways_to_listed_values(size_t slot, const Tensor& ours, const Te
   }
   for (int64_t i = 0; i < theirs.size(); ++i)
     std::erase_if(values, [value = element_at(theirs, i)](const Element& each) { return each == value; });
-  std::vector<Way> ways;
-  for (const Element& value : values) ways.push_back(way_at(static_cast<int>(1 - slot), value));
-  return ways.size() <= 64 ? ways : std::vector<Way>();
+  if (values.size() > 64) return {};
+  return mapped(values, [&](const Element& value) { return way_at(static_cast<int>(1 - slot), value); });
 }
 
 std::vector<Way> ways_against(const TapedStep& step, const TapedStep& other) {

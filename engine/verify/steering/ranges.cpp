@@ -138,6 +138,7 @@ Range Ranges::range_from_op(Scope& scope, Port port, int depth) {
   if (op.has(Trait::placeholder) || count == 0) return {};
   if (op.forwards_inputs) return operand(port.index);
   std::vector<Range> operands;
+  operands.reserve(count);
   for (size_t slot = 0; slot < count; ++slot) operands.push_back(operand(slot));
   if (node.is("Mul") && scope.graph.input(port.node, 0) == scope.graph.input(port.node, 1) &&
       is_floating(output_dtype(node, 0)))

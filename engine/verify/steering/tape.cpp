@@ -30,8 +30,9 @@ Source Tape::source_of(const Tensor& tensor) const {
   const auto [start, end] = addresses_of(tensor);
   if (const auto picked = picked_.find({start, end, tensor.dtype()}); picked != picked_.end())
     return picked->second;
-  auto stretch = stretches_.upper_bound(start);
-  if (stretch == stretches_.begin() || (--stretch)->second.end < end) return {};
+  const auto next = stretches_.upper_bound(start);
+  if (next == stretches_.begin() || std::prev(next)->second.end < end) return {};
+  const auto stretch = std::prev(next);
   // Its elements are not those of the stretch, so a wish for them ends here.
   if (stretch->second.dtype != tensor.dtype()) return {stretch->second.source.dependence, Source::untraced};
   Source source = stretch->second.source;

@@ -1,5 +1,6 @@
 #include "engine/verify/steering/texts.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -62,7 +63,7 @@ std::vector<std::string> variants_of_text(const std::string& text, const TapedSt
   for (const std::string& pattern : own_texts(step)) add_matches(pattern, samples);
   for (const std::string& sample : samples)
     variants.insert(variants.end(),
-                    {sample, text + sample, sample + text, sample + ' ' + text + ' ' + sample});
+                    {sample, text + sample, sample + text, fmt::format("{0} {1} {0}", sample, text)});
   for (const char mark : marks) variants.push_back(text + mark);
   return variants;
 }

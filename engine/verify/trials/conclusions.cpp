@@ -22,6 +22,7 @@ std::string describe_obstacle(const OutputTally& tally) {
 std::string describe_sizes(const std::pair<const std::string, std::pair<Dims, Dims>>& input) {
   const auto& [least, most] = input.second;
   std::vector<std::string> axes;
+  axes.reserve(least.size());
   for (size_t axis = 0; axis < least.size(); ++axis)
     axes.push_back(least[axis] == most[axis] ? std::to_string(least[axis])
                                              : fmt::format("{}-{}", least[axis], most[axis]));

@@ -115,6 +115,7 @@ class RoundingExplainer {
 
   std::vector<const Doubt*> open_doubts() const {
     std::vector<const Doubt*> open;
+    open.reserve(doubts_.size() + scores_.size());
     for (const Doubt& doubt : doubts_) open.push_back(&doubt);
     for (const Score& score : scores_) open.push_back(&score.doubt);
     std::erase_if(open, [](const Doubt* doubt) { return !doubt->is_open(); });

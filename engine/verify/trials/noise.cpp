@@ -135,9 +135,8 @@ Tensor Nudger::nudged(const Tensor& tensor, double least_precision) {
   const double reach =
       precision * (precision > 1e-4 ? options_.short_units : options_.units) * options_.direction;
   const Tensor real = as_real(tensor);
-  const Tensor moved = real.dtype() == DType::float64
-                           ? nudged_as<double>(real, reach, random_)
-                           : nudged_as<float>(real, static_cast<float>(reach), random_);
+  Tensor moved = real.dtype() == DType::float64 ? nudged_as<double>(real, reach, random_)
+                                                : nudged_as<float>(real, static_cast<float>(reach), random_);
   if (real.dtype() == tensor.dtype()) return moved;
   return Tensor::view(tensor.dtype(), tensor.dims(), std::make_shared<Tensor>(moved), moved.bytes());
 }
