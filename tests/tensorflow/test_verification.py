@@ -117,10 +117,10 @@ def save_with_rare_branch(path, swapped=False, limit=1e6, shift=0.0):
 
 
 @pytest.mark.parametrize("change", [{"swapped": True}, {"limit": 1e12}, {"shift": 1.0}], ids=str)
-def test_a_difference_on_a_rare_branch_is_not_called_equivalent(graft, tmp_path, change):
+def test_a_difference_on_a_rare_branch_is_found(graft, tmp_path, change):
     original = save_with_rare_branch(tmp_path / "a")
     assert not np.allclose(original, save_with_rare_branch(tmp_path / "b", **change))
-    assert "a branch that no trial took" in graft("verify", tmp_path / "a", tmp_path / "b", expect=3).stdout
+    assert graft("verify", tmp_path / "a", tmp_path / "b", expect=1).stdout.startswith("different")
 
 
 @pytest.mark.parametrize("pack", ["default", "inference"])
