@@ -75,7 +75,7 @@ class RoundingExplainer {
     SelectionMatcher matcher(selections_, tolerance_);
     std::unordered_set<uint64_t> their_operands;
     bool has_flipped = false;
-    for (const Selection& theirs : candidate_.log.selections()) {
+    for (const LoggedSelection& theirs : candidate_.log.selections()) {
       for (const Tensor& input : theirs.inputs) their_operands.insert(hash_of(input));
       const std::optional<size_t> place = matcher.match(*theirs.node, theirs.inputs);
       if (place) is_held_[*place] = true;
@@ -97,7 +97,7 @@ class RoundingExplainer {
       const std::optional<size_t> place =
           is_selection(node, inputs, outputs) ? matcher.match(node, inputs) : std::nullopt;
       if (!place) return outputs;
-      const Selection& ours = selections_[*place];
+      const LoggedSelection& ours = selections_[*place];
       is_held_[*place] = true;
       if (are_identical(ours.outputs, outputs)) return outputs;
       for (size_t slot = 0; slot < inputs.size(); ++slot) {
@@ -252,7 +252,7 @@ class RoundingExplainer {
   const SideRun& reference_;
   const SideRun& candidate_;
   const Tolerance& tolerance_;
-  const std::vector<Selection>& selections_;
+  const std::vector<LoggedSelection>& selections_;
   std::vector<bool> is_held_;
   /// One for each output.
   std::vector<Doubt> doubts_;

@@ -66,7 +66,7 @@ Tensor RunLog::before_saturation(const Tensor& result) const {
   return {};
 }
 
-SelectionMatcher::SelectionMatcher(const std::vector<Selection>& selections, const Tolerance& tolerance)
+SelectionMatcher::SelectionMatcher(const std::vector<LoggedSelection>& selections, const Tolerance& tolerance)
     : selections_(selections), nearness_(Tolerance::of_rounded_model().rough()) {
   // This only finds the pair. Whether the values are near enough is judged later.
   nearness_.units *= 16;

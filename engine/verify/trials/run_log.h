@@ -10,7 +10,7 @@ namespace graft {
 
 /// A step at which the last bit of a float can change the result outright: a comparison, a Floor, an ArgMax,
 /// a top-k.
-struct Selection {
+struct LoggedSelection {
   /// The session that ran it keeps it alive.
   const Node* node;
   Tensors inputs;
@@ -26,7 +26,7 @@ class RunLog {
  public:
   void note(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs);
 
-  const std::vector<Selection>& selections() const { return selections_; }
+  const std::vector<LoggedSelection>& selections() const { return selections_; }
   /// Whether this run too rounded with this op on these very inputs.
   bool rounded_alike(const Node& node, std::span<const Tensor> inputs) const;
   /// How many of the steps that round come before the last tenth of the work; 0 if all of it was cheap.
@@ -35,7 +35,7 @@ class RunLog {
   Tensor before_saturation(const Tensor& result) const;
 
  private:
-  std::vector<Selection> selections_;
+  std::vector<LoggedSelection> selections_;
   std::unordered_set<uint64_t> rounded_;
   /// By step that rounds: the work of those before it.
   std::vector<int64_t> work_before_;
@@ -47,13 +47,13 @@ class RunLog {
 /// values.
 class SelectionMatcher {
  public:
-  SelectionMatcher(const std::vector<Selection>& selections, const Tolerance& tolerance);
+  SelectionMatcher(const std::vector<LoggedSelection>& selections, const Tolerance& tolerance);
 
   /// Its place among the selections.
   std::optional<size_t> match(const Node& node, std::span<const Tensor> inputs);
 
  private:
-  const std::vector<Selection>& selections_;
+  const std::vector<LoggedSelection>& selections_;
   Tolerance nearness_;
   /// By op and shapes, the last first.
   std::unordered_map<uint64_t, std::vector<size_t>> unmatched_;
