@@ -103,6 +103,7 @@ class PackReader {
       if (text.kind != Yaml::Kind::null) pack.description = trimmed(text.as_text());
     });
     read(document, "params", [&](const Yaml& params) { read_params(params.as_map()); });
+    read(document, "definitions", [&](const Yaml& definitions) { pack.definitions = definitions.as_map(); });
     read(document, "former_ids", [&](const Yaml& ids) { read_former_ids(ids.as_map()); });
     read_each(document, "ops", [&](const Yaml& name) { pack.custom_ops.push_back(name.as_text()); });
     read_each(document, "imports",

@@ -45,6 +45,7 @@ struct PackFile {
   std::vector<Import> imports;
   Params params;
   std::vector<std::string> custom_ops;
+  std::optional<Yaml> definitions;
   SubPatterns subpatterns;
   /// As written, for showing.
   std::string subpatterns_text;

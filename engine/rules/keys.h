@@ -12,12 +12,13 @@ constexpr std::array<std::string_view, sizeof...(Keys)> of(Keys... names) {
 }
 
 constexpr auto pack = of("format_version", "pack", "version", "description", "imports", "params", "ops",
-                         "patterns", "rules", "former_ids");
+                         "definitions", "patterns", "rules", "former_ids");
 /// A file in the rules/ folder of a directory pack.
 constexpr auto rule_file = of("patterns", "rules");
 constexpr auto import = of("pack", "path", "git", "rev", "revision", "version", "disable", "with");
-constexpr auto rule = of("id", "description", "match", "where", "replace", "numerics", "tolerance", "shared",
-                         "once", "fires", "tests");
+constexpr auto rule = of("id", "description", "match", "where", "group", "replace", "numerics", "tolerance",
+                         "shared", "once", "fires", "tests");
+constexpr auto group = of("by", "min", "max");
 constexpr auto fires = of("min", "max");
 constexpr auto test = of("name", "description", "functions", "given", "expect", "outputs", "keep", "with");
 constexpr auto lock = of("format_version", "packs");

@@ -171,6 +171,9 @@ struct PackIdentity {
 /// For each id that a rule no longer has, or now shares, the ids that took its place. All are "pack/rule".
 using FormerIds = std::map<std::string, std::vector<std::string>>;
 
+struct Check;
+struct Definition;
+
 /// The rules to apply, in order, and the packs they came from.
 struct RuleSet {
   std::vector<Rule> rules;
@@ -179,6 +182,9 @@ struct RuleSet {
   FormerIds former_ids{};
   /// Those that were read: the packs' and the lock.
   std::vector<std::filesystem::path> files{};
+  std::vector<std::shared_ptr<const Check>> checks{};
+  /// The custom ops that the packs give a meaning.
+  std::vector<std::shared_ptr<const Definition>> definitions{};
 };
 
 /// A rule with this pattern, these conditions and no replacement, for searching.

@@ -165,6 +165,7 @@ TEST_CASE("the schemas have the keys that the loader takes") {
   CHECK(schema_keys(pack) == loader_keys(keys::pack));
   CHECK(schema_keys(pack["definitions"]["import"]) == loader_keys(keys::import));
   CHECK(schema_keys(pack["definitions"]["rule"]) == loader_keys(keys::rule));
+  CHECK(schema_keys(pack["definitions"]["group"]) == loader_keys(keys::group));
   CHECK(schema_keys(pack["definitions"]["fires"]) == loader_keys(keys::fires));
   CHECK(schema_keys(pack["definitions"]["test"]) == loader_keys(keys::test));
   CHECK(schema_keys(schema_named("lock")) == loader_keys(keys::lock));
