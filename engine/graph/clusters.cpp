@@ -22,6 +22,8 @@ bool has_any_of(const Attrs& attrs, std::span<const std::string_view> names) {
   });
 }
 
+}  // namespace
+
 Attrs cluster_marks(const Node& node) {
   Attrs marks;
   for (const auto& [name, value] : node.attrs) {
@@ -31,8 +33,6 @@ Attrs cluster_marks(const Node& node) {
   }
   return marks;
 }
-
-}  // namespace
 
 bool asks_to_be_compiled(const Attrs& attrs) {
   return has_flag(attrs, "_XlaMustCompile") || has_flag(attrs, "_XlaCompile") ||

@@ -15,6 +15,8 @@ bool asks_to_be_compiled(const Attrs& attrs);
 /// Those that ask for it, or whose caller does, and all that they call.
 std::set<std::string> compiled_functions(const Model& model);
 
+/// The attributes that place a node in its cluster.
+Attrs cluster_marks(const Node& node);
 /// Also true of two nodes that are in none.
 bool in_same_cluster(const Node& a, const Node& b);
 /// The node with the marks of `member`, where it has none of its own.

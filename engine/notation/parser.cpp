@@ -228,6 +228,10 @@ class Parser {
     if (accept(".")) {
       node.kind = Kind::member;
       node.text = node.words.emplace_back(word()).text;
+      if (node.text == "op" && sees("(")) {
+        node.kind = Kind::same_op;
+        add_arguments(node);
+      }
     } else if (accept(":")) {
       node.kind = Kind::port;
       node.port = port_number();
@@ -282,8 +286,43 @@ class Parser {
 
   Syntax list() {
     Syntax node{.kind = Kind::list};
-    for (; !accept("]"); item_end("]")) node.operands.push_back(item());
+    for (; !accept("]"); item_end("]")) {
+      node.operands.push_back(item());
+      if (node.operands.size() > 1 || !sees("for")) continue;
+      node = comprehension(std::move(node.operands[0]));
+      expect("]");
+      break;
+    }
     return node;
+  }
+
+  /// `for` is no reserved word: it counts only after an item, where no name can stand.
+  Syntax comprehension(Syntax element) {
+    limit_nesting(++depth_);
+    expect("for");
+    Syntax node{.kind = Kind::comprehension, .operands = {{}, item_names()}};
+    expect("in");
+    node.operands.push_back(expression(Precedence::either));
+    if (accept("if")) node.operands.push_back(expression(Precedence::either));
+    if (const size_t first = at_; sees("for"))
+      element = finish(around(Kind::spread, finish(comprehension(std::move(element)), first)), first);
+    node.operands[0] = std::move(element);
+    --depth_;
+    return node;
+  }
+
+  /// `a`, `a, b` or `i, (a, b)`.
+  Syntax item_names() {
+    limit_nesting(++depth_);
+    const size_t first = at_;
+    Syntax names{.kind = Kind::list};
+    do {
+      const bool is_nested = accept("(");
+      names.operands.push_back(is_nested ? item_names() : name());
+      if (is_nested) expect(")");
+    } while (accept(","));
+    --depth_;
+    return names.operands.size() == 1 ? std::move(names.operands[0]) : finish(std::move(names), first);
   }
 
   /// Python's tuples are lists here.
@@ -302,14 +341,21 @@ class Parser {
     Syntax node{.kind = Kind::call};
     do node.words.push_back(word());
     while (accept("|"));
-    for (expect("("); !accept(")"); item_end(")")) {
-      if (sees("**") || sees("=", 1)) {
-        node.keywords.push_back(keyword(node));
-      } else {
-        node.operands.push_back(item());
-      }
-    }
+    add_arguments(node);
     return node;
+  }
+
+  void add_arguments(Syntax& call) {
+    for (expect("("); !accept(")"); item_end(")")) {
+      const size_t first = at_;
+      if (sees("**") || sees("=", 1)) {
+        call.keywords.push_back(keyword(call));
+        continue;
+      }
+      Syntax argument = item();
+      call.operands.push_back(sees("for") ? finish(comprehension(std::move(argument)), first)
+                                          : std::move(argument));
+    }
   }
 
   Syntax keyword(const Syntax& call) {

@@ -46,6 +46,11 @@ struct Syntax {
     ellipsis,
     /// `$text`, an attribute of the enclosing function's call.
     placeholder,
+    /// `[operands[0] for operands[1] in operands[2] if operands[3]]`; the last may be absent. A further `for`
+    /// is a spread comprehension in the place of `operands[0]`.
+    comprehension,
+    /// `operands[0].op(the other operands, keywords)`.
+    same_op,
   };
 
   Kind kind = Kind::literal;

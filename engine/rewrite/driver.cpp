@@ -4,7 +4,8 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
-#include "engine/rewrite/firing/fire.h"
+#include "engine/base/vectors.h"
+#include "engine/rewrite/groups.h"
 #include "engine/rewrite/watchdog.h"
 #include "engine/rewrite/worklist.h"
 
@@ -70,45 +71,93 @@ class Driver {
   }
 
   void run_pass(size_t rule_index, size_t graph_index, bool is_full) {
+    rules_[rule_index].group ? fire_groups(rule_index, graph_index, is_full)
+                             : fire_matches(rule_index, graph_index, is_full);
+    workspaces_[graph_index].end_pass();
+  }
+
+  void fire_matches(size_t rule_index, size_t graph_index, bool is_full) {
     const Rule& rule = rules_[rule_index];
-    const std::unordered_set<NodeId>& spent = spent_[graph_index * rules_.size() + rule_index];
-    std::optional<Refusal::Reason> refused;
-    Matcher matcher(workspaces_[graph_index], rule, [&](const Match& match) {
+    Workspace& workspace = workspaces_[graph_index];
+    Matcher matcher(workspace, rule, [&](const Match& match) {
       try {
-        return try_firing(rule_index, graph_index, match, refused);
+        const std::span<const Match> one(&match, 1);
+        return unmet_condition(workspace, rule, match) == nullptr &&
+               note_outcome(rule_index, graph_index, one, fire(workspace, rule, one, firing_options()));
       } catch (const Refusal& refusal) {
-        refused = refusal.reason;
+        refused_ = refusal.reason;
         return false;
       }
     });
     const Worklist::Visit visit = [&](NodeId root) {
-      if (rule.once && spent.contains(root)) return true;
-      refused.reset();
-      if (!matcher.match_at(root) && refused) ++refusals_[std::string(to_string(*refused))];
+      if (is_spent(rule_index, graph_index, root)) return true;
+      count_refusal_in([&] { return matcher.match_at(root); });
       return !stop_;
     };
     Worklist& worklist = worklists_[graph_index];
     is_full ? worklist.visit_all(rule, rule_index, visit) : worklist.visit_changed(rule, rule_index, visit);
-    workspaces_[graph_index].end_pass();
   }
 
-  bool try_firing(size_t rule_index, size_t graph_index, const Match& match,
-                  std::optional<Refusal::Reason>& refused) {
+  void fire_groups(size_t rule_index, size_t graph_index, bool is_full) {
     const Rule& rule = rules_[rule_index];
     Workspace& workspace = workspaces_[graph_index];
-    if (unmet_condition(workspace, rule, match) != nullptr) return false;
-    auto outcome = fire(workspace, rule, match, {journal_.keeps_firings(), options_.record_origins});
+    Worklist& worklist = worklists_[graph_index];
+    GroupFinder finder(workspace, rule);
+    // One new match may join any number of old ones.
+    bool has_news = is_full;
+    if (!is_full)
+      worklist.visit_changed(rule, rule_index,
+                             [&](NodeId root) { return !(has_news = finder.matches_at(root)); });
+    if (!has_news) return;
+    std::vector<NodeId> roots;
+    worklist.visit_all(rule, rule_index, [&](NodeId root) {
+      if (!is_spent(rule_index, graph_index, root)) roots.push_back(root);
+      return true;
+    });
+    const auto fires = [&](Group& group) {
+      auto outcome = fire_group(workspace, rule, group, firing_options());
+      return note_outcome(rule_index, graph_index, group, std::move(outcome));
+    };
+    for (const Group& planned : finder.groups_among(roots)) {
+      // The firings before this one may have changed what its members read, or tied them to one another.
+      roots = mapped(planned, &Match::root);
+      std::erase_if(roots, [&](NodeId id) {
+        return !workspace.graph().contains(id) || is_spent(rule_index, graph_index, id);
+      });
+      std::vector<Group> groups = finder.groups_among(roots);
+      count_refusal_in([&] { return std::ranges::any_of(groups, fires); });
+      if (stop_) return;
+    }
+  }
+
+  FiringOptions firing_options() const { return {journal_.keeps_firings(), options_.record_origins}; }
+
+  bool is_spent(size_t rule_index, size_t graph_index, NodeId root) const {
+    return rules_[rule_index].once && spent_[graph_index * rules_.size() + rule_index].contains(root);
+  }
+
+  /// `attempt` tells whether the rule fired.
+  template <typename Attempt>
+  void count_refusal_in(const Attempt& attempt) {
+    refused_.reset();
+    if (!attempt() && refused_) ++refusals_[std::string(to_string(*refused_))];
+  }
+
+  /// Whether the rule fired.
+  bool note_outcome(size_t rule_index, size_t graph_index, std::span<const Match> matches,
+                    std::variant<Fired, Refusal> outcome) {
     if (const Refusal* refusal = std::get_if<Refusal>(&outcome)) {
-      refused = refusal->reason;
+      refused_ = refusal->reason;
       return false;
     }
     auto& [changes, firing] = std::get<Fired>(outcome);
     if (changes.empty()) return false;
-    if (rule.once) {
+    if (rules_[rule_index].once) {
       std::unordered_set<NodeId>& spent = spent_[graph_index * rules_.size() + rule_index];
-      spent.insert(match.root());
+      for (const Match& match : matches) spent.insert(match.root());
       spent.insert(changes.added.begin(), changes.added.end());
     }
+    Workspace& workspace = workspaces_[graph_index];
     firing.round = round_;
     firing.function = workspace.function_name();
     journal_.record(std::move(firing), workspace.graph(), changes);
@@ -155,6 +204,7 @@ class Driver {
   /// For each graph and each rule with `once`, the nodes at which it may no longer fire.
   std::vector<std::unordered_set<NodeId>> spent_;
   std::map<std::string, int64_t> refusals_;
+  std::optional<Refusal::Reason> refused_;
   std::optional<Stop> stop_;
   int round_ = 0;
   int64_t firings_ = 0;

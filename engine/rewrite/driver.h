@@ -10,10 +10,10 @@
 #include "engine/rules/rule.h"
 
 // Applies rules to a model. The driver takes the rules in order and the candidate roots from a worklist; the
-// matcher offers matches; expressions/ evaluates conditions and replacements, and firing/ carries one out.
-// The workspace keeps what is known of each graph up to date, and the watchdog stops rules that never settle.
-// find.h and explain.h use the same matcher. The same model and rules always give the same firings, and no
-// code here knows a built-in rule.
+// matcher offers matches, which groups.h may gather; expressions/ evaluates conditions and replacements, and
+// firing/ carries one out. The workspace keeps what is known of each graph up to date, and the watchdog stops
+// rules that never settle. find.h and explain.h use the same matcher. The same model and rules always give
+// the same firings, and no code here knows a built-in rule.
 
 namespace graft {
 

@@ -1,13 +1,14 @@
 #include "engine/rewrite/explain.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/rewrite/driver.h"
 #include "engine/rewrite/expressions/evaluator.h"
-#include "engine/rewrite/firing/fire.h"
+#include "engine/rewrite/groups.h"
 #include "engine/rules/rule_index.h"
 
 namespace graft {
@@ -23,10 +24,13 @@ const Term& failing_part(Evaluator& evaluator, const Term& condition) {
 }
 
 void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, RuleExplanation& explanation) {
-  for (const Term& operand : term.operands) {
+  // Only the list of a comprehension has one value.
+  const bool repeats = term.kind == Term::Kind::comprehension;
+  for (const Term& operand : repeats ? std::span(term.operands).subspan(2, 1) : std::span(term.operands)) {
     const bool is_read = operand.kind == Term::Kind::name || operand.kind == Term::Kind::member ||
                          operand.kind == Term::Kind::index || operand.kind == Term::Kind::function ||
-                         operand.kind == Term::Kind::literal || operand.kind == Term::Kind::slice;
+                         operand.kind == Term::Kind::literal || operand.kind == Term::Kind::slice ||
+                         operand.kind == Term::Kind::comprehension;
     if (is_read) {
       std::pair<std::string, std::string> entry{operand.span.text(),
                                                 describe(evaluator.evaluate(operand), graph)};
@@ -39,6 +43,12 @@ void list_values(Evaluator& evaluator, const Graph& graph, const Term& term, Rul
     }
     if (operand.kind != Term::Kind::member) list_values(evaluator, graph, operand, explanation);
   }
+}
+
+int progress_of(RuleExplanation::Outcome outcome) {
+  using enum RuleExplanation::Outcome;
+  constexpr std::array stages = {no_match, condition_fails, no_group, refused, no_change, preempted, fired};
+  return static_cast<int>(std::ranges::find(stages, outcome) - stages.begin());
 }
 
 /// Tries one rule at one node of a model that may be spoilt.
@@ -66,7 +76,7 @@ class Attempt {
 
   /// Of several matches, the one that got furthest is reported.
   bool advance_to(RuleExplanation::Outcome outcome, const Match& match) {
-    if (explanation_.outcome >= outcome) return false;
+    if (progress_of(explanation_.outcome) >= progress_of(outcome)) return false;
     explanation_.outcome = outcome;
     explanation_.span = {};
     explanation_.matched.clear();
@@ -92,6 +102,17 @@ class Attempt {
     list_values(evaluator, workspace_.graph(), part, explanation_);
   }
 
+  bool note_no_group(const NoGroup& none, const Match& match) {
+    if (!advance_to(RuleExplanation::Outcome::no_group, match)) return false;
+    explanation_.cause = none.cause;
+    explanation_.span = none.span;
+    Evaluator evaluator(workspace_, match.bindings);
+    for (const Term& part : rule_.group->key)
+      explanation_.values.emplace_back(part.span.text(),
+                                       describe(evaluator.evaluate(part), workspace_.graph()));
+    return false;
+  }
+
   bool judge(const Match& match) {
     try {
       if (const Term* condition = unmet_condition(workspace_, rule_, match)) {
@@ -102,9 +123,15 @@ class Attempt {
       note_refusal(refusal, match);
       return false;
     }
+    Group group{match};
+    if (rule_.group) {
+      const auto outcome = GroupFinder(workspace_, rule_).group_of(match);
+      if (const NoGroup* none = std::get_if<NoGroup>(&outcome)) return note_no_group(*none, match);
+      group = std::get<Group>(outcome);
+    }
     const RuleExplanation so_far = explanation_;
     advance_to(RuleExplanation::Outcome::preempted, match);
-    const auto result = fire(workspace_, rule_, match, {});
+    const auto result = fire(workspace_, rule_, group, {});
     const Fired* fired = std::get_if<Fired>(&result);
     if (fired != nullptr && !fired->changes.empty()) return true;
     explanation_ = so_far;

@@ -49,8 +49,8 @@ std::string explanation_text(const RuleExplanation& explanation) {
 }
 
 std::string explanation_json(const RuleExplanation& explanation) {
-  constexpr std::array outcomes = {"fired",   "no_match",  "condition_fails",
-                                   "refused", "no_change", "preempted"};
+  constexpr std::array outcomes = {"fired",     "no_match",  "condition_fails", "refused",
+                                   "no_change", "preempted", "no_group"};
   const SourceSpan& span = explanation.span;
   return json_text(
       {{"format_version", 1},

@@ -20,6 +20,8 @@ struct RuleExplanation {
     no_change,
     /// It would fire, but another rule removed the node first.
     preempted,
+    /// It matches, but too few others can be in one group with it.
+    no_group,
   };
 
   Outcome outcome = Outcome::no_match;

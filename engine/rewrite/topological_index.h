@@ -22,12 +22,18 @@ class TopologicalIndex {
   void place(NodeId id);
   /// For each new edge into a node that was there before. Refuses an edge that closes a cycle.
   void admit_edge(NodeId from, NodeId to);
+  /// The same for many at once, with one search. Those whose ends have gone since are passed over.
+  void admit_edges(std::span<const std::pair<NodeId, NodeId>> edges);
+  /// False only if no path leads from the one to the other.
+  bool may_lead_to(NodeId from, NodeId to) const { return key(from) >> 32 <= key(to) >> 32; }
 
   /// Each ends a firing.
   void commit() { moved_.clear(); }
   void roll_back();
 
  private:
+  void refuse_cycle_from(std::span<const NodeId> starts) const;
+
   const Graph& graph_;
   std::vector<uint32_t> positions_;
   std::vector<std::pair<NodeId, uint32_t>> moved_;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engine/analysis/input_sources.h"
 #include "engine/graph/clusters.h"
 #include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
@@ -96,6 +97,11 @@ ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplac
 
 Duplicates& Workspace::duplicates() { return duplicates_ ? *duplicates_ : duplicates_.emplace(*this); }
 
+std::vector<std::string> Workspace::sources_of(NodeId id) {
+  if (!shared_->sources) shared_->sources = std::make_shared<InputSources>(model_);
+  return shared_->sources->of(function_, id);
+}
+
 bool Workspace::has_colocation() {
   if (!colocation_) {
     colocation_.emplace();
@@ -117,6 +123,7 @@ std::vector<NodeId> Workspace::start_afresh() {
   prerequisites_.emplace(graph_, effects_, order);
   shapes_.reset();
   duplicates_.reset();
+  forget_sources();
   return order;
 }
 
@@ -132,10 +139,12 @@ void Workspace::forget_structure() {
   prerequisites_.reset();
   shapes_.reset();
   colocation_.reset();
+  forget_sources();
 }
 
 void Workspace::forget_shape(NodeId id) {
   if (shapes_) shapes_->forget(id);
+  if (shared_->sources) shared_->sources->forget(function_, id);
 }
 
 void Workspace::end_pass() {

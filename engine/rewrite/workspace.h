@@ -14,6 +14,8 @@
 
 namespace graft {
 
+class InputSources;
+
 /// One graph under rewriting, the main one or a function's body, with what is known about it. Each analysis
 /// is made when it is first needed.
 class Workspace {
@@ -31,6 +33,7 @@ class Workspace {
     std::optional<std::set<std::string>> differentiated;
     /// By how many bytes the firings so far have made the model's constants grow.
     int64_t constant_growth = 0;
+    std::shared_ptr<InputSources> sources{};
   };
 
   Workspace(Model& model, Effects& effects, Function* function = nullptr,
@@ -69,6 +72,8 @@ class Workspace {
   Duplicates& duplicates();
   /// Its name in release 0.1.
   Duplicates& twins() { return duplicates(); }
+  /// The sorted names of the model's inputs on which the node depends.
+  std::vector<std::string> sources_of(NodeId id);
   /// The nodes whose `_class` attribute may name this one.
   std::vector<NodeId>& colocated_with(const std::string& name);
   bool has_colocation();
@@ -79,6 +84,7 @@ class Workspace {
   void prepare_for_edit();
   void forget_shape(NodeId id);
   void forget_shapes() { shapes_.reset(); }
+  void forget_sources() { shared_->sources.reset(); }
   void forget_structure();
   /// For new effects or control flow, which do not endanger the other matches of the same rule.
   void forget_prerequisites_after_pass() { prerequisites_are_stale_ = true; }

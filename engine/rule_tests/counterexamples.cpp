@@ -6,8 +6,10 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/validate.h"
 #include "engine/rewrite/driver.h"
+#include "engine/rule_tests/group_members.h"
 #include "engine/rule_tests/pattern_walk.h"
 #include "engine/rule_tests/variation.h"
 #include "engine/verify/blame.h"
@@ -32,7 +34,7 @@ class Search {
         checker_(functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
 
   SearchResult run(std::span<const SearchStart> examples) && {
-    if (!vary(examples)) walk_patterns(examples.empty());
+    if (!vary(examples) && !vary(larger_groups(examples))) walk_patterns(examples.empty());
     return std::move(result_);
   }
 
@@ -54,13 +56,21 @@ class Search {
     return false;
   }
 
+  std::vector<SearchStart> larger_groups(std::span<const SearchStart> examples) {
+    if (!rule_.group) return {};
+    return mapped(examples.first(std::min<size_t>(examples.size(), 2)), [&](const SearchStart& example) {
+      return SearchStart{with_more_members(example.given, *example.rule, random_.between(1, 2), random_),
+                         example.rule};
+    });
+  }
+
   /// Without tests, these graphs are all there is, so there are more of them, and some are varied as tests
   /// are.
   void walk_patterns(bool is_untested) {
     const int64_t wanted = is_untested ? int64_t{options_.combinations} * 4 : options_.combinations / 2;
     const int64_t graphs = std::max(wanted, std::ssize(rule_.alternatives));
     const int64_t work_per_graph = is_untested ? 150 : 50;
-    const int64_t most_varied = is_untested ? 2 : 0;
+    const int64_t most_varied = is_untested || rule_.group ? 2 : 0;
     use_rule(rule_);
     PatternWalk walk(rule_, random_.bits());
     std::vector<SearchStart> starts;
@@ -69,6 +79,8 @@ class Search {
     const int64_t most_work = walk.work() + graphs * work_per_graph;
     for (int64_t i = 0; model && i < graphs; ++i, model = walk.next(most_work)) {
       const int64_t checked_before = result_.graphs_checked;
+      if (rule_.group)
+        model = with_more_members(std::move(*model), rule_, rule_.group->least_size - 1 + i % 3, random_);
       if (attempt(*model, {})) return;
       const bool is_due = std::ssize(starts) * graphs < (i + 1) * most_varied;
       if (is_due && result_.graphs_checked > checked_before) starts.push_back({std::move(*model), &rule_});

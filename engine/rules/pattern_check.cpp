@@ -263,7 +263,9 @@ class PatternChecker {
     if (name.kind != Kind::name) fail("only a name can follow 'const' or come before '...'");
     if (name.text == "_") return {.kind = kind, .constant = is_constant};
     const Role role = kind == InputPattern::Kind::rest ? Role::tensors : Role::tensor;
-    return {.kind = kind, .slot = bind({name.text, name.span}, role), .constant = is_constant};
+    const Slot slot = bind({name.text, name.span}, role);
+    bindings_.all[slot].is_constant |= is_constant;
+    return {.kind = kind, .slot = slot, .constant = is_constant};
   }
 
   InputPattern output(const Syntax& syntax) {

@@ -14,9 +14,9 @@
 
 // This folder turns the YAML of one rule into a checked `Rule`: ops and names are resolved, and parameters
 // are filled in. rule_check.cpp reads the rule's keys, subpatterns.cpp expands named sub-patterns,
-// pattern_check.cpp checks `match`, and term_check.cpp `where` and `replace`; rule_scope.h is what they
-// share. Over several rules, shadowing.cpp finds those that can never fire, and rule_index.h finds one by
-// its id.
+// pattern_check.cpp checks `match`, term_check.cpp `where` and `replace`, and form_check.cpp that lists and
+// tensors stand where each is wanted; rule_scope.h is what they share. Over several rules, shadowing.cpp
+// finds those that can never fire, and rule_index.h finds one by its id.
 //
 // Nothing here reads a file or a model. A mistake that shows without a model is reported here, with its
 // place, so the rewriter may trust a `Rule`. A rule that a release accepted stays valid and keeps its
@@ -58,6 +58,13 @@ struct Term {
     node,
     /// Only among `keywords`: `text=operands[0]`, or `**operands[0]` when `text` is empty.
     keyword,
+    /// `[operands[0] for operands[1] in operands[2] if operands[3]]`, where the last may be absent, and
+    /// `operands[1]` is an `item` or nested lists of them.
+    comprehension,
+    /// A name that a comprehension binds. `port` counts those that are in scope, from the outermost.
+    item,
+    /// `operands[0].op(the other operands, keywords)`, a new node of another node's op.
+    same_op,
   };
 
   Kind kind = Kind::literal;
@@ -132,6 +139,15 @@ struct Statement {
   SourceSpan span{};
 };
 
+/// `group`: one firing for all the matches that have the same key.
+struct Grouping {
+  std::vector<Term> key{};
+  int64_t least_size = 2;
+
+  /// Whether the name is itself a part of the key, and so stays single while the others become lists.
+  bool keeps_single(Slot name) const;
+};
+
 struct Rule {
   std::shared_ptr<const Rewriter> rewriter;
   std::vector<std::string> names;
@@ -145,6 +161,7 @@ struct Rule {
   int64_t min_firings = 0;
   std::optional<int64_t> max_firings{};
   SourceSpan span{};
+  std::optional<Grouping> group{};
 };
 
 /// A function or action that rules may call. The rewriting engine supplies them.
@@ -159,6 +176,10 @@ struct RuleFunctionSignature {
   /// "matches(text, regex)", and a sentence on what it does.
   std::string usage{};
   std::string description{};
+  /// Whether the first argument is one node or tensor, and never a list.
+  bool takes_tensor = false;
+  /// Whether a pack's custom op of this name hides it, as it hides all that came after release 0.1.
+  bool yields_to_ops = false;
 };
 using Vocabulary = std::vector<RuleFunctionSignature>;
 

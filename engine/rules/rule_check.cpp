@@ -106,6 +106,23 @@ class RuleChecker {
     rule.conditions.push_back(check_condition(parse_expression(condition), bindings_, scope_));
   }
 
+  void group(const Yaml& written) {
+    Grouping& grouping = rule.group.emplace();
+    if (written.kind != Yaml::Kind::map)
+      throw Error("'group' is a mapping", "as in group: {by: [x], min: 2}");
+    written.check_keys("'group'", keys::group, scope_.problems);
+    if (const Yaml* least = written.find("min")) {
+      grouping.least_size = least->as_integer();
+      if (grouping.least_size < 1) fail_at(least->span, "a group has at least one match");
+    }
+    if (const Yaml* by = written.find("by")) {
+      for (const Yaml& part : by->as_items())
+        grouping.key.push_back(check_key(parse_expression(part.as_snippet()), bindings_, scope_));
+    }
+  }
+
+  void check_forms() { graft::check_forms(rule, bindings_, scope_); }
+
   void replace(const Snippet& statements) {
     for (const Assignment& statement : with_positional_actions(parse_statements(statements))) {
       if (rule.replacement.size() == limits::pattern_parts)
@@ -182,15 +199,23 @@ void check_rule_body(const Yaml& written, RuleChecker& checker, Problems& proble
     for (const Yaml& item : where->as_items())
       parses &= problems.attempt(item.span, [&] { checker.where(item.as_snippet()); });
   }
+  if (const Yaml* group = written.find("group"))
+    problems.attempt(group->span, [&] { checker.group(*group); });
   if (replace == nullptr) return problems.error(written.keys[0].span, "this rule has no 'replace'");
   for (const Yaml& item : replace->as_items())
     parses &= problems.attempt(item.span, [&] { checker.replace(item.as_snippet()); });
   if (parses && checker.rule.replacement.empty()) problems.error(replace->span, "'replace' is empty");
+  if (problems.error_count() == errors) checker.check_forms();
   // After another error, a name may only seem unused.
   if (problems.error_count() == errors) checker.report_unused_names();
 }
 
 }  // namespace
+
+bool Grouping::keeps_single(Slot name) const {
+  return std::ranges::any_of(
+      key, [&](const Term& part) { return part.kind == Term::Kind::name && part.slot == name; });
+}
 
 std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackScope& scope) {
   Problems& problems = scope.problems;
@@ -232,6 +257,7 @@ Rule parse_search(std::string pattern, const std::vector<std::string>& condition
   checker.match(parse_alternatives({.kind = Yaml::Kind::scalar, .span = text.span(), .scalar = text}));
   for (const std::string& condition : conditions)
     problems.attempt({}, [&] { checker.where(Snippet(condition, "where")); });
+  if (problems.error_count() == 0) checker.check_forms();
   problems.warnings_or_fail();
   return checker.finish({.id = "search", .text = text.text()});
 }

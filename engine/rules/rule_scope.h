@@ -37,6 +37,8 @@ struct BoundName {
   bool is_used = false;
   /// The replacement takes the node as a whole, and so all that the pattern says of it.
   bool is_used_whole = false;
+  /// Some alternative asks for a constant.
+  bool is_constant = false;
 };
 
 /// A rule's names; a `Slot` is a place among them.
@@ -62,7 +64,12 @@ struct Bindings {
 /// One alternative, from text without sub-patterns.
 Pattern check_pattern(const PatternText& text, Bindings& bindings, const PackScope& scope);
 Term check_condition(const Syntax& syntax, Bindings& bindings, const PackScope& scope);
+Term check_key(const Syntax& syntax, Bindings& bindings, const PackScope& scope);
 Statement check_statement(const Assignment& statement, Bindings& bindings, const PackScope& scope);
+
+/// Notes each list that stands where one tensor is wanted, and the reverse, in a rule that has no other
+/// error.
+void check_forms(const Rule& rule, const Bindings& bindings, const PackScope& scope);
 
 /// A literal, `?`, or nested lists of these.
 Term literal_term(const Syntax& syntax, const SourceSpan& span);

@@ -14,7 +14,7 @@ namespace {
 const std::vector<std::string>& member_names() {
   static const std::vector<std::string> names = {
       "name",  "op",    "device", "attrs", "inputs", "controls", "consumers", "control_consumers",
-      "dtype", "shape", "rank",   "size",  "value"};
+      "dtype", "shape", "rank",   "size",  "value",  "port"};
   return names;
 }
 
@@ -46,29 +46,33 @@ std::vector<std::string> attribute_names(std::span<const Op* const> ops) {
   return names;
 }
 
-void check_built_arity(const Term& node) {
+void check_built_arity(const Op& op, std::span<const Term> inputs) {
   std::vector<int> written;
-  for (const Term& operand : node.operands) {
-    if (operand.kind == Term::Kind::spread) return;
-    const bool is_list =
-        operand.kind == Term::Kind::list && takes_list_at(*node.op, written.size(), node.operands.size());
+  for (const Term& input : inputs) {
+    if (input.kind == Term::Kind::spread) return;
+    const bool is_list = input.kind == Term::Kind::list && takes_list_at(op, written.size(), inputs.size());
     written.push_back(is_list ? 1 : single_input);
   }
-  group_inputs(*node.op, written);
+  group_inputs(op, written);
 }
 
-void check_required_attrs(const Term& node) {
+void check_required_attrs(const Op& op, std::span<const Term> keywords) {
   const auto is_given = [&](std::string_view name) {
-    return std::ranges::count(node.keywords, name, &Term::text) > 0;
+    return std::ranges::count(keywords, name, &Term::text) > 0;
   };
-  if (is_given("") || (node.op->name == "Const" && is_given("value"))) return;
-  for (const AttrDef& definition : node.op->attrs) {
-    if (definition.default_value || follows_from_inputs(*node.op, definition.name) ||
-        is_given(definition.name))
+  if (is_given("") || (op.name == "Const" && is_given("value"))) return;
+  for (const AttrDef& definition : op.attrs) {
+    if (definition.default_value || follows_from_inputs(op, definition.name) || is_given(definition.name))
       continue;
-    throw Error(fmt::format("{} needs the attribute '{}'", node.op->name, definition.name),
+    throw Error(fmt::format("{} needs the attribute '{}'", op.name, definition.name),
                 "give it, or copy a matched node's with **n.attrs");
   }
+}
+
+/// What a statement does for each item, if it is a comprehension; else the statement itself.
+const Term& innermost(const Term& term) {
+  const bool repeats = term.kind == Term::Kind::comprehension || term.kind == Term::Kind::spread;
+  return repeats ? innermost(term.operands[0]) : term;
 }
 
 void check_regex(const Term& term) {
@@ -96,8 +100,9 @@ class TermChecker {
   /// Notes its errors and goes on, so that those of the other operands are found too.
   Term term(const Syntax& syntax, bool may_act = false) {
     Term checked{.span = syntax.span};
-    scope_.problems.attempt(
-        syntax.span, [&] { checked = syntax.kind == Kind::call ? call(syntax, may_act) : plain(syntax); });
+    scope_.problems.attempt(syntax.span, [&] {
+      checked = syntax.kind == Kind::call ? call(syntax, may_act) : plain(syntax, may_act);
+    });
     return checked;
   }
 
@@ -112,7 +117,7 @@ class TermChecker {
  private:
   using Kind = Syntax::Kind;
 
-  Term plain(const Syntax& syntax) {
+  Term plain(const Syntax& syntax, bool may_act) {
     switch (syntax.kind) {
       case Kind::literal:
       case Kind::unknown: return literal_term(syntax, syntax.span);
@@ -126,6 +131,8 @@ class TermChecker {
       case Kind::unary: return composite(Term::Kind::unary, syntax);
       case Kind::choice: return composite(Term::Kind::choice, syntax);
       case Kind::binary: return binary(syntax);
+      case Kind::comprehension: return comprehension(syntax, may_act);
+      case Kind::same_op: return same_op(syntax);
       case Kind::constant: throw Error("'const' is for patterns", "write just the name");
       case Kind::control:
         throw Error("a rule cannot write a control input",
@@ -140,13 +147,47 @@ class TermChecker {
     return checked;
   }
 
-  std::vector<Term> items(const std::vector<Syntax>& written) {
-    return mapped(written, [&](const Syntax& item) {
-      return item.kind == Kind::spread ? composite(Term::Kind::spread, item) : term(item);
-    });
+  Term item(const Syntax& syntax, bool may_act = false) {
+    return syntax.kind == Kind::spread ? spread(syntax, may_act) : term(syntax, may_act);
+  }
+
+  Term spread(const Syntax& syntax, bool may_act) {
+    return {.kind = Term::Kind::spread, .operands = {term(syntax.operands[0], may_act)}, .span = syntax.span};
+  }
+
+  std::vector<Term> items(std::span<const Syntax> written) {
+    return mapped(written, [&](const Syntax& one) { return item(one); });
+  }
+
+  Term comprehension(const Syntax& syntax, bool may_act) {
+    Term checked{.kind = Term::Kind::comprehension,
+                 .operands = {{}, {}, term(syntax.operands[2])},
+                 .span = syntax.span};
+    const size_t outer = item_names_.size();
+    checked.operands[1] = bind_items(syntax.operands[1], outer);
+    if (syntax.operands.size() > 3) checked.operands.push_back(term(syntax.operands[3]));
+    checked.operands[0] = item(syntax.operands[0], may_act);
+    item_names_.resize(outer);
+    return checked;
+  }
+
+  Term bind_items(const Syntax& names, size_t outer) {
+    if (names.kind == Kind::list) {
+      return {.kind = Term::Kind::list,
+              .operands = mapped(names.operands, [&](const Syntax& part) { return bind_items(part, outer); }),
+              .span = names.span};
+    }
+    if (names.text != "_" && std::ranges::count(std::span(item_names_).subspan(outer), names.text) > 0)
+      scope_.problems.error(names.span, fmt::format("'{}' is given twice", names.text));
+    item_names_.push_back(names.text);
+    return {.kind = Term::Kind::item, .port = static_cast<int>(item_names_.size() - 1), .span = names.span};
   }
 
   Term name(const Syntax& syntax, bool as_whole) {
+    for (size_t place = item_names_.size(); place-- > 0 && syntax.text != "_";) {
+      if (item_names_[place] == syntax.text)
+        return {.kind = Term::Kind::item, .port = static_cast<int>(place), .span = syntax.span};
+    }
     if (const Slot slot = syntax.text == "_" ? no_slot : bindings_.find(syntax.text); slot != no_slot) {
       BoundName& binding = bindings_.all[slot];
       binding.is_used = true;
@@ -165,7 +206,7 @@ class TermChecker {
   }
 
   std::string unbound_hint(const std::string& name) const {
-    std::vector<std::string> own;
+    std::vector<std::string> own = item_names_;
     for (const BoundName& binding : bindings_.all) {
       if (!is_private_name(binding.name) && binding.name != "_") own.push_back(binding.name);
     }
@@ -245,11 +286,14 @@ class TermChecker {
       checked.keywords.push_back(composite(Term::Kind::keyword, keyword));
     if (syntax.words.size() > 1) fail("'|' is for patterns");
     const auto signature = std::ranges::find(scope_.vocabulary, callee.text, &RuleFunctionSignature::name);
-    if (signature != scope_.vocabulary.end()) {
+    const bool is_custom_op = std::ranges::count(scope_.custom_ops, callee.text) > 0;
+    if (signature != scope_.vocabulary.end() && !(is_custom_op && signature->yields_to_ops)) {
       check_function(*signature, checked, may_act);
       if (callee.text == "set_attr") check_set_attribute(checked);
-    } else if (is_op_name(callee.text) || std::ranges::count(scope_.custom_ops, callee.text) > 0) {
-      check_node(syntax, checked);
+    } else if (is_op_name(callee.text) || is_custom_op) {
+      checked.kind = Term::Kind::node;
+      checked.op = &resolve_op(callee, scope_.custom_ops);
+      check_node(*checked.op, syntax, checked.operands, checked);
     } else {
       std::string nearest =
           did_you_mean(callee.text, mapped(scope_.vocabulary, &RuleFunctionSignature::name));
@@ -294,23 +338,37 @@ class TermChecker {
       check_attribute(*ops[0], {*name, action.operands[1].span}, action.operands[2]);
   }
 
-  void check_node(const Syntax& syntax, Term& node) {
-    node.kind = Term::Kind::node;
-    node.op = &resolve_op(syntax.words[0], scope_.custom_ops);
+  Term same_op(const Syntax& syntax) {
+    Term checked{.kind = Term::Kind::same_op, .operands = items(syntax.operands), .span = syntax.span};
+    for (const Syntax& keyword : syntax.keywords)
+      checked.keywords.push_back(composite(Term::Kind::keyword, keyword));
+    const std::span<const Op* const> ops = ops_of(checked.operands[0]);
+    for (const Op* op : ops) check_node(*op, syntax, std::span(checked.operands).subspan(1), checked);
+    const bool is_any_op = ops.empty() && checked.operands[0].kind == Term::Kind::name;
+    if (is_any_op && syntax.keyword("") == nullptr) {
+      scope_.problems.warning(syntax.span, "the new node would lose the attributes of the matched one",
+                              fmt::format("add **{}.attrs", syntax.operands[0].span.text()));
+    }
+    return checked;
+  }
+
+  void check_node(const Op& op, const Syntax& syntax, std::span<const Term> inputs, const Term& node) {
     bool has_right_names = true;
     for (size_t i = 0; i < node.keywords.size(); ++i) {
       const Syntax& keyword = syntax.keywords[i];
       if (keyword.text.empty() || keyword.text == "name" || keyword.text == "device") continue;
       has_right_names &= scope_.problems.attempt(
-          keyword.span, [&] { check_attribute(*node.op, keyword.words[0], node.keywords[i].operands[0]); });
+          keyword.span, [&] { check_attribute(op, keyword.words[0], node.keywords[i].operands[0]); });
     }
-    if (has_right_names) scope_.problems.attempt(node.span, [&] { check_required_attrs(node); });
-    scope_.problems.attempt(node.span, [&] { check_built_arity(node); });
+    if (has_right_names) scope_.problems.attempt(node.span, [&] { check_required_attrs(op, node.keywords); });
+    scope_.problems.attempt(node.span, [&] { check_built_arity(op, inputs); });
   }
 
   Bindings& bindings_;
   const PackScope& scope_;
   bool in_replacement_;
+  /// Those of the comprehensions around the term, the outermost first.
+  std::vector<std::string> item_names_;
 };
 
 }  // namespace
@@ -339,9 +397,13 @@ void check_attribute(const Op& op, const Word& name, const Term& value) {
 
 Term check_condition(const Syntax& syntax, Bindings& bindings, const PackScope& scope) {
   Term condition = TermChecker(bindings, scope, false).term(syntax);
-  if (condition.kind == Term::Kind::node)
+  if (condition.kind == Term::Kind::node || condition.kind == Term::Kind::same_op)
     scope.problems.error(syntax.span, "a condition is true or false, not an op", "ops go under 'match'");
   return condition;
+}
+
+Term check_key(const Syntax& syntax, Bindings& bindings, const PackScope& scope) {
+  return TermChecker(bindings, scope, false).term(syntax);
 }
 
 Statement check_statement(const Assignment& statement, Bindings& bindings, const PackScope& scope) {
@@ -352,10 +414,10 @@ Statement check_statement(const Assignment& statement, Bindings& bindings, const
                     .value = checker.term(statement.value, target.text.empty()),
                     .span = statement.span};
   if (target.text.empty()) {
-    const auto signature =
-        std::ranges::find(scope.vocabulary, checked.value.text, &RuleFunctionSignature::name);
-    const bool acts = checked.value.kind == Term::Kind::function && signature != scope.vocabulary.end() &&
-                      signature->is_action;
+    const Term& action = innermost(checked.value);
+    const auto signature = std::ranges::find(scope.vocabulary, action.text, &RuleFunctionSignature::name);
+    const bool acts =
+        action.kind == Term::Kind::function && signature != scope.vocabulary.end() && signature->is_action;
     if (!acts && scope.problems.error_count() == errors) {
       scope.problems.error(statement.span, "this value goes nowhere",
                            "assign it to a name of the pattern: y = ...");

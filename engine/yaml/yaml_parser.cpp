@@ -1,3 +1,4 @@
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -16,10 +17,28 @@ namespace {
 
 constexpr const char* quoting_hint = "put the whole text in double quotes, or on lines of its own under '|'";
 
+/// YAML allows no bracket in a text inside `[ ]` or `{ }`, but `by: [w.shape[1]]` can mean only one thing. So
+/// a file that fails is read again, with parentheses in the place of its subscripts' brackets.
+std::string without_subscripts(std::string text) {
+  static const RE2 subscript(R"(([\w)\]])\[([-\w:]*)\])");
+  // Of `a[0][1]`, each pass takes every other one.
+  for (int pass = 0; pass < 2; ++pass) RE2::GlobalReplace(&text, subscript, R"(\1(\2))");
+  return text;
+}
+
+std::string with_subscripts(const Snippet& scalar) {
+  std::string text = scalar.text();
+  for (size_t i = text.find_first_of("()"); i < text.size(); i = text.find_first_of("()", i + 1)) {
+    const std::string_view written = scalar.span(i, i + 1).text();
+    if (written.starts_with(text[i] == '(' ? '[' : ']')) text[i] = written[0];
+  }
+  return text;
+}
+
 class YamlBuilder : public YAML::EventHandler {
  public:
-  YamlBuilder(std::shared_ptr<const SourceFile> file, Problems& problems)
-      : file_(std::move(file)), problems_(problems) {}
+  YamlBuilder(std::shared_ptr<const SourceFile> file, bool has_hidden_subscripts, Problems& problems)
+      : file_(std::move(file)), has_hidden_subscripts_(has_hidden_subscripts), problems_(problems) {}
 
   Yaml take_document() { return std::exchange(document_, {}); }
 
@@ -46,8 +65,9 @@ class YamlBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Yaml scalar =
-        locate_scalar(file_, value.empty() && tag == "?" ? span_at(mark).offset : start_of(mark, tag), value);
+    const size_t start = value.empty() && tag == "?" ? span_at(mark).offset : start_of(mark, tag);
+    Yaml scalar = locate_scalar(file_, start, value);
+    if (has_hidden_subscripts_) scalar = locate_scalar(file_, start, with_subscripts(scalar.scalar));
     if (tag.ends_with(":str")) scalar.is_plain = false;
     const bool in_flow = !open_.empty() && open_.back().is_flow;
     if (in_flow && scalar.is_plain && std::ranges::count(value, '(') > std::ranges::count(value, ')')) {
@@ -166,6 +186,7 @@ class YamlBuilder : public YAML::EventHandler {
   }
 
   std::shared_ptr<const SourceFile> file_;
+  bool has_hidden_subscripts_;
   Problems& problems_;
   Yaml document_;
   std::vector<Collection> open_;
@@ -199,12 +220,10 @@ void refuse_bracket_runs(const std::shared_ptr<const SourceFile>& file) {
   }
 }
 
-}  // namespace
-
-Yaml parse_yaml(const std::shared_ptr<const SourceFile>& file, Problems& problems) {
-  refuse_bracket_runs(file);
-  YamlBuilder builder(file, problems);
-  std::istringstream stream(file->text);
+Yaml parse_text(const std::shared_ptr<const SourceFile>& file, const std::string& text, Problems& problems) {
+  const bool has_hidden_subscripts = text != file->text;
+  YamlBuilder builder(file, has_hidden_subscripts, problems);
+  std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);
     Yaml document{.span = {file, 0, 0}};
@@ -221,9 +240,18 @@ Yaml parse_yaml(const std::shared_ptr<const SourceFile>& file, Problems& problem
     }
     return document;
   } catch (const YAML::Exception& error) {
+    const std::string plainer = without_subscripts(text);
+    if (!has_hidden_subscripts && plainer != text) return parse_text(file, plainer, problems);
     const SourceSpan span = builder.span_at(error.mark);
     fail_at(span, "this is not valid YAML: " + error.msg, syntax_hint(span));
   }
+}
+
+}  // namespace
+
+Yaml parse_yaml(const std::shared_ptr<const SourceFile>& file, Problems& problems) {
+  refuse_bracket_runs(file);
+  return parse_text(file, file->text, problems);
 }
 
 }  // namespace graft

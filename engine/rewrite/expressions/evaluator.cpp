@@ -31,6 +31,12 @@ void check_nodes_present(const Draft& draft, const Value& value) {
   for (const Value& item : value.list()) check_nodes_present(draft, item);
 }
 
+/// A replacement cannot go on with half a list, whose items may have been actions.
+Value undecided(const Draft* draft, const Term& term) {
+  if (draft != nullptr) refuse(Refusal::Reason::unknown_value, "'{}' is not known", term.span.text());
+  return {};
+}
+
 /// `**source.attrs`. An attribute that the new op lacks may be left behind only while it has its default.
 void copy_attrs(const Node& source, Node& node) {
   for (const auto& [name, value] : source.attrs) {
@@ -92,16 +98,25 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
   switch (term.kind) {
     case Term::Kind::literal: return from_literal(term.literal);
     case Term::Kind::name:
-      if (term.slot == no_slot) return {};
-      if (draft_ != nullptr) check_nodes_present(*draft_, bindings_[term.slot]);
-      return bindings_[term.slot];
+    case Term::Kind::item: {
+      if (term.kind == Term::Kind::name && term.slot == no_slot) return {};
+      const Value& value = term.kind == Term::Kind::name ? bindings_[term.slot] : items_[term.port];
+      if (draft_ != nullptr && !draft_->remembered.empty()) check_nodes_present(*draft_, value);
+      return value;
+    }
+    case Term::Kind::comprehension: return repeat(term);
+    case Term::Kind::same_op: {
+      const Value op = member_of(workspace_, operand(0), "op");
+      if (op.is_unknown()) return {};
+      return construct(op_named(op.text()), std::span(term.operands).subspan(1), term.keywords);
+    }
     case Term::Kind::list: return evaluate_all(term.operands);
     case Term::Kind::member: return member_of(workspace_, operand(0), term.text);
     case Term::Kind::index: return item_of(workspace_, operand(0), operand(1));
     case Term::Kind::slice: return slice_of(workspace_, operand(0), operand(1), operand(2));
     case Term::Kind::port: return output_of(workspace_, operand(0), term.port);
     case Term::Kind::function: return call(term);
-    case Term::Kind::node: return construct(term);
+    case Term::Kind::node: return construct(*term.op, term.operands, term.keywords);
     case Term::Kind::unary: {
       if (term.text == "-") return negated(workspace_, draft_, operand(0));
       const std::optional<bool> inner = truth(term.operands[0]);
@@ -127,7 +142,7 @@ std::optional<bool> Evaluator::truth(const Term& term) {
   return blaming(term.span, [&] { return truth_of(value); });
 }
 
-Value::List Evaluator::evaluate_all(const std::vector<Term>& terms) {
+Value::List Evaluator::evaluate_all(std::span<const Term> terms) {
   Value::List values;
   values.reserve(terms.size());
   for (const Term& term : terms) {
@@ -169,11 +184,40 @@ Value Evaluator::call(const Term& term) {
   return function.call({workspace_, arguments, draft_});
 }
 
-Value Evaluator::construct(const Term& term) {
-  Node node{.name = "", .op = term.op};
+Value Evaluator::repeat(const Term& comprehension) {
+  const std::vector<Term>& parts = comprehension.operands;
+  const Value source = as_elements(workspace_, evaluate(parts[2]));
+  if (source.is_unknown() || source.is<Tensor>() || source.number()) return undecided(draft_, parts[2]);
+  Value::List results;
+  for (const Value& item : source.list()) {
+    bind_items(parts[1], item);
+    const std::optional<bool> is_taken = parts.size() > 3 ? truth(parts[3]) : true;
+    if (is_taken == true)
+      std::ranges::move(evaluate_all(std::span(parts).first(1)), std::back_inserter(results));
+    if (!is_taken) return undecided(draft_, parts[3]);
+  }
+  return results;
+}
+
+void Evaluator::bind_items(const Term& names, const Value& value) {
+  if (names.kind == Term::Kind::item) {
+    items_.resize(names.port);
+    return items_.push_back(value);
+  }
+  const Value::List* parts = value.get<Value::List>();
+  if (!value.is_unknown() && (parts == nullptr || parts->size() != names.operands.size())) {
+    refuse(Refusal::Reason::invalid_node, "{} does not fit '{}'", describe(value, workspace_.graph()),
+           names.span.text());
+  }
+  for (size_t i = 0; i < names.operands.size(); ++i)
+    bind_items(names.operands[i], parts != nullptr ? (*parts)[i] : value);
+}
+
+Value Evaluator::construct(const Op& op, std::span<const Term> inputs, const std::vector<Term>& written) {
+  Node node{.name = "", .op = &op};
   std::vector<std::pair<const Term*, Value>> keywords;
-  keywords.reserve(term.keywords.size());
-  for (const Term& keyword : term.keywords) keywords.emplace_back(&keyword, evaluate(keyword.operands[0]));
+  keywords.reserve(written.size());
+  for (const Term& keyword : written) keywords.emplace_back(&keyword, evaluate(keyword.operands[0]));
   // A value needs its dtype first, and what is spelt out wins over what is copied.
   std::ranges::stable_sort(keywords, {}, [](const auto& entry) {
     return entry.first->text.empty() ? 2 : static_cast<int>(entry.first->text != "dtype");
@@ -192,11 +236,11 @@ Value Evaluator::construct(const Term& term) {
       }
     }
   } catch (const Error& error) {
-    refuse(Refusal::Reason::invalid_node, "cannot make the {}: {}", term.op->name,
+    refuse(Refusal::Reason::invalid_node, "cannot make the {}: {}", op.name,
            error.diagnostics().front().message);
   }
   if (const Constant* constant = constant_of(node)) return constant->tensor();
-  return build_node(workspace_, draft_, std::move(node), evaluate_all(term.operands));
+  return build_node(workspace_, draft_, std::move(node), evaluate_all(inputs));
 }
 
 }  // namespace graft

@@ -30,14 +30,18 @@ class Evaluator {
   Value evaluate_unlocated(const Term& term);
   std::optional<bool> truth(const Term& term);
   /// With spreads spread.
-  Value::List evaluate_all(const std::vector<Term>& terms);
+  Value::List evaluate_all(std::span<const Term> terms);
   Value connect(const Term& term);
   Value call(const Term& term);
-  Value construct(const Term& term);
+  Value construct(const Op& op, std::span<const Term> inputs, const std::vector<Term>& written);
+  Value repeat(const Term& comprehension);
+  void bind_items(const Term& names, const Value& value);
 
   Workspace& workspace_;
   std::span<const Value> bindings_;
   Draft* draft_;
+  /// What the names of the comprehensions around a term stand for.
+  Value::List items_;
 };
 
 /// Sets an attribute to the value, as the attribute's kind wants it.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/base/vectors.h"
+#include "engine/graph/numbering.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
@@ -117,6 +118,22 @@ Value has_trait(const RuleCall& call) {
   return call.graph().node(call.node(0)).op->has(trait);
 }
 
+/// BiasAdd acts element by element too, but lines its bias up with an axis of its own choosing.
+Value is_elementwise(const RuleCall& call) {
+  const Op& op = *call.graph().node(call.node(0)).op;
+  return op.has(Op::Trait::elementwise) && (op.inputs.size() < 2 || op.inputs[1].name != "bias");
+}
+
+Value is_commutative(const RuleCall& call) {
+  return commutes(call.graph().node(call.node(0)), call.graph().inputs(call.node(0)).size());
+}
+
+Value sources_of(const RuleCall& call) {
+  if (call[0].is<Tensor>()) return Value::List();
+  const std::vector<std::string> names = call.workspace.sources_of(call.node(0));
+  return Value::List(names.begin(), names.end());
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -181,6 +198,18 @@ std::vector<RuleFunction> graph_functions() {
       describe_function(
           "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
           [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),
+      yielding_to_ops(describe_function("sources(x)",
+                                        "The sorted names of the model's inputs on which the tensor depends, "
+                                        "through every caller if it is in a function.",
+                                        sources_of)),
+      yielding_to_ops(describe_function("is_elementwise(n)",
+                                        "Whether each element of the node's result follows from the elements "
+                                        "at the same place in its inputs, which broadcast as in NumPy.",
+                                        is_elementwise)),
+      yielding_to_ops(describe_function(
+          "is_commutative(n)", "Whether the node's two inputs could change places.", is_commutative)),
+      yielding_to_ops(describe_function("is_random(n)", "Whether the node draws other values on every run.",
+                                        has_trait<Op::Trait::random>)),
       describe_function("is_seeded(n)", "Whether the node is a stateless random op.",
                         has_trait<Op::Trait::seeded>),
       describe_function("is_quantization(n)",

@@ -25,6 +25,7 @@ std::optional<Value> member_of_node(const Graph& graph, const Value& value, std:
   const NodeId id = value.port()->node;
   if (name == "name") return graph.name(id);
   if (name == "op") return graph.node(id).op->name;
+  if (name == "port") return int64_t{value.port()->index};
   if (name == "device") return graph.node(id).device;
   if (name == "attrs") return Value::AttrsOf{graph.shared_node(id)};
   if (name == "consumers") return consumers_of(graph, value);

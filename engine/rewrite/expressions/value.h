@@ -32,15 +32,20 @@ class Value {
   Value() = default;
   template <typename T>
     requires(!std::is_same_v<std::remove_cvref_t<T>, Value> && std::is_constructible_v<Variant, T>)
-  Value(T&& value) : value_(std::forward<T>(value)) {}
+  Value(T&& value) : value_(stored(std::forward<T>(value))) {}
 
   template <typename T>
   const T* get() const {
-    return std::get_if<T>(&value_);
+    if constexpr (std::is_same_v<T, List>) {
+      const SharedList* items = std::get_if<SharedList>(&value_);
+      return items != nullptr ? items->get() : nullptr;
+    } else {
+      return std::get_if<T>(&value_);
+    }
   }
   template <typename T>
   bool is() const {
-    return std::holds_alternative<T>(value_);
+    return get<T>() != nullptr;
   }
   bool is_unknown() const { return is<Unknown>(); }
   /// Also inside lists.
@@ -59,7 +64,21 @@ class Value {
   std::string_view kind_name() const;
 
  private:
-  Variant value_;
+  /// So that naming a long list inside a comprehension copies nothing.
+  using SharedList = std::shared_ptr<const List>;
+
+  template <typename T>
+  static decltype(auto) stored(T&& value) {
+    if constexpr (std::is_same_v<std::remove_cvref_t<T>, List>) {
+      return std::make_shared<const List>(std::forward<T>(value));
+    } else {
+      return std::forward<T>(value);
+    }
+  }
+
+  std::variant<Unknown, None, bool, int64_t, double, std::string, DType, NodeRef, Port, Tensor, AttrsOf,
+               std::shared_ptr<const FunctionRef>, SharedList>
+      value_;
 };
 
 Value to_value(const AttrValue& attr);

@@ -8,6 +8,7 @@
 #include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/vocabulary.h"
+#include "engine/rewrite/firing/refusal.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -113,6 +114,34 @@ Value taken(const RuleCall& call) {
   return mapped(indices.list(), [&](const Value& index) { return item_of(call.workspace, call[0], index); });
 }
 
+Value zipped(const RuleCall& call) {
+  const Value::List lists =
+      mapped(call.arguments, [&](const Value& list) { return as_elements(call.workspace, list); });
+  if (!std::ranges::all_of(lists, &Value::is<Value::List>)) return {};
+  Value::List rows(lists[0].list().size());
+  // Cutting the longer lists short would silently lose tensors.
+  if (std::ranges::any_of(lists, [&](const Value& list) { return list.list().size() != rows.size(); }))
+    refuse(Refusal::Reason::invalid_node, "the lists given to zip() differ in length");
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = mapped(lists, [&](const Value& list) { return list.list()[i]; });
+  return rows;
+}
+
+Value enumerated(const RuleCall& call) {
+  const Value items = as_elements(call.workspace, call[0]);
+  if (!items.is<Value::List>()) return {};
+  int64_t place = 0;
+  return mapped(items.list(), [&](const Value& item) { return Value(Value::List{place++, item}); });
+}
+
+Value running_sums(const RuleCall& call) {
+  if (as_elements(call.workspace, call[0]).is_unknown()) return {};
+  Value total = int64_t{0};
+  return mapped(leaves_of(call), [&](const Value& leaf) {
+    return total = apply_operator(call.workspace, nullptr, "+", total, leaf);
+  });
+}
+
 Value with_unknown_filled(const RuleCall& call) {
   if (!call[0].is<Value::List>()) return call[0].is_unknown() ? call[1] : call[0];
   Value::List items = call[0].list();
@@ -164,6 +193,12 @@ std::vector<RuleFunction> value_functions() {
       describe_function("sorted(values)", "The elements as one list, in rising order.", sorted_leaves),
       describe_function("range(count)", "The list `[0, 1, ..., count - 1]`.", counted_up),
       describe_function("take(list, indices)", "The list's items at these indices.", taken),
+      yielding_to_ops(describe_function(
+          "zip(lists...)", "For each place, a list of the items there. The lists have one length.", zipped)),
+      yielding_to_ops(
+          describe_function("enumerate(list)", "For each item, a list of its index and itself.", enumerated)),
+      yielding_to_ops(describe_function(
+          "cumsum(values)", "The running sums: `cumsum([2, 3, 4])` is `[2, 5, 9]`.", running_sums)),
       describe_function("abs(number)", "The magnitude.",
                         [](const RuleCall& call) {
                           return on_number(call, [&](double number) {

@@ -11,7 +11,12 @@ namespace {
 struct FunctionTable {
   FunctionTable() {
     for (const auto family : {graph_functions, value_functions, action_functions}) {
-      for (RuleFunction& function : family()) add(std::move(function));
+      for (RuleFunction& function : family()) {
+        RuleFunctionSignature& signature = function.signature;
+        const std::string first = signature.usage.substr(signature.name.size() + 1, 2);
+        signature.takes_tensor = (first[0] == 'n' || first[0] == 'x') && (first[1] == ',' || first[1] == ')');
+        add(std::move(function));
+      }
     }
   }
 
@@ -49,6 +54,11 @@ const RuleFunction& rule_function(const std::string& name) {
 }
 
 const Vocabulary& vocabulary() { return function_table().signatures; }
+
+RuleFunction yielding_to_ops(RuleFunction function) {
+  function.signature.yields_to_ops = true;
+  return function;
+}
 
 RuleFunction describe_function(std::string usage, std::string description,
                                std::function<Value(const RuleCall&)> call) {

@@ -42,6 +42,9 @@ const RuleFunction& rule_function(const std::string& name);
 RuleFunction describe_function(std::string usage, std::string description,
                                std::function<Value(const RuleCall&)> call);
 
+/// For a function whose name a pack may already have given to a custom op.
+RuleFunction yielding_to_ops(RuleFunction function);
+
 std::vector<RuleFunction> graph_functions();
 std::vector<RuleFunction> value_functions();
 std::vector<RuleFunction> action_functions();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
@@ -13,21 +14,61 @@
 namespace graft {
 namespace {
 
-/// Keeps one target's replacement where the target was.
+/// What the inputs of a new node give it. One node may stand for thousands of targets, and have as many
+/// inputs.
+using GivenToNewNodes = std::unordered_map<NodeId, PrerequisiteSet>;
+
+/// Keeps one target's replacement where the target was. Each step is taken for all targets before the next,
+/// since they may share new nodes; such a node belongs to the first.
 class PrerequisiteCarrier {
  public:
-  PrerequisiteCarrier(Draft& draft, const Draft::Target& target, std::span<const NodeId> leaving)
+  PrerequisiteCarrier(Draft& draft, const Draft::Target& target, const NodeSet& leaving, NodeSet& taken,
+                      GivenToNewNodes& given)
       : draft_(draft),
         graph_(draft.graph),
         prerequisites_(draft.workspace.prerequisites()),
         target_(target),
         leaving_(leaving),
-        region_(draft, target, leaving) {}
+        region_(draft, target, leaving),
+        own_(new_nodes_behind(draft, target, taken)),
+        given_(given) {}
+
+  /// The first new nodes take over the control inputs, so that none of the replacement starts early.
+  void gate() {
+    check_loop_stays_closed();
+    if (region_.inherited.empty()) return;
+    const auto is_own = [&](NodeId id) { return std::ranges::binary_search(own_, id); };
+    const auto wait = [&](NodeId id) {
+      for (const NodeId control : region_.inherited) graph_.add_control(control, id);
+    };
+    NodeSet results;
+    for (const Port tensor : target_.tensors) {
+      if (tensor.node == no_node || !draft_.is_new(tensor.node) || !results.add(tensor.node)) continue;
+      if (!is_own(tensor.node)) wait(tensor.node);
+    }
+    for (const NodeId id : own_) {
+      const bool is_operand =
+          graph_.inputs(id).empty() && !results.contains(id) && graph_.node(id).is("Const");
+      const bool is_first = std::ranges::none_of(graph_.inputs(id), [&](Port input) {
+        return is_own(input.node) && !graph_.node(input.node).is("Const");
+      });
+      if (is_first && !is_operand) wait(id);
+    }
+  }
+
+  /// A node without inputs would lie outside the loop, and one with an effect must not overtake another.
+  void place() {
+    for (const NodeId id : own_) {
+      prerequisites_.update(id);
+      const bool needs_frame = graph_.inputs(id).empty() && prerequisites_.loop_depth(target_.node) > 0;
+      if (!needs_frame && draft_.workspace.effect(id) < Effect::read) continue;
+      const auto replaced =
+          std::ranges::find_if(target_.tensors, [](Port port) { return port.node != no_node; });
+      complete({id}, wanted_at(static_cast<int>(replaced - target_.tensors.begin())));
+    }
+  }
 
   std::vector<NodeId> carry() {
-    check_loop_stays_closed();
-    const std::vector<NodeId> added = new_nodes_behind(draft_, target_);
-    for (const NodeId id : added) gate(id);
     std::vector<NodeId> for_consumers;
     if (target_.tensors.empty()) pass_on(wanted_at(0), std::nullopt, for_consumers);
     for (int port = 0; port < std::ssize(target_.tensors); ++port) {
@@ -42,13 +83,23 @@ class PrerequisiteCarrier {
       }
       check_same_frame(tensor.node, target_.node);
     }
-    for (const NodeId id : added) {
+    for (const NodeId id : own_) {
       if (graph_.inputs(id).empty()) continue;
       for_each_predecessor(graph_, id,
                            [&](NodeId from) { check_same_frame(from, graph_.input(id, 0).node); });
     }
     sort_and_deduplicate(for_consumers);
     return for_consumers;
+  }
+
+  /// What a later target needed of a shared node must not hold this one up.
+  void check_nothing_gained() {
+    for (int port = 0; port < std::ssize(target_.tensors); ++port) {
+      const Port tensor = target_.tensors[port];
+      if (tensor.node == no_node || !draft_.is_new(tensor.node)) continue;
+      const PrerequisiteSet gained = without(given_to_new(tensor), wanted_at(port));
+      if (!gained.empty()) refuse_prerequisite(graph_, gained.front(), target_.node, true);
+    }
   }
 
  private:
@@ -73,7 +124,7 @@ class PrerequisiteCarrier {
 
   /// Even `x * 1` does something to a reference variable: it takes a copy, which later writes leave alone.
   void check_read_stays(Port tensor) const {
-    for (const NodeId id : draft_.match.nodes) {
+    for (const NodeId id : draft_.match_of(target_.node).nodes) {
       if (!prerequisites_.is_ordered_read(id) || !graph_.contains(id)) continue;
       const Node& node = graph_.node(id);
       if (node.op->effect != Effect::none || node.op->has(Trait::aliases)) continue;
@@ -119,7 +170,7 @@ class PrerequisiteCarrier {
     set = spelt_out(std::move(set));
     std::erase_if(set, [&](const Prerequisite& one) {
       return one.kind == Prerequisite::Kind::effect &&
-             (draft_.is_new(one.node) || std::ranges::count(leaving_, one.node) > 0);
+             (draft_.is_new(one.node) || leaving_.contains(one.node));
     });
     return set;
   }
@@ -130,36 +181,24 @@ class PrerequisiteCarrier {
   }
 
   PrerequisiteSet wanted_at(int port) const {
-    return given_by({target_.node, port}, std::ranges::count(leaving_, target_.node) > 0);
+    return given_by({target_.node, port}, leaving_.contains(target_.node));
   }
 
-  /// The first new nodes take over the control inputs, so that none of the replacement starts early.
-  void gate(NodeId id) {
-    const bool is_result = std::ranges::count(target_.tensors, id, &Port::node) > 0;
-    const bool is_operand = graph_.inputs(id).empty() && !is_result && graph_.node(id).is("Const");
-    const bool is_first = std::ranges::none_of(graph_.inputs(id), [&](Port input) {
-      return draft_.is_new(input.node) && !graph_.node(input.node).is("Const");
-    });
-    if (is_first && !is_operand) {
-      for (const NodeId control : region_.inherited) graph_.add_control(control, id);
-    }
-    prerequisites_.update(id);
-    // A node without inputs would lie outside the loop, and one with an effect must not overtake another.
-    const bool needs_frame = graph_.inputs(id).empty() && prerequisites_.loop_depth(target_.node) > 0;
-    if (!needs_frame && draft_.workspace.effect(id) < Effect::read) return;
-    const auto replaced =
-        std::ranges::find_if(target_.tensors, [](Port port) { return port.node != no_node; });
-    complete({id}, wanted_at(static_cast<int>(replaced - target_.tensors.begin())));
+  PrerequisiteSet given_to_new(Port tensor) {
+    if (graph_.node(tensor.node).op->flow != Flow::none) return given_by(tensor, true);
+    const auto [known, is_first] = given_.try_emplace(tensor.node);
+    return is_first ? known->second = given_by(tensor, true) : known->second;
   }
 
   void complete(Port tensor, const PrerequisiteSet& wanted) {
-    prerequisites_.update(tensor.node);
-    const std::vector<NodeId> controls = anchors(wanted, given_by(tensor, true));
+    if (!given_.contains(tensor.node)) prerequisites_.update(tensor.node);
+    const std::vector<NodeId> controls = anchors(wanted, given_to_new(tensor));
     if (controls.empty()) return;
     for (const NodeId control : controls) graph_.add_control(control, tensor.node);
     prerequisites_.update(tensor.node);
+    given_.erase(tensor.node);
     // A control input does not put a Merge into a branch.
-    const PrerequisiteSet lost = without(wanted, given_by(tensor, true));
+    const PrerequisiteSet lost = without(wanted, given_to_new(tensor));
     if (!lost.empty()) refuse_prerequisite(graph_, lost.front(), target_.node, false);
   }
 
@@ -217,21 +256,36 @@ class PrerequisiteCarrier {
   Graph& graph_;
   Prerequisites& prerequisites_;
   const Draft::Target& target_;
-  std::span<const NodeId> leaving_;
+  const NodeSet& leaving_;
   Region region_;
+  /// Sorted.
+  std::vector<NodeId> own_;
+  GivenToNewNodes& given_;
 };
 
 }  // namespace
 
-std::vector<NodeId> carry_prerequisites(Draft& draft, const Draft::Target& target,
-                                        std::span<const NodeId> leaving) {
-  return PrerequisiteCarrier(draft, target, leaving).carry();
+std::vector<std::vector<NodeId>> carry_prerequisites(Draft& draft, const NodeSet& leaving) {
+  NodeSet taken;
+  GivenToNewNodes given;
+  std::vector<PrerequisiteCarrier> carriers = mapped(draft.targets, [&](const Draft::Target& target) {
+    return PrerequisiteCarrier(draft, target, leaving, taken, given);
+  });
+  for (PrerequisiteCarrier& carrier : carriers) carrier.gate();
+  for (PrerequisiteCarrier& carrier : carriers) carrier.place();
+  std::vector<std::vector<NodeId>> for_consumers = mapped(carriers, &PrerequisiteCarrier::carry);
+  if (carriers.size() == 1) return for_consumers;
+  given.clear();
+  for (const NodeId id : draft.new_nodes()) draft.workspace.prerequisites().update(id);
+  for (PrerequisiteCarrier& carrier : carriers) carrier.check_nothing_gained();
+  return for_consumers;
 }
 
 void carry_to_constant(Draft& draft, Port constant, Port replacement) {
   Prerequisites& prerequisites = draft.workspace.prerequisites();
   const Draft::Target target{constant.node, {replacement}};
-  for (const NodeId id : new_nodes_behind(draft, target)) {
+  NodeSet seen;
+  for (const NodeId id : new_nodes_behind(draft, target, seen)) {
     // Waiting for the old constant itself would keep it in the model.
     for (NodeId link = constant.node; draft.graph.inputs(id).empty();
          link = draft.graph.input(link, 0).node) {

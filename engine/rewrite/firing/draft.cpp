@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/graph/clusters.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/firing/annotations.h"
@@ -35,17 +36,34 @@ Excerpt::Entry entry_of(const Graph& graph, NodeId id) {
   return {id, graph.shared_node(id), graph.input_ports(id), {controls.begin(), controls.end()}};
 }
 
-Draft::Draft(Workspace& workspace, const Rule& rule, const Match& match)
+Draft::Draft(Workspace& workspace, const Rule& rule, std::span<const Match> matches)
     : workspace(workspace),
       graph(workspace.graph()),
       rule(rule),
-      match(match),
+      matches(matches),
       first_new_(static_cast<NodeId>(graph.id_limit())),
-      root_(graph.shared_node(match.root())) {}
+      root_(graph.shared_node(matches[0].root())) {
+  for (const Match& match : matches) {
+    for (size_t i = 0; i < match.nodes.size(); ++i) {
+      matched.add({match.nodes[i], &match});
+      matched.find(match.nodes[i])->is_named |= !match.pattern->nodes[i].ops.empty();
+    }
+  }
+}
+
+std::vector<Value> Draft::bindings() const {
+  std::vector<Value> values = matches[0].bindings;
+  for (const Slot name : matches[0].bound) {
+    if (is_list(name))
+      values[name] = mapped(matches, [&](const Match& match) { return match.bindings[name]; });
+  }
+  return values;
+}
 
 NodeId Draft::add(Node node, std::span<const Port> inputs, std::string_view role) {
   for (const Port input : inputs) {
     if (output_count(graph.node(input.node)) == 0) fail("'{}' has no output", graph.name(input.node));
+    if (has_ended_statements_) reused_.add(input.node);
   }
   // Rules that keep rewriting their own nodes must not grow names without end.
   constexpr size_t longest_stem = 240;
@@ -62,14 +80,38 @@ Port Draft::to_port(const Value& value, DType like, std::string_view role) {
 }
 
 Draft::Target& Draft::target(NodeId id) {
-  const auto found = std::ranges::find(targets, id, &Target::node);
-  return found != targets.end() ? *found : targets.emplace_back(Target{id});
+  targets.add({id});
+  return *targets.find(id);
 }
 
-void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
-  const Value& matched = match.bindings[name];
-  if (!matched.port()) fail("only a node or a tensor can be replaced, not {}", matched.kind_name());
-  const Port old = {matched.port()->node, port.value_or(matched.port()->index)};
+Value Draft::assign(Slot name, std::optional<int> port, const Value& value) {
+  if (!is_list(name)) {
+    assign_in(matches, name, port, value);
+    return value;
+  }
+  Value::List items = items_for_matches(value);
+  for (size_t i = 0; i < items.size(); ++i) assign_in(matches.subspan(i, 1), name, port, items[i]);
+  return items;
+}
+
+Value::List Draft::items_for_matches(const Value& value) const {
+  if (value.is_unknown()) refuse(Refusal::Reason::unknown_value, "the replacement's value is not known");
+  Value::List items = value.is<Value::List>() ? value.list() : Value::List{value};
+  if (const auto* node = value.get<Value::NodeRef>()) {
+    items.resize(output_count(graph.node(node->id)).value_or(std::ssize(matches)));
+    for (int index = 0; index < std::ssize(items); ++index) items[index] = Port{node->id, index};
+  }
+  if (items.size() != matches.size()) {
+    refuse(Refusal::Reason::invalid_node, "the replacement gives {} for a group of {}",
+           counted(std::ssize(items), "value"), matches.size());
+  }
+  return items;
+}
+
+void Draft::assign_in(std::span<const Match> among, Slot name, std::optional<int> port, const Value& value) {
+  const Value& bound = among[0].bindings[name];
+  if (!bound.port()) fail("only a node or a tensor can be replaced, not {}", bound.kind_name());
+  const Port old = {bound.port()->node, port.value_or(bound.port()->index)};
   check_present(old.node);
   if (port && *port >= output_count(graph.node(old.node)).value_or(*port + 1)) {
     refuse(Refusal::Reason::invalid_node, "'{}' has no output {}", graph.name(old.node), *port);
@@ -77,12 +119,15 @@ void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
   const auto set = [&](int index, const Value& item) {
     const Port tensor = to_port(item, graph.dtype({old.node, index}), "value");
     if (tensor == Port{old.node, index}) return;
-    if (matched.is<Port>() && workspace.constant_node(old)) return replace_constant(name, tensor);
+    if (bound.is<Port>() && workspace.constant_node(old)) {
+      for (const Match& match : among) replace_constant(match, name, tensor);
+      return;
+    }
     std::vector<Port>& tensors = target(old.node).tensors;
     if (std::ssize(tensors) <= index) tensors.resize(index + 1);
     tensors[index] = tensor;
   };
-  const bool is_whole_node = matched.is<Value::NodeRef>() && !port;
+  const bool is_whole_node = bound.is<Value::NodeRef>() && !port;
   const Value::List* items = value.get<Value::List>();
   if (is_whole_node && items != nullptr && !items->empty() && items->front().is_tensor()) {
     if (output_count(graph.node(old.node)).value_or(std::ssize(*items)) != std::ssize(*items)) {
@@ -104,7 +149,7 @@ void Draft::assign(Slot name, std::optional<int> port, const Value& value) {
   }
 }
 
-void Draft::replace_constant(Slot name, Port replacement) {
+void Draft::replace_constant(const Match& match, Slot name, Port replacement) {
   for (const Match::Input& input : match.inputs) {
     if (input.pattern->slot != name) continue;
     // An action may have removed the node, or this input of it.
@@ -125,13 +170,13 @@ void Draft::edit(NodeId id, Node node) {
 }
 
 void Draft::begin_changing_result(NodeId id) {
-  if (is_new(id) || std::ranges::count(edited, id, [](const auto& edit) { return edit.first; }) > 0) return;
+  if (is_new(id) || edited.contains(id)) return;
   if (graph.node(id).op->flow != Flow::none) {
     refuse(Refusal::Reason::control_flow, "'{}' is part of a branch or a loop", graph.name(id));
   }
   std::vector<Shape> shapes(output_count(graph.node(id)).value_or(0));
   for (int port = 0; port < std::ssize(shapes); ++port) shapes[port] = shape_before_change({id, port});
-  edited.emplace_back(id, std::move(shapes));
+  edited.add({id, std::move(shapes)});
   remember(id);
 }
 
@@ -143,13 +188,13 @@ Shape Draft::shape_before_change(Port port) {
 
 void Draft::check_present(NodeId id) const {
   if (graph.contains(id)) return;
-  const auto former = std::ranges::find(remembered, id, &Excerpt::Entry::id);
+  const Excerpt::Entry* former = remembered.find(id);
   refuse(Refusal::Reason::invalid_node, "the rule uses {}, which it also removes",
-         former != remembered.end() ? fmt::format("'{}'", former->node->name) : "a node");
+         former != nullptr ? fmt::format("'{}'", former->node->name) : "a node");
 }
 
 void Draft::remember(NodeId id) {
-  if (std::ranges::count(remembered, id, &Excerpt::Entry::id) == 0) remembered.push_back(entry_of(graph, id));
+  if (!remembered.contains(id)) remembered.add(entry_of(graph, id));
 }
 
 std::vector<NodeId> Draft::new_nodes() const {
@@ -160,13 +205,19 @@ std::vector<NodeId> Draft::new_nodes() const {
   return ids;
 }
 
-bool Draft::is_matched(NodeId id) const { return std::ranges::count(match.nodes, id) > 0; }
-
-bool Draft::is_named(NodeId id) const {
-  for (size_t i = 0; i < match.nodes.size(); ++i) {
-    if (match.nodes[i] == id && !match.pattern->nodes[i].ops.empty()) return true;
+void Draft::remove_unused_locals() {
+  has_ended_statements_ = true;
+  for (const Target& target : targets) {
+    for (const Port tensor : target.tensors) reused_.add(tensor.node);
   }
-  return false;
+  const std::vector<NodeId> added = new_nodes();
+  for (auto id = added.rbegin(); id != added.rend(); ++id) {
+    if (!graph.has_consumers(*id) && !is_reused(*id)) {
+      graph.remove(*id);
+      continue;
+    }
+    for (const Port input : graph.inputs(*id)) reused_.add(input.node);
+  }
 }
 
 }  // namespace graft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
 #include "engine/rewrite/firing/region.h"
 
@@ -18,24 +19,23 @@ bool calls_function(const Term& term, std::string_view name) {
 bool is_hidden_by_targets(const Draft& draft, NodeId id) {
   const std::span<const Use> uses = draft.graph.uses(id);
   return !uses.empty() && draft.workspace.pin(id) == nullptr && std::ranges::all_of(uses, [&](Use use) {
-    return draft.is_new(use.node) || std::ranges::count(draft.targets, use.node, &Draft::Target::node) > 0;
-  }) && id != draft.match.root();
+    return draft.is_new(use.node) || draft.targets.contains(use.node);
+  }) && id != draft.match_of(id).root();
 }
 
 }  // namespace
 
 EvidenceRecorder::EvidenceRecorder(Draft& draft)
-    : draft_(draft),
-      evidence_(std::make_shared<Evidence>()),
-      inside_(draft.match.nodes.begin(), draft.match.nodes.end()) {
+    : draft_(draft), evidence_(std::make_shared<Evidence>()), roots_(mapped(draft.matches, &Match::root)) {
+  for (const Draft::Matched& matched : draft.matched) inside_.insert(matched.node);
   const Rule& rule = draft.rule;
-  reads_facts_ =
-      std::ranges::any_of(rule.conditions, [](const Term& term) { return calls_function(term, "known"); }) ||
-      std::ranges::any_of(rule.replacement,
-                          [](const Statement& line) { return calls_function(line.value, "known"); });
-  for (const Slot slot : draft.match.bound) {
-    evidence_->bindings.emplace_back(rule.names[slot], describe(draft.match.bindings[slot], draft.graph));
-  }
+  const auto knows = [](const Term& term) { return calls_function(term, "known"); };
+  reads_facts_ = std::ranges::any_of(rule.conditions, knows) ||
+                 std::ranges::any_of(rule.replacement, knows, &Statement::value) ||
+                 (rule.group && std::ranges::any_of(rule.group->key, knows));
+  const std::vector<Value> bindings = draft.bindings();
+  for (const Slot slot : draft.matches[0].bound)
+    evidence_->bindings.emplace_back(rule.names[slot], describe(bindings[slot], draft.graph));
 }
 
 bool EvidenceRecorder::is_inside(Port port) {
@@ -66,8 +66,8 @@ Excerpt EvidenceRecorder::excerpt(std::vector<Port> results, const std::vector<N
   // Each entry waits here until its inputs have been taken.
   std::vector<std::pair<Excerpt::Entry, size_t>> path;
   const auto enter = [&](NodeId id) {
-    const auto remembered = std::ranges::find(draft_.remembered, id, &Excerpt::Entry::id);
-    const bool is_remembered = as_remembered && remembered != draft_.remembered.end();
+    const Excerpt::Entry* remembered = draft_.remembered.find(id);
+    const bool is_remembered = as_remembered && remembered != nullptr;
     if ((!is_remembered && !graph.contains(id)) || !seen.insert(id).second) return;
     path.emplace_back(is_remembered ? *remembered : entry_of(graph, id), 0);
   };
@@ -109,12 +109,13 @@ void EvidenceRecorder::record_before() {
         inside_.insert(target.tensors[port].node);
     }
   }
-  const NodeId root = draft_.match.root();
-  if (draft_.targets.empty() && !draft_.edited.empty() && graph.contains(root) &&
-      output_count(graph.node(root)) != 0) {
+  for (const NodeId root : roots_) {
+    if (!draft_.targets.empty() || draft_.edited.empty() || !graph.contains(root) ||
+        output_count(graph.node(root)) == 0)
+      continue;
     for (const int port : needed_ports(draft_, root)) results.push_back({root, port});
   }
-  evidence_->before = excerpt(std::move(results), {root}, true);
+  evidence_->before = excerpt(std::move(results), roots_, true);
 }
 
 std::shared_ptr<const Evidence> EvidenceRecorder::record_after() {
@@ -123,8 +124,7 @@ std::shared_ptr<const Evidence> EvidenceRecorder::record_after() {
     const std::vector<Port>& tensors = draft_.targets[replaced_[i].first].tensors;
     results[i] = tensors[replaced_[i].second];
   }
-  const std::vector<NodeId> shown =
-      results.empty() ? std::vector{draft_.match.root()} : std::vector<NodeId>();
+  const std::vector<NodeId> shown = results.empty() ? roots_ : std::vector<NodeId>();
   evidence_->after = excerpt(std::move(results), shown, false);
   return evidence_;
 }

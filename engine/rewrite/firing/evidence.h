@@ -26,6 +26,7 @@ class EvidenceRecorder {
 
   Draft& draft_;
   std::shared_ptr<Evidence> evidence_;
+  std::vector<NodeId> roots_;
   std::unordered_set<NodeId> inside_;
   std::unordered_set<Port> inputs_;
   /// For each result, its target and its port there.

@@ -15,14 +15,13 @@ namespace graft {
 namespace {
 
 void run_statements(Draft& draft) {
-  const Match& match = draft.match;
-  std::vector<Value> bindings = match.bindings;
+  std::vector<Value> bindings = draft.bindings();
   for (const Statement& statement : draft.rule.replacement) {
     Value value = Evaluator(draft.workspace, bindings, &draft).evaluate(statement.value);
     if (statement.target == no_slot) continue;
-    if (std::ranges::count(match.bound, statement.target) > 0) {
+    if (std::ranges::count(draft.matches[0].bound, statement.target) > 0) {
       try {
-        draft.assign(statement.target, statement.port, value);
+        value = draft.assign(statement.target, statement.port, value);
       } catch (const Error& error) {
         throw Error({{error.diagnostics().front().message, statement.span}});
       }
@@ -47,19 +46,7 @@ void check_actions_spare_targets(const Draft& draft) {
 void forget_edited_facts(Draft& draft) {
   if (draft.edited.empty()) return;
   for (const auto& [id, shapes] : draft.edited) draft.workspace.forget_shape(id);
-  for (const NodeId id : draft.match.nodes) draft.workspace.forget_shape(id);
-}
-
-/// Locals that no target came to read.
-void remove_unused_locals(Draft& draft) {
-  const std::vector<NodeId> added = draft.new_nodes();
-  for (auto id = added.rbegin(); id != added.rend(); ++id) {
-    const auto is_result = [&](const Draft::Target& target) {
-      return std::ranges::count(target.tensors, *id, &Port::node) > 0;
-    };
-    if (!draft.graph.has_consumers(*id) && std::ranges::none_of(draft.targets, is_result))
-      draft.graph.remove(*id);
-  }
+  for (const Draft::Matched& matched : draft.matched) draft.workspace.forget_shape(matched.node);
 }
 
 /// For new constants that an edited node reads.
@@ -69,14 +56,15 @@ void settle_edits(Draft& draft) {
   for (const NodeId id : draft.new_nodes()) draft.workspace.positions().place(id);
   for (const auto& [id, shapes] : draft.edited) {
     if (!draft.graph.contains(id)) continue;
-    const Excerpt::Entry& former = *std::ranges::find(draft.remembered, id, &Excerpt::Entry::id);
+    const Excerpt::Entry& former = *draft.remembered.find(id);
     for (size_t slot = 0; slot < former.inputs.size(); ++slot) {
       const Port input = draft.graph.input(id, slot);
       if (input == former.inputs[slot]) continue;
       carry_to_constant(draft, former.inputs[slot], input);
-      draft.workspace.positions().admit_edge(input.node, id);
+      draft.new_edges.emplace_back(input.node, id);
     }
   }
+  draft.workspace.positions().admit_edges(std::exchange(draft.new_edges, {}));
 }
 
 std::vector<NodeId> replacing_nodes(const Draft& draft) {
@@ -90,19 +78,32 @@ std::vector<NodeId> replacing_nodes(const Draft& draft) {
   return ids;
 }
 
+/// For each node that a match has or names, the last target in that match.
+std::unordered_map<NodeId, const Draft::Target*> targets_in_matches(const Draft& draft) {
+  std::vector<const Draft::Target*> last(draft.matches.size());
+  for (const Draft::Target& target : draft.targets)
+    last[&draft.match_of(target.node) - draft.matches.data()] = &target;
+  std::unordered_map<NodeId, const Draft::Target*> targets;
+  for (size_t i = 0; i < last.size(); ++i) {
+    if (last[i] == nullptr) continue;
+    for (const NodeId id : draft.matches[i].nodes) targets.emplace(id, last[i]);
+    for (const Value& value : draft.matches[i].bindings) {
+      if (value.port()) targets.emplace(value.port()->node, last[i]);
+    }
+  }
+  return targets;
+}
+
 void name_successors(const Draft& draft, Fired& fired) {
-  const auto standing_for = [&](const Draft::Target& target) {
-    const auto tensor =
-        std::ranges::find_if(target.tensors, [&](Port port) { return draft.graph.contains(port.node); });
-    return tensor != target.tensors.end() ? draft.graph.name(*tensor) : "";
-  };
   if (draft.targets.empty()) return;
+  const auto in_matches = targets_in_matches(draft);
   for (const auto& [id, node] : fired.changes.removed) {
-    const auto target = std::ranges::find(draft.targets, id, &Draft::Target::node);
-    const std::string successor =
-        standing_for(target != draft.targets.end() ? *target : draft.targets.back());
-    if (!successor.empty() && successor != node->name)
-      fired.firing.successors.emplace_back(node->name, successor);
+    const Draft::Target* target = draft.targets.find(id);
+    if (target == nullptr) target = in_matches.contains(id) ? in_matches.at(id) : &*draft.targets.rbegin();
+    const auto tensor =
+        std::ranges::find_if(target->tensors, [&](Port port) { return draft.graph.contains(port.node); });
+    if (tensor != target->tensors.end() && draft.graph.name(*tensor) != node->name)
+      fired.firing.successors.emplace_back(node->name, draft.graph.name(*tensor));
   }
 }
 
@@ -132,6 +133,7 @@ void update_analyses(Draft& draft, const Changes& changes) {
   workspace.positions().commit();
   for (const auto& [id, node] : changes.updated) workspace.forget_shape(id);
   forget_edited_facts(draft);
+  if (draft.changes_meaning()) workspace.forget_sources();
   if (draft.is_reshaped || draft.is_revalued) workspace.forget_shapes();
   if (draft.is_reshaped && workspace.function_name().empty()) restate_signatures(workspace);
   const auto has_effect = [&](NodeId id) {
@@ -156,7 +158,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
            draft.workspace.function_name());
   }
   check_actions_spare_targets(draft);
-  if (!draft.is_restructured) remove_unused_locals(draft);
+  if (!draft.is_restructured) draft.remove_unused_locals();
   if (recorder) recorder->record_before();
   settle_edits(draft);
   if (!draft.is_restructured) {
@@ -169,6 +171,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
     check_consumer_types(draft.graph, id);
     forget_recorded_shapes(draft.workspace.model(), draft.graph, id);
   }
+  if (options.is_trial) return fired;
   if (recorder) fired.firing.evidence = recorder->record_after();
   collect_unused(draft);
   fired.changes = edit.commit();
@@ -187,18 +190,22 @@ const Term* unmet_condition(Workspace& workspace, const Rule& rule, const Match&
   return unmet == rule.conditions.end() ? nullptr : &*unmet;
 }
 
-std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, const Match& match,
+std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, std::span<const Match> matches,
                                   const FiringOptions& options) {
   // Made now, since an analysis of a graph in the middle of an edit would outlive the edit's undoing.
   workspace.prepare_for_edit();
-  Draft draft(workspace, rule, match);
+  Draft draft(workspace, rule, matches);
+  std::variant<Fired, Refusal> outcome;
   try {
-    return carry_out(draft, options);
+    outcome = carry_out(draft, options);
   } catch (Refusal& refusal) {
+    outcome = std::move(refusal);
+  }
+  if (options.is_trial || std::holds_alternative<Refusal>(outcome)) {
     workspace.positions().roll_back();
     forget_edited_facts(draft);
-    return std::move(refusal);
   }
+  return outcome;
 }
 
 }  // namespace graft

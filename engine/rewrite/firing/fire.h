@@ -17,6 +17,8 @@ struct FiringOptions {
   /// Whether to fill in the firing's evidence and successors.
   bool in_detail = false;
   bool record_origins = false;
+  /// Only to see whether it would be refused; the graph stays as it is.
+  bool is_trial = false;
 };
 
 struct Fired {
@@ -28,8 +30,8 @@ struct Fired {
 /// The first of the rule's conditions that does not hold, or null. May throw a Refusal.
 const Term* unmet_condition(Workspace& workspace, const Rule& rule, const Match& match);
 
-/// Carries out the rule's replacement, whole or not at all.
-std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, const Match& match,
+/// Carries out the rule's replacement, whole or not at all, for one match or for a group of them.
+std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, std::span<const Match> matches,
                                   const FiringOptions& options);
 
 }  // namespace graft

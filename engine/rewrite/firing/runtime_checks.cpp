@@ -13,14 +13,11 @@
 namespace graft {
 namespace {
 
-/// As they were before any action.
+/// Whether it holds of a matched node, as that was before any action.
 template <typename Holds>
-bool any_matched(const Draft& draft, const Holds& holds) {
-  return std::ranges::any_of(draft.match.nodes, [&](NodeId id) {
-    const auto former = std::ranges::find(draft.remembered, id, &Excerpt::Entry::id);
-    if (former != draft.remembered.end()) return holds(*former->node);
-    return draft.graph.contains(id) && holds(draft.graph.node(id));
-  });
+bool held_of(const Draft& draft, NodeId id, const Holds& holds) {
+  if (const Excerpt::Entry* former = draft.remembered.find(id)) return holds(*former->node);
+  return draft.graph.contains(id) && holds(draft.graph.node(id));
 }
 
 /// Whether an op such as Cast or Transpose copies depends on its attributes and shapes, which a rule may
@@ -30,7 +27,7 @@ void check_copy_stays(Draft& draft, const Draft::Target& target) {
   const bool may_give_alias = std::ranges::any_of(target.tensors, [&](Port tensor) {
     return tensor.node != no_node && draft.is_new(tensor.node) && may_share_buffer(graph.node(tensor.node));
   });
-  for (const NodeId id : draft.match.nodes) {
+  for (const NodeId id : draft.match_of(target.node).nodes) {
     if (!graph.contains(id) || !draft.workspace.prerequisites().is_ordered_read(id)) continue;
     const Op& op = *graph.node(id).op;
     if (op.effect != Effect::none || op.has(Op::Trait::aliases) || op.flow != Flow::none) continue;
@@ -48,9 +45,12 @@ void check_has_kernel(Draft& draft, const Node& node) {
   const Runtime runtime = draft.workspace.is_compiled(node) ? Runtime::xla : Runtime::cpu;
   if (has_tensorflow_kernel(node, runtime)) return;
   // Such a model is meant for another device.
-  const auto lacks_kernel = [&](const Node& matched) { return !has_tensorflow_kernel(matched, runtime); };
-  if (runtime == Runtime::cpu &&
-      (lowercase(node.device).find("gpu") != std::string::npos || any_matched(draft, lacks_kernel)))
+  const auto lacks_kernel = [&](const Draft::Matched& matched) {
+    return held_of(draft, matched.node,
+                   [&](const Node& old) { return !has_tensorflow_kernel(old, runtime); });
+  };
+  if (runtime == Runtime::cpu && (lowercase(node.device).find("gpu") != std::string::npos ||
+                                  std::ranges::any_of(draft.matched, lacks_kernel)))
     return;
   std::vector<std::string> types;
   for (const auto& [name, value] : node.attrs) {
@@ -94,7 +94,10 @@ void check_place(Draft& draft) {
     }
     check_copy_stays(draft, target);
     const Node& node = graph.node(target.node);
-    if (any_matched(draft, [&](const Node& matched) { return !in_same_cluster(matched, node); }))
+    const auto lies_outside = [&](NodeId id) {
+      return held_of(draft, id, [&](const Node& matched) { return !in_same_cluster(matched, node); });
+    };
+    if (std::ranges::any_of(draft.match_of(target.node).nodes, lies_outside))
       refuse(Refusal::Reason::cluster,
              "the match at '{}' reaches across the edge of a cluster that is compiled", node.name);
   }

@@ -1,6 +1,8 @@
 #include "engine/rewrite/firing/splice_targets.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
 #include "engine/graph/clusters.h"
 #include "engine/graph/traversal.h"
@@ -25,11 +27,6 @@ struct Swap {
   std::vector<std::pair<Use, Port>> rewired{};
 };
 
-bool is_claimed(std::span<const Swap> swaps, NodeId id) {
-  return std::ranges::any_of(
-      swaps, [&](const Swap& swap) { return swap.successor == id || swap.target->node == id; });
-}
-
 /// Whether the node at port 0 can answer to the target's name for every output that may be fetched.
 bool serves_fetches(Draft& draft, const Draft::Target& target) {
   if (target.is_insertion || target.tensors.empty() || target.tensors[0].index != 0) return false;
@@ -49,16 +46,17 @@ bool may_be_renamed(Draft& draft, NodeId id) {
          (flow == Flow::none || flow == Flow::merge || flow == Flow::exit);
 }
 
-NodeId choose_successor(Draft& draft, const Swap& swap, std::span<const Swap> all) {
+NodeId choose_successor(Draft& draft, const Swap& swap, const NodeSet& successors) {
   const Draft::Target& target = *swap.target;
-  if (!serves_fetches(draft, target) || is_claimed(all, target.tensors[0].node)) return no_node;
+  if (!serves_fetches(draft, target)) return no_node;
   const NodeId successor = target.tensors[0].node;
+  if (successors.contains(successor) || draft.targets.contains(successor)) return no_node;
   const Workspace::Pin* pin = draft.workspace.pin(target.node);
   const bool is_fed = pin != nullptr && pin->is_fed;
   if (draft.is_new(successor)) {
     if (!swap.leaves)
-      return !is_fed && is_reused(draft, target.node) && may_be_renamed(draft, target.node) ? successor
-                                                                                            : no_node;
+      return !is_fed && draft.is_reused(target.node) && may_be_renamed(draft, target.node) ? successor
+                                                                                           : no_node;
     const bool loses_input = is_fed && draft.graph.node(target.node).op->has(Trait::placeholder) &&
                              !draft.graph.node(successor).op->has(Trait::placeholder);
     if (loses_input) check_unpinned(draft, target.node);
@@ -134,10 +132,8 @@ void stand_in_identity(Draft& draft, Swap& swap, Refusal obstacle) {
   if (swap.leaves) swap.successor = identity;
 }
 
-void plan(Draft& draft, Swap& swap, std::span<const Swap> all, std::span<const NodeId> leaving) {
-  check_types(draft, *swap.target);
-  swap.controls = carry_prerequisites(draft, *swap.target, leaving);
-  swap.successor = choose_successor(draft, swap, all);
+void plan(Draft& draft, Swap& swap, const NodeSet& successors) {
+  swap.successor = choose_successor(draft, swap, successors);
   if (swap.successor != no_node && draft.is_new(swap.successor) && swap.controls.empty() &&
       draft.graph.control_consumers(swap.target->node).empty())
     return;
@@ -157,7 +153,7 @@ void pass_control(Draft& draft, NodeId from, NodeId to) {
   // A function need not run what has no effect, and cannot name an argument as something to run.
   if (draft.workspace.is_interface(to) && draft.workspace.prerequisites().after(from).empty()) return;
   draft.graph.add_control(from, to);
-  draft.workspace.positions().admit_edge(from, to);
+  draft.new_edges.emplace_back(from, to);
 }
 
 bool is_in_place(const Draft& draft, const Swap& swap) {
@@ -180,7 +176,7 @@ void list_consumers(Draft& draft, Swap& swap) {
 void rewire(Draft& draft, const Swap& swap) {
   for (const auto& [use, tensor] : swap.rewired) {
     draft.graph.set_input(use.node, use.slot, tensor);
-    draft.workspace.positions().admit_edge(tensor.node, use.node);
+    draft.new_edges.emplace_back(tensor.node, use.node);
     if (draft.is_new(tensor.node)) continue;
     for (const NodeId control : swap.controls) pass_control(draft, control, use.node);
   }
@@ -212,6 +208,24 @@ void note_origins(Node& node, const Graph& graph, std::span<const NodeId> origin
   node.extras = std::make_shared<const NodeExtras>(std::move(extras));
 }
 
+/// The nodes that leave, by the match that they are in.
+std::map<const Match*, std::vector<NodeId>> origins_by_match(const Draft& draft, const NodeSet& leaving) {
+  std::map<const Match*, std::vector<NodeId>> origins;
+  for (const NodeId id : leaving) origins[&draft.match_of(id)].push_back(id);
+  return origins;
+}
+
+void record_all_origins(Draft& draft, std::span<const Swap> swaps, const NodeSet& leaving) {
+  auto origins = origins_by_match(draft, leaving);
+  for (const Swap& swap : swaps) {
+    if (swap.successor == no_node) continue;
+    Node successor = draft.graph.node(swap.successor);
+    if (!draft.is_new(swap.successor)) note_origins(successor, draft.graph, std::span(&swap.successor, 1));
+    note_origins(successor, draft.graph, origins[&draft.match_of(swap.target->node)]);
+    draft.graph.update(swap.successor, std::move(successor));
+  }
+}
+
 /// The successor moves into the target's own vertex, so that its consumers are not touched at all.
 void move_into_place(Draft& draft, Swap& swap) {
   Graph& graph = draft.graph;
@@ -235,11 +249,8 @@ void move_into_place(Draft& draft, Swap& swap) {
     if (graph.has_control(successor.id, consumer)) graph.add_control(id, consumer);
   }
   graph.remove(successor.id);
-  for_each_predecessor(graph, id, [&](NodeId from) { draft.workspace.positions().admit_edge(from, id); });
-  for (const NodeId consumer : followers) draft.workspace.positions().admit_edge(id, consumer);
-  for (Draft::Target& target : draft.targets) {
-    for (Port& tensor : target.tensors) tensor.node = tensor.node == successor.id ? id : tensor.node;
-  }
+  for_each_predecessor(graph, id, [&](NodeId from) { draft.new_edges.emplace_back(from, id); });
+  for (const NodeId consumer : followers) draft.new_edges.emplace_back(id, consumer);
 }
 
 void hand_over_name(Draft& draft, const Swap& swap) {
@@ -259,12 +270,17 @@ void hand_over_name(Draft& draft, const Swap& swap) {
 }  // namespace
 
 void swap_targets(Draft& draft, bool record_origins) {
-  const std::vector<NodeId> leaving = find_leaving(draft);
+  const NodeSet leaving = find_leaving(draft);
+  for (const Draft::Target& target : draft.targets) check_types(draft, target);
+  std::vector<std::vector<NodeId>> controls = carry_prerequisites(draft, leaving);
   std::vector<Swap> swaps;
   swaps.reserve(draft.targets.size());
-  for (Draft::Target& target : draft.targets)
-    swaps.push_back({&target, std::ranges::count(leaving, target.node) > 0});
-  for (Swap& swap : swaps) plan(draft, swap, swaps, leaving);
+  NodeSet successors;
+  for (Draft::Target& target : draft.targets) {
+    swaps.push_back({&target, leaving.contains(target.node), no_node, std::move(controls[swaps.size()])});
+    plan(draft, swaps.back(), successors);
+    successors.add(swaps.back().successor);
+  }
   place_new_nodes(draft);
 
   // All are listed first, so that the swaps happen as one.
@@ -272,15 +288,13 @@ void swap_targets(Draft& draft, bool record_origins) {
   for (const Swap& swap : swaps) rewire(draft, swap);
   for (const Swap& swap : swaps) {
     if (swap.leaves) pass_control_consumers(draft, swap);
-    if (swap.successor == no_node || !record_origins) continue;
-    Node successor = draft.graph.node(swap.successor);
-    if (!draft.is_new(swap.successor)) note_origins(successor, draft.graph, std::span(&swap.successor, 1));
-    note_origins(successor, draft.graph, leaving);
-    draft.graph.update(swap.successor, std::move(successor));
   }
+  if (record_origins) record_all_origins(draft, swaps, leaving);
+  std::unordered_map<NodeId, NodeId> moved_to;
   for (Swap& swap : swaps) {
     if (is_in_place(draft, swap)) {
       move_into_place(draft, swap);
+      moved_to.emplace(swap.successor, swap.target->node);
     } else if (swap.successor != no_node) {
       hand_over_name(draft, swap);
     } else if (swap.leaves) {
@@ -289,6 +303,12 @@ void swap_targets(Draft& draft, bool record_origins) {
       draft.released.push_back(swap.target->node);
     }
   }
+  for (Draft::Target& target : draft.targets) {
+    for (Port& tensor : target.tensors) {
+      if (const auto moved = moved_to.find(tensor.node); moved != moved_to.end()) tensor.node = moved->second;
+    }
+  }
+  draft.workspace.positions().admit_edges(draft.new_edges);
   // What stands for an output that nothing reads is no change, and must not count as one in every round.
   std::ranges::copy(draft.new_nodes(), std::back_inserter(draft.released));
 }

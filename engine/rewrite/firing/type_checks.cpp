@@ -26,8 +26,8 @@ void check_dtype(Draft& draft, Port old, DType before, DType after) {
 }
 
 void check_shape(Draft& draft, Port old, const Shape& before, const Shape& after) {
-  const bool fits = draft.match.may_broadcast ? after.has_rank() && after.merge(before) == after
-                                              : before.is_compatible_with(after);
+  const bool fits = draft.match_of(old.node).may_broadcast ? after.has_rank() && after.merge(before) == after
+                                                           : before.is_compatible_with(after);
   if (!fits && !draft.changes_meaning()) {
     refuse(Refusal::Reason::shape, "'{}' has shape {}, but its replacement {} {}", draft.graph.name(old),
            to_string(before), before.is_compatible_with(after) ? "is only known to have" : "has",
@@ -102,7 +102,7 @@ void check_edited_nodes(Draft& draft) {
   for (const auto& [id, shapes] : draft.edited) {
     if (!graph.contains(id)) continue;
     check_edit_is_private(draft, id);
-    const Node& former = *std::ranges::find(draft.remembered, id, &Excerpt::Entry::id)->node;
+    const Node& former = *draft.remembered.find(id)->node;
     const Node& node = graph.node(id);
     if (input_count(node) != input_count(former) || output_count(node) != output_count(former)) {
       refuse(Refusal::Reason::invalid_node, "'{}' would have another number of inputs or outputs", node.name);
