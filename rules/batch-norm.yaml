@@ -15,7 +15,7 @@ rules:
       y = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(BiasAdd(x, const bias, data_format=layout),
           gamma, beta, const mean, variance, is_training=false, data_format=layout)
     where: bias.dtype == mean.dtype and is_finite(mean - bias)
-    replace: y:0 = FusedBatchNormV3(x, gamma, beta, mean - bias, variance, **y.attrs)
+    replace: y:0 = y.op(x, gamma, beta, mean - bias, variance, **y.attrs)
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[1, 2, 2, 2])

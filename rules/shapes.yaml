@@ -1,11 +1,11 @@
 pack: shapes
-version: 1.0.0
+version: 1.1.0
 description: Replaces arithmetic on shapes by constants, as far as the shapes are static.
 rules:
   - id: fold-static-shapes
     description: A dimension that is known before the graph runs is a constant.
-    match: n = Shape|Size|Rank|StridedSlice|Slice|GatherV2|Pack|ConcatV2|Prod|Cast|Squeeze|Reshape(...)
-    where: is_integer(n) and n.rank <= 1 and is_known(known(n))
+    match: n = _(_, ...)
+    where: is_integer(n) and pure(n) and n.rank <= 1 and is_known(known(n))
     replace: n = known(n)
     tests:
       - given: |
@@ -16,6 +16,10 @@ rules:
           a = Placeholder(dtype=float32, shape=[?, 3])
           y = Fill(Slice(Shape(a), [0], [1]), Sum(a, [0, 1]))
         expect: unchanged
+      - given: |
+          a = Placeholder(dtype=float32, shape=[3, ?])
+          y = Fill(Pack([Unpack(Shape(a), num=2), Size(a)]), Sum(a, [0, 1]))
+        expect: y = Fill(Pack([3, Size(a)]), Sum(a, [0, 1]))
 
   - id: fix-reshape-target
     description: When just one dimension of a Reshape's result is dynamic, -1 says it all.

@@ -23,8 +23,6 @@ namespace {
 Value comparable(Workspace& workspace, const Value& value) {
   if (value.is<Value::List>())
     return mapped(value.list(), [&](const Value& item) { return comparable(workspace, item); });
-  if (const auto* attrs = value.get<Value::AttrsOf>())
-    return static_cast<int64_t>(operation_hash(*attrs->node, Likeness::value));
   const Constant* constant = value.is<Port>() ? workspace.constant(*value.port()) : nullptr;
   return constant != nullptr && !constant->is_opaque() ? Value(constant->tensor()) : value;
 }
@@ -35,6 +33,7 @@ struct KeyHash {
     if (key.number()) return std::hash<double>()(*key.number());
     if (key.is<std::string>()) return hash_bytes(key.text());
     if (key.is<Tensor>()) return hash_of(*key.get<Tensor>());
+    if (key.is<Value::AttrsOf>()) return operation_hash(*key.get<Value::AttrsOf>()->node, Likeness::value);
     if (!key.is<Value::List>()) return 0;
     uint64_t hash = 1;
     for (const Value& item : key.list()) hash = hash_combine(hash, (*this)(item));

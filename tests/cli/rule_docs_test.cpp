@@ -73,6 +73,9 @@ TEST_CASE("the tutorial runs as written") { CHECK(DocReader().follow("docs/tutor
 TEST_CASE("the examples of the language reference pass their tests") {
   CHECK(DocReader().follow("docs/language.md") > 5);
 }
+TEST_CASE("the recipes of the cookbook pass their tests") {
+  CHECK(DocReader().follow("docs/cookbook.md") >= 10);
+}
 TEST_CASE("the page on packs runs as written") { CHECK(DocReader().follow("docs/packs.md") > 5); }
 
 }  // namespace

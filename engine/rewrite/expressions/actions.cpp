@@ -120,7 +120,7 @@ void inline_node(const RuleCall& call) {
   if (!inline_call(call.graph(), id, call.workspace.model().functions)) return;
   for (const Port input : former.inputs) call.draft->released.push_back(input.node);
   if (!call.graph().find(former.node->name)) redirect_colocation(call.workspace, former.node->name, "");
-  call.draft->is_restructured = true;
+  call.draft->is_restructured = call.draft->has_removed_nodes = true;
 }
 
 RuleFunction describe_action(std::string usage, std::string description,

@@ -25,10 +25,11 @@ Value from_literal(const Literal& literal) {
       literal);
 }
 
-void check_nodes_present(const Draft& draft, const Value& value) {
-  if (const std::optional<Port> port = value.port()) draft.check_present(port->node);
+template <typename Visit>
+void for_each_node(const Value& value, const Visit& visit) {
+  if (const std::optional<Port> port = value.port()) visit(port->node);
   if (!value.is<Value::List>()) return;
-  for (const Value& item : value.list()) check_nodes_present(draft, item);
+  for (const Value& item : value.list()) for_each_node(item, visit);
 }
 
 /// A replacement cannot go on with half a list, whose items may have been actions.
@@ -101,17 +102,18 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
     case Term::Kind::item: {
       if (term.kind == Term::Kind::name && term.slot == no_slot) return {};
       const Value& value = term.kind == Term::Kind::name ? bindings_[term.slot] : items_[term.port];
-      if (draft_ != nullptr && !draft_->remembered.empty()) check_nodes_present(*draft_, value);
+      if (draft_ != nullptr && draft_->has_removed_nodes)
+        for_each_node(value, [&](NodeId id) { draft_->check_present(id); });
       return value;
     }
     case Term::Kind::comprehension: return repeat(term);
     case Term::Kind::same_op: {
-      const Value op = member_of(workspace_, operand(0), "op");
+      const Value op = member(operand(0), "op");
       if (op.is_unknown()) return {};
       return construct(op_named(op.text()), std::span(term.operands).subspan(1), term.keywords);
     }
     case Term::Kind::list: return evaluate_all(term.operands);
-    case Term::Kind::member: return member_of(workspace_, operand(0), term.text);
+    case Term::Kind::member: return member(operand(0), term.text);
     case Term::Kind::index: return item_of(workspace_, operand(0), operand(1));
     case Term::Kind::slice: return slice_of(workspace_, operand(0), operand(1), operand(2));
     case Term::Kind::port: return output_of(workspace_, operand(0), term.port);
@@ -135,6 +137,12 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
     case Term::Kind::keyword: break;
   }
   fail("this has no value by itself");
+}
+
+Value Evaluator::member(const Value& owner, std::string_view name) {
+  if (opened_ != nullptr && opens_node(name))
+    for_each_node(owner, [&](NodeId id) { opened_->push_back(id); });
+  return member_of(workspace_, owner, name);
 }
 
 std::optional<bool> Evaluator::truth(const Term& term) {

@@ -25,8 +25,11 @@ class Evaluator {
   Value evaluate(const Term& term);
   /// False too when unknown.
   bool holds(const Term& condition) { return truth(condition).value_or(false); }
+  /// From now on, adds each node whose op, attributes or inputs a term reads.
+  void note_opened_nodes(std::vector<NodeId>& opened) { opened_ = &opened; }
 
  private:
+  Value member(const Value& owner, std::string_view name);
   Value evaluate_unlocated(const Term& term);
   std::optional<bool> truth(const Term& term);
   /// With spreads spread.
@@ -40,9 +43,15 @@ class Evaluator {
   Workspace& workspace_;
   std::span<const Value> bindings_;
   Draft* draft_;
+  std::vector<NodeId>* opened_ = nullptr;
   /// What the names of the comprehensions around a term stand for.
   Value::List items_;
 };
+
+/// Whether the member tells what a node computes.
+inline bool opens_node(std::string_view member) {
+  return member == "op" || member == "attrs" || member == "inputs";
+}
 
 /// Sets an attribute to the value, as the attribute's kind wants it.
 void set_attr_from(Workspace& workspace, Node& node, const std::string& name, const Value& value);

@@ -8,6 +8,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/numbering.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -191,6 +192,8 @@ std::optional<bool> are_equal(const Value& a, const Value& b) {
     }
     return all;
   }
+  if (a.is<Value::AttrsOf>() && b.is<Value::AttrsOf>())
+    return same_operation(*a.get<Value::AttrsOf>()->node, *b.get<Value::AttrsOf>()->node, Likeness::value);
   if (a.is<FunctionValue>() && b.is<FunctionValue>()) return to_attr(a) == to_attr(b);
   if (a.is<FunctionValue>()) return are_equal((*a.get<FunctionValue>())->name, b);
   if (a.is<DType>() && b.is<std::string>()) return parse_dtype(b.text()) == *a.get<DType>();

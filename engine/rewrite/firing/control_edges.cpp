@@ -124,6 +124,7 @@ void remove_node(Draft& draft, NodeId id) {
   for_each_predecessor(draft.graph, id, [&](NodeId from) { draft.released.push_back(from); });
   const std::shared_ptr<const Node> node = draft.graph.shared_node(id);
   draft.graph.remove(id);
+  draft.has_removed_nodes = true;
   redirect_colocation(draft.workspace, node->name, "");
 }
 

@@ -87,6 +87,9 @@ class Draft {
   std::vector<std::pair<NodeId, NodeId>> new_edges;
   /// Old name and new name.
   std::vector<std::pair<std::string, std::string>> renamed;
+  /// Those whose op, attributes or inputs the statements read.
+  std::vector<NodeId> opened;
+  bool has_removed_nodes = false;
   /// Whether some tensor now has another type or shape, as an input may, or any under `numerics: changes`.
   bool is_reshaped = false;
   /// Whether some tensor whose value was known, in whole or in part, may now have another.

@@ -4,6 +4,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
+#include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/firing/region.h"
 
 namespace graft {
@@ -13,6 +14,16 @@ bool calls_function(const Term& term, std::string_view name) {
   const auto inside = [&](const Term& operand) { return calls_function(operand, name); };
   return (term.kind == Term::Kind::function && term.text == name) ||
          std::ranges::any_of(term.operands, inside) || std::ranges::any_of(term.keywords, inside);
+}
+
+/// Whether the term may ask what a node computes that the pattern does not have.
+bool opens_other_nodes(const Term& term, const Match& match) {
+  const auto inside = [&](const Term& operand) { return opens_other_nodes(operand, match); };
+  if (term.kind == Term::Kind::member && opens_node(term.text)) {
+    const Term& owner = term.operands[0];
+    if (owner.slot == no_slot || !match.bindings[owner.slot].is<Value::NodeRef>()) return true;
+  }
+  return std::ranges::any_of(term.operands, inside);
 }
 
 /// Whether only other targets read the node, so that a rule may change it and make up for that in them.
@@ -33,9 +44,33 @@ EvidenceRecorder::EvidenceRecorder(Draft& draft)
   reads_facts_ = std::ranges::any_of(rule.conditions, knows) ||
                  std::ranges::any_of(rule.replacement, knows, &Statement::value) ||
                  (rule.group && std::ranges::any_of(rule.group->key, knows));
+  note_opened_by(rule.conditions);
+  if (rule.group) note_opened_by(rule.group->key);
   const std::vector<Value> bindings = draft.bindings();
   for (const Slot slot : draft.matches[0].bound)
     evidence_->bindings.emplace_back(rule.names[slot], describe(bindings[slot], draft.graph));
+}
+
+void EvidenceRecorder::note_opened_by(std::span<const Term> terms) {
+  for (const Term& term : terms) {
+    if (!opens_other_nodes(term, draft_.matches[0])) continue;
+    std::vector<NodeId> opened;
+    for (const Match& match : draft_.matches) {
+      Evaluator evaluator(draft_.workspace, match.bindings);
+      evaluator.note_opened_nodes(opened);
+      evaluator.evaluate(term);
+    }
+    take_inside(opened);
+  }
+}
+
+void EvidenceRecorder::take_inside(std::span<const NodeId> opened) {
+  Workspace& workspace = draft_.workspace;
+  for (const NodeId id : opened) {
+    if (draft_.graph.contains(id) && workspace.is_pure(id) && !workspace.is_fed(id) &&
+        draft_.graph.node(id).op->flow == Flow::none)
+      inside_.insert(id);
+  }
 }
 
 bool EvidenceRecorder::is_inside(Port port) {
@@ -94,6 +129,7 @@ Excerpt EvidenceRecorder::excerpt(std::vector<Port> results, const std::vector<N
 void EvidenceRecorder::record_before() {
   const Graph& graph = draft_.graph;
   std::vector<Port> results;
+  take_inside(draft_.opened);
   for (const auto& [id, shapes] : draft_.edited) inside_.insert(id);
   for (size_t place = 0; place < draft_.targets.size(); ++place) {
     const Draft::Target& target = draft_.targets[place];

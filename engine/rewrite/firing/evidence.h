@@ -19,6 +19,9 @@ class EvidenceRecorder {
   std::shared_ptr<const Evidence> record_after();
 
  private:
+  void note_opened_by(std::span<const Term> terms);
+  /// The rule may rely on what these compute, as it does on the nodes of its pattern.
+  void take_inside(std::span<const NodeId> opened);
   /// Whether the node belongs inside an excerpt, and is no input to it.
   bool is_inside(Port port);
   Excerpt excerpt(std::vector<Port> results, const std::vector<NodeId>& shown, bool as_remembered);

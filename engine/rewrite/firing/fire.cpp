@@ -17,7 +17,9 @@ namespace {
 void run_statements(Draft& draft) {
   std::vector<Value> bindings = draft.bindings();
   for (const Statement& statement : draft.rule.replacement) {
-    Value value = Evaluator(draft.workspace, bindings, &draft).evaluate(statement.value);
+    Evaluator evaluator(draft.workspace, bindings, &draft);
+    evaluator.note_opened_nodes(draft.opened);
+    Value value = evaluator.evaluate(statement.value);
     if (statement.target == no_slot) continue;
     if (std::ranges::count(draft.matches[0].bound, statement.target) > 0) {
       try {
@@ -27,6 +29,18 @@ void run_statements(Draft& draft) {
       }
     }
     if (statement.port.value_or(0) == 0) bindings[statement.target] = std::move(value);
+  }
+}
+
+/// The matcher sees to this for the nodes of the pattern.
+void check_opened_are_not_fed(const Draft& draft) {
+  if (draft.targets.empty()) return;
+  for (const NodeId id : draft.opened) {
+    if (draft.is_matched(id) || !draft.graph.contains(id) || draft.graph.inputs(id).empty() ||
+        !draft.workspace.is_fed(id))
+      continue;
+    refuse(Refusal::Reason::pinned, "'{}' is an input or is kept, so it may be fed any value",
+           draft.graph.name(id));
   }
 }
 
@@ -158,6 +172,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
            draft.workspace.function_name());
   }
   check_actions_spare_targets(draft);
+  check_opened_are_not_fed(draft);
   if (!draft.is_restructured) draft.remove_unused_locals();
   if (recorder) recorder->record_before();
   settle_edits(draft);
