@@ -6,6 +6,7 @@
 #include "engine/base/limits.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -31,8 +32,9 @@ bool is_worth_evaluating(const ShapeCall& call, const FactsList& outputs) {
   };
   const auto is_open = [](const TensorFacts& output) { return !output.value.valid(); };
   return call.node.op->effect == Effect::none && !call.node.op->has(Op::Trait::seeded) &&
-         !call.inputs.empty() && std::ranges::all_of(call.inputs, is_small_value) &&
-         std::ranges::any_of(outputs, is_open) && std::ranges::none_of(outputs, may_be_large);
+         !is_defined(*call.node.op) && !call.inputs.empty() &&
+         std::ranges::all_of(call.inputs, is_small_value) && std::ranges::any_of(outputs, is_open) &&
+         std::ranges::none_of(outputs, may_be_large);
 }
 
 void add_values(const ShapeCall& call, FactsList& outputs) {

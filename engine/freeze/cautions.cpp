@@ -8,6 +8,7 @@
 #include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -38,6 +39,12 @@ bool normalizes_by_batch(const Graph& graph, NodeId id) {
   return node.attr("data_format") != AttrValue("NCHW") || !graph.node(graph.input(id, 0).node).is("Reshape");
 }
 
+/// A function's body names the outputs that it reads, and only a signature says what TensorFlow calls them.
+bool has_guessed_outputs(const Node& node) {
+  return is_defined(*node.op) && find_op(node.op->name) == nullptr &&
+         (!node.extras || node.extras->port_names.empty());
+}
+
 std::vector<std::string> empty_tables(const Model& model) {
   const auto is_table = [&](NodeId id) { return model.graph.node(id).op->has(Trait::table); };
   if (std::ranges::none_of(model.graph.nodes(), is_table)) return {};
@@ -59,6 +66,7 @@ std::vector<std::string> cautions_about(const Model& model) {
   std::vector<std::string> devices;
   std::vector<std::string> draws;
   std::vector<std::string> batch_norms;
+  std::vector<std::string> guesses;
   std::vector<bool> serves;
   const auto is_served = [&](NodeId id) -> bool {
     if (serves.empty()) serves = ancestors(model.graph, find_nodes_of(model.graph, model.boundary.outputs));
@@ -73,7 +81,12 @@ std::vector<std::string> cautions_about(const Model& model) {
                          (node.op->has(Trait::seeded) && !node.op->name.starts_with("StatelessRandomGet"));
     if (is_draw && (&graph != &model.graph || is_served(id))) draws.push_back(node.name);
     if (normalizes_by_batch(graph, id)) batch_norms.push_back(node.name);
+    if (&graph != &model.graph && has_guessed_outputs(node)) {
+      guesses.push_back(
+          fmt::format("{} ({})", node.op->name, join(mapped(node.op->outputs, &ArgDef::name), ", ")));
+    }
   });
+  sort_and_deduplicate(guesses);
   sort_and_deduplicate(devices);
   std::vector<std::string> cautions;
   const auto add = [&](fmt::format_string<std::string> sentence, const std::vector<std::string>& names) {
@@ -89,6 +102,10 @@ std::vector<std::string> cautions_about(const Model& model) {
       batch_norms);
   add("nothing fills the table {}; name its initializer with --init, or give the checkpoint that holds it",
       empty_tables(model));
+  add("functions read outputs by the names that a definition gave them: {}; if the real op has others, give "
+      "its "
+      "signature with --op-defs",
+      guesses);
   return cautions;
 }
 

@@ -8,6 +8,7 @@
 #include "engine/base/limits.h"
 #include "engine/base/text.h"
 #include "engine/graph/arguments.h"
+#include "engine/ops/defined_ops.h"
 
 namespace graft {
 namespace {
@@ -156,6 +157,12 @@ void infer_attrs(Node& node, const std::vector<std::vector<DType>>& input_types)
              to_string(type));
       }
     }
+  }
+  if (!is_defined(op)) return;
+  // The op that TensorFlow has may lack a definition's defaults.
+  for (const AttrDef& attr : op.attrs) {
+    if (attr.default_value && node.attrs.find(attr.name) == nullptr)
+      node.attrs.set(attr.name, *attr.default_value);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/interpreter/kernels/families.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -62,6 +63,7 @@ Tensors compute_widened(const Kernel& kernel, const KernelCall& call) {
 }  // namespace
 
 const Kernel* find_kernel(const Op& op) {
+  if (const Meaning* meaning = meaning_of(op)) return meaning->kernel;
   const auto found = kernel_table().find(op.name);
   return found == kernel_table().end() ? nullptr : &found->second;
 }

@@ -10,6 +10,7 @@
 #include "engine/base/embedded.h"
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/ops/op_proto.h"
 #include "engine/ops/traits.h"
 #include "proto/graph.pb.h"
@@ -51,7 +52,6 @@ class OpRegistry {
     for (const Op& op : ops_) {
       if (op.origin == Op::Origin::taught) names.push_back(op.name);
     }
-    std::ranges::sort(names);
     return names;
   }
 
@@ -98,6 +98,12 @@ class OpRegistry {
   std::unordered_map<std::string_view, Op*> by_name_;
 };
 
+const Op* op_in_scope(std::string_view name) {
+  const OpScope::Ops& ops = OpScope::visible_ops();
+  const auto found = ops.find(name);
+  return found == ops.end() ? nullptr : found->second;
+}
+
 }  // namespace
 
 const AttrDef* Op::find_attr(std::string_view attr) const {
@@ -106,6 +112,7 @@ const AttrDef* Op::find_attr(std::string_view attr) const {
 }
 
 const Op* find_op(std::string_view name) {
+  if (const Op* op = op_in_scope(name)) return op;
   OpRegistry& registry = OpRegistry::instance();
   const std::lock_guard lock(registry.mutex);
   const Op* op = registry.find(name);
@@ -113,6 +120,7 @@ const Op* find_op(std::string_view name) {
 }
 
 const Op& op_named(std::string_view name) {
+  if (const Op* op = op_in_scope(name)) return *op;
   OpRegistry& registry = OpRegistry::instance();
   const std::lock_guard lock(registry.mutex);
   return registry.find_or_add(name);
@@ -134,7 +142,10 @@ void teach_op(Op op) {
 std::vector<std::string> op_names() {
   OpRegistry& registry = OpRegistry::instance();
   const std::lock_guard lock(registry.mutex);
-  return registry.names();
+  std::vector<std::string> names = registry.names();
+  for (const auto& [name, op] : OpScope::visible_ops()) names.emplace_back(name);
+  sort_and_deduplicate(names);
+  return names;
 }
 
 }  // namespace graft

@@ -52,11 +52,11 @@ enum class Effect {
 /// An op's part in TensorFlow 1 control flow. The Ref forms play the same parts.
 enum class Flow { none, switch_, merge, enter, exit, next_iteration, loop_condition, trigger };
 
-/// An op's signature and traits. There is one object per name, so ops compare by address.
+/// An op's signature and traits. Ops compare by address: there is one per name, but for defined_ops.h.
 struct Op {
   enum class Origin {
     builtin,
-    /// The signature came from a model or from --op-defs; what the op does is still unknown.
+    /// The signature came from a model, from --op-defs or from a definition; only the last says more.
     taught,
     /// Nothing is known but the name. A node that calls a function by its name has such an op.
     unknown,

@@ -8,6 +8,7 @@
 #include "engine/base/error.h"
 #include "engine/base/version.h"
 #include "engine/commands.h"
+#include "engine/definitions/use_definitions.h"
 #include "engine/graph/traversal.h"
 #include "engine/graph_builder.h"
 #include "engine/interpreter/session.h"

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/model/function_def.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/ops/op_proto.h"
 
 namespace graft {
@@ -22,7 +23,9 @@ std::string body_reference(const Graph& body, Port port, const FunctionLibrary& 
     return fmt::format("{}:{}:0", node.name, callee->second.result_names[index]);
   }
   int rest = port.index;
-  for (const ArgDef& output : node.op->outputs) {
+  // A definition only guesses at the names of the outputs, where a model may have stated them.
+  const Op* stated = is_defined(*node.op) ? find_op(node.op->name) : nullptr;
+  for (const ArgDef& output : (stated != nullptr ? stated : node.op)->outputs) {
     const int length = argument_length(node, output);
     if (rest < length) return fmt::format("{}:{}:{}", node.name, output.name, rest);
     rest -= length;
