@@ -18,7 +18,14 @@ namespace {
 
 /// Takes the fault's new difference if its sides still part, and in the same manner.
 bool confirm(FiringFault& fault) {
-  const ModelPair pair{fault.sides.before, fault.sides.after, {&fault.sides.entry, 1}};
+  FiringSides sides;
+  try {
+    sides = expanded(fault.sides);
+  } catch (const Unsupported&) {
+    // Resizing changed an attribute to what a definition does not cover.
+    return false;
+  }
+  const ModelPair pair{sides.before, sides.after, {&sides.entry, 1}};
   const ModelCall call{0, fault.inputs};
   const std::optional<Difference> difference = difference_after(pair, {&call, 1}, fault.tolerance, 0);
   if (!difference || difference->element.has_value() != fault.difference.element.has_value()) return false;

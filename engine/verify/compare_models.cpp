@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "engine/base/text.h"
+#include "engine/definitions/expansion.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -147,6 +148,18 @@ void drop_doubled_controls(Model& model) {
   }
 }
 
+/// Gives the names of the definitions that this took.
+std::vector<std::string> expand_both(MatchedModels& matched) {
+  std::set<std::string> names;
+  std::set<std::string> gaps;
+  for (Model* model : {&matched.a, &matched.b}) {
+    names.merge(definitions_in(*model));
+    gaps.merge(expand_definitions(*model).gaps);
+  }
+  matched.gaps.insert(matched.gaps.end(), gaps.begin(), gaps.end());
+  return {names.begin(), names.end()};
+}
+
 Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
                      const ModelTrialOptions& options) {
   const RunTrials run = [&](const ModelPair& tried) { return run_model_trials(tried, plans, options); };
@@ -176,9 +189,12 @@ Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
 }  // namespace
 
 Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, const VerifyOptions& options) {
-  drop_doubled_controls(a);
-  drop_doubled_controls(b);
-  const MatchedModels matched = match_models(std::move(a), std::move(b), match);
+  for (Model* model : {&a, &b}) {
+    use_definitions(*model, match.definitions);
+    drop_doubled_controls(*model);
+  }
+  MatchedModels matched = match_models(std::move(a), std::move(b), match);
+  const std::vector<std::string> definitions = expand_both(matched);
   ModelPair pair{matched.a, matched.b, matched.entry_points};
   const std::vector<std::string> random_in_a = unshared_random_ops(matched.a, matched.b);
   const std::vector<std::string> random_in_b = unshared_random_ops(matched.b, matched.a);
@@ -193,6 +209,7 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
     return judge_models(tried, plans, trials);
   };
   Verdict verdict = judge_with_stand_ins(pair, plan_shared_inputs(matched, options.feeds, notes), judge);
+  verdict.basis.definitions = definitions;
   note_unfinished_search(verdict, effort);
   for (const std::string& gap : matched.gaps) note_gap(verdict, gap);
   verdict.reasons.insert(verdict.reasons.end(), notes.begin(), notes.end());

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/definitions/use_definitions.h"
 #include "engine/verify/verify.h"
 
 namespace graft {
@@ -17,6 +18,8 @@ struct CompareModelsOptions {
   std::vector<std::string> inputs{};
   /// Run in whichever model has them.
   std::vector<std::string> initializers{};
+  /// What the custom ops of both models mean, from a `RuleSet`.
+  Definitions definitions{};
 };
 
 /// Whether two models compute the same, whoever made them. `a` is the reference.

@@ -113,11 +113,12 @@ FiringResult FiringChecker::check(const Firing& firing) {
   if (only_acts) return {"it changes a side effect, which only the whole model shows"};
   if (options_.effort != nullptr && options_.effort->is_spent()) return {std::string(budget_ran_out)};
   try {
-    const FiringSides sides = isolate(*firing.evidence, library_);
+    const FiringSides sides = expanded(isolate(*firing.evidence, library_));
     const uint64_t key = hash_bytes(firing.rewriter->id, hash_of(sides));
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     bool is_general = true;
     FiringResult result = check_sides(firing, sides, is_general);
+    if (result.fault) result.fault->sides = isolate(*firing.evidence, library_);
     // A decision that stayed unseen is named by this firing's own nodes.
     if (is_general && !result.fault && result.decisions.unseen.empty())
       known_.insert_or_assign(key, result).first->second.steered_runs = 0;
@@ -211,7 +212,7 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
   fault.is_only_rounding =
       rule.numerics == Numerics::exact &&
       !difference_after(pair, report.calls, Tolerance::of_rounded_firing(), options_.seed);
-  return {.fault = std::make_shared<const FiringFault>(std::move(fault)), .is_exact = false};
+  return {.fault = std::make_shared<FiringFault>(std::move(fault)), .is_exact = false};
 }
 
 Tolerance FiringChecker::tolerance_for(const Rewriter& rule, const FiringSides& sides,

@@ -9,6 +9,7 @@ namespace graft {
 
 /// Inputs on which the two sides of a firing part.
 struct FiringFault {
+  /// With their defined ops, as the rule saw them.
   FiringSides sides;
   Tensors inputs;
   Difference difference;
@@ -20,7 +21,7 @@ struct FiringFault {
 struct FiringResult {
   /// Why it was not checked; empty if it was.
   std::string obstacle{};
-  std::shared_ptr<const FiringFault> fault{};
+  std::shared_ptr<FiringFault> fault{};
   /// Whether no bit was seen to change.
   bool is_exact = true;
   int64_t steered_runs = 0;

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/definitions/expansion.h"
 #include "engine/graph/numbering.h"
 #include "engine/interpreter/session.h"
 #include "engine/ops/traits.h"
@@ -230,6 +231,14 @@ bool alters_side_effects(const Evidence& evidence) {
 
 FiringSides isolate(const Evidence& evidence, const FunctionLibrary& library) {
   return Isolation(evidence, library).build();
+}
+
+FiringSides expanded(FiringSides sides) {
+  for (Model* side : {&sides.before, &sides.after}) {
+    const DefinitionExpansion expansion = expand_definitions(*side);
+    if (!expansion.gaps.empty()) throw Unsupported(*expansion.gaps.begin());
+  }
+  return sides;
 }
 
 uint64_t hash_of(const FiringSides& sides) {

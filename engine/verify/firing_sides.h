@@ -25,6 +25,9 @@ struct FiringSides {
 /// Throws Unsupported, with a reason that many firings may share, when a side cannot run by itself.
 FiringSides isolate(const Evidence& evidence, const FunctionLibrary& library);
 
+/// With ordinary nodes in the place of defined ops. Throws Unsupported if a definition does not cover one.
+FiringSides expanded(FiringSides sides);
+
 /// The same for sides that differ only in names.
 uint64_t hash_of(const FiringSides& sides);
 

@@ -9,6 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/blame.h"
+#include "engine/verify/expanded_rewrite.h"
 #include "engine/verify/stand_ins.h"
 #include "engine/verify/trials/idle_nodes.h"
 
@@ -21,17 +22,16 @@ constexpr double most_drift = 0.25;
 /// Checks a rewrite: first its firings one by one, then the two models whole.
 class RewriteCheck {
  public:
-  RewriteCheck(const Frozen& frozen, const Model& result, const Journal& journal, const Replay& replay,
-               const VerifyOptions& options)
-      : frozen_(frozen),
-        result_(result),
+  RewriteCheck(const ExpandedRewrite& expanded, const Journal& journal, const VerifyOptions& options)
+      : expanded_(expanded),
+        frozen_(expanded.frozen()),
+        result_(expanded.result()),
         journal_(journal),
-        replay_(replay),
         options_(options),
         effort_(options),
         trials_{options, {}, effort_},
-        plans_(plan_inputs(frozen.model, frozen.entry_points, &Counterpart::result, options.feeds)),
-        frozen_entries_(frozen.entry_points) {
+        plans_(plan_inputs(frozen_.model, frozen_.entry_points, &Counterpart::result, options.feeds)),
+        frozen_entries_(frozen_.entry_points) {
     for (EntryPoint& entry : frozen_entries_) {
       for (Counterpart& input : entry.inputs) input.reference = input.result;
       for (Counterpart& output : entry.outputs) output.reference = output.result;
@@ -60,6 +60,7 @@ class RewriteCheck {
     } else if (verdict.status == Verdict::Status::unverified && checked_ > 0) {
       verdict.status = Verdict::Status::partial;
     }
+    expanded_.note_in(verdict);
     note_unfinished_search(verdict, effort_);
     verdict.reasons.insert(verdict.reasons.end(), remarks_.begin(), remarks_.end());
     return verdict;
@@ -69,9 +70,11 @@ class RewriteCheck {
   const Firing& rule_firing(size_t number) const { return journal_.firings()[rule_firings_[number]]; }
 
   void check_firings() {
-    Observations observations(frozen_.model, result_, journal_, frozen_.entry_points, plans_);
+    // Firings know nodes by their ids, which the nodes that expanding adds to one model have in the other.
+    const Model& before = expanded_.plain_frozen.model;
+    Observations observations(before, expanded_.plain_result, journal_, frozen_.entry_points, plans_);
     FiringChecker checker(
-        frozen_.model.functions, &observations,
+        before.functions, &observations,
         {.seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol, .effort = &effort_});
     for (size_t number = 0; number < rule_firings_.size(); ++number) {
       if (number % 16 == 0) effort_.report(fmt::format("firing {} of {}", number + 1, rule_firings_.size()));
@@ -174,7 +177,7 @@ class RewriteCheck {
     const auto differs = [&](const Model& model) {
       return difference_after(pair_with(model), report.calls, trials_.tolerance, options_.seed).has_value();
     };
-    return firings == 0 ? differs(frozen_.model) : differs(replay_(static_cast<int64_t>(firings)));
+    return firings == 0 ? differs(frozen_.model) : differs(expanded_.replay(static_cast<int64_t>(firings)));
   }
 
   /// No firing fails by itself, yet the outputs differ.
@@ -201,7 +204,7 @@ class RewriteCheck {
 
   /// The outputs are meant to differ, so the models are compared as they were before that.
   Verdict judge_until_change() {
-    const Model unchanged = replay_(static_cast<int64_t>(*first_change_));
+    const Model unchanged = expanded_.replay(static_cast<int64_t>(*first_change_));
     const TrialReport report = run_model_trials(pair_with(unchanged), plans_, trials_);
     if (report.difference) return explain_difference(report);
     Verdict verdict = verdict_of(report, frozen_.entry_points, trials_);
@@ -258,6 +261,7 @@ class RewriteCheck {
       }
     }
     if (places.empty() || !changing_rules_.empty()) return verdict;
+    expanded_.add_parts(places);
     ModelTrialOptions trials = trials_;
     trials.steers = true;
     trials.counts = [&](const std::string& function, NodeId id) { return places.contains({function, id}); };
@@ -287,10 +291,10 @@ class RewriteCheck {
     });
   }
 
+  const ExpandedRewrite& expanded_;
   const Frozen& frozen_;
   const Model& result_;
   const Journal& journal_;
-  const Replay& replay_;
   const VerifyOptions& options_;
   Effort effort_;
   ModelTrialOptions trials_;
@@ -321,7 +325,8 @@ Verdict verify(const Frozen& frozen, const Model& result, const Journal& journal
                const VerifyOptions& options) {
   if (options.mode == VerifyOptions::Mode::off) return {};
   if (!frozen.reference) fail("verifying needs the model as loaded: set FreezeOptions::keep_reference");
-  return RewriteCheck(frozen, result, journal, replay, options).run();
+  const ExpandedRewrite expanded(frozen, result, journal, replay);
+  return RewriteCheck(expanded, journal, options).run();
 }
 
 }  // namespace graft

@@ -105,6 +105,9 @@ std::string render(const Verdict& verdict) {
     text += fmt::format("  they first part at {}\n", printable(to_string(*verdict.first_divergence)));
   }
   if (verdict.status != Verdict::Status::different) text += verdict_basis(verdict.basis);
+  if (const std::vector<std::string>& ops = verdict.basis.definitions; !ops.empty()) {
+    text += fmt::format("  relies on the definition{} of {}\n", ops.size() == 1 ? "" : "s", join(ops, ", "));
+  }
   return text + (verdict.culprit ? verdict_culprit(*verdict.culprit) : verdict_coverage(verdict));
 }
 

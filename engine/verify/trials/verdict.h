@@ -69,6 +69,8 @@ struct Basis {
   std::vector<std::string> decisions_unseen{};
   /// The nodes without a kernel, in whose place both sides got the same generated values.
   std::vector<std::string> stand_ins{};
+  /// The custom ops that were taken to do what a pack's `definitions` say.
+  std::vector<std::string> definitions{};
 };
 
 struct Verdict {
