@@ -4,6 +4,7 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/overwriting.h"
+#include "engine/definitions/read_definitions.h"
 #include "engine/inspect/inspect.h"
 #include "engine/io/model/saved_model_outline.h"
 #include "engine/pipeline.h"
@@ -21,12 +22,21 @@ std::string inspect_loaded(const Model& model, const TagSets& tag_sets, const In
                               : describe_node(model, options.node, options.function, rendering);
 }
 
+Rule parse_search_with(const Definitions& definitions, const std::string& pattern,
+                       const std::vector<std::string>& conditions) {
+  OpScope scope;
+  add_defined_ops(definitions, scope);
+  return parse_search(pattern, conditions, vocabulary());
+}
+
 }  // namespace
 
 std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
                                        const FindPatternOptions& options) {
   if (options.as_loaded && options.rules) fail("--as-loaded and --rules exclude each other");
-  const Rule search = parse_search(pattern, options.conditions, vocabulary());
+  const Definitions definitions = options.rules ? options.rules->definitions : Definitions();
+  const Rule search = parse_search_with(definitions, pattern, options.conditions);
+  use_definitions(model, definitions);
   if (!options.as_loaded) model = as_rules_see_it(model, options.freezing);
   if (options.rules) {
     if (options.on_warning) std::ranges::for_each(options.rules->warnings, options.on_warning);
@@ -40,7 +50,9 @@ std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
 
 RuleExplanation explain_rule(const Model& model, const RuleSet& rules, const std::string& rule_id,
                              const std::string& node, const FreezeOptions& freezing) {
-  return explain(as_rules_see_it(model, freezing), rules, rule_id, node);
+  Model defined = model;
+  use_definitions(defined, rules.definitions);
+  return explain(as_rules_see_it(defined, freezing), rules, rule_id, node);
 }
 
 std::vector<PackReport> test_packs(const PackTestJob& job) {
@@ -48,6 +60,8 @@ std::vector<PackReport> test_packs(const PackTestJob& job) {
   if (job.combinations < 0 || job.combinations > most_combinations)
     fail("--combinations must be between 0 and {}", most_combinations);
   FileAccesses files{.writes = {{"--junit", job.junit}}};
+  files.add_reads(job.op_defs);
+  std::ranges::for_each(job.op_defs, load_op_defs);
   std::vector<TestedPack> packs;
   for (const std::string& name : job.rules.packs) {
     const TestedPack& pack = packs.emplace_back(load_tested_pack(name, job.rules, vocabulary()));

@@ -52,6 +52,8 @@ struct PackTestJob {
   /// Where to write the reports as JUnit XML, unless empty.
   std::filesystem::path junit{};
   std::function<void(const Diagnostic&)> on_warning{};
+  /// Text OpLists with the signatures of custom ops.
+  std::vector<std::filesystem::path> op_defs{};
 };
 
 /// A test that fails is reported, not thrown.

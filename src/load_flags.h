@@ -10,6 +10,14 @@
 
 namespace graft::cli {
 
+inline Parameter op_defs_flag(std::vector<std::string>& paths) {
+  return {.names = "--op-defs",
+          .target = &paths,
+          .help = "A text OpList with the signatures of custom ops; repeatable",
+          .value_name = "FILE",
+          .kind = ValueKind::path};
+}
+
 /// The flags of every command that reads a model.
 struct LoadFlags {
   std::string tags;
@@ -22,11 +30,7 @@ struct LoadFlags {
         {{"--tags", &tags, "The meta graph to load (default: serve, or the only one)", "A,B"},
          {"--checkpoint", &checkpoint, "The variables' values (default: the checkpoint beside a .meta)",
           "PREFIX"},
-         {.names = "--op-defs",
-          .target = &op_defs,
-          .help = "A text OpList with the signatures of custom ops; repeatable",
-          .value_name = "FILE",
-          .kind = ValueKind::path}});
+         op_defs_flag(op_defs)});
   }
 
   LoadOptions options() const {

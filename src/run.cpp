@@ -5,8 +5,10 @@
 #include "engine/base/error.h"
 #include "engine/base/overwriting.h"
 #include "engine/base/standard_streams.h"
+#include "engine/definitions/use_definitions.h"
 #include "engine/io/model_paths.h"
 #include "src/command.h"
+#include "src/definition_flags.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
 
@@ -23,6 +25,7 @@ struct RunFlags {
   bool json = false;
   RunRequest request;
   LoadFlags load;
+  DefinitionFlags definitions;
 };
 
 RunRequest run_request(const RunFlags& flags) {
@@ -39,7 +42,10 @@ ExitCode run_and_report(const RunFlags& flags) {
   const bool output_is_taken = is_standard_output(flags.out);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   Model model = flags.load.load(flags.model);
+  const RuleSet rules = flags.definitions.load();
+  use_definitions(model, rules.definitions);
   FileAccesses files{.reads = {{flags.feeds}}, .writes = {{"-o", flags.out}}};
+  files.add_reads(rules.files);
   files.add_reads(feed_files(flags.request));
   add_model_reads(files, model, flags.load.options());
   check_overwriting(files);
@@ -83,6 +89,7 @@ Command run_command() {
            {"--json", &flags->json, "Report as JSON"}},
       .run = [flags] { return run_and_report(*flags); }};
   flags->load.add_to(command);
+  flags->definitions.add_to(command);
   return command;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/base/standard_streams.h"
 #include "engine/commands.h"
 #include "src/command.h"
+#include "src/load_flags.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"
 
@@ -12,6 +13,7 @@ namespace {
 struct TestFlags {
   RuleFlags rules;
   std::vector<std::string> only;
+  std::vector<std::string> op_defs;
   int64_t seed = 0;
   int64_t combinations = default_search_combinations;
   bool no_search = false;
@@ -32,7 +34,8 @@ ExitCode run_pack_tests(const TestFlags& flags) {
                         .seed = static_cast<uint64_t>(flags.seed),
                         .combinations = flags.combinations,
                         .junit = flags.junit,
-                        .on_warning = print_diagnostic};
+                        .on_warning = print_diagnostic,
+                        .op_defs = {flags.op_defs.begin(), flags.op_defs.end()}};
   const std::vector<PackReport> reports = test_packs(job);
   (output_is_taken ? print_aside : print_result)(flags.json ? test_report_json(reports, job.seed)
                                                             : test_report_text(reports));
@@ -52,6 +55,7 @@ Command describe_test() {
                       "Random combinations of changes to try on each rule (default: 100)", "N"},
                      {"--no-search", &flags->no_search, "Run the tests only"},
                      {"--junit", &flags->junit, "Also write the results as JUnit XML", "FILE"},
+                     op_defs_flag(flags->op_defs),
                      {"--json", &flags->json, "Print JSON"}},
       .run = [flags] { return run_pack_tests(*flags); }};
   flags->rules.add_settings_to(command);

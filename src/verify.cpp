@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/verify/compare_models.h"
 #include "src/command.h"
+#include "src/definition_flags.h"
 #include "src/load_flags.h"
 #include "src/progress.h"
 #include "src/terminal.h"
@@ -17,6 +18,7 @@ struct CompareFlags {
   std::filesystem::path b;
   CompareModelsOptions match;
   LoadFlags load;
+  DefinitionFlags definitions;
   VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}, .budget = {}};
   bool json = false;
 };
@@ -39,6 +41,7 @@ ExitCode run_verify(const CompareFlags& flags) {
   load_b.checkpoint.clear();
   load_b.tags.reset();
   Model b = load_model(flags.b, load_b);
+  match.definitions = flags.definitions.load().definitions;
   const Verdict verdict = [&] {
     Progress progress;
     options.on_progress = [&](const std::string& activity) { progress.show(activity); };
@@ -75,6 +78,7 @@ Command describe_verify() {
       .run = [flags] { return run_verify(*flags); }};
   flags->verify.add_to(command);
   flags->load.add_to(command);
+  flags->definitions.add_to(command);
   return command;
 }
 
