@@ -20,6 +20,7 @@ foreach(folder IN LISTS entries)
   add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 add_dependencies(test_cli graft)
+add_dependencies(test_definitions graft)
 add_dependencies(test_released graft)
 
 # Installing writes into the build directory, so these tests take turns.
