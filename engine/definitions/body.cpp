@@ -130,8 +130,9 @@ class BodyBuilder {
   /// Gives the syntax that reads the tensor. A name may be assigned twice, which a graph's cannot.
   Syntax add_tensor(const std::string& wanted, Syntax value, Port* port = nullptr) {
     // Nameless nodes are called after their ops, so this keeps clear of those too.
-    std::string name = builder_.graph().unique_name(lowercase(wanted));
-    while (!taken_.insert(name).second) name = builder_.graph().unique_name(name + "_");
+    std::string name = lowercase(wanted);
+    for (size_t n = taken_.size(); !taken_.insert(name).second; ++n)
+      name = fmt::format("{}_{}", lowercase(wanted), n);
     const Port added = builder_.add({.target = {name}, .value = std::move(value)});
     if (port != nullptr) *port = added;
     return {.kind = SyntaxKind::name, .text = name};
