@@ -11,6 +11,8 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/vectors.h"
 #include "engine/base/version.h"
+#include "engine/definitions/output_names.h"
+#include "engine/definitions/use_definitions.h"
 #include "engine/freeze/cautions.h"
 #include "engine/freeze/join.h"
 #include "engine/freeze/steps/step.h"
@@ -87,6 +89,8 @@ bool has_imports(const Journal& journal) {
 Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
   Stages stages(options, audit.timings);
   Journal& journal = audit.journal;
+  use_definitions(loaded, rules.definitions);
+  const OutputNames output_names = output_names_in(loaded);
   FreezeOptions freezing = options.freezing;
   freezing.keep_reference = is_verified(options);
   Frozen frozen = stages.run("freeze", [&] { return freeze(std::move(loaded), freezing, journal); });
@@ -96,6 +100,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, options, audit); });
   stages.run("finish", [&] {
     finish(model, freezing, journal);
+    give_output_names(model, output_names);
     if (options.add_shapes) add_output_shapes(model);
   });
   audit.notes = frozen.notes;

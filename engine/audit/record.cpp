@@ -124,7 +124,8 @@ Json basis_record(const Basis& basis) {
           {"decisions_seen", basis.decisions_seen},
           {"decisions_limited", basis.decisions_limited},
           {"decisions_unseen", basis.decisions_unseen},
-          {"stand_ins", basis.stand_ins}};
+          {"stand_ins", basis.stand_ins},
+          {"definitions", basis.definitions}};
 }
 
 Json verdict_record(const Verdict& verdict) {

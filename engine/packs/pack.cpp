@@ -9,6 +9,7 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/definitions/read_definitions.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
@@ -115,6 +116,8 @@ class PackLoader {
     RuleSet set;
     index_ = graph.rule_index(graph.in_order(graph.roots()));
     set.former_ids = index_.former_ids;
+    const auto definitions_of = [&](size_t pack) { return graph.file(pack).definitions; };
+    set.definitions = read_definitions(mapped(graph.in_order(graph.roots()), definitions_of), ops_, problems);
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
       check_subpattern_ops(graph.file(pack), problems);
@@ -258,6 +261,8 @@ class PackLoader {
   BuiltinFiles builtin_;
   Selection selection_;
   RuleIndex index_;
+  /// The defined ops, which rules and tests may name.
+  OpScope ops_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/rewrite/groups.h"
+#include "engine/definitions/use_definitions.h"
 #include "engine/rewrite/watchdog.h"
 #include "engine/rewrite/worklist.h"
 
@@ -213,6 +214,7 @@ class Driver {
 }  // namespace
 
 Stop apply_until_stable(Model& model, const RuleSet& rules, Journal& journal, const DriverOptions& options) {
+  if (!rules.definitions.empty()) use_definitions(model, rules.definitions);
   return Driver(model, rules, journal, options).run();
 }
 

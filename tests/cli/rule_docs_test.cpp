@@ -69,6 +69,7 @@ class DocReader {
   int commands_ = 0;
 };
 
+TEST_CASE("the page on definitions runs as written") { CHECK(DocReader().follow("docs/definitions.md") > 2); }
 TEST_CASE("the tutorial runs as written") { CHECK(DocReader().follow("docs/tutorial.md") > 5); }
 TEST_CASE("the examples of the language reference pass their tests") {
   CHECK(DocReader().follow("docs/language.md") > 5);

@@ -25,7 +25,9 @@ function describeChecks(verdict) {
   const compared = verdict.trials === 0 && checked > 0
     ? `Found ${outputs} to be the same computation, which needs no trial.`
     : `Compared ${outputs} over ${counted(verdict.trials, "trial")}.${largest}`;
-  return `${compared} Checked ${counted(verdict.firings_checked, "firing")} one by one.`;
+  const defined = verdict.basis?.definitions ?? [];
+  const trusted = defined.length > 0 ? ` Relies on what the packs define: ${defined.join(", ")}.` : "";
+  return `${compared} Checked ${counted(verdict.firings_checked, "firing")} one by one.${trusted}`;
 }
 
 function describeCulprit(culprit, drawing) {

@@ -108,9 +108,10 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
     }
     case Term::Kind::comprehension: return repeat(term);
     case Term::Kind::same_op: {
-      const Value op = member(operand(0), "op");
-      if (op.is_unknown()) return {};
-      return construct(op_named(op.text()), std::span(term.operands).subspan(1), term.keywords);
+      const Value source = operand(0);
+      if (member(source, "op").is_unknown()) return {};
+      if (!source.port()) fail("a new node has one op, not a list of them");
+      return construct(*workspace_.graph().node(source.port()->node).op, std::span(term.operands).subspan(1), term.keywords);
     }
     case Term::Kind::list: return evaluate_all(term.operands);
     case Term::Kind::member: return member(operand(0), term.text);

@@ -3,6 +3,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/expressions/new_nodes.h"
 #include "engine/rewrite/expressions/vocabulary.h"
@@ -48,6 +49,7 @@ Value growth_of(const RuleCall& call) {
   const Node& node = call.graph().node(id);
   if (!workspace.is_pure(id) || find_kernel(*node.op) == nullptr || node.attrs.find(no_fold_attr) != nullptr)
     return {};
+  if (is_defined(*node.op)) return {};
   std::vector<Port> inputs = call.graph().input_ports(id);
   sort_and_deduplicate(inputs);
   double freed = 0;

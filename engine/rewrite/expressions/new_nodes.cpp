@@ -4,6 +4,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/notation/node_typing.h"
+#include "engine/ops/defined_ops.h"
 #include "engine/rewrite/expressions/float16_range.h"
 #include "engine/rewrite/firing/draft.h"
 #include "engine/rewrite/firing/refusal.h"
@@ -39,7 +40,8 @@ InputType type_of_input(const Graph& graph, const Value& value) {
 
 bool may_evaluate(const Node& node) {
   return node.op->effect == Effect::none && node.op->flow == Flow::none && !node.op->outputs.empty() &&
-         node.attrs.find(no_fold_attr) == nullptr && find_kernel(*node.op) != nullptr;
+         node.attrs.find(no_fold_attr) == nullptr && find_kernel(*node.op) != nullptr &&
+         !is_defined(*node.op);
 }
 
 bool fit_in_constants(const Tensors& tensors) {
@@ -144,6 +146,8 @@ Tensors evaluate_ahead(Workspace& workspace, NodeId id) {
     refuse(Refusal::Reason::stateful, "'{}' is {}, which is not pure", node.name, node.op->name);
   if (node.attrs.find(no_fold_attr) != nullptr)
     refuse(Refusal::Reason::not_evaluated, "'{}' has {}", node.name, no_fold_attr);
+  if (is_defined(*node.op))
+    refuse(Refusal::Reason::not_evaluated, "'{}' is of a defined op, which is never folded", node.name);
   if (node.op->has(Op::Trait::seeded) && workspace.is_compiled(node))
     refuse(Refusal::Reason::not_evaluated, "XLA draws other numbers for '{}' than graft does", node.name);
   try {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
+#include "engine/base/decimal.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
@@ -15,15 +15,6 @@ namespace graft {
 namespace {
 
 using FunctionValue = std::shared_ptr<const FunctionRef>;
-
-/// The shortest decimal that reads back as this float, so that an epsilon of 0.001 equals 0.001.
-double as_written(float real) {
-  if (!std::isfinite(real)) return real;
-  std::array<char, 32> digits{};
-  double widened = real;
-  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), real).ptr, widened);
-  return static_cast<float>(widened) == real ? widened : real;
-}
 
 Value::List flat_elements(const Tensor& tensor) {
   const auto listed = [](const auto& items) { return Value::List(items.begin(), items.end()); };

@@ -54,7 +54,11 @@ class TwinSearch {
  public:
   TwinSearch(const TapedRun& run, const Visits& visits, const std::vector<Site*>& order)
       : run_(run), visits_(visits) {
-    for (Site* site : order) by_kind_[site->side][kind_of(first_step(*site))].sites.push_back(site);
+    for (Site* site : order) {
+      Kind& kind = by_kind_[site->side][kind_of(first_step(*site))];
+      kind.places.emplace(site->node->name, kind.sites.size());
+      kind.sites.push_back(site);
+    }
   }
 
   const TapedStep& first_step(const Site& site) const { return step_at(site, 0); }
@@ -72,7 +76,10 @@ class TwinSearch {
 
   const Site* find_twin(const Site& site) {
     Kind& kind = others_of(site);
-    // Both models mostly run their decisions in one order, so the search goes on where the last one ended.
+    // A twin mostly has the same name. If not, it mostly comes next, so the search goes on where the last ended.
+    if (const auto named = kind.places.find(site.node->name); named != kind.places.end()) {
+      if (reads_as(site, *kind.sites[named->second])) kind.next = named->second;
+    }
     for (size_t k = 0; k < std::min(kind.sites.size(), most_compared); ++k) {
       const size_t place = (kind.next + k) % kind.sites.size();
       const Site& other = *kind.sites[place];
@@ -98,6 +105,7 @@ class TwinSearch {
 
   struct Kind {
     std::vector<Site*> sites;
+    std::unordered_map<std::string_view, size_t> places;
     size_t next = 0;
   };
 
