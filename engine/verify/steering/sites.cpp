@@ -1,6 +1,7 @@
 #include "engine/verify/steering/sites.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/hash.h"
 #include "engine/base/vectors.h"
@@ -76,12 +77,7 @@ class TwinSearch {
 
   const Site* find_twin(const Site& site) {
     Kind& kind = others_of(site);
-    // A twin mostly has the same name. If not, it mostly comes next, so the search goes on where the last ended.
-    if (const auto named = kind.places.find(site.node->name); named != kind.places.end()) {
-      if (reads_as(site, *kind.sites[named->second])) kind.next = named->second;
-    }
-    for (size_t k = 0; k < std::min(kind.sites.size(), most_compared); ++k) {
-      const size_t place = (kind.next + k) % kind.sites.size();
+    for (const size_t place : kind.places_near(site)) {
       const Site& other = *kind.sites[place];
       if (!reads_as(site, other) || !act_alike(first_step(site), first_step(other))) continue;
       kind.next = place;
@@ -93,20 +89,32 @@ class TwinSearch {
   /// The steps of the other model that have no twin, and read what this site reads.
   std::vector<const TapedStep*> counterparts_of(const Site& site) {
     std::vector<const TapedStep*> counterparts;
-    const std::vector<Site*>& others = others_of(site).sites;
-    for (const Site* other : std::span(others).first(std::min(others.size(), most_compared))) {
-      if (other->twin == nullptr && reads_as(site, *other)) counterparts.push_back(&first_step(*other));
+    const Kind& kind = others_of(site);
+    for (const size_t place : kind.places_near(site)) {
+      const Site& other = *kind.sites[place];
+      if (other.twin == nullptr && reads_as(site, other)) counterparts.push_back(&first_step(other));
     }
     return counterparts;
   }
 
  private:
-  static constexpr size_t most_compared = 2000;
-
   struct Kind {
     std::vector<Site*> sites;
     std::unordered_map<std::string_view, size_t> places;
     size_t next = 0;
+
+    /// From the site of the same name, or else from where the last search ended, since both models mostly run
+    /// their decisions in one order. Among thousands of sites, only some are compared.
+    std::vector<size_t> places_near(const Site& site) const {
+      constexpr size_t most_pairs = 4'000'000;
+      constexpr size_t least_compared = 64;
+      if (sites.empty()) return {};
+      const auto named = places.find(site.node->name);
+      size_t place = named != places.end() ? named->second : next;
+      std::vector<size_t> near(std::min(sites.size(), std::max(least_compared, most_pairs / sites.size())));
+      for (size_t& item : near) item = std::exchange(place, place + 1 < sites.size() ? place + 1 : 0);
+      return near;
+    }
   };
 
   Kind& others_of(const Site& site) { return by_kind_[1 - site.side][kind_of(first_step(site))]; }
