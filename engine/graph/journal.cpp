@@ -37,6 +37,7 @@ std::string_view to_string(Numerics numerics) {
 void Journal::record(Firing firing, const Graph& graph, const Changes& changes) {
   if (changes.empty()) return;
   count(firing, changes.removed.size(), changes.added.size());
+  note_origins(firing, graph, changes);
   if (!keeps_firings()) return;
   name_changes(firing, graph, changes);
   firings_.push_back(std::move(firing));
@@ -53,6 +54,30 @@ void Journal::count(const Firing& firing, size_t removed, size_t added) {
   counts.nodes_removed += static_cast<int64_t>(removed);
   counts.nodes_added += static_cast<int64_t>(added);
   ++firing_count_;
+}
+
+void Journal::note_origins(const Firing& firing, const Graph& graph, const Changes& changes) {
+  if (changes.added.empty() && changes.updated.empty()) return;
+  const Rewriter* rewriter = tally(firing.rewriter).rewriter.get();
+  std::vector<Origin>& origins = origins_[firing.function];
+  const auto origin_of = [&](size_t id) -> Origin& {
+    if (origins.size() <= id) origins.resize(id + 1);
+    return origins[id];
+  };
+  for (const NodeId id : changes.added) origin_of(id) = {rewriter};
+  for (const auto& [id, former] : changes.updated) {
+    if (former->op != graph.node(id).op) {
+      origin_of(id) = {rewriter};
+    } else if (firing.round > 0 && former->name == graph.name(id)) {
+      origin_of(id).changer = rewriter;
+    }
+  }
+}
+
+Journal::Origin Journal::origin(const std::string& function, NodeId id) const {
+  const auto origins = origins_.find(function);
+  const bool is_noted = origins != origins_.end() && static_cast<size_t>(id) < origins->second.size();
+  return is_noted ? origins->second[id] : Origin();
 }
 
 Journal::Tally& Journal::tally(const std::shared_ptr<const Rewriter>& rewriter) {

@@ -92,6 +92,15 @@ class Journal {
     std::map<std::string, int64_t> refusals{};
   };
 
+  /// What is answerable for a node. Both are null for one that is as it was loaded, but for its name and
+  /// inputs.
+  struct Origin {
+    /// What added it, or gave it its op.
+    const Rewriter* maker = nullptr;
+    /// The last rule since then that replaced it by a node of the same op, or edited it.
+    const Rewriter* changer = nullptr;
+  };
+
   explicit Journal(Detail detail = Detail::firings) : detail_(detail) {}
 
   bool keeps_firings() const { return detail_ == Detail::firings; }
@@ -106,15 +115,20 @@ class Journal {
   const std::vector<Firing>& firings() const { return firings_; }
   const std::vector<Tally>& tallies() const { return tallies_; }
   int64_t firing_count() const { return firing_count_; }
+  /// Known at either level of detail. `function` is empty for the main graph.
+  Origin origin(const std::string& function, NodeId id) const;
 
  private:
   void count(const Firing& firing, size_t removed, size_t added);
+  void note_origins(const Firing& firing, const Graph& graph, const Changes& changes);
 
   Detail detail_;
   std::vector<Firing> firings_;
   std::vector<Tally> tallies_;
   std::unordered_map<std::string, size_t> tally_of_;
   int64_t firing_count_ = 0;
+  /// By function, then by node. The tallies keep the rewriters alive.
+  std::map<std::string, std::vector<Origin>> origins_;
 };
 
 }  // namespace graft
