@@ -4,12 +4,15 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/overwriting.h"
+#include "engine/base/text.h"
 #include "engine/inspect/inspect.h"
 #include "engine/io/model/saved_model_outline.h"
 #include "engine/pipeline.h"
 #include "engine/rewrite/explain.h"
+#include "engine/rewrite/explain_check.h"
 #include "engine/rewrite/find.h"
 #include "engine/rule_tests/rule_testing.h"
+#include "engine/rules/rule_index.h"
 
 namespace graft {
 namespace {
@@ -19,6 +22,35 @@ std::string inspect_loaded(const Model& model, const TagSets& tag_sets, const In
   const Rendering rendering = options.as_json ? Rendering::json : Rendering::text;
   return options.node.empty() ? describe_model(model, tag_sets, rendering)
                               : describe_node(model, options.node, options.function, rendering);
+}
+
+/// The checks that the name stands for; none if it is a rule's.
+std::vector<std::shared_ptr<const Check>> checks_named(const RuleSet& rules, const std::string& name) {
+  RuleIndex index{.former_ids = rules.former_ids};
+  for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
+  for (const auto& check : rules.checks) index.ids.push_back(check->id);
+  const std::optional<std::string> id = index.find_one(name);
+  const std::string nearest = id ? "" : did_you_mean(name, index.spellings_like(name));
+  if (!nearest.empty()) throw Error(fmt::format("the packs have no rule '{}'", name), nearest);
+  const std::vector<std::string> current = id ? index.current_ids(*id) : std::vector<std::string>();
+  std::vector<std::shared_ptr<const Check>> checks = rules.checks;
+  std::erase_if(checks, [&](const auto& check) { return std::ranges::count(current, check->id) == 0; });
+  return checks;
+}
+
+/// Of a check that was split, a part that fails if any does.
+RuleExplanation explain_checks(Model model, const RuleSet& rules,
+                               std::span<const std::shared_ptr<const Check>> checks, const std::string& node,
+                               const FreezeOptions& freezing) {
+  Journal journal;
+  apply_until_stable(model, rules, journal);
+  finish(model, freezing, journal);
+  RuleExplanation explanation;
+  for (const auto& check : checks) {
+    explanation = explain_check(model, journal, check, node);
+    if (explanation.outcome == RuleExplanation::Outcome::fired) break;
+  }
+  return explanation;
 }
 
 }  // namespace
@@ -40,7 +72,16 @@ std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
 
 RuleExplanation explain_rule(const Model& model, const RuleSet& rules, const std::string& rule_id,
                              const std::string& node, const FreezeOptions& freezing) {
-  return explain(as_rules_see_it(model, freezing), rules, rule_id, node);
+  const std::vector<std::shared_ptr<const Check>> checks = checks_named(rules, rule_id);
+  Model frozen = as_rules_see_it(model, freezing);
+  RuleExplanation explanation = checks.empty()
+                                    ? explain(frozen, rules, rule_id, node)
+                                    : explain_checks(std::move(frozen), rules, checks, node, freezing);
+  if (const auto overridden = rules.overrides.find(explanation.rule); overridden != rules.overrides.end()) {
+    explanation.note = fmt::format("{} overrides {}{}{}", explanation.rule, list_some(overridden->second),
+                                   explanation.note.empty() ? "" : "; ", explanation.note);
+  }
+  return explanation;
 }
 
 std::vector<PackReport> test_packs(const PackTestJob& job) {

@@ -72,7 +72,8 @@ Stop apply_rules(Model& model, const RuleSet& rules, const RewriteOptions& optio
 }
 
 Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
-  if (audit.stop.reason != Stop::Reason::stable || audit.verdict.status == Verdict::Status::different) {
+  if (audit.stop.reason != Stop::Reason::stable || audit.verdict.status == Verdict::Status::different ||
+      std::ranges::any_of(audit.checks, &CheckResult::rejects)) {
     return Outcome::Status::rejected;
   }
   const bool falls_short =
@@ -104,6 +105,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
       if (has_imports(journal)) check_no_removed_ops(model);
       std::ranges::move(check_wider_inputs(model, frozen), std::back_inserter(audit.notes));
       std::ranges::move(cautions_about(model), std::back_inserter(audit.notes));
+      audit.checks = run_checks(model, rules.checks, journal);
     });
   }
   if (is_verified(options) && audit.stop.reason == Stop::Reason::stable) {
@@ -121,6 +123,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   }
 
   audit.packs = rules.packs;
+  audit.overrides = rules.overrides;
+  audit.lock_departures = rules.lock_departures;
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
   if (options.keep_firings) audit.result_nodes = node_names(model.graph);

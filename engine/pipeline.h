@@ -41,7 +41,7 @@ struct RewriteOptions {
 struct Outcome {
   enum class Status {
     accepted,
-    /// The results differ, the rules never settled, or a `fires` count was not met.
+    /// The results differ, the rules never settled, a `fires` count was not met, or a pack's check failed.
     rejected,
     /// A full check was required, and could not be made.
     not_fully_checked,
@@ -53,7 +53,8 @@ struct Outcome {
   Audit audit;
 };
 
-/// Freezes the model, applies the rules until nothing changes, and checks the result.
+/// Freezes the model, applies the rules until nothing changes, runs the packs' checks, and verifies the
+/// result.
 Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options = {});
 
 /// A rewrite from files to files, as `graft rewrite` does it.

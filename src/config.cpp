@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/packs/git_cache.h"
 #include "engine/packs/pack_location.h"
 #include "engine/yaml/yaml.h"
 #include "src/terminal.h"
@@ -71,6 +72,8 @@ class ConfigEntry {
       return text.substr(0, equals + 1) + path(text.substr(equals + 1));
     if (kind != ValueKind::pack) return kind == ValueKind::path ? path(text) : text;
     if (std::ranges::count(builtin_pack_names(), text) > 0) return text;
+    if (const std::optional<GitOrigin> git = pack_in_git(text, base_))
+      return is_git_path(git->url) ? path(text) : text;
     return has_yaml_extension(text) || text.starts_with('.') || std::filesystem::exists(path(text))
                ? path(text)
                : text;

@@ -35,10 +35,11 @@ Command describe_explain() {
   const auto flags = std::make_shared<ExplainFlags>();
   Command command{
       .name = "explain",
-      .summary = "Say why a rule did or did not fire at a node",
+      .summary = "Say why a rule or a check did or did not fire at a node",
       .example = "graft explain saved_model/ --rules serving.yaml --rule fuse-dense --node model/dense/Relu",
       .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
-                     {"--rule", &flags->rule, "The rule's id, with or without its pack", "ID", true},
+                     {"--rule", &flags->rule, "The id of a rule or a check, with or without its pack", "ID",
+                      true},
                      {"--node", &flags->node, "The node that the pattern's last statement should match",
                       "NAME", true},
                      {"--json", &flags->json, "Print JSON"}},

@@ -5,6 +5,7 @@
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
+#include "src/rule_flags.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -14,7 +15,7 @@ struct FindFlags {
   std::filesystem::path model;
   std::string pattern;
   std::vector<std::string> conditions;
-  std::vector<std::string> packs;
+  RuleFlags rules;
   bool as_loaded = false;
   bool json = false;
   LoadFlags load;
@@ -38,7 +39,12 @@ ExitCode run_find(const FindFlags& flags) {
   } else {
     options.freezing = freeze.options();
   }
-  if (!flags.packs.empty()) options.rules = load_rules({.packs = flags.packs}, vocabulary());
+  if (flags.rules.packs.empty()) {
+    warn_of_idle_flags({{"--locked", flags.rules.locked}, {"--lock-file", !flags.rules.lock_file.empty()}},
+                       "without --rules", "name the packs to apply");
+  } else {
+    options.rules = load_rules(flags.rules.options(), vocabulary());
+  }
   const std::vector<PatternMatch> found = find_pattern(std::move(model), flags.pattern, options);
   print_result(flags.json ? pattern_matches_json(found) : pattern_matches_text(found));
   return found.empty() ? ExitCode::answer_is_no : ExitCode::done;
@@ -53,11 +59,12 @@ Command describe_find() {
       .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
                      {"PATTERN", &flags->pattern, "As in a rule's 'match'", "", true},
                      {"--where", &flags->conditions, "A condition that must hold; repeatable", "CONDITION"},
-                     {"--rules", &flags->packs, "Apply this pack before searching; repeatable", "PACK"},
+                     {"--rules", &flags->rules.packs, "Apply this pack before searching; repeatable", "PACK"},
                      {"--as-loaded", &flags->as_loaded,
                       "Search the model as it is stored, with its calls and variables"},
                      {"--json", &flags->json, "Print JSON"}},
       .run = [flags] { return run_find(*flags); }};
+  flags->rules.add_lock_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);
   return command;

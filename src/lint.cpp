@@ -34,7 +34,7 @@ Command describe_lint() {
       .name = "lint",
       .summary = "Check packs of rules, with no model",
       .example = "graft lint serving.yaml",
-      .parameters = {{"PACK", &flags->rules.packs, "Built-in names, files or directories", "", true},
+      .parameters = {{"PACK", &flags->rules.packs, "Built-in names, files, directories or URL@REV", "", true},
                      {"--op-defs", &flags->op_defs,
                       "A text OpList with the signatures of custom ops; repeatable", "FILE"},
                      {"--json", &flags->json, "Print the problems as JSON"}},

@@ -25,9 +25,8 @@ struct PacksFlags {
   std::string name;
 
   /// Those of the arguments, then those of --rules.
-  RuleOptions options() const {
+  RuleOptions with_packs(RuleOptions options) const {
     for (const std::string& path : op_defs) load_op_defs(path);
-    RuleOptions options = rules.options_as_given();
     options.packs = packs;
     options.packs.insert(options.packs.end(), rules.packs.begin(), rules.packs.end());
     return options;
@@ -36,7 +35,7 @@ struct PacksFlags {
 
 ExitCode run_packs(const PacksFlags& flags) {
   if (flags.json && flags.markdown) fail("give --json or --markdown, not both");
-  RuleOptions options = flags.options();
+  RuleOptions options = flags.with_packs(flags.rules.options());
   if (options.packs == std::vector<std::string>{"list"} && !std::filesystem::exists("list"))
     options.packs.clear();
   std::vector<TestedPack> packs;
@@ -67,7 +66,7 @@ ExitCode run_packs_new(const PacksFlags& flags) {
 }
 
 ExitCode run_packs_lock(const PacksFlags& flags) {
-  RuleOptions options = flags.options();
+  RuleOptions options = flags.with_packs(flags.rules.options_as_given());
   if (options.packs.empty()) options.packs = {"."};
   const LockFile lock = lock_packs(options, vocabulary());
   std::ranges::for_each(lock.warnings, print_diagnostic);
@@ -104,16 +103,20 @@ Command describe_packs() {
                      op_defs,
                      {"--json", &flags->json, "Print what was pinned as JSON"}},
       .run = [flags] { return run_packs_lock(*flags); }};
-  return {.name = "packs",
-          .summary = "List packs and their rules; start a new one; lock imports",
-          .example = "graft packs inference",
-          .parameters = {{"PACK", &flags->packs, "Default: those built in and under GRAFT_PATH"},
-                         rules,
-                         op_defs,
-                         {"--json", &flags->json, "Print the list as JSON"},
-                         {"--markdown", &flags->markdown, "Print a catalogue with every rule in full"}},
-          .run = [flags] { return run_packs(*flags); },
-          .subcommands = {create, lock}};
+  Command command{
+      .name = "packs",
+      .summary = "List packs with their rules and checks; start a new one; lock imports",
+      .example = "graft packs inference",
+      .parameters = {{"PACK", &flags->packs,
+                      "Names, files, directories or URL@REV (default: those built in and under GRAFT_PATH)"},
+                     rules,
+                     op_defs,
+                     {"--json", &flags->json, "Print the list as JSON"},
+                     {"--markdown", &flags->markdown, "Print a catalogue with every rule in full"}},
+      .run = [flags] { return run_packs(*flags); },
+      .subcommands = {create, lock}};
+  flags->rules.add_lock_to(command);
+  return command;
 }
 
 const Registration packs_registration(describe_packs);

@@ -55,6 +55,14 @@ RewriteJob job_of(const RewriteFlags& flags) {
   return job;
 }
 
+void report_checks(const Audit& audit) {
+  for (const CheckResult& result : audit.checks) {
+    if (result.violations.empty() || (quiet() && !result.rejects())) continue;
+    print_diagnostic(check_diagnostic(result));
+    print_aside(violations_text(result));
+  }
+}
+
 ExitCode report_status(const Outcome& outcome) {
   const Audit& audit = outcome.audit;
   const Verdict& verdict = audit.verdict;
@@ -70,7 +78,7 @@ ExitCode report_status(const Outcome& outcome) {
   } else if (verdict.culprit) {
     print_diagnostic({fmt::format("the results differ; the first rule at fault is {} ({})",
                                   verdict.culprit->rule, verdict.culprit->source)});
-  } else {
+  } else if (verdict.status == Verdict::Status::different) {
     print_diagnostic(
         {"the results differ: " + (verdict.difference ? to_string(*verdict.difference) : reasons)});
   }
@@ -98,6 +106,7 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
     (output_is_taken ? print_aside : print_result)(summary_text(outcome->audit));
   }
   if (flags.profile) print_aside(profile_text(outcome->audit.timings));
+  report_checks(outcome->audit);
   return report_status(*outcome);
 }
 

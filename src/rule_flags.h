@@ -19,7 +19,7 @@ struct RuleFlags {
     command.parameters.push_back(
         {.names = "--rules",
          .target = &packs,
-         .help = "A built-in name, a file or a directory, in place of 'default'; repeatable",
+         .help = "A built-in name, a file, a directory or URL@REV, in place of 'default'; repeatable",
          .value_name = "PACK",
          .kind = ValueKind::pack});
     add_settings_to(command);
@@ -29,15 +29,20 @@ struct RuleFlags {
   void add_settings_to(Command& command) {
     command.parameters.insert(
         command.parameters.end(),
-        {{"--disable", &disable, "Leave out a pack, or a rule as pack/rule; repeatable", "NAME"},
+        {{"--disable", &disable, "Leave out a pack, or a rule or check as pack/id; repeatable", "NAME"},
          {.names = "--set",
           .target = &set,
           .help = "Set a pack's parameter; repeatable",
           .value_name = "NAME=VALUE",
-          .kind = ValueKind::setting},
-         {"--locked", &locked, "Refuse packs that are not as the lock file pins them"},
-         {"--lock-file", &lock_file, "The lock file (default: NAME.lock beside the first pack's file)",
-          "FILE"}});
+          .kind = ValueKind::setting}});
+    add_lock_to(command);
+  }
+
+  void add_lock_to(Command& command) {
+    command.parameters.insert(command.parameters.end(),
+                              {{"--locked", &locked, "Refuse packs that are not as the lock file pins them"},
+                               {"--lock-file", &lock_file,
+                                "The lock file (default: NAME.lock beside the first pack's file)", "FILE"}});
   }
 
   /// For a command that reads the lock file, as opposed to writing it.

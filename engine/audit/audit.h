@@ -9,6 +9,7 @@
 
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
+#include "engine/rewrite/checks.h"
 #include "engine/rewrite/driver.h"
 #include "engine/verify/trials/verdict.h"
 
@@ -56,7 +57,7 @@ struct Audit {
   std::map<std::string, std::vector<std::string>> options{};
   AuditedModel input{};
   AuditedModel output{};
-  /// False after a dry run or a failed check.
+  /// False after a dry run, or when the result was not accepted.
   bool output_written = false;
   /// In the main graph, before any rule.
   int64_t frozen_nodes = 0;
@@ -70,6 +71,10 @@ struct Audit {
   Stop stop{};
   Verdict verdict{};
   Timings timings{};
+  /// None unless the rules ended well.
+  std::vector<CheckResult> checks{};
+  Overrides overrides{};
+  std::vector<LockDeparture> lock_departures{};
 };
 
 /// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard

@@ -77,6 +77,7 @@ AuditedNames audited_names(const StoredAudit& audit) {
     for (const auto* names : {&firing.removed, &firing.added, &firing.changed})
       known[firing.function].insert(names->begin(), names->end());
   }
+  for (const StoredViolation& violation : audit.violations) known[violation.function].insert(violation.node);
   return known;
 }
 
@@ -88,6 +89,11 @@ NodeHistory history_in(const StoredAudit& audit, const std::string& function, co
       history.events.push_back(event_of(firing, *action, tensor.node));
   }
   settle_fate(audit, tensor, history);
+  if (history.now.empty()) return history;
+  const std::string now = parse_tensor_name(history.now).node;
+  for (const StoredViolation& violation : audit.violations) {
+    if (violation.function == function && violation.node == now) history.violations.push_back(&violation);
+  }
   return history;
 }
 

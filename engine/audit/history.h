@@ -23,6 +23,17 @@ struct StoredFiring {
   std::map<std::string, std::string> bindings{};
 };
 
+/// A node of the result at which a check failed, as an audit file holds it.
+struct StoredViolation {
+  std::string check{};
+  std::string source{};
+  /// "error" or "warning".
+  std::string severity{};
+  std::string message{};
+  std::string node{};
+  std::string function{};
+};
+
 /// The parts of an audit file that tell what became of nodes.
 struct StoredAudit {
   std::vector<StoredFiring> firings{};
@@ -32,6 +43,9 @@ struct StoredAudit {
   std::optional<std::vector<std::string>> untouched{};
   /// The index of the first firing at fault.
   std::optional<int64_t> culprit{};
+  /// By rule id, the rules in whose place it ran.
+  std::map<std::string, std::vector<std::string>> overrides{};
+  std::vector<StoredViolation> violations{};
 };
 
 /// Fails on a file that is no audit, and on a format newer than this program's.
@@ -62,6 +76,8 @@ struct NodeHistory {
   std::vector<NodeEvent> events{};
   /// The tensor of the result that is this node or stands for it; empty when none does.
   std::string now{};
+  /// The checks that failed at `now`.
+  std::vector<const StoredViolation*> violations{};
 };
 
 /// The history of the main graph's node of this name; or else that of its inlined copy, whose name ends so,

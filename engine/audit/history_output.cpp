@@ -22,6 +22,25 @@ std::string rule_description(const StoredAudit& audit, const std::string& rule) 
   return place == audit.descriptions.end() ? "" : std::string(trimmed(place->second));
 }
 
+std::vector<std::string> overridden_rules(const StoredAudit& audit, const std::string& rule) {
+  return audit.overrides.contains(rule) ? audit.overrides.at(rule) : std::vector<std::string>();
+}
+
+std::string failed_check_text(const StoredViolation* violation) {
+  const std::string title =
+      fmt::format("The check {} ({}) {} {}", violation->check, violation->source,
+                  violation->severity == "warning" ? "warns of" : "fails at", violation->node);
+  return fmt::format("\n{}\n{}", printable(title), indented_lines(violation->message, "  # "));
+}
+
+Json failed_check_record(const StoredViolation* violation) {
+  return {{"check", violation->check},
+          {"source", violation->source},
+          {"severity", violation->severity},
+          {"message", text_or_null(violation->message)},
+          {"node", violation->node}};
+}
+
 std::string history_headline(const NodeHistory& history) {
   const std::string subject =
       history.function.empty() ? history.node : fmt::format("{} (in {})", history.node, history.function);
@@ -49,6 +68,8 @@ std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   const StoredFiring& firing = *event.firing;
   std::string title = fmt::format("Firing {}: {}", firing.index, firing.rule);
   if (!firing.source.empty()) title += fmt::format(" ({}), round {}", firing.source, firing.round);
+  const std::vector<std::string> overridden = overridden_rules(audit, firing.rule);
+  if (!overridden.empty()) title += ", overriding " + list_some(overridden);
   if (audit.culprit == firing.index) title += ", THE FIRST FIRING AT FAULT";
   std::string text =
       fmt::format("\n{}\n  {}\n", printable(title), printable(without_call_scopes(event_action(event))));
@@ -84,6 +105,7 @@ Json event_record(const StoredAudit& audit, const NodeEvent& event) {
           {"rule", firing.rule},
           {"source", text_or_null(firing.source)},
           {"description", rule_description(audit, firing.rule)},
+          {"overrides", overridden_rules(audit, firing.rule)},
           {"action", action_name(event)},
           {"node", event.node},
           {"successor", text_or_null(event.successor)},
@@ -96,7 +118,8 @@ Json event_record(const StoredAudit& audit, const NodeEvent& event) {
 
 std::string history_text(const StoredAudit& audit, const std::vector<NodeHistory>& histories) {
   const auto text_of = [&](const NodeHistory& history) {
-    return printable(history_headline(history)) + "\n" + events_text(audit, history.events);
+    return printable(history_headline(history)) + "\n" + events_text(audit, history.events) +
+           join(mapped(history.violations, failed_check_text), "");
   };
   return join(mapped(histories, text_of), "\n");
 }
@@ -110,7 +133,8 @@ std::string history_json(const StoredAudit& audit, const std::vector<NodeHistory
                        {"function", text_or_null(history.function)},
                        {"fate", fate_names[static_cast<size_t>(history.fate)]},
                        {"now", text_or_null(history.now)},
-                       {"events", std::move(events)}});
+                       {"events", std::move(events)},
+                       {"failed_checks", mapped(history.violations, failed_check_record)}});
   }
   return json_text({{"format_version", 1}, {"histories", std::move(records)}});
 }

@@ -90,6 +90,7 @@ void write_report_data(const Audit& audit, AtomicFile& file) {
   summary.erase("timings");
   for (size_t i = 0; i < audit.journal.tallies().size(); ++i)
     summary["rules"][i]["text"] = audit.journal.tallies()[i].rewriter->text;
+  for (size_t i = 0; i < audit.checks.size(); ++i) summary["checks"][i]["text"] = audit.checks[i].check->text;
   file.write(fmt::format("{{\"audit\":{},\n\"firings\":[", json_for_page(summary)));
   FiringPacker packer;
   const char* separator = "\n";

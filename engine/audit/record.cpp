@@ -34,7 +34,45 @@ Json pack_record(const PackIdentity& pack) {
   return {{"name", pack.name}, {"version", pack.version}, {"sha256", pack.sha256}};
 }
 
-Json rule_record(const Journal::Tally& tally) {
+Json overridden_record(const Audit& audit, const std::string& id) {
+  return audit.overrides.contains(id) ? Json(audit.overrides.at(id)) : Json::array();
+}
+
+Json departure_record(const LockDeparture& departure) {
+  return {{"lock", departure.lock.string()},
+          {"pack", text_or_null(departure.pack)},
+          {"pinned", departure.pinned ? pack_record(*departure.pinned) : Json()},
+          {"message", departure.message}};
+}
+
+Json cause_record(const Violation::Cause& cause) {
+  return {{"node", cause.node},
+          {"action", cause.made ? "made" : "changed"},
+          {"rule", cause.rule},
+          {"source", text_or_null(cause.source)}};
+}
+
+Json violation_record(const Violation& violation) {
+  return {{"node", violation.node},
+          {"function", text_or_null(violation.function)},
+          {"op", violation.op},
+          {"with", violation.with},
+          {"causes", mapped(violation.causes, cause_record)}};
+}
+
+Json check_record(const Audit& audit, const CheckResult& result) {
+  const Check& check = *result.check;
+  return {{"check", check.id},
+          {"source", check.source},
+          {"description", check.description},
+          {"message", text_or_null(check.message)},
+          {"severity", to_string(check.severity)},
+          {"overrides", overridden_record(audit, check.id)},
+          {"passed", result.violations.empty()},
+          {"violations", mapped(result.violations, violation_record)}};
+}
+
+Json rule_record(const Audit& audit, const Journal::Tally& tally) {
   const Rewriter& rule = *tally.rewriter;
   return {{"rule", rule.id},
           {"source", text_or_null(rule.source)},
@@ -43,7 +81,8 @@ Json rule_record(const Journal::Tally& tally) {
           {"firings", tally.firings},
           {"nodes_removed", tally.nodes_removed},
           {"nodes_added", tally.nodes_added},
-          {"refusals", tally.refusals}};
+          {"refusals", tally.refusals},
+          {"overrides", overridden_record(audit, rule.id)}};
 }
 
 std::vector<std::string> rules_that_never_fired(const Journal& journal) {
@@ -175,9 +214,13 @@ Json summary_record(const Audit& audit) {
             {"kept", boundary.kept}}},
           {"notes", audit.notes},
           {"packs", mapped(audit.packs, pack_record)},
-          {"rules", mapped(audit.journal.tallies(), rule_record)},
+          {"lock_departures", mapped(audit.lock_departures, departure_record)},
+          {"rules", mapped(audit.journal.tallies(),
+                           [&](const Journal::Tally& tally) { return rule_record(audit, tally); })},
           {"never_fired", rules_that_never_fired(audit.journal)},
           {"stop", stop_record(audit.stop)},
+          {"checks",
+           mapped(audit.checks, [&](const CheckResult& result) { return check_record(audit, result); })},
           {"verification", verdict_record(audit.verdict)},
           {"timings", timings_record(audit.timings)}};
 }

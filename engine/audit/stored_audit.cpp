@@ -43,6 +43,19 @@ StoredFiring stored_firing(const StoredJson& record) {
   return firing;
 }
 
+void read_violations(const StoredJson& check, std::vector<StoredViolation>& violations) {
+  StoredViolation common;
+  check.at("check").get_to(common.check);
+  read_optional_key(check, "source", common.source);
+  read_optional_key(check, "severity", common.severity);
+  read_optional_key(check, "message", common.message);
+  for (const StoredJson& record : check.at("violations")) {
+    StoredViolation& violation = violations.emplace_back(common);
+    record.at("node").get_to(violation.node);
+    read_optional_key(record, "function", violation.function);
+  }
+}
+
 void check_audit_format(const StoredJson& document) {
   if (!document.contains("format_version") || !document["format_version"].is_number_integer())
     throw Error("this is not an audit: it has no format_version", how_to_get_an_audit);
@@ -61,8 +74,13 @@ StoredAudit stored_audit(const StoredJson& document) {
   StoredAudit audit;
   for (const StoredJson& firing : document["firings"]) audit.firings.push_back(stored_firing(firing));
   if (document.contains("rules")) {
-    for (const StoredJson& rule : document["rules"])
+    for (const StoredJson& rule : document["rules"]) {
       read_optional_key(rule, "description", audit.descriptions[rule.at("rule")]);
+      read_optional_key(rule, "overrides", audit.overrides[rule.at("rule")]);
+    }
+  }
+  if (document.contains("checks")) {
+    for (const StoredJson& check : document["checks"]) read_violations(check, audit.violations);
   }
   if (document.contains("untouched")) document["untouched"].get_to(audit.untouched.emplace());
   const StoredJson::json_pointer culprit("/verification/culprit/index");

@@ -117,6 +117,30 @@ std::string summary_of_idle_rules(const Journal& journal) {
   return lines_that_fit(lines, 4);
 }
 
+std::string summary_of_overrides(const Overrides& overrides) {
+  return lines_that_fit(mapped(overrides,
+                               [](const auto& entry) {
+                                 return fmt::format("Overridden: {} by {}", list_some(entry.second),
+                                                    entry.first);
+                               }),
+                        3);
+}
+
+/// Their messages and nodes are diagnostics, which the caller prints.
+std::string summary_of_checks(const std::vector<CheckResult>& results) {
+  if (results.empty()) return "";
+  std::vector<std::string> failed;
+  std::vector<std::string> warned;
+  for (const CheckResult& result : results) {
+    if (!result.violations.empty()) (result.rejects() ? failed : warned).push_back(result.check->id);
+  }
+  std::string line = fmt::format(
+      "Checks: {} passed", with_separators(std::ssize(results) - std::ssize(failed) - std::ssize(warned)));
+  if (!failed.empty()) line += fmt::format(", {} failed ({})", failed.size(), list_some(failed, 3));
+  if (!warned.empty()) line += fmt::format(", {} warned ({})", warned.size(), list_some(warned, 3));
+  return lines_that_fit({line}, 4);
+}
+
 /// All of them and whole, since a note may be the only word of a loss, and ends with the remedy.
 std::string summary_of_notes(const Audit& audit) {
   std::string text;
@@ -158,7 +182,7 @@ std::string summary_of_outcome(const Audit& audit) {
   std::string text;
   if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
     text = lines_that_fit({fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message)}, 4);
-  text += summary_of_verdict(with_short_names(audit));
+  text += summary_of_checks(audit.checks) + summary_of_verdict(with_short_names(audit));
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
   if (path.empty()) return text;
   return text + (audit.output_written ? "Wrote " : "Did not write ") +
@@ -169,8 +193,9 @@ std::string summary_of_outcome(const Audit& audit) {
 
 std::string summary_text(const Audit& audit) {
   const std::string head = summary_of_model(audit) + "\n";
-  const std::string tail =
-      "\n" + summary_of_idle_rules(audit.journal) + summary_of_notes(audit) + summary_of_outcome(audit);
+  const std::string tail = "\n" + summary_of_overrides(audit.overrides) +
+                           summary_of_idle_rules(audit.journal) + summary_of_notes(audit) +
+                           summary_of_outcome(audit);
   const size_t rows_left = screen_rows - std::min(rows_on_screen(head + tail), screen_rows - 4);
   return head + summary_of_firings(audit.journal, rows_left) + tail;
 }

@@ -14,7 +14,11 @@
 namespace graft {
 namespace {
 
-std::string short_id(const Rewriter& rule) { return rule.id.substr(rule.id.rfind('/') + 1); }
+std::string short_id(const std::string& id) { return id.substr(id.rfind('/') + 1); }
+
+std::vector<std::string> overridden_by(const TestedPack& pack, const std::string& id) {
+  return pack.overrides.contains(id) ? pack.overrides.at(id) : std::vector<std::string>();
+}
 
 std::string on_one_line(std::string text) {
   std::ranges::replace(text, '\n', ' ');
@@ -35,7 +39,7 @@ std::string value_notation(const Syntax& value) {
   return "[" + join(mapped(value.operands, value_notation), ", ") + "]";
 }
 
-Json rule_json(const TestedRule& tested) {
+Json rule_json(const TestedPack& pack, const TestedRule& tested) {
   const Rewriter& rule = *tested.rule.rewriter;
   return {{"id", rule.id},
           {"description", rule.description},
@@ -43,14 +47,35 @@ Json rule_json(const TestedRule& tested) {
           {"tolerance", rule.numerics == Numerics::approximate ? Json(rule.tolerance) : Json()},
           {"source", rule.source},
           {"text", rule.text},
-          {"tests", tested.tests.size()}};
+          {"tests", tested.tests.size()},
+          {"overrides", overridden_by(pack, rule.id)}};
+}
+
+Json check_json(const TestedPack& pack, const TestedCheck& tested) {
+  const Check& check = *tested.check;
+  return {{"id", check.id},
+          {"description", check.description},
+          {"severity", to_string(check.severity)},
+          {"message", text_or_null(check.message)},
+          {"source", check.source},
+          {"text", check.text},
+          {"tests", tested.tests.size()},
+          {"overrides", overridden_by(pack, check.id)}};
+}
+
+std::vector<std::string> listed_row(const TestedPack& pack, const std::string& id, std::string kind,
+                                    const std::string& description) {
+  std::string text = on_one_line(description);
+  if (pack.overrides.contains(id))
+    text += fmt::format("{}(overrides {})", text.empty() ? "" : " ", join(pack.overrides.at(id), ", "));
+  return {short_id(id), std::move(kind), std::move(text)};
 }
 
 /// Without the id and the description, which the page gives as prose.
-std::string rule_equation(const Rewriter& rule) {
+std::string rule_equation(const std::string& written) {
   std::string text;
   bool is_shown = true;
-  for (const std::string& line : split(trimmed(rule.text), '\n')) {
+  for (const std::string& line : split(trimmed(written), '\n')) {
     if (!line.empty() && line[0] != ' ' && line[0] != '-')
       is_shown = !line.starts_with("id:") && !line.starts_with("description:");
     if (is_shown) text += line + "\n";
@@ -67,17 +92,18 @@ std::string pack_markdown(const TestedPack& pack) {
   for (const auto& [name, value] : pack.params)
     text += fmt::format("| `{}` | `{}` |\n", name, join(split(value_notation(value), '|'), "\\|"));
   if (!pack.patterns.empty()) text += fmt::format("\n```yaml\npatterns:\n{}\n```\n", pack.patterns);
-  for (const TestedRule& tested : pack.rules) {
-    const Rewriter& rule = *tested.rule.rewriter;
-    text += fmt::format("\n### {}\n\n{}\n\n```yaml\n{}```\n", rule.id, on_one_line(rule.description),
-                        rule_equation(rule));
-  }
+  const auto add_section = [&](const auto& entry) {
+    text += fmt::format("\n### {}\n\n{}\n\n```yaml\n{}```\n", entry.id, on_one_line(entry.description),
+                        rule_equation(entry.text));
+  };
+  for (const TestedRule& tested : pack.rules) add_section(*tested.rule.rewriter);
+  for (const TestedCheck& tested : pack.checks) add_section(*tested.check);
   return text;
 }
 
 Json diagnostic_json(const Diagnostic& diagnostic) {
   const SourceSpan& span = diagnostic.span;
-  return {{"severity", diagnostic.severity == Diagnostic::Severity::error ? "error" : "warning"},
+  return {{"severity", to_string(diagnostic.severity)},
           {"message", diagnostic.message},
           {"hint", text_or_null(diagnostic.hint)},
           {"file", span ? Json(span.file->path) : Json()},
@@ -98,10 +124,16 @@ std::string packs_text(std::span<const TestedPack> packs) {
     if (!pack.imports.empty()) text += "  imports " + printable(join(pack.imports, ", ")) + "\n";
     for (const auto& [name, value] : pack.params)
       text += printable(fmt::format("  parameter {} = {}", name, value_notation(value))) + "\n";
+    for (const std::string& heading : pack.pattern_headings) text += printable("  pattern " + heading) + "\n";
     TextRows rows;
     for (const TestedRule& tested : pack.rules) {
       const Rewriter& rule = *tested.rule.rewriter;
-      rows.push_back({short_id(rule), std::string(to_string(rule.numerics)), on_one_line(rule.description)});
+      rows.push_back(listed_row(pack, rule.id, std::string(to_string(rule.numerics)), rule.description));
+    }
+    for (const TestedCheck& tested : pack.checks) {
+      const Check& check = *tested.check;
+      rows.push_back(listed_row(pack, check.id, fmt::format("check: {}", to_string(check.severity)),
+                                check.description.empty() ? check.message : check.description));
     }
     text += format_columns(rows, "    ");
   }
@@ -113,14 +145,17 @@ std::string packs_json(std::span<const TestedPack> packs) {
   for (const TestedPack& pack : packs) {
     Json params = Json::object();
     for (const auto& [name, value] : pack.params) params[name] = param_json(value);
-    listed.push_back({{"name", pack.identity.name},
-                      {"version", pack.identity.version},
-                      {"sha256", pack.identity.sha256},
-                      {"description", pack.description},
-                      {"origin", pack.origin},
-                      {"imports", pack.imports},
-                      {"params", params},
-                      {"rules", mapped(pack.rules, rule_json)}});
+    listed.push_back(
+        {{"name", pack.identity.name},
+         {"version", pack.identity.version},
+         {"sha256", pack.identity.sha256},
+         {"description", pack.description},
+         {"origin", pack.origin},
+         {"imports", pack.imports},
+         {"params", params},
+         {"rules", mapped(pack.rules, [&](const TestedRule& rule) { return rule_json(pack, rule); })},
+         {"checks", mapped(pack.checks, [&](const TestedCheck& check) { return check_json(pack, check); })},
+         {"patterns", pack.pattern_headings}});
   }
   return json_text({{"format_version", 1}, {"packs", listed}});
 }
@@ -156,7 +191,8 @@ std::string LintReport::summary() const {
   const int64_t warnings = std::ssize(diagnostics) - error_count();
   if (error_count() > 0)
     return counted(error_count(), "error") + (warnings > 0 ? " and " + counted(warnings, "warning") : "");
-  return fmt::format("{}, {}: {}", counted(packs, "pack"), counted(rules, "rule"),
+  return fmt::format("{}, {}{}: {}", counted(packs, "pack"), counted(rules, "rule"),
+                     checks > 0 ? ", " + counted(checks, "check") : "",
                      warnings > 0 ? counted(warnings, "warning") : "no problems");
 }
 
@@ -180,6 +216,7 @@ LintReport lint_packs(const RuleOptions& options, const Vocabulary& vocabulary) 
     try {
       const TestedPack tested = load_tested_pack(pack, options, vocabulary);
       report.rules += std::ssize(tested.rules);
+      report.checks += std::ssize(tested.checks);
       note(tested.warnings);
     } catch (const Error& error) {
       note(error.diagnostics());

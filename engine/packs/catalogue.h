@@ -10,7 +10,7 @@
 
 namespace graft {
 
-/// Each pack with its parameters, and a line for each rule.
+/// Each pack with its parameters, and a line for each rule and check.
 std::string packs_text(std::span<const TestedPack> packs);
 std::string packs_json(std::span<const TestedPack> packs);
 /// A page with every rule in full.
@@ -21,6 +21,7 @@ struct LintReport {
   std::vector<Diagnostic> diagnostics;
   int64_t packs = 0;
   int64_t rules = 0;
+  int64_t checks = 0;
 
   int64_t error_count() const;
   /// "2 packs, 9 rules: no problems".

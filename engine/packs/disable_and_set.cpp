@@ -1,6 +1,7 @@
 #include "engine/packs/disable_and_set.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
@@ -27,7 +28,7 @@ Syntax typed_value(const std::string& name, const std::string& text, const Synta
 class Selector {
  public:
   Selector(const ImportGraph& graph, Problems& problems)
-      : graph_(graph), problems_(problems), left_out_(graph.packs().size()) {
+      : graph_(graph), problems_(problems), overriding_(graph), left_out_(graph.packs().size()) {
     for (const ImportGraph::Pack& pack : graph.packs()) selection_.params.push_back(pack.file.params);
   }
 
@@ -42,6 +43,9 @@ class Selector {
       for (const ImportGraph::Edge& edge : graph_.packs()[*pack].imports) apply(edge, *pack);
     }
     selection_.packs = graph_.in_order(graph_.roots(), left_out_);
+    selection_.rules = rules_of_packs(graph_, selection_.packs);
+    disable_what_no_import_brings();
+    selection_.overrides = overriding_.apply(selection_.rules, disabled_, problems_);
     return std::move(selection_);
   }
 
@@ -67,25 +71,96 @@ class Selector {
     }
   }
 
-  void disable(const std::string& name, const std::vector<size_t>& reach) {
+  std::optional<size_t> pack_named(const std::string& name, const std::vector<size_t>& reach) const {
     const auto pack = std::ranges::find(reach, name, [&](size_t index) { return name_of(index); });
-    if (pack != reach.end()) {
-      left_out_[*pack] = true;
-      return;
-    }
-    const RuleIndex reachable = graph_.rule_index(reach);
-    if (const std::optional<std::string> id = reachable.find_one(name)) {
-      // The rule may have moved to a pack that another import brings.
-      const RuleIndex all = graph_.rule_index(graph_.in_order(graph_.roots()));
-      for (const std::string& current : all.current_ids(*id)) selection_.disabled_rules.insert(current);
-      return;
-    }
+    return pack != reach.end() ? std::optional(*pack) : std::nullopt;
+  }
+
+  /// The full id, current or former. `verb` says in an error what it was wanted for.
+  std::string rule_named(const std::string& name, const std::vector<size_t>& reach,
+                         std::string_view verb) const {
+    const RuleIndex reachable = overriding_.index_of(reach);
+    if (const std::optional<std::string> id = reachable.find_one(name)) return *id;
     const std::vector<std::string> packs = mapped(reach, [&](size_t index) { return name_of(index); });
     std::vector<std::string> known = reachable.spellings_like(name);
     known.insert(known.end(), packs.begin(), packs.end());
     const std::string nearest = did_you_mean(name, known);
-    throw Error(fmt::format("there is no pack or rule '{}' to disable", name),
+    throw Error(fmt::format("there is no pack or rule '{}' to {}", name, verb),
                 nearest.empty() ? "the packs are " + list_some(packs) : nearest);
+  }
+
+  /// Whoever names a rule means its place, whichever rule of the packs within reach has taken that.
+  std::vector<std::string> with_stand_ins(std::vector<std::string> ids,
+                                          const std::vector<size_t>& reach) const {
+    for (const std::string& id : std::vector(ids)) {
+      for (std::string& stand_in : overriding_.stand_ins(id, reach)) ids.push_back(std::move(stand_in));
+    }
+    return ids;
+  }
+
+  void disable(const std::string& name, const std::vector<size_t>& reach) {
+    if (const std::optional<size_t> pack = pack_named(name, reach)) {
+      left_out_[*pack] = true;
+      return;
+    }
+    // The rule may have moved to a pack that another import brings.
+    for (const std::string& id :
+         with_stand_ins(all_rules_.current_ids(rule_named(name, reach, "disable")), reach))
+      disabled_.insert(id);
+  }
+
+  /// Of the rules that an import would bring, those that one name in its `only` takes.
+  std::vector<std::string> taken_by(const Word& name, const std::set<std::string>& offered,
+                                    const std::vector<size_t>& reach) {
+    const std::optional<size_t> pack = pack_named(name.text, reach);
+    const std::string id = pack ? "" : rule_named(name.text, reach, "take");
+    const std::vector<std::string> current =
+        pack ? graph_.rule_index(graph_.in_order({&*pack, 1})).ids : all_rules_.current_ids(id);
+    std::vector<std::string> taken = with_stand_ins(current, reach);
+    std::erase_if(taken, [&](const std::string& other) { return !offered.contains(other); });
+    if (taken.empty() && !pack &&
+        std::ranges::none_of(reach, [&](size_t other) { return left_out_[other]; })) {
+      problems_.warning(name.span, fmt::format("this import does not bring '{}'", id),
+                        current == std::vector{id} ? "an 'only' among its own imports leaves it out"
+                                                   : all_rules_.whereabouts(id));
+    }
+    return taken;
+  }
+
+  /// A pack's own rules, and those that its imports let through.
+  const std::set<std::string>& brought_by(size_t pack) {
+    const auto [known, is_new] = brought_.try_emplace(pack);
+    std::set<std::string>& brought = known->second;
+    if (!is_new || left_out_[pack]) return brought;
+    for (const PackedRule& rule : rules_of_packs(graph_, {&pack, 1})) brought.insert(rule.id);
+    for (const ImportGraph::Edge& edge : graph_.packs()[pack].imports) {
+      const std::set<std::string>& offered = brought_by(edge.pack);
+      if (!edge.import->only) {
+        brought.insert(offered.begin(), offered.end());
+        continue;
+      }
+      for (const Word& name : *edge.import->only) {
+        problems_.attempt(name.span, [&] {
+          for (const std::string& id : taken_by(name, offered, graph_.in_order({&edge.pack, 1})))
+            brought.insert(id);
+        });
+      }
+    }
+    return brought;
+  }
+
+  /// Unlike `disable`, an `only` speaks for its own import alone: another may still need the rule.
+  void disable_what_no_import_brings() {
+    const auto has_only = [&](size_t pack) {
+      return std::ranges::any_of(graph_.file(pack).imports,
+                                 [](const Import& import) { return import.only.has_value(); });
+    };
+    if (std::ranges::none_of(selection_.packs, has_only)) return;
+    std::set<std::string> brought;
+    for (const size_t root : graph_.roots()) brought.insert(brought_by(root).begin(), brought_by(root).end());
+    for (const PackedRule& rule : selection_.rules) {
+      if (!brought.contains(rule.id)) disabled_.insert(rule.id);
+    }
   }
 
   std::vector<ParamRef> params_named(const std::string& name, const std::vector<size_t>& reach) const {
@@ -135,8 +210,12 @@ class Selector {
 
   const ImportGraph& graph_;
   Problems& problems_;
+  const Overriding overriding_;
+  const RuleIndex all_rules_ = graph_.rule_index(graph_.in_order(graph_.roots()));
   Selection selection_;
   std::vector<bool> left_out_;
+  std::set<std::string> disabled_;
+  std::map<size_t, std::set<std::string>> brought_;
   /// The pack that set each parameter; nothing for --set.
   std::map<ParamRef, std::optional<size_t>> setters_;
 };

@@ -1,20 +1,22 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/packs/import_graph.h"
 #include "engine/packs/load_rules.h"
+#include "engine/packs/overriding.h"
 
 namespace graft {
 
-/// What is left of some packs after `disable`, and their parameters after `with` and --set.
+/// What is left of some packs after `disable`, `only` and `overrides`, and their parameters after `with` and
+/// --set.
 struct Selection {
   /// In the order they run.
   std::vector<size_t> packs;
-  /// As "pack/rule".
-  std::set<std::string> disabled_rules;
+  /// The rules and checks that run, in that order.
+  std::vector<PackedRule> rules;
+  Overrides overrides;
   /// By pack.
   std::vector<Params> params;
 };

@@ -14,6 +14,7 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/error.h"
+#include "engine/base/error_context.h"
 #include "engine/base/file.h"
 #include "engine/base/hash.h"
 #include "engine/base/limits.h"
@@ -22,6 +23,9 @@
 
 namespace graft {
 namespace {
+
+constexpr size_t sha1_digits = 40;
+constexpr size_t sha256_digits = 64;
 
 std::filesystem::path cache_root() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
@@ -34,11 +38,12 @@ std::filesystem::path cache_root() {
 
 /// The user's own, so that credentials and proxies work, but pointing at no repository: graft may run in a
 /// hook.
-std::vector<std::string> git_environment() {
+std::vector<std::string> git_environment(const std::string& object_format) {
   const std::vector<std::string> dropped = {
-      "GIT_DIR",       "GIT_WORK_TREE",        "GIT_INDEX_FILE",      "GIT_COMMON_DIR",
-      "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_TERMINAL_PROMPT"};
-  std::vector<std::string> environment = {"GIT_TERMINAL_PROMPT=0"};
+      "GIT_DIR",         "GIT_WORK_TREE",        "GIT_INDEX_FILE",      "GIT_COMMON_DIR",
+      "GIT_NAMESPACE",   "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_TERMINAL_PROMPT",
+      "GIT_DEFAULT_HASH"};
+  std::vector<std::string> environment = {"GIT_TERMINAL_PROMPT=0", "GIT_DEFAULT_HASH=" + object_format};
   for (char** entry = environment_variables(); *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (std::ranges::count(dropped, text.substr(0, text.find('='))) == 0) environment.emplace_back(text);
@@ -71,10 +76,19 @@ class ScratchRepository {
   ScratchRepository& operator=(const ScratchRepository&) = delete;
 
   std::string fetch(const std::string& url, const std::string& revision) {
-    require({"init", "--quiet", "--bare", "--template="});
+    const auto fetch_alone = [&] {
+      return run({"fetch", "--quiet", "--depth=1", "--no-tags", "--", url, revision});
+    };
+    begin("sha1");
+    bool is_fetched = fetch_alone();
+    // Both ends must have one object format. Asking first would cost every SHA-1 repository a connection.
+    if (!is_fetched && has_sha256_objects(url)) {
+      begin("sha256");
+      is_fetched = fetch_alone();
+    }
     std::string name = "FETCH_HEAD";
     // A server need not hand out a commit by its name, and never does by an abbreviation.
-    if (!run({"fetch", "--quiet", "--depth=1", "--no-tags", "--", url, revision})) {
+    if (!is_fetched) {
       require({"fetch", "--quiet", "--update-head-ok", "--", url, "+refs/heads/*:refs/heads/*",
                "+refs/tags/*:refs/tags/*"});
       name = revision;
@@ -82,6 +96,18 @@ class ScratchRepository {
     if (!run({"rev-parse", "--verify", "--end-of-options", name + "^{commit}"}))
       fail("there is no revision '{}'", revision);
     return std::string(trimmed(read_file(path_ / "out").bytes));
+  }
+
+  std::vector<std::string> tags(const std::string& url) {
+    constexpr std::string_view folder = "\trefs/tags/";
+    begin("sha1");
+    require({"ls-remote", "--tags", "--refs", "--", url});
+    std::vector<std::string> names;
+    for (const std::string& line : split(read_file(path_ / "out").bytes, '\n')) {
+      if (const size_t start = line.find(folder); start != std::string::npos)
+        names.push_back(line.substr(start + folder.size()));
+    }
+    return names;
   }
 
   /// The directory appears whole or not at all.
@@ -114,6 +140,17 @@ class ScratchRepository {
     size_t size = 0;
     std::filesystem::path path;
   };
+
+  void begin(std::string object_format) {
+    object_format_ = std::move(object_format);
+    std::filesystem::remove_all(path_ / "git");
+    require({"init", "--quiet", "--bare", "--template="});
+  }
+
+  bool has_sha256_objects(const std::string& url) {
+    require({"ls-remote", "--", url});
+    return read_file(path_ / "out").bytes.find('\t') == sha256_digits;
+  }
 
   /// Regular files only: a link could point out of the repository.
   static std::vector<Blob> yaml_blobs(std::string_view listing) {
@@ -148,7 +185,7 @@ class ScratchRepository {
                                         "-c",  "http.lowSpeedLimit=1",
                                         "-c",  "http.lowSpeedTime=60"};
     command.insert(command.end(), arguments.begin(), arguments.end());
-    std::vector<std::string> environment = git_environment();
+    std::vector<std::string> environment = git_environment(object_format_);
     write_file(path_ / "in", input);
     posix_spawn_file_actions_t streams;
     ::posix_spawn_file_actions_init(&streams);
@@ -168,6 +205,7 @@ class ScratchRepository {
   }
 
   std::filesystem::path path_;
+  std::string object_format_;
 };
 
 }  // namespace
@@ -197,13 +235,23 @@ void check_git_revision(const std::string& revision) {
 }
 
 bool is_full_commit(std::string_view revision) {
-  return revision.size() == 40 && revision.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return (revision.size() == sha1_digits || revision.size() == sha256_digits) &&
+         revision.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_git_path(const std::string& url) { return url.find(':') >= url.find('/'); }
+
+std::string git_address(const std::string& url, const std::filesystem::path& base) {
+  return is_git_path(url) ? std::filesystem::absolute(base / url).lexically_normal().string() : url;
+}
+
+std::vector<std::string> git_tags(const std::string& url, const std::filesystem::path& base) {
+  return in_context("cannot list the tags of " + url,
+                    [&] { return ScratchRepository(cache_root()).tags(git_address(url, base)); });
 }
 
 GitOrigin fetch_from_git(GitOrigin origin, const std::filesystem::path& base) {
-  const bool is_path = origin.url.find(':') >= origin.url.find('/');
-  const std::string url =
-      is_path ? std::filesystem::absolute(base / origin.url).lexically_normal().string() : origin.url;
+  const std::string url = git_address(origin.url, base);
   const std::filesystem::path cache = cache_root() / sha256(url).substr(0, 16);
   if (origin.commit.empty() && is_full_commit(origin.revision)) origin.commit = origin.revision;
   if (origin.commit.empty() || !std::filesystem::is_directory(cache / origin.commit)) {

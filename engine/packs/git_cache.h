@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "engine/packs/pack_location.h"
 
@@ -10,7 +11,15 @@ namespace graft {
 /// Each fails on a text that git could take for an option or a command.
 void check_git_url(const std::string& url);
 void check_git_revision(const std::string& revision);
+/// Of a SHA-1 or a SHA-256 repository.
 bool is_full_commit(std::string_view revision);
+
+/// As git tells them apart: a URL has a colon before any slash.
+bool is_git_path(const std::string& url);
+/// The URL itself; or for a path, which may be relative to `base`, the absolute one.
+std::string git_address(const std::string& url, const std::filesystem::path& base);
+/// Asks the repository.
+std::vector<std::string> git_tags(const std::string& url, const std::filesystem::path& base);
 
 /// Brings the YAML files of a revision into the cache, and fills in `checkout` and `commit`. A commit that
 /// is given, or that the revision spells out, is fetched only if it is not there yet. A relative URL is a

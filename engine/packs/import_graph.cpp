@@ -34,14 +34,48 @@ bool ImportGraph::Pack::allows(const std::string& version) const {
   return std::ranges::all_of(ranges, [&](const std::string& range) { return is_in_range(version, range); });
 }
 
-void ImportGraph::add_root(const std::string& argument) {
-  problems_.attempt({}, [&] { roots_.push_back(load(locate_pack(argument, builtin_))); });
+void ImportGraph::read_roots(std::span<const std::string> arguments) {
+  read_until_tags_agree([&] {
+    for (const std::string& argument : arguments)
+      problems_.attempt({}, [&] { roots_.push_back(load_argument(argument)); });
+  });
 }
 
-void ImportGraph::add_root(const std::shared_ptr<const SourceFile>& text) {
-  problems_.attempt({}, [&] {
-    roots_.push_back(add(read_pack_file({&text, 1}, "pack", problems_), {.file = text->path}));
+void ImportGraph::read_root(const std::shared_ptr<const SourceFile>& text) {
+  read_until_tags_agree([&] {
+    problems_.attempt({}, [&] {
+      roots_.push_back(add(read_pack_file({&text, 1}, "pack", problems_), {.file = text->path}));
+    });
   });
+}
+
+void ImportGraph::read_until_tags_agree(const std::function<void()>& read) {
+  const Problems before = problems_;
+  do {
+    problems_ = before;
+    packs_.clear();
+    copies_.clear();
+    roots_.clear();
+    by_location_.clear();
+    by_name_.clear();
+    read();
+  } while (git_.needs_another_pass());
+}
+
+size_t ImportGraph::load_argument(const std::string& argument) {
+  const std::optional<GitOrigin> git = pack_in_git(argument);
+  if (!git) return load(locate_pack(argument, builtin_));
+  Import import{.git = Word{git->url}};
+  // No revision starts as these ranges do.
+  if (git->revision.find_first_of("^~<>=*") == 0) {
+    import.version = Word{git->revision};
+  } else {
+    check_git_revision(git->revision);
+    import.revision.text = git->revision;
+  }
+  const size_t pack = load(locate_in_git(import, {}));
+  require_version(pack, import, argument);
+  return pack;
 }
 
 std::vector<size_t> ImportGraph::in_order(std::span<const size_t> packs, std::vector<bool> left_out) const {
@@ -88,14 +122,17 @@ size_t ImportGraph::load(PackLocation location) {
 }
 
 PackFile ImportGraph::read_at(const PackLocation& location) {
-  return read_pack_file(location.read(), location.default_name(), problems_);
+  if (location.builtin != nullptr) return read_pack_file(location.read(), location.default_name(), problems_);
+  // There may be another pass, and a pipe can be read only once.
+  if (!sources_.contains(location.file)) sources_.emplace(location.file, location.read());
+  return read_pack_file(sources_.at(location.file), location.default_name(), problems_);
 }
 
 void ImportGraph::take_pinned_version(PackFile& file, PackLocation& location) {
-  const PackIdentity* pin = lock_->find(file.identity.name);
-  if (pin == nullptr || pin->sha256 == file.identity.sha256) return;
-  for (const BuiltinVersion& kept : builtin_versions(pin->name, builtin_)) {
-    if (kept.identity.sha256 != pin->sha256) continue;
+  const PinnedPack* pin = lock_->find(file.identity.name);
+  if (pin == nullptr || pin->identity.sha256 == file.identity.sha256) return;
+  for (const BuiltinVersion& kept : builtin_versions(pin->identity.name, builtin_)) {
+    if (kept.identity.sha256 != pin->identity.sha256) continue;
     location.builtin = kept.file;
     file = read_at(location);
   }
@@ -146,18 +183,23 @@ void ImportGraph::follow_imports(size_t pack, const std::vector<Import>& imports
         throw Error("import cycle: " + cycle + identity.name, "move what they share into a pack of its own");
       }
       packs_[pack].imports.push_back({&import, imported});
-      if (!import.version) return;
-      const bool fits =
-          blaming(import.version->span, [&] { return is_in_range(identity.version, import.version->text); });
-      packs_[imported].ranges.push_back(import.version->text);
-      if (fits || take_version_in_range(imported)) return;
-      fail_at(import.version->span,
-              fmt::format("version conflict: '{}' needs '{}' {}, but found {}", file(pack).identity.name,
-                          identity.name, import.version->text,
-                          provenance(file(imported), packs_[imported].location, std::nullopt)));
+      require_version(imported, import, file(pack).identity.name);
     });
   }
   chain_.pop_back();
+}
+
+void ImportGraph::require_version(size_t pack, const Import& import, const std::string& asker) {
+  if (!import.version) return;
+  const Word& range = *import.version;
+  const bool fits = blaming(range.span, [&] { return is_in_range(file(pack).identity.version, range.text); });
+  packs_[pack].ranges.push_back(range.text);
+  if (fits || take_version_in_range(pack)) return;
+  const bool chose_tag = import.git && import.revision.text.empty();
+  fail_at(range.span,
+          fmt::format("version conflict: '{}' needs '{}' {}, but found {}", asker, file(pack).identity.name,
+                      range.text, provenance(file(pack), packs_[pack].location, std::nullopt)),
+          chose_tag ? "the tag is in range, but the pack's own 'version' is not" : "");
 }
 
 PackLocation ImportGraph::locate(const Import& import, const PackLocation& from) {
@@ -172,13 +214,7 @@ PackLocation ImportGraph::locate(const Import& import, const PackLocation& from)
 }
 
 PackLocation ImportGraph::locate_in_git(const Import& import, const std::filesystem::path& base) {
-  GitOrigin origin{import.git->text, import.revision.text, ""};
-  blaming(import.git->span, [&] { check_git_url(origin.url); });
-  blaming(import.revision.span, [&] { check_git_revision(origin.revision); });
-  if (lock_) origin.commit = lock_->commit_of(origin.url, origin.revision);
-  const std::string key = fmt::format("{}\n{}\n{}", base.string(), origin.url, origin.revision);
-  if (!fetched_.contains(key)) fetched_.emplace(key, fetch_from_git(origin, base));
-  const GitOrigin& git = fetched_.at(key);
+  const GitOrigin git = git_.fetch(import, base);
   return locate_inside(git, git.checkout / (import.path ? import.path->text : "."));
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/packs/git_imports.h"
 #include "engine/packs/lock_file.h"
 #include "engine/packs/pack_file.h"
 #include "engine/rules/rule_index.h"
@@ -34,11 +36,13 @@ class ImportGraph {
   };
 
   ImportGraph(std::optional<LockFile> lock, BuiltinFiles builtin, Problems& problems)
-      : lock_(std::move(lock)), builtin_(builtin), problems_(problems) {}
+      : lock_(std::move(lock)), builtin_(builtin), problems_(problems), git_(lock_ ? &*lock_ : nullptr) {}
+  ImportGraph(const ImportGraph&) = delete;
+  ImportGraph& operator=(const ImportGraph&) = delete;
 
-  /// A pack as a command line names it, or as text.
-  void add_root(const std::string& argument);
-  void add_root(const std::shared_ptr<const SourceFile>& text);
+  /// Packs as a command line names them, or one as text, in place of any that were read before.
+  void read_roots(std::span<const std::string> arguments);
+  void read_root(const std::shared_ptr<const SourceFile>& text);
 
   const std::vector<size_t>& roots() const { return roots_; }
   const std::deque<Pack>& packs() const { return packs_; }
@@ -50,12 +54,15 @@ class ImportGraph {
   std::vector<PinnedPack> pins() const;
 
  private:
+  void read_until_tags_agree(const std::function<void()>& read);
+  size_t load_argument(const std::string& argument);
   size_t load(PackLocation location);
   PackFile read_at(const PackLocation& location);
   void take_pinned_version(PackFile& file, PackLocation& location);
   bool take_version_in_range(size_t index);
   size_t add(PackFile file, const PackLocation& location);
   void follow_imports(size_t pack, const std::vector<Import>& imports, const PackLocation& from);
+  void require_version(size_t pack, const Import& import, const std::string& asker);
   PackLocation locate(const Import& import, const PackLocation& from);
   PackLocation locate_in_git(const Import& import, const std::filesystem::path& base);
   std::string provenance(const PackFile& file, const PackLocation& location,
@@ -64,13 +71,14 @@ class ImportGraph {
   std::optional<LockFile> lock_;
   BuiltinFiles builtin_;
   Problems& problems_;
+  GitImports git_;
   std::deque<Pack> packs_;
   /// Further copies of packs, which edges point into.
   std::deque<Pack> copies_;
   std::vector<size_t> roots_;
   std::map<std::string, size_t> by_location_;
   std::map<std::string, size_t> by_name_;
-  std::map<std::string, GitOrigin> fetched_;
+  std::map<std::filesystem::path, std::vector<std::shared_ptr<const SourceFile>>> sources_;
   /// The packs whose imports are being followed, outermost first.
   std::vector<size_t> chain_;
 };

@@ -8,9 +8,10 @@
 #include "engine/rules/rule.h"
 
 // This folder turns the names of packs into a `RuleSet`. pack_location.h finds a pack (built in:
-// builtin_packs.h; in git: git_cache.h), pack_file.h reads it, and import_graph.h follows its imports under
-// version ranges (semver.h) and a lock (lock_file.h). disable_and_set.h picks the rules and their parameters,
-// and pack.cpp has engine/rules check them. catalogue.h lists and lints packs.
+// builtin_packs.h; in git: git_imports.h and git_cache.h), pack_file.h reads it, and import_graph.h follows
+// its imports under version ranges (semver.h) and a lock (lock_file.h; without --locked, lock_departures.h).
+// disable_and_set.h and overriding.h pick the rules, the checks and their parameters, pack_names.h gathers
+// what they may mention, and pack.cpp has engine/rules check them. catalogue.h lists and lints packs.
 //
 // A run holds one pack of each name. A pack is data: it runs no program and reads only its imports. A lock
 // gets exactly the text that it pinned or an error, in every later release too. C++ names no built-in rule.
@@ -18,9 +19,9 @@
 namespace graft {
 
 struct RuleOptions {
-  /// Built-in names, files or directories, in order.
+  /// Built-in names, files, directories or URL@REV, in order.
   std::vector<std::string> packs{"default"};
-  /// Packs, or rules as "pack/rule".
+  /// Packs, or rules and checks as "pack/rule".
   std::vector<std::string> disable{};
   /// Parameters, as "name" or "pack/name", with their values in YAML.
   std::map<std::string, std::string> set{};

@@ -20,7 +20,7 @@ PinnedPack read_pin(const Yaml& written, Problems& problems) {
   if (written.find("git") == nullptr) return pin;
   pin.git = GitOrigin{text("git"), text("rev"), text("commit")};
   if (!is_full_commit(pin.git->commit))
-    fail_at(written.find("commit")->span, "a commit is 40 hexadecimal digits");
+    fail_at(written.find("commit")->span, "a commit is 40 or 64 hexadecimal digits");
   return pin;
 }
 
@@ -62,23 +62,28 @@ const std::string& LockFile::commit_of(const std::string& url, const std::string
   for (const PinnedPack& pin : packs) {
     if (pin.git && pin.git->url == url && pin.git->revision == revision) return pin.git->commit;
   }
+  refuse_revision(url, revision);
+}
+
+void LockFile::refuse_revision(const std::string& url, const std::string& revision) const {
   throw Error(fmt::format("{} does not pin {} at {}", path.string(), url, revision), relock_hint);
 }
 
-const PackIdentity* LockFile::find(const std::string& name) const {
+const PinnedPack* LockFile::find(const std::string& name) const {
   const auto pin =
       std::ranges::find(packs, name, [](const PinnedPack& pinned) { return pinned.identity.name; });
-  return pin != packs.end() ? &pin->identity : nullptr;
+  return pin != packs.end() ? &*pin : nullptr;
 }
 
 void LockFile::check(const PackIdentity& pack, bool is_builtin) const {
-  const PackIdentity* pin = find(pack.name);
-  if (pin == nullptr)
+  const PinnedPack* pinned = find(pack.name);
+  if (pinned == nullptr)
     throw Error(fmt::format("{} does not pin the pack '{}'", path.string(), pack.name), relock_hint);
-  if (pin->sha256 == pack.sha256) return;
+  const PackIdentity& pin = pinned->identity;
+  if (pin.sha256 == pack.sha256) return;
   const std::string difference =
-      fmt::format("{} pins {} with sha256 {:.12}, but this is {} with {:.12}", path.string(), pin->version,
-                  pin->sha256, pack.version, pack.sha256);
+      fmt::format("{} pins {} with sha256 {:.12}, but this is {} with {:.12}", path.string(), pin.version,
+                  pin.sha256, pack.version, pack.sha256);
   if (!is_builtin)
     throw Error(fmt::format("the pack '{}' has changed: {}", pack.name, difference), relock_hint);
   throw Error(
@@ -88,12 +93,13 @@ void LockFile::check(const PackIdentity& pack, bool is_builtin) const {
 
 std::filesystem::path default_lock_path(const std::vector<std::string>& packs) {
   for (const std::string& pack : packs) {
+    if (pack_in_git(pack)) continue;
     std::filesystem::path file = locate_pack(pack).file;
     std::error_code ignored;
     if (std::filesystem::is_regular_file(file, ignored))
       return has_yaml_extension(file) ? file.replace_extension(".lock") : file += ".lock";
   }
-  return "graft.lock";
+  return lock_in_current_directory;
 }
 
 }  // namespace graft

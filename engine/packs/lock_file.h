@@ -25,11 +25,15 @@ struct LockFile {
   std::string text() const;
 
   /// Null if no pack of this name is pinned.
-  const PackIdentity* find(const std::string& name) const;
+  const PinnedPack* find(const std::string& name) const;
   /// Each fails where the lock does not pin this.
   const std::string& commit_of(const std::string& url, const std::string& revision) const;
   void check(const PackIdentity& pack, bool is_builtin) const;
+  [[noreturn]] void refuse_revision(const std::string& url, const std::string& revision) const;
 };
+
+/// For packs of which none is a file.
+constexpr const char* lock_in_current_directory = "graft.lock";
 
 /// Beside the first of the packs that is a file, named like it: serving.lock for serving.yaml. Else
 /// graft.lock.

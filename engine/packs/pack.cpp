@@ -1,7 +1,5 @@
 #include "engine/packs/pack.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <iterator>
 #include <set>
@@ -9,10 +7,13 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
-#include "engine/notation/graph_notation.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
+#include "engine/packs/lock_departures.h"
+#include "engine/packs/pack_names.h"
 #include "engine/packs/semver.h"
+#include "engine/packs/written_tests.h"
+#include "engine/rules/check_reading.h"
 #include "engine/rules/rule_check.h"
 
 namespace graft {
@@ -22,75 +23,29 @@ std::filesystem::path lock_path(const RuleOptions& options) {
   return options.lock_file.empty() ? default_lock_path(options.packs) : options.lock_file;
 }
 
-/// Each item is a node's name, or a regular expression for whole names.
-std::vector<std::string> kept_nodes(const Yaml& keep, const Graph& graph) {
-  std::vector<std::string> kept;
-  for (const Yaml& item : keep.as_items()) {
-    const RE2 regex(item.as_text(), RE2::Quiet);
-    const size_t before = kept.size();
-    for (const NodeId id : graph.nodes()) {
-      if (graph.name(id) == item.as_text() || RE2::FullMatch(graph.name(id), regex))
-        kept.push_back(graph.name(id));
-    }
-    if (kept.size() == before)
-      fail_at(item.span, fmt::format("no node of 'given' is named '{}'", item.as_text()));
-  }
-  return kept;
-}
-
-FunctionLibrary test_functions(const Yaml& test, const PackFile& pack) {
-  FunctionLibrary library;
-  const Yaml* functions = test.find("functions");
-  for (size_t i = 0; functions != nullptr && i < functions->as_map().keys.size(); ++i) {
-    const std::string& name = functions->keys[i].text;
-    library[name] = parse_function(name, functions->items[i].as_snippet(), {.custom_ops = pack.custom_ops});
-  }
-  return library;
-}
-
-void read_test_graphs(const Yaml& written, const PackFile& pack, RuleTest& test) {
-  GraphOptions options{.custom_ops = pack.custom_ops};
-  const Yaml* outputs = written.find("outputs");
-  if (outputs != nullptr) {
-    for (const Yaml& item : outputs->as_items()) {
-      for (const std::string& name : split(item.as_text(), ',')) options.outputs.emplace_back(trimmed(name));
-    }
-  }
-  const Snippet& given = written.find("given")->as_snippet();
-  test.given =
-      blaming(outputs != nullptr ? outputs->span : written.span, [&] { return parse_model(given, options); });
-  if (const Yaml* keep = written.find("keep")) test.given.boundary.kept = kept_nodes(*keep, test.given.graph);
-  const Snippet& expect = written.find("expect")->as_snippet();
-  test.given.functions = test_functions(written, pack);
-  if (trimmed(expect.text()) == "unchanged") return;
-  test.expected = parse_expected_model(expect, given, test.given.boundary, options);
-  test.expected->functions = test.given.functions;
-}
-
-Params params_with(Params params, const Yaml& with) {
-  for (size_t i = 0; i < with.as_map().keys.size(); ++i) {
-    const Word& name = with.keys[i];
-    if (!params.contains(name.text))
-      fail_at(name.span, fmt::format("there is no parameter '{}'", name.text),
-              did_you_mean(name.text, keys_of(params)));
-    params[name.text] = param_value(with.items[i], name.text, params[name.text]);
-  }
-  return params;
-}
-
-void check_ops_in(const Syntax& syntax, const PackFile& pack, Problems& problems) {
+void check_ops_in(const Syntax& syntax, const PackScope& scope) {
   for (const Word& name : syntax.words) {
     if (syntax.kind != Syntax::Kind::call || !is_op_name(name.text)) continue;
-    problems.attempt(name.span, [&] { resolve_op(name, pack.custom_ops); });
+    scope.problems.attempt(name.span, [&] { resolve_op(name, scope.custom_ops); });
   }
-  for (const Syntax& operand : syntax.operands) check_ops_in(operand, pack, problems);
+  for (const Syntax& operand : syntax.operands) check_ops_in(operand, scope);
 }
 
 /// The rest of a sub-pattern is checked where a rule uses it, and perhaps none does yet.
-void check_subpattern_ops(const PackFile& pack, Problems& problems) {
+void check_subpattern_ops(const PackFile& pack, const PackScope& scope) {
   for (const auto& [name, subpattern] : pack.subpatterns) {
     for (const PatternText& alternative : subpattern.alternatives) {
-      for (const Assignment& statement : alternative) check_ops_in(statement.value, pack, problems);
+      for (const Assignment& statement : alternative) check_ops_in(statement.value, scope);
+    }
+  }
+}
+
+/// So that whoever asks about an overridden rule is told of the one that runs in its place.
+void lead_to_overrides(const Overrides& overrides, FormerIds& former_ids) {
+  for (const auto& [id, overridden] : overrides) {
+    for (const std::string& other : overridden) {
+      std::erase(former_ids[other], other);
+      former_ids[other].push_back(id);
     }
   }
 }
@@ -105,7 +60,7 @@ class PackLoader {
         options_(options),
         vocabulary_(vocabulary),
         builtin_(builtin) {
-    for (const std::string& pack : options.packs) graph.add_root(pack);
+    graph.read_roots(options.packs);
   }
 
   RuleSet check_rules() {
@@ -115,15 +70,20 @@ class PackLoader {
     RuleSet set;
     index_ = graph.rule_index(graph.in_order(graph.roots()));
     set.former_ids = index_.former_ids;
+    set.overrides = selection_.overrides;
+    lead_to_overrides(set.overrides, set.former_ids);
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
-      check_subpattern_ops(graph.file(pack), problems);
+      check_subpattern_ops(graph.file(pack), scope_of(pack));
       check_moved_ids(graph.file(pack));
       warn_of_unsound_rules(pack);
-      for (const WrittenRule& written : graph.file(pack).rules) {
-        if (is_disabled(pack, written)) continue;
-        if (std::optional<Rule> rule = check(pack, written, selection_.params[pack]))
-          set.rules.push_back(std::move(*rule));
+    }
+    for (const auto& [pack, written, id] : selection_.rules) {
+      if (written->is_check) {
+        if (auto check = read_check(written->body, id, scope_of(pack)))
+          set.checks.push_back(std::move(check));
+      } else if (std::optional<Rule> rule = check_rule(written->body, id, scope_of(pack))) {
+        set.rules.push_back(std::move(*rule));
       }
     }
     check_shadowing(set.rules, problems);
@@ -133,8 +93,14 @@ class PackLoader {
     return set;
   }
 
+  std::vector<LockDeparture> compare_with_locks() {
+    if (options_.locked || problems.error_count() > 0) return {};
+    return note_lock_departures(graph, options_.packs, problems);
+  }
+
   RuleSet finish() {
     RuleSet set = check_rules();
+    set.lock_departures = compare_with_locks();
     set.warnings = problems.warnings_or_fail();
     return set;
   }
@@ -147,17 +113,22 @@ class PackLoader {
       tested.imports.push_back(graph.file(edge.pack).identity.name);
     tested.params = selection_.params[pack];
     tested.patterns = file.subpatterns_text;
-    for (const WrittenRule& written : file.rules) add_with_tests(pack, written, tested.rules);
+    for (const auto& [name, subpattern] : file.subpatterns)
+      tested.pattern_headings.push_back(fmt::format("{}({})", name, join(subpattern.parameters, ", ")));
+    tested.overrides = selection_.overrides;
     std::set<std::string> successors;
     for (const FormerId& former : file.former_ids) {
       const std::string id = file.full_id(former.id);
       const std::vector<std::string>& ids = tested.former_ids[id] = index_.current_ids(id);
       successors.insert(ids.begin(), ids.end());
     }
-    for (const size_t imported : selection_.packs) {
-      for (const WrittenRule& written : graph.file(imported).rules) {
-        if (imported != pack && successors.contains(full_id(imported, written)))
-          add_with_tests(imported, written, tested.moved_rules);
+    for (const PackedRule& rule : selection_.rules) {
+      const bool is_own = rule.pack == pack;
+      if (!is_own && !successors.contains(rule.id)) continue;
+      if (rule.written->is_check) {
+        add_with_tests(rule, is_own ? tested.checks : tested.moved_checks);
+      } else {
+        add_with_tests(rule, is_own ? tested.rules : tested.moved_rules);
       }
     }
     return tested;
@@ -167,19 +138,14 @@ class PackLoader {
   ImportGraph graph;
 
  private:
-  std::string full_id(size_t pack, const WrittenRule& rule) const {
-    return graph.file(pack).full_id(rule.id);
+  const PackNames& names_of(size_t pack) {
+    if (!names_.contains(pack)) names_.emplace(pack, names_in_pack(graph, pack, selection_.params));
+    return names_.at(pack);
   }
 
-  bool is_disabled(size_t pack, const WrittenRule& rule) const {
-    return selection_.disabled_rules.contains(full_id(pack, rule)) ||
-           std::ranges::count(selection_.packs, pack) == 0;
-  }
-
-  std::optional<Rule> check(size_t pack, const WrittenRule& rule, const Params& params) {
-    const PackFile& file = graph.file(pack);
-    return check_rule(rule.body, full_id(pack, rule),
-                      {vocabulary_, params, file.subpatterns, file.custom_ops, problems});
+  PackScope scope_of(size_t pack) { return scope_of(pack, names_of(pack).params); }
+  PackScope scope_of(size_t pack, const Params& params) {
+    return {vocabulary_, params, names_of(pack).subpatterns, names_of(pack).custom_ops, problems};
   }
 
   /// Only a warning, since a version range may hold the other pack at a version before the move.
@@ -207,11 +173,10 @@ class PackLoader {
     if (!pack.allows(newest)) steps.emplace_back("widen the 'version' of its import");
     if (options_.locked) steps.emplace_back("run 'graft packs lock' again");
     for (const UnsoundRule& unsound : unsound_rules(builtin_)) {
-      for (const WrittenRule& rule : pack.file.rules) {
-        if (full_id(index, rule) != unsound.id || !is_in_range(old.version, unsound.versions) ||
-            is_disabled(index, rule))
+      for (const PackedRule& rule : selection_.rules) {
+        if (rule.pack != index || rule.id != unsound.id || !is_in_range(old.version, unsound.versions))
           continue;
-        problems.warning(rule.id.span,
+        problems.warning(rule.written->id.span,
                          fmt::format("the rule '{}' is unsound in {} {}: {}", unsound.id, old.name,
                                      old.version, trimmed(unsound.reason)),
                          fmt::format("to move on to {}, {}; or leave the rule out with --disable {}", newest,
@@ -220,34 +185,43 @@ class PackLoader {
     }
   }
 
-  void add_with_tests(size_t pack, const WrittenRule& written, std::vector<TestedRule>& rules) {
-    if (is_disabled(pack, written)) return;
-    const std::optional<Rule> rule = check(pack, written, selection_.params[pack]);
-    std::vector<RuleTest> tests = read_tests(pack, written);
+  void add_with_tests(const PackedRule& packed, std::vector<TestedRule>& rules) {
+    const Yaml& body = packed.written->body;
+    const std::optional<Rule> rule = check_rule(body, packed.id, scope_of(packed.pack));
+    std::vector<RuleTest> tests = read_tests<RuleTest>(packed, [&](const PackScope& scope, RuleTest& test) {
+      std::optional<Rule> alone = check_rule(body, packed.id, scope);
+      if (!alone) return;
+      alone->min_firings = 0;
+      alone->max_firings.reset();
+      test.rules = {{std::move(*alone)}, {graph.file(packed.pack).identity}, {}};
+    });
     if (rule) rules.push_back({*rule, std::move(tests)});
   }
 
-  std::vector<RuleTest> read_tests(size_t pack, const WrittenRule& rule) {
-    std::vector<RuleTest> tests;
-    if (rule.body.find("tests") == nullptr) return tests;
-    for (const Yaml& written : rule.body.find("tests")->as_items()) {
+  void add_with_tests(const PackedRule& packed, std::vector<TestedCheck>& checks) {
+    const Yaml& body = packed.written->body;
+    const std::shared_ptr<const Check> check = read_check(body, packed.id, scope_of(packed.pack));
+    std::vector<CheckTest> tests = read_tests<CheckTest>(
+        packed,
+        [&](const PackScope& scope, CheckTest& test) { test.check = read_check(body, packed.id, scope); });
+    if (check) checks.push_back({check, std::move(tests)});
+  }
+
+  /// `add_subject` gives a test the rule or the check, read with the test's own parameters.
+  template <typename Test, typename AddSubject>
+  std::vector<Test> read_tests(const PackedRule& packed, const AddSubject& add_subject) {
+    std::vector<Test> tests;
+    const Yaml* all = packed.written->body.find("tests");
+    if (all == nullptr) return tests;
+    const PackNames& names = names_of(packed.pack);
+    for (const Yaml& written : all->as_items()) {
       if (written.find("given") == nullptr || written.find("expect") == nullptr) continue;
-      RuleTest& test = tests.emplace_back();
+      Test& test = tests.emplace_back();
       test.span = written.span;
-      problems.attempt(written.span, [&] { read_test_graphs(written, graph.file(pack), test); });
+      problems.attempt(written.span, [&] { read_test_graphs(written, names.custom_ops, test); });
       problems.attempt(written.span, [&] {
-        const Yaml* name =
-            written.find("name") != nullptr ? written.find("name") : written.find("description");
-        test.name =
-            name != nullptr ? std::string(trimmed(name->as_text())) : fmt::format("test {}", tests.size());
-        const Yaml* with = written.find("with");
-        std::optional<Rule> alone =
-            check(pack, rule,
-                  with != nullptr ? params_with(selection_.params[pack], *with) : selection_.params[pack]);
-        if (!alone) return;
-        alone->min_firings = 0;
-        alone->max_firings.reset();
-        test.rules = {{std::move(*alone)}, {graph.file(pack).identity}, {}};
+        test.name = test_name(written, tests.size());
+        add_subject(scope_of(packed.pack, test_params(written, names.params)), test);
       });
     }
     return tests;
@@ -258,6 +232,7 @@ class PackLoader {
   BuiltinFiles builtin_;
   Selection selection_;
   RuleIndex index_;
+  std::map<size_t, PackNames> names_;
 };
 
 }  // namespace
@@ -273,7 +248,7 @@ RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary, Bui
 RuleSet parse_rules(std::string_view yaml, const Vocabulary& vocabulary) {
   const RuleOptions options{.packs = {}};
   PackLoader loader(options, vocabulary);
-  loader.graph.add_root(yaml_source("rules.yaml", yaml));
+  loader.graph.read_root(yaml_source("rules.yaml", yaml));
   return loader.finish();
 }
 
@@ -286,6 +261,7 @@ TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
   if (loader.graph.roots().empty()) throw Error(loader.problems.sorted());
   TestedPack tested = loader.describe(loader.graph.roots()[0]);
   tested.files = std::move(checked.files);
+  loader.compare_with_locks();
   tested.warnings = loader.problems.warnings_or_fail();
   return tested;
 }
@@ -295,10 +271,11 @@ LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary, Bu
   unlocked.locked = false;
   PackLoader loader(unlocked, vocabulary, builtin);
   FileAccesses files{.writes = {{"--lock-file", lock_path(options)}}};
-  const RuleSet rules = loader.finish();
+  const RuleSet rules = loader.check_rules();
+  std::vector<Diagnostic> warnings = loader.problems.warnings_or_fail();
   files.add_reads(rules.files);
   check_overwriting(files);
-  return {lock_path(options), loader.graph.pins(), rules.warnings};
+  return {lock_path(options), loader.graph.pins(), std::move(warnings)};
 }
 
 }  // namespace graft

@@ -8,6 +8,7 @@
 #include "engine/graph/model.h"
 #include "engine/packs/load_rules.h"
 #include "engine/packs/lock_file.h"
+#include "engine/rules/check.h"
 #include "engine/rules/rule_scope.h"
 
 // A pack by itself, for testing, checking and listing it.
@@ -31,6 +32,22 @@ struct TestedRule {
   std::vector<RuleTest> tests{};
 };
 
+struct CheckTest {
+  std::string name;
+  /// With the test's parameters.
+  std::shared_ptr<const Check> check;
+  Model given;
+  bool should_fail = false;
+  /// All the nodes at which it should fail, if the test lists them.
+  std::optional<std::vector<std::string>> nodes;
+  SourceSpan span;
+};
+
+struct TestedCheck {
+  std::shared_ptr<const Check> check;
+  std::vector<CheckTest> tests{};
+};
+
 struct TestedPack {
   PackIdentity identity;
   std::string description{};
@@ -49,6 +66,12 @@ struct TestedPack {
   std::vector<TestedRule> moved_rules{};
   /// As in `RuleSet`.
   std::vector<std::filesystem::path> files{};
+  Overrides overrides{};
+  /// Its own sub-patterns, as "name(x, y)".
+  std::vector<std::string> pattern_headings{};
+  /// As `rules` and `moved_rules`.
+  std::vector<TestedCheck> checks{};
+  std::vector<TestedCheck> moved_checks{};
 };
 
 /// `load_rules` with other built-in packs than the program's.

@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/notation/lexer.h"
+#include "engine/packs/git_cache.h"
 #include "engine/packs/semver.h"
 #include "engine/rules/keys.h"
 
@@ -59,9 +60,12 @@ void read_import_source(const Yaml& written, Import& import) {
   if (word("rev") && word("revision")) fail("'rev' and 'revision' are one key; give it once");
   if (import.pack.has_value() == (import.path || import.git))
     fail("an import has one source: 'pack', 'path', or 'git' with 'rev'");
-  if (import.git && !revision)
-    throw Error("an import from git needs a 'rev'", "give a tag, a branch or a commit");
+  if (import.git && !revision && !import.version) {
+    throw Error("an import from git needs a 'rev' or a 'version'",
+                "give rev: a tag, a branch or a commit; or version: a range of tags, such as ^1.2");
+  }
   if (revision && !import.git) fail_at(revision->span, "a revision needs a 'git' URL");
+  if (revision) blaming(revision->span, [&] { check_git_revision(revision->text); });
   if (revision) import.revision = *revision;
 }
 
@@ -73,8 +77,12 @@ Import read_import(const Yaml& written, Problems& problems) {
   }
   written.check_keys("an import", keys::import, problems);
   read_import_source(written, import);
-  if (const Yaml* disable = written.find("disable")) {
-    for (const Yaml& name : disable->as_items()) import.disable.push_back(name.as_word());
+  if (const Yaml* disable = written.find("disable"))
+    import.disable = mapped(disable->as_items(), &Yaml::as_word);
+  if (const Yaml* only = written.find("only")) {
+    if (only->kind == Yaml::Kind::null)
+      throw Error("'only' is empty", "list the rules to take, or write [] to take none");
+    import.only = mapped(only->as_items(), &Yaml::as_word);
   }
   if (const Yaml* with = written.find("with")) {
     for (size_t i = 0; i < with->as_map().keys.size(); ++i)
@@ -116,18 +124,8 @@ class PackReader {
       if (!pack.subpatterns_text.empty()) pack.subpatterns_text += "\n";
       pack.subpatterns_text += fmt::format("  {}", patterns.span.text());
     });
-    const auto key = std::ranges::find(document.keys, "rules", &Word::text);
-    if (key == document.keys.end()) return;
-    Yaml& rules = document.items[key - document.keys.begin()];
-    if (rules.kind != Yaml::Kind::list && rules.kind != Yaml::Kind::null) {
-      return problems_.error(key->span, "'rules' is a list", "start each rule with '- id:'");
-    }
-    if (pack.rules.size() + rules.items.size() > most_rules) {
-      return problems_.error(key->span, fmt::format("a pack has at most {} rules", most_rules),
-                             "split it into packs that one imports");
-    }
-    for (Yaml& rule : rules.items)
-      problems_.attempt(SourceSpan(rule.span), [&] { add_rule(std::move(rule)); });
+    read_entries(document, "rules", false);
+    read_entries(document, "checks", true);
   }
 
   /// Once all the rules are read. Ids of other packs are checked when those are loaded.
@@ -194,11 +192,33 @@ class PackReader {
     }
   }
 
-  void add_rule(Yaml rule) {
-    rule.check_keys("a rule", keys::rule, problems_);
-    if (rule.keys.empty()) fail("this rule is empty");
-    Word id{"", rule.keys[0].span};
-    if (rule.find("id") == nullptr) problems_.error(id.span, "this rule has no 'id'");
+  void read_entries(Yaml& document, const std::string& plural, bool are_checks) {
+    const auto key = std::ranges::find(document.keys, plural, &Word::text);
+    if (key == document.keys.end()) return;
+    Yaml& entries = document.items[key - document.keys.begin()];
+    if (entries.kind != Yaml::Kind::list && entries.kind != Yaml::Kind::null) {
+      return problems_.error(key->span, fmt::format("'{}' is a list", plural),
+                             fmt::format("start each {} with '- id:'", are_checks ? "check" : "rule"));
+    }
+    if (pack.rules.size() + entries.items.size() > most_rules) {
+      return problems_.error(key->span, fmt::format("a pack has at most {} rules and checks", most_rules),
+                             "split it into packs that one imports");
+    }
+    for (Yaml& entry : entries.items)
+      problems_.attempt(SourceSpan(entry.span), [&] { add_rule({{}, std::move(entry), are_checks}); });
+  }
+
+  void add_rule(WrittenRule added) {
+    const Yaml& rule = added.body;
+    if (added.is_check) {
+      rule.check_keys("a check", keys::check, problems_);
+    } else {
+      rule.check_keys("a rule", keys::rule, problems_);
+    }
+    if (rule.keys.empty()) fail("this {} is empty", added.noun());
+    Word& id = added.id = {"", rule.keys[0].span};
+    if (rule.find("id") == nullptr)
+      problems_.error(id.span, fmt::format("this {} has no 'id'", added.noun()));
     read(rule, "id", [&](const Yaml& written) {
       id = written.as_word();
       check_id(id.text);
@@ -207,17 +227,25 @@ class PackReader {
         throw Error(fmt::format("duplicate id '{}'", id.text),
                     fmt::format("it is also at {}:{}", first->second.file->path, first->second.line()));
     });
-    if (const Yaml* tests = rule.find("tests")) {
-      for (const Yaml& test : tests->as_items()) problems_.attempt(test.span, [&] { check_test(test); });
-    }
-    pack.rules.push_back({std::move(id), std::move(rule)});
+    read(rule, "overrides", [&](const Yaml& ids) {
+      if (ids.as_items().empty()) throw Error("'overrides' is empty", "give an id, as pack/rule");
+      added.overrides = mapped(ids.as_items(), &Yaml::as_word);
+    });
+    read_each(rule, "tests", [&](const Yaml& test) { check_test(test, added.is_check); });
+    pack.rules.push_back(std::move(added));
   }
 
-  void check_test(const Yaml& test) {
-    test.check_keys("a test", keys::test, problems_);
+  void check_test(const Yaml& test, bool is_of_check) {
+    if (is_of_check) {
+      test.check_keys("a test of a check", keys::check_test, problems_);
+    } else {
+      test.check_keys("a test", keys::test, problems_);
+    }
     if (test.find("given") == nullptr) fail("this test has no 'given'");
-    if (test.find("expect") == nullptr)
-      throw Error("this test has no 'expect'", "give a graph, or the word unchanged");
+    if (test.find("expect") == nullptr) {
+      throw Error("this test has no 'expect'",
+                  is_of_check ? "give the word passes or fails" : "give a graph, or the word unchanged");
+    }
   }
 
   Problems& problems_;
@@ -246,8 +274,11 @@ PackFile read_pack_file(std::span<const std::shared_ptr<const SourceFile>> files
     throw Error(fmt::format("{} is empty", files[0]->path), "'graft packs new' writes a pack to start from");
   check_format_version(document);
   reader.read_heading(document);
-  if (files.size() == 1 && document.find("rules") == nullptr && document.find("imports") == nullptr) {
-    problems.error(reader.pack.span, "this pack has neither 'rules' nor 'imports'");
+  const auto is_given = [&](std::string_view key) { return document.find(key) != nullptr; };
+  if (files.size() == 1 &&
+      std::ranges::none_of(keys::of("rules", "imports", "checks", "patterns", "definitions"), is_given)) {
+    problems.error(reader.pack.span, "this pack has neither 'rules' nor 'imports'",
+                   "a pack may also hold just 'checks', 'patterns' or 'definitions'");
   }
   reader.read_rules(std::move(document));
   for (const auto& file : files.subspan(1)) {

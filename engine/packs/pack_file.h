@@ -20,16 +20,23 @@ struct Import {
   std::optional<Word> pack{};
   std::optional<Word> path{};
   std::optional<Word> git{};
+  /// Empty where `version` chooses among the repository's tags.
   Word revision{};
   std::optional<Word> version{};
   std::vector<Word> disable{};
   std::vector<Setting> with{};
   SourceSpan span{};
+  std::optional<std::vector<Word>> only{};
 };
 
+/// An entry of `rules` or of `checks`. The two share their ids, and are chosen in the same ways.
 struct WrittenRule {
   Word id;
   Yaml body;
+  bool is_check = false;
+  std::vector<Word> overrides{};
+
+  const char* noun() const { return is_check ? "check" : "rule"; }
 };
 
 /// An entry of `former_ids`.

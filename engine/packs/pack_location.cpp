@@ -8,6 +8,7 @@
 #include "engine/base/file_endings.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/packs/git_cache.h"
 #include "engine/packs/pack_file.h"
 
 namespace graft {
@@ -85,6 +86,13 @@ void add_installed_names(const std::filesystem::path& directory, const std::stri
   }
 }
 
+/// Where the repository's path starts, after the host and so after any "user@". Nothing for a plain path.
+std::optional<size_t> start_of_remote_path(const std::string& url) {
+  if (is_git_path(url)) return std::nullopt;
+  const size_t colon = url.find(':');
+  return url.compare(colon, 3, "://") == 0 ? std::min(url.find('/', colon + 3), url.size()) : colon;
+}
+
 }  // namespace
 
 std::string PackLocation::key() const {
@@ -154,8 +162,26 @@ PackLocation locate_pack(const std::string& argument, BuiltinFiles builtin) {
     return locate_pack_at(argument);
   const std::optional<PackLocation> location =
       argument.empty() ? std::nullopt : find_installed_pack(argument);
+  if (!location && start_of_remote_path(argument)) {
+    throw Error(fmt::format("there is no pack '{}'", argument),
+                "for a git repository, write URL@REV, with a tag, a branch or a commit");
+  }
   if (!location) refuse_pack_name(argument, "built in, at that path or under GRAFT_PATH");
   return *location;
+}
+
+std::optional<GitOrigin> pack_in_git(const std::string& argument, const std::filesystem::path& base) {
+  size_t sign = argument.rfind('@');
+  if (sign == std::string::npos || type_at(base / argument) != std::filesystem::file_type::not_found ||
+      find_installed_pack(argument))
+    return std::nullopt;
+  const std::optional<size_t> start = start_of_remote_path(argument);
+  if (!start && has_yaml_extension(argument)) return std::nullopt;
+  // A revision may hold an '@' too.
+  while (!start && sign != std::string::npos && sign > 0 && !is_directory_at(base / argument.substr(0, sign)))
+    sign = argument.rfind('@', sign - 1);
+  if (sign == std::string::npos || sign <= start.value_or(0)) return std::nullopt;
+  return GitOrigin{argument.substr(0, sign), argument.substr(sign + 1), ""};
 }
 
 bool has_yaml_extension(const std::filesystem::path& path) {

@@ -47,6 +47,10 @@ PackLocation locate_pack_at(const std::filesystem::path& path);
 /// As a command line names one: built in, a path, or under GRAFT_PATH.
 PackLocation locate_pack(const std::string& argument, BuiltinFiles builtin = embedded_files());
 
+/// For an argument of the form URL@REV, unless it names a pack in one of those ways: its URL and revision.
+/// A URL that is a path must be there, counting from `base`.
+std::optional<GitOrigin> pack_in_git(const std::string& argument, const std::filesystem::path& base = {});
+
 bool has_yaml_extension(const std::filesystem::path& path);
 
 }  // namespace graft

@@ -72,6 +72,40 @@ bool meets_bound(const Version& version, std::string_view relation, const Versio
   return std::is_gteq(order) && std::is_eq(leading(std::min(fixed, bound.precision)));
 }
 
+struct Bound {
+  std::string_view relation;
+  Version version;
+};
+
+std::vector<Bound> parse_range(std::string_view range) {
+  std::vector<Bound> bounds;
+  std::string_view rest = trimmed(range);
+  const auto take = [&](size_t count) {
+    const std::string_view taken = rest.substr(0, count);
+    rest.remove_prefix(taken.size());
+    rest.remove_prefix(std::min(rest.find_first_not_of(", "), rest.size()));
+    return taken;
+  };
+  do {
+    const std::string_view relation = take(rest.find_first_not_of("<>=!^~"));
+    const std::optional<Version> bound = parse_version(take(rest.find_first_of(", ")), true);
+    if (!bound)
+      throw Error(fmt::format("'{}' is no version range", range), "write one like ^1.2 or \">=1.2, <2\"");
+    bounds.push_back({relation, *bound});
+  } while (!rest.empty());
+  return bounds;
+}
+
+bool names_prerelease_of(const Version& version, std::string_view range) {
+  return std::ranges::any_of(parse_range(range), [&](const Bound& bound) {
+    return !bound.version.prerelease.empty() && bound.version.numbers == version.numbers;
+  });
+}
+
+std::string_view version_of_tag(std::string_view tag) {
+  return tag.substr(tag.starts_with('v') || tag.starts_with('V') ? 1 : 0);
+}
+
 }  // namespace
 
 void check_version(std::string_view version) {
@@ -90,21 +124,30 @@ bool is_newer(std::string_view version, std::string_view other) {
 bool is_in_range(std::string_view version, std::string_view range) {
   check_version(version);
   bool holds = true;
-  std::string_view rest = trimmed(range);
-  const auto take = [&](size_t count) {
-    const std::string_view taken = rest.substr(0, count);
-    rest.remove_prefix(taken.size());
-    rest.remove_prefix(std::min(rest.find_first_not_of(", "), rest.size()));
-    return taken;
-  };
-  do {
-    const std::string_view relation = take(rest.find_first_not_of("<>=!^~"));
-    const std::optional<Version> bound = parse_version(take(rest.find_first_of(", ")), true);
-    if (!bound)
-      throw Error(fmt::format("'{}' is no version range", range), "write one like ^1.2 or \">=1.2, <2\"");
-    holds &= meets_bound(*parse_version(version, false), relation, *bound);
-  } while (!rest.empty());
+  for (const Bound& bound : parse_range(range))
+    holds &= meets_bound(*parse_version(version, false), bound.relation, bound.version);
   return holds;
+}
+
+void check_version_range(std::string_view range) { is_in_range("0", range); }
+
+bool is_version_tag(std::string_view tag) { return parse_version(version_of_tag(tag), false).has_value(); }
+
+std::optional<std::string> highest_tag(std::span<const std::string> tags,
+                                       std::span<const std::string> ranges) {
+  std::optional<std::string> highest;
+  for (const std::string& tag : tags) {
+    const std::string_view text = version_of_tag(tag);
+    const std::optional<Version> version = parse_version(text, false);
+    const auto allows = [&](const std::string& range) { return is_in_range(text, range); };
+    const auto invites = [&](const std::string& range) { return names_prerelease_of(*version, range); };
+    if (!version || !std::ranges::all_of(ranges, allows)) continue;
+    if (!version->prerelease.empty() && std::ranges::none_of(ranges, invites)) continue;
+    if (highest && is_newer(version_of_tag(*highest), text)) continue;
+    // Of v2 and v2.0.0, the first is apt to move.
+    if (!highest || is_newer(text, version_of_tag(*highest)) || tag.size() > highest->size()) highest = tag;
+  }
+  return highest;
 }
 
 }  // namespace graft

@@ -8,7 +8,9 @@
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/notation/graph_notation.h"
+#include "engine/rewrite/checks.h"
 #include "engine/rewrite/driver.h"
 #include "engine/rules/rule_index.h"
 #include "engine/verify/verify.h"
@@ -135,12 +137,40 @@ RuleTestOutcome timed_outcome(RuleTestOutcome outcome, const std::function<void(
   return outcome;
 }
 
+std::string source_of_test(const SourceSpan& span, const std::string& otherwise) {
+  return span ? fmt::format("{}:{}", span.file->path, span.line()) : otherwise;
+}
+
+void run_check_test(const CheckTest& test, RuleTestOutcome& outcome) {
+  Model model = test.given;
+  const CheckResult result = run_checks(model, {&test.check, 1})[0];
+  std::vector<std::string> found = mapped(result.violations, &Violation::node);
+  std::vector<std::string> wanted = test.nodes.value_or(found);
+  sort_and_deduplicate(found);
+  sort_and_deduplicate(wanted);
+  if (found.empty() != test.should_fail && found == wanted) return;
+  outcome.status = TestStatus::failed;
+  outcome.message = found.empty()      ? "the check passes, but should fail"
+                    : test.should_fail ? "the check should fail at just these nodes: " + list_some(wanted)
+                                       : "the check fails, but should pass";
+  for (const Violation& violation : result.violations)
+    outcome.details += "fails at " + to_string(violation) + "\n";
+}
+
+void test_check(const TestedCheck& tested, PackReport& report) {
+  ++report.checks;
+  for (const CheckTest& test : tested.tests) {
+    report.outcomes.push_back(
+        timed_outcome({tested.check->id, test.name, source_of_test(test.span, tested.check->source)},
+                      [&](RuleTestOutcome& outcome) { run_check_test(test, outcome); }));
+  }
+}
+
 void test_rule(const TestedRule& tested, const PackTestOptions& options, PackReport& report) {
   const Rewriter& rule = *tested.rule.rewriter;
   ++report.rules;
   for (const RuleTest& test : tested.tests) {
-    const std::string source =
-        test.span ? fmt::format("{}:{}", test.span.file->path, test.span.line()) : rule.source;
+    const std::string source = source_of_test(test.span, rule.source);
     report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](RuleTestOutcome& outcome) {
       run_test(test, options.search.seed, outcome);
     }));
@@ -169,6 +199,7 @@ std::vector<PackReport> test_packs(std::span<const TestedPack> packs, const Pack
   RuleIndex index;
   for (const TestedPack& pack : packs) {
     for (const TestedRule& tested : pack.rules) index.ids.push_back(tested.rule.rewriter->id);
+    for (const TestedCheck& tested : pack.checks) index.ids.push_back(tested.check->id);
     index.former_ids.insert(pack.former_ids.begin(), pack.former_ids.end());
   }
   const std::set<std::string> named = ids_named(options.rules, index);
@@ -185,6 +216,13 @@ std::vector<PackReport> test_packs(std::span<const TestedPack> packs, const Pack
     for (const TestedRule& moved : pack.moved_rules) {
       const std::string& id = moved.rule.rewriter->id;
       if (wanted.contains(id) && loaded.insert(id).second) test_rule(moved, options, report);
+    }
+    for (const TestedCheck& tested : pack.checks) {
+      if (named.empty() || wanted.contains(tested.check->id)) test_check(tested, report);
+    }
+    for (const TestedCheck& moved : pack.moved_checks) {
+      if (wanted.contains(moved.check->id) && loaded.insert(moved.check->id).second)
+        test_check(moved, report);
     }
     for (const auto& [id, successors] : pack.former_ids) {
       const auto is_loaded = [&](const std::string& successor) { return loaded.contains(successor); };

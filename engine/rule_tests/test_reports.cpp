@@ -42,7 +42,8 @@ std::string pack_summary(const PackReport& report) {
     if (outcome.status == RuleTestOutcome::Status::failed) ++(is_search ? refuted : failed);
     graphs += outcome.graphs_checked.value_or(0);
   }
-  std::string text = fmt::format("{}: {}, {}", printable(report.pack.name), counted(report.rules, "rule"),
+  std::string text = fmt::format("{}: {}{}, {}", printable(report.pack.name), counted(report.rules, "rule"),
+                                 report.checks > 0 ? ", " + counted(report.checks, "check") : "",
                                  failed > 0 ? fmt::format("{} of {} failed", failed, counted(tests, "test"))
                                             : counted(tests, "test") + " passed");
   if (refuted > 0) return text + fmt::format(", {} refuted\n", counted(refuted, "rule"));
@@ -106,6 +107,7 @@ std::string test_report_json(std::span<const PackReport> reports, uint64_t seed)
     packs.push_back({{"name", report.pack.name},
                      {"version", report.pack.version},
                      {"rules", report.rules},
+                     {"checks", report.checks},
                      {"passed", count_with(report, RuleTestOutcome::Status::passed)},
                      {"failed", count_with(report, RuleTestOutcome::Status::failed)},
                      {"skipped", count_with(report, RuleTestOutcome::Status::skipped)},

@@ -13,7 +13,7 @@ namespace graft {
 
 constexpr int default_search_combinations = 100;
 
-/// One test of a rule, or the search for a counterexample to it.
+/// One test of a rule or a check, or the search for a counterexample to a rule.
 struct RuleTestOutcome {
   enum class Status { passed, failed, skipped };
 
@@ -36,6 +36,7 @@ struct PackReport {
   PackIdentity pack;
   int64_t rules = 0;
   std::vector<RuleTestOutcome> outcomes{};
+  int64_t checks = 0;
 };
 
 bool has_failed_test(std::span<const PackReport> reports);

@@ -133,7 +133,11 @@ void check_shadowing(std::span<const Rule> rules, Problems& problems) {
         "this rule is shadowed by '{}' ({}), which replaces all that it matches", cause.id, cause.source);
     // Packs are written apart, so an overlap between two is nobody's mistake.
     if (pack_of(**earlier) == pack_of(rule)) {
-      problems.error(rule.span, std::move(message), "put the narrower rule first");
+      const bool was_moved =
+          (*earlier)->span.file == rule.span.file && (*earlier)->span.offset > rule.span.offset;
+      problems.error(rule.span, std::move(message),
+                     was_moved ? "that one runs first, in the place of the rule that it overrides; narrow it"
+                               : "put the narrower rule first");
     } else {
       problems.warning(rule.span, std::move(message), "disable one of them");
     }

@@ -145,6 +145,12 @@ class Expansion {
 
   Syntax inline_call(const SubPattern& subpattern, Syntax call) {
     const std::string& name = subpattern.name.text;
+    if (!subpattern.rival_packs.empty()) {
+      fail_at(call.span,
+              fmt::format("several imports define the sub-pattern '{}': {}", name,
+                          list_some(subpattern.rival_packs)),
+              "define it under this pack's own 'patterns'");
+    }
     if (subpattern.alternatives.empty())
       fail_at(call.span, fmt::format("the sub-pattern '{}' has errors", name));
     if (std::ranges::count(calls_, name) > 0)

@@ -17,6 +17,8 @@ struct SubPattern {
   std::vector<std::string> parameters{};
   /// None if the definition has errors.
   std::vector<PatternText> alternatives{};
+  /// For a name that several imports define, and that therefore cannot be used: their names.
+  std::vector<std::string> rival_packs{};
 };
 using SubPatterns = std::map<std::string, SubPattern, std::less<>>;
 

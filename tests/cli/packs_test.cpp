@@ -168,6 +168,8 @@ TEST_CASE("the schemas have the keys that the loader takes") {
   CHECK(schema_keys(pack["definitions"]["group"]) == loader_keys(keys::group));
   CHECK(schema_keys(pack["definitions"]["fires"]) == loader_keys(keys::fires));
   CHECK(schema_keys(pack["definitions"]["test"]) == loader_keys(keys::test));
+  CHECK(schema_keys(pack["definitions"]["check"]) == loader_keys(keys::check));
+  CHECK(schema_keys(pack["definitions"]["check_test"]) == loader_keys(keys::check_test));
   CHECK(schema_keys(schema_named("lock")) == loader_keys(keys::lock));
   CHECK(schema_keys(schema_named("lock")["definitions"]["pin"]) == loader_keys(keys::pin));
 }

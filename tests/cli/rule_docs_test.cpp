@@ -74,6 +74,7 @@ TEST_CASE("the examples of the language reference pass their tests") {
   CHECK(DocReader().follow("docs/language.md") > 5);
 }
 TEST_CASE("the page on packs runs as written") { CHECK(DocReader().follow("docs/packs.md") > 5); }
+TEST_CASE("the page on checks runs as written") { CHECK(DocReader().follow("docs/checks.md") > 4); }
 
 }  // namespace
 }  // namespace graft::testing

@@ -108,6 +108,8 @@ TEST_CASE_FIXTURE(Upgrade, "an unsound rule warns for as long as it is loaded") 
   CHECK(load({.locked = true}).warnings.size() == 1);
   CHECK(warnings({.disable = {"tidy/relu"}, .locked = true}).empty());
   CHECK(warnings({.disable = {"tidy"}, .locked = true}).empty());
+  CHECK(warnings({}) == Has{"it takes 'tidy' 1.10.0"});
+  std::filesystem::remove(*this / "top.lock");
   CHECK(warnings({}).empty());
   write("top.yaml", "imports: [{pack: tidy, version: '1.9'}]");
   CHECK(warnings({}).empty());

@@ -9,6 +9,7 @@ const HEADLINES = {
 };
 const MOST_ROUND_COLUMNS = 8;
 const MOST_SENTENCES = 20;
+const MOST_VIOLATIONS = 200;
 
 function describeDifference({ output, element: indices, expected, actual }) {
   return `${brief(output)}${indices?.length ? `[${indices.join(", ")}]` : ""}: expected ${expected}, got ${actual}`;
@@ -49,20 +50,47 @@ function sentences(texts) {
   return shown.map((text) => element("p", {}, text));
 }
 
-function showVerdict({ verification: verdict, stop, output, notes }, culpritDrawing) {
+function showVerdict({ verification: verdict, stop, output, notes, checks, lock_departures: departures }, culpritDrawing) {
   const stopped = stop.reason !== "stable";
   const headline = stop.reason === "unmet_count" ? "A rule's count was not met" : "The rules did not settle";
   const unchecked = Object.entries(verdict.firings_unchecked);
-  byId("verdict").className = stopped ? "stopped" : verdict.status;
+  const failed = checks.filter((check) => !check.passed && check.severity === "error").length;
+  const findings = [failed > 0 && `${counted(failed, "check")} failed`, HEADLINES[verdict.status]];
+  byId("verdict").className = stopped || failed > 0 ? "stopped" : verdict.status;
   fill("verdict",
-    element("h1", {}, stopped ? headline : HEADLINES[verdict.status]),
+    element("h1", {}, stopped ? headline : findings.filter(Boolean).join(". ")),
     stopped && element("p", {}, stop.message),
     verdict.difference && element("p", {}, element("code", {}, describeDifference(verdict.difference))),
     verdict.culprit && describeCulprit(verdict.culprit, culpritDrawing),
     element("p", {}, describeChecks(verdict), !output.written && " No model was written."),
     sentences(verdict.reasons),
     sentences(unchecked.map(([reason, count]) => `${counted(count, "firing")} not checked alone: ${reason}`)),
-    sentences(notes.map((note) => `Note: ${note}`)));
+    sentences(notes.map((note) => `Note: ${note}`)),
+    sentences(departures.map(({ message }) => `Warning: ${message}`)));
+}
+
+const overriding = (ids) => ids.length > 0 && element("span", { class: "faint" }, ` overrides ${ids.join(", ")}`);
+
+function violationRow({ node, function: owner, op, with: others, causes }) {
+  const cause = ({ node: name, action, rule }) =>
+    element("div", {}, name !== node && `${brief(name)}: `, link({ node: name, rule }, `${action} by ${rule}`));
+  return [[link({ node }, brief(node), { title: node }), owner && ` in ${owner}`], op, brief(others.join(", ")), causes.map(cause)];
+}
+
+function checkCard({ check, source, description, message, severity, overrides, passed, violations, text }) {
+  const finding = passed ? "passed" : `${severity} at ${counted(violations.length, "node")}`;
+  const rest = violations.length - MOST_VIOLATIONS;
+  return element("details", passed ? {} : { open: "" },
+    element("summary", {}, element("b", { class: passed ? "" : severity }, `${check}: ${finding}`), ` (${source})`, overriding(overrides)),
+    element("p", {}, message ?? description),
+    passed ? element("pre", {}, text) : element("div", { class: "scrolling" },
+      table(["Node", "Op", "Matched with", "Cause"], violations.slice(0, MOST_VIOLATIONS).map(violationRow))),
+    rest > 0 && element("p", {}, `The JSON audit has ${number(rest)} more.`));
+}
+
+function showChecks({ checks }) {
+  byId("checks").hidden = checks.length === 0;
+  fill("checks", element("h2", {}, "Checks"), [...checks].sort((a, b) => a.passed - b.passed).map(checkCard));
 }
 
 function showOps({ input, frozen, output }) {
@@ -84,13 +112,13 @@ function showRules({ rules, stop, never_fired: idle }, byRound, rounds) {
   fill("rounds", element("b", {}, number(total)), ` firings in ${counted(stop.rounds, "round")}`,
     idle.length > 0 && `; ${counted(idle.length, "rule")} never fired`);
   const columns = rounds.filter((round) => round > 0).slice(0, MOST_ROUND_COLUMNS);
-  const row = ({ rule, firings, nodes_added: added, nodes_removed: removed, refusals }) => {
+  const row = ({ rule, firings, nodes_added: added, nodes_removed: removed, refusals, overrides }) => {
     const reasons = Object.entries(refusals);
     const refused = reasons.reduce((sum, [, count]) => sum + count, 0);
     const title = reasons.map(([reason, count]) => `${number(count)}: ${reason}`).join("\n");
     const inRound = (round) => byRound.get(rule)?.has(round) && link({ rule, round }, number(byRound.get(rule).get(round)));
     return [
-      firings > 0 ? link({ rule }, rule) : element("span", { class: "faint" }, rule),
+      [firings > 0 ? link({ rule }, rule) : element("span", { class: "faint" }, rule), overriding(overrides)],
       number(firings),
       ...columns.map(inRound),
       firings > 0 && (added > removed ? "+" : "") + number(added - removed),

@@ -125,6 +125,7 @@ function start() {
   const rounds = [...new Set(firings.map((firing) => firing[ROUND]))].sort((a, b) => a - b);
   const culprit = firings[audit.verification.culprit?.index];
   showVerdict(audit, culprit?.[EVIDENCE] && drawEvidence(culprit));
+  showChecks(audit);
   showOps(audit);
   showRules(audit, byRound, rounds);
   showParticulars(audit);
