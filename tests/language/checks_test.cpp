@@ -32,6 +32,10 @@ TEST_CASE("forbid takes patterns, alternatives, sub-patterns and conditions") {
         "c (Abs)");
   CHECK(violations_in(model, "patterns: {f(t): Erf(t)}\nchecks: [{id: c, forbid: [Abs(f(x)), Exp(x)]}]") ==
         "b (Abs), with a");
+  CHECK(violations_in(
+            model,
+            "checks: [{id: c, forbid: _(xs...), where: 'len([t for t in xs if t.dtype == int32]) > 0'}]") ==
+        "c (Abs)\ny (Neg)");
   CHECK(violations_in(model, "checks: [{id: c, forbid: Exp(_)}]").empty());
 }
 
