@@ -7,6 +7,7 @@
 #include "engine/base/overwriting.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/definitions/read_definitions.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
 #include "engine/packs/lock_departures.h"
@@ -72,6 +73,8 @@ class PackLoader {
     set.former_ids = index_.former_ids;
     set.overrides = selection_.overrides;
     lead_to_overrides(set.overrides, set.former_ids);
+    const auto definitions_of = [&](size_t pack) { return graph.file(pack).definitions; };
+    set.definitions = read_definitions(mapped(graph.in_order(graph.roots()), definitions_of), ops_, problems);
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
       check_subpattern_ops(graph.file(pack), scope_of(pack));
@@ -233,6 +236,8 @@ class PackLoader {
   Selection selection_;
   RuleIndex index_;
   std::map<size_t, PackNames> names_;
+  /// The defined ops, which rules and tests may name.
+  OpScope ops_;
 };
 
 }  // namespace

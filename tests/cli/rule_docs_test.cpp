@@ -69,9 +69,13 @@ class DocReader {
   int commands_ = 0;
 };
 
+TEST_CASE("the page on definitions runs as written") { CHECK(DocReader().follow("docs/definitions.md") > 2); }
 TEST_CASE("the tutorial runs as written") { CHECK(DocReader().follow("docs/tutorial.md") > 5); }
 TEST_CASE("the examples of the language reference pass their tests") {
   CHECK(DocReader().follow("docs/language.md") > 5);
+}
+TEST_CASE("the recipes of the cookbook pass their tests") {
+  CHECK(DocReader().follow("docs/cookbook.md") >= 10);
 }
 TEST_CASE("the page on packs runs as written") { CHECK(DocReader().follow("docs/packs.md") > 5); }
 TEST_CASE("the page on checks runs as written") { CHECK(DocReader().follow("docs/checks.md") > 4); }

@@ -116,6 +116,16 @@ TEST_CASE("a check's mistakes are found without a model") {
         Has{"duplicate id"});
 }
 
+TEST_CASE_FIXTURE(Packs, "checks and imported sub-patterns may name a defined op") {
+  write("ops.yaml", "definitions: {AcmeTwice(x): x + x}\npatterns: {doubled(t): AcmeTwice(t)}");
+  const RuleSet rules = load(R"(imports: [{path: ops.yaml, only: []}]
+rules: [{id: fuse, match: y = x + x, replace: y = AcmeTwice(x)}]
+checks: [{id: a, forbid: doubled(_)}, {id: b, allow_ops: [Placeholder, AcmeTwice]}])");
+  const Outcome outcome = rewrite(model_of("y = x + x"), rules);
+  CHECK(violation_lines(outcome.audit.checks.at(0)) == "y (AcmeTwice), made by top/fuse (top.yaml:2)");
+  CHECK(outcome.audit.checks.at(1).violations.empty());
+}
+
 TEST_CASE_FIXTURE(Packs, "checks are imported, disabled, chosen and overridden as rules are") {
   write("lib.yaml", "former_ids: {old: b}\nchecks: [{id: a, forbid: Erf(_)}, {id: b, allow_ops: Neg}]");
   const auto checks = [&](const std::string& top, const RuleOptions& options = {}) {

@@ -2,27 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
+#include "engine/base/decimal.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/numbering.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
 namespace {
 
 using FunctionValue = std::shared_ptr<const FunctionRef>;
-
-/// The shortest decimal that reads back as this float, so that an epsilon of 0.001 equals 0.001.
-double as_written(float real) {
-  if (!std::isfinite(real)) return real;
-  std::array<char, 32> digits{};
-  double widened = real;
-  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), real).ptr, widened);
-  return static_cast<float>(widened) == real ? widened : real;
-}
 
 Value::List flat_elements(const Tensor& tensor) {
   const auto listed = [](const auto& items) { return Value::List(items.begin(), items.end()); };
@@ -191,6 +183,8 @@ std::optional<bool> are_equal(const Value& a, const Value& b) {
     }
     return all;
   }
+  if (a.is<Value::AttrsOf>() && b.is<Value::AttrsOf>())
+    return same_operation(*a.get<Value::AttrsOf>()->node, *b.get<Value::AttrsOf>()->node, Likeness::value);
   if (a.is<FunctionValue>() && b.is<FunctionValue>()) return to_attr(a) == to_attr(b);
   if (a.is<FunctionValue>()) return are_equal((*a.get<FunctionValue>())->name, b);
   if (a.is<DType>() && b.is<std::string>()) return parse_dtype(b.text()) == *a.get<DType>();
