@@ -23,19 +23,25 @@ PatternMatch describe_match(Workspace& workspace, const Rule& search, const Matc
 }
 
 void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMatch>& found) {
+  search_at(workspace, search, workspace.start_afresh(),
+            [&](const Match& match) { found.push_back(describe_match(workspace, search, match)); });
+}
+
+}  // namespace
+
+void search_at(Workspace& workspace, const Rule& search, std::span<const NodeId> roots,
+               const std::function<void(const Match&)>& take) {
   Matcher matcher(workspace, search, [&](const Match& match) {
     try {
       if (unmet_condition(workspace, search, match) != nullptr) return false;
     } catch (const Refusal&) {
       return false;
     }
-    found.push_back(describe_match(workspace, search, match));
+    take(match);
     return true;
   });
-  for (const NodeId id : workspace.start_afresh()) matcher.match_at(id);
+  for (const NodeId id : roots) matcher.match_at(id);
 }
-
-}  // namespace
 
 std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {
   Effects effects(model);

@@ -16,7 +16,8 @@
 // are filled in. rule_check.cpp reads the rule's keys, subpatterns.cpp expands named sub-patterns,
 // pattern_check.cpp checks `match`, term_check.cpp `where` and `replace`, and form_check.cpp that lists and
 // tensors stand where each is wanted; rule_scope.h is what they share. Over several rules, shadowing.cpp
-// finds those that can never fire, and rule_index.h finds one by its id.
+// finds those that can never fire, and rule_index.h finds one by its id. check_reading.cpp reads a
+// pack's `Check` (check.h) with the same parts.
 //
 // Nothing here reads a file or a model. A mistake that shows without a model is reported here, with its
 // place, so the rewriter may trust a `Rule`. A rule that a release accepted stays valid and keeps its
@@ -192,6 +193,20 @@ struct PackIdentity {
 /// For each id that a rule no longer has, or now shares, the ids that took its place. All are "pack/rule".
 using FormerIds = std::map<std::string, std::vector<std::string>>;
 
+/// For each rule or check that runs in the place of others, their ids. All are "pack/rule".
+using Overrides = std::map<std::string, std::vector<std::string>>;
+
+/// One way in which a run without --locked differs from a lock file that lies beside its packs.
+struct LockDeparture {
+  std::filesystem::path lock;
+  /// Empty when the lock cannot be read.
+  std::string pack;
+  /// Nothing when the lock lacks the pack.
+  std::optional<PackIdentity> pinned;
+  /// A sentence that names the lock and both versions.
+  std::string message;
+};
+
 struct Check;
 struct Definition;
 
@@ -206,6 +221,8 @@ struct RuleSet {
   std::vector<std::shared_ptr<const Check>> checks{};
   /// The custom ops that the packs give a meaning.
   std::vector<std::shared_ptr<const Definition>> definitions{};
+  Overrides overrides{};
+  std::vector<LockDeparture> lock_departures{};
 };
 
 /// A rule with this pattern, these conditions and no replacement, for searching.

@@ -186,11 +186,8 @@ class RuleChecker {
   Bindings bindings_;
 };
 
-void check_rule_body(const Yaml& written, RuleChecker& checker, Problems& problems) {
-  const size_t errors = problems.error_count();
-  const Yaml* match = written.find("match");
-  const Yaml* replace = written.find("replace");
-  if (match == nullptr) problems.error(written.keys[0].span, "this rule has no 'match'");
+/// False unless all the conditions parse.
+bool check_match_and_where(const Yaml& written, const Yaml* match, RuleChecker& checker, Problems& problems) {
   if (match == nullptr || !problems.attempt(match->span, [&] { checker.match(parse_alternatives(*match)); }))
     checker.lose_match();
   bool parses = true;
@@ -199,6 +196,15 @@ void check_rule_body(const Yaml& written, RuleChecker& checker, Problems& proble
     for (const Yaml& item : where->as_items())
       parses &= problems.attempt(item.span, [&] { checker.where(item.as_snippet()); });
   }
+  return parses;
+}
+
+void check_rule_body(const Yaml& written, RuleChecker& checker, Problems& problems) {
+  const size_t errors = problems.error_count();
+  const Yaml* match = written.find("match");
+  const Yaml* replace = written.find("replace");
+  if (match == nullptr) problems.error(written.keys[0].span, "this rule has no 'match'");
+  bool parses = check_match_and_where(written, match, checker, problems);
   if (const Yaml* group = written.find("group"))
     problems.attempt(group->span, [&] { checker.group(*group); });
   if (replace == nullptr) return problems.error(written.keys[0].span, "this rule has no 'replace'");
@@ -210,6 +216,15 @@ void check_rule_body(const Yaml& written, RuleChecker& checker, Problems& proble
   if (problems.error_count() == errors) checker.report_unused_names();
 }
 
+/// Also places the rule at its id.
+Rewriter rewriter_for(const Yaml& written, std::string id, Rule& rule) {
+  rule.span = written.find("id") != nullptr ? written.find("id")->span : written.span;
+  return {.id = std::move(id),
+          .source = fmt::format("{}:{}", std::filesystem::path(rule.span.file->path).filename().string(),
+                                rule.span.line()),
+          .text = rule_text(written)};
+}
+
 }  // namespace
 
 bool Grouping::keeps_single(Slot name) const {
@@ -217,17 +232,23 @@ bool Grouping::keeps_single(Slot name) const {
       key, [&](const Term& part) { return part.kind == Term::Kind::name && part.slot == name; });
 }
 
+Rule check_search(const Yaml& written, const Yaml* pattern, std::string id, const PackScope& scope) {
+  RuleChecker checker(scope);
+  checker.rule.may_recompute = true;
+  if (pattern != nullptr) {
+    const size_t errors = scope.problems.error_count();
+    check_match_and_where(written, pattern, checker, scope.problems);
+    if (scope.problems.error_count() == errors) checker.check_forms();
+  }
+  return checker.finish(rewriter_for(written, std::move(id), checker.rule));
+}
+
 std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackScope& scope) {
   Problems& problems = scope.problems;
   const size_t errors = problems.error_count();
   RuleChecker checker(scope);
   Rule& rule = checker.rule;
-  rule.span = written.find("id") != nullptr ? written.find("id")->span : written.span;
-  Rewriter rewriter{
-      .id = std::move(id),
-      .source = fmt::format("{}:{}", std::filesystem::path(rule.span.file->path).filename().string(),
-                            rule.span.line()),
-      .text = rule_text(written)};
+  Rewriter rewriter = rewriter_for(written, std::move(id), rule);
   const auto read = [&](std::string_view key, const auto& take) {
     if (const Yaml* value = written.find(key)) problems.attempt(value->span, [&] { take(*value); });
   };
