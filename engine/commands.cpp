@@ -55,10 +55,10 @@ RuleExplanation explain_checks(Model model, const RuleSet& rules,
 }
 
 Rule parse_search_with(const Definitions& definitions, const std::string& pattern,
-                       const std::vector<std::string>& conditions) {
+                       const FindPatternOptions& options) {
   OpScope scope;
   add_defined_ops(definitions, scope);
-  return parse_search(pattern, conditions, vocabulary());
+  return parse_search(pattern, options.conditions, vocabulary(), options.group_by);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
                                        const FindPatternOptions& options) {
   if (options.as_loaded && options.rules) fail("--as-loaded and --rules exclude each other");
   const Definitions definitions = options.rules ? options.rules->definitions : Definitions();
-  const Rule search = parse_search_with(definitions, pattern, options.conditions);
+  const Rule search = parse_search_with(definitions, pattern, options);
   use_definitions(model, definitions);
   if (!options.as_loaded) model = as_rules_see_it(model, options.freezing);
   if (options.rules) {

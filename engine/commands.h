@@ -27,6 +27,8 @@ struct FindPatternOptions {
   /// Search the model unfrozen, with its calls and variables. It excludes `rules`.
   bool as_loaded = false;
   std::function<void(const Diagnostic&)> on_warning{};
+  /// As the `by` of a rule's `group`. With one, the result has the members of each group in turn.
+  std::vector<std::string> group_by{};
 };
 
 /// Searches the frozen model with a pattern as in a rule's `match`. There is at most one match for each

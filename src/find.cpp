@@ -15,6 +15,7 @@ struct FindFlags {
   std::filesystem::path model;
   std::string pattern;
   std::vector<std::string> conditions;
+  std::vector<std::string> group_by;
   RuleFlags rules;
   bool as_loaded = false;
   bool json = false;
@@ -24,8 +25,10 @@ struct FindFlags {
 
 ExitCode run_find(const FindFlags& flags) {
   Model model = flags.load.load(flags.model);
-  FindPatternOptions options{
-      .conditions = flags.conditions, .as_loaded = flags.as_loaded, .on_warning = print_diagnostic};
+  FindPatternOptions options{.conditions = flags.conditions,
+                             .as_loaded = flags.as_loaded,
+                             .on_warning = print_diagnostic,
+                             .group_by = flags.group_by};
   const FreezeFlags& freeze = flags.freeze;
   if (flags.as_loaded) {
     warn_of_idle_flags({{"--signature", !freeze.signature.empty()},
@@ -59,6 +62,8 @@ Command describe_find() {
       .parameters = {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
                      {"PATTERN", &flags->pattern, "As in a rule's 'match'", "", true},
                      {"--where", &flags->conditions, "A condition that must hold; repeatable", "CONDITION"},
+                     {"--group-by", &flags->group_by,
+                      "List the groups of matches that agree in this expression; repeatable", "KEY"},
                      {"--rules", &flags->rules.packs, "Apply this pack before searching; repeatable", "PACK"},
                      {"--as-loaded", &flags->as_loaded,
                       "Search the model as it is stored, with its calls and variables"},

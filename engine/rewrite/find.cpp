@@ -5,7 +5,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
-#include "engine/rewrite/firing/fire.h"
+#include "engine/rewrite/groups.h"
 
 namespace graft {
 namespace {
@@ -23,8 +23,16 @@ PatternMatch describe_match(Workspace& workspace, const Rule& search, const Matc
 }
 
 void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMatch>& found) {
-  search_at(workspace, search, workspace.start_afresh(),
-            [&](const Match& match) { found.push_back(describe_match(workspace, search, match)); });
+  const std::vector<NodeId> roots = workspace.start_afresh();
+  const auto take = [&](const Match& match) { found.push_back(describe_match(workspace, search, match)); };
+  if (!search.group) return search_at(workspace, search, roots, take);
+  for (const Group& group : GroupFinder(workspace, search).groups_among(roots)) {
+    const int number = found.empty() ? 1 : found.back().group + 1;
+    for (const Match& match : group) {
+      take(match);
+      found.back().group = number;
+    }
+  }
 }
 
 }  // namespace
@@ -54,12 +62,16 @@ std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {
 
 std::string pattern_matches_text(const std::vector<PatternMatch>& found) {
   std::string text;
+  int group = 0;
   for (const PatternMatch& match : found) {
+    if (std::exchange(group, match.group) != match.group)
+      text += fmt::format("{}Group {}:\n", text.empty() ? "" : "\n", group);
     text += printable(match.root + (match.function.empty() ? "" : " in function " + match.function)) + "\n";
     for (const std::string& line : match.nodes) text += "  " + printable(line) + "\n";
   }
-  return text +
-         fmt::format("{} {}\n", with_separators(std::ssize(found)), found.size() == 1 ? "match" : "matches");
+  return text + fmt::format("{} {}{}\n", with_separators(std::ssize(found)),
+                            found.size() == 1 ? "match" : "matches",
+                            group > 0 ? " in " + counted(group, "group") : "");
 }
 
 std::string pattern_matches_json(const std::vector<PatternMatch>& found) {
@@ -71,6 +83,7 @@ std::string pattern_matches_json(const std::vector<PatternMatch>& found) {
                        {"function", text_or_null(match.function)},
                        {"nodes", match.nodes},
                        {"bindings", bindings}});
+    if (match.group > 0) matches.back()["group"] = match.group;
   }
   return json_text({{"format_version", 1}, {"count", found.size()}, {"matches", matches}});
 }

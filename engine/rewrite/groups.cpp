@@ -236,7 +236,7 @@ std::variant<Group, NoGroup> GroupFinder::group_of(const Match& match) {
   };
   const Group same_key = own_among(split_by_key(topological_order(graph)));
   const Group same_place = own_among(split_by_place(same_key));
-  const Group group = own_among(split_by_dependence(same_place));
+  Group group = own_among(split_by_dependence(same_place));
   if (std::ssize(group) >= grouping.least_size) return group;
   std::string cause = fmt::format("a group needs {} matches, and ", grouping.least_size);
   if (std::ssize(same_key) < grouping.least_size) {

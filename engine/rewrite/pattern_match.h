@@ -15,6 +15,8 @@ struct PatternMatch {
   std::vector<std::string> nodes;
   /// Each name of the pattern, and what it stood for.
   std::vector<std::pair<std::string, std::string>> bindings;
+  /// Counted from 1, in a search by groups.
+  int group = 0;
 };
 
 /// What `graft find` prints.

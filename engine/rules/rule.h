@@ -225,8 +225,8 @@ struct RuleSet {
   std::vector<LockDeparture> lock_departures{};
 };
 
-/// A rule with this pattern, these conditions and no replacement, for searching.
+/// A rule with this pattern, these conditions and no replacement, for searching. With a `key` it has a group.
 Rule parse_search(std::string pattern, const std::vector<std::string>& conditions,
-                  const Vocabulary& vocabulary);
+                  const Vocabulary& vocabulary, const std::vector<std::string>& key = {});
 
 }  // namespace graft

@@ -116,9 +116,13 @@ class RuleChecker {
       if (grouping.least_size < 1) fail_at(least->span, "a group has at least one match");
     }
     if (const Yaml* by = written.find("by")) {
-      for (const Yaml& part : by->as_items())
-        grouping.key.push_back(check_key(parse_expression(part.as_snippet()), bindings_, scope_));
+      for (const Yaml& part : by->as_items()) group_by(part.as_snippet());
     }
+  }
+
+  void group_by(const Snippet& part) {
+    Grouping& grouping = rule.group ? *rule.group : rule.group.emplace();
+    grouping.key.push_back(check_key(parse_expression(part), bindings_, scope_));
   }
 
   void check_forms() { graft::check_forms(rule, bindings_, scope_); }
@@ -266,7 +270,7 @@ std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackSc
 }
 
 Rule parse_search(std::string pattern, const std::vector<std::string>& conditions,
-                  const Vocabulary& vocabulary) {
+                  const Vocabulary& vocabulary, const std::vector<std::string>& key) {
   Problems problems;
   const Params params;
   const SubPatterns subpatterns;
@@ -278,6 +282,8 @@ Rule parse_search(std::string pattern, const std::vector<std::string>& condition
   checker.match(parse_alternatives({.kind = Yaml::Kind::scalar, .span = text.span(), .scalar = text}));
   for (const std::string& condition : conditions)
     problems.attempt({}, [&] { checker.where(Snippet(condition, "where")); });
+  for (const std::string& part : key)
+    problems.attempt({}, [&] { checker.group_by(Snippet(part, "group-by")); });
   if (problems.error_count() == 0) checker.check_forms();
   problems.warnings_or_fail();
   return checker.finish({.id = "search", .text = text.text()});

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
-#include "engine/graph/signatures.h"
+#include "engine/base/vectors.h"
+#include "engine/packs/load_rules.h"
 #include "engine/rewrite/explain.h"
+#include "engine/rewrite/find.h"
 #include "tests/rewrite/rewriting.h"
 
 namespace graft::testing {
@@ -174,6 +176,24 @@ TEST_CASE("what stands for a member's removed nodes is that member's own result"
   CHECK(
       std::map<std::string, std::string>(listed.begin(), listed.end()) ==
       std::map<std::string, std::string>{{"q", "p:1"}, {"r", "p:2"}, {"u", "p"}, {"v", "p:1"}, {"w", "p:2"}});
+}
+
+TEST_CASE("find lists the groups that a key would form") {
+  Model model = model_of("p = a * 2; q = b * 3; r = a * 4; s = c * 5; t = c * 6; y = Pack([p, q, r, s, t])");
+  const std::vector<PatternMatch> found =
+      find_matches(model, parse_search("x * const k", {}, vocabulary(), {"x"}));
+  CHECK(mapped(found, &PatternMatch::root) == std::vector<std::string>{"p", "r", "s", "t"});
+  CHECK(mapped(found, &PatternMatch::group) == std::vector{1, 1, 2, 2});
+  CHECK(pattern_matches_text(found) == Has{"Group 2:\ns\n"});
+  CHECK(pattern_matches_text(found) == Has{"4 matches in 2 groups"});
+}
+
+TEST_CASE("a rule with a group shadows none, since it leaves lone matches") {
+  const RuleSet rules = parse_rules(
+      "rules:\n- {id: many, match: n = Neg(x), group: {}, replace: 'n = [t * -1 for t in x]'}\n"
+      "- {id: one, match: n = Neg(x), replace: n = x * -1}",
+      vocabulary());
+  CHECK(rules.rules.size() == 2);
 }
 
 TEST_CASE("a large group is one firing") {
