@@ -71,7 +71,12 @@ class Attempt {
  private:
   void note_matched(const SourceSpan& span, NodeId id) {
     const std::string_view text = span.text();
-    explanation_.matched.emplace_back(text.substr(0, text.find('(')), workspace_.graph().name(id));
+    const Node& node = workspace_.graph().node(id);
+    const std::string_view callee = text.substr(0, text.find('('));
+    // In `Neg(a) * b`, the first call is not the node's own.
+    const bool is_own =
+        callee == text || callee == "_" || callee.find(node.op->name) != std::string_view::npos;
+    explanation_.matched.emplace_back(is_own ? callee : node.op->name, node.name);
   }
 
   /// Of several matches, the one that got furthest is reported.

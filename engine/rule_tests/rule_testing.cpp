@@ -9,9 +9,11 @@
 
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
 #include "engine/notation/graph_notation.h"
 #include "engine/rewrite/checks.h"
 #include "engine/rewrite/driver.h"
+#include "engine/rewrite/explain.h"
 #include "engine/rules/rule_index.h"
 #include "engine/verify/verify.h"
 
@@ -60,6 +62,17 @@ std::string why_it_did_not_fire(const Journal& journal) {
   return "the rule did not fire";
 }
 
+/// What stopped the rule wherever its pattern matched.
+std::string obstacles_in(const RuleTest& test) {
+  std::string text;
+  for (const std::string& node : node_names(test.given.graph)) {
+    const RuleExplanation why = explain(test.given, test.rules, test.rules.rules[0].rewriter->id, node);
+    if (why.outcome != RuleExplanation::Outcome::no_match)
+      text += printable(fmt::format("at '{}': {}", node, why.cause)) + "\n";
+  }
+  return text;
+}
+
 void check_numbers(const RuleTest& test, const Model& result, const Journal& journal, uint64_t seed,
                    RuleTestOutcome& outcome) {
   const Replay replay = [&](int64_t firings) {
@@ -97,6 +110,7 @@ void run_test(const RuleTest& test, uint64_t seed, RuleTestOutcome& outcome) {
                     : fired        ? "the result is not as expected"
                                    : why_it_did_not_fire(journal);
   outcome.details = notation_diff(test.expected.value_or(test.given), result) + outcome.details;
+  if (!fired) outcome.details = obstacles_in(test) + outcome.details;
 }
 
 void run_search(const TestedRule& tested, const SearchOptions& options, RuleTestOutcome& outcome) {

@@ -237,6 +237,18 @@ void vary_types(const Model& model, std::vector<Variation>& variations) {
   }
 }
 
+/// The node's consumers need not read its outputs in their order.
+void vary_ports(const Node& node, NodeId id, std::vector<Variation>& variations) {
+  if (output_count(node).value_or(0) < 2) return;
+  variations.emplace_back([id](Model& model) {
+    const std::span<const Use> uses = model.graph.uses(id);
+    for (const Use use : std::vector(uses.begin(), uses.end())) {
+      const int port = model.graph.source(use).index;
+      if (port < 2) model.graph.set_input(use.node, use.slot, {id, 1 - port});
+    }
+  });
+}
+
 void vary_ops(const Node& node, NodeId id, const Rule& rule, std::vector<Variation>& variations) {
   std::map<std::string, const Op*> others;
   for (const Pattern& pattern : rule.alternatives) {
@@ -266,6 +278,7 @@ Variations variations_of(const Model& model, const Rule& rule, Random& random) {
     vary_attributes(node, id, variations.attributes);
     const Tensor value = constant_value(model, id);
     vary_values(value, id, random, is_integer(value.dtype()) ? variations.attributes : variations.values);
+    vary_ports(node, id, variations.attributes);
     vary_ops(node, id, rule, variations.types);
   }
   vary_shapes(model, variations.shapes);

@@ -27,6 +27,8 @@ struct Form {
   bool is_constant = false;
   /// A list with one item for each match of a group.
   bool is_gathered = false;
+  /// A node that the rule makes.
+  bool is_built = false;
 
   static Form list_of(Form item) {
     const bool is_constant = item.is_constant;
@@ -65,6 +67,7 @@ class FormChecker {
         names_[name].is_gathered = true;
       }
     }
+    is_replacing_ = true;
     for (const Statement& statement : rule_.replacement) check_statement(statement);
   }
 
@@ -141,6 +144,12 @@ class FormChecker {
     const Form whole = mapped(term.operands, [&](const Term& operand) { return form(operand); })[0];
     if (term.kind == Kind::port && whole.is_gathered)
       refuse_list(term.operands[0], whole, "a port belongs to one node");
+    if (term.kind != Kind::port && whole.is_built && !whole.is_constant && is_replacing_) {
+      scope_.problems.error(
+          term.span, "only a list or a constant has items, and this node is computed when the model runs",
+          whole.kind == Form::Kind::outputs ? "for one of its outputs, write outputs(...)[i]"
+                                            : "for one of its elements, use an op, as in GatherV2(t, 0, 0)");
+    }
     if (term.kind == Kind::port && whole.is_tensor())
       return {.kind = Form::Kind::tensor, .is_constant = whole.is_constant};
     if (whole.kind != Form::Kind::list) return {.is_constant = true};
@@ -151,9 +160,8 @@ class FormChecker {
   Form items_of(const Term& term, bool takes_elements) {
     const Form whole = form(term);
     if (whole.kind == Form::Kind::outputs) {
-      scope_.problems.error(
-          term.span, "the outputs of a node are no list",
-          "name the node and write its ports, as in s:0, or assign it to a name of a group");
+      scope_.problems.error(term.span, "the outputs of a node are no list",
+                            fmt::format("write outputs({})", term.span.text()));
     } else if (whole.kind == Form::Kind::tensor && !takes_elements) {
       scope_.problems.error(term.span, fmt::format("'{}' is one tensor, not a list", term.span.text()));
     }
@@ -212,11 +220,16 @@ class FormChecker {
       if (call.text == "enumerate") row.parts.insert(row.parts.begin(), {.is_constant = true});
       return Form::list_of(std::move(row));
     }
+    // The rule may go on to treat it as the constant that it is.
+    if (call.text == "is_const" && call.operands[0].kind == Kind::name && call.operands[0].slot != no_slot)
+      names_[call.operands[0].slot].is_constant = true;
     const std::vector<Form> arguments =
         mapped(call.operands, [&](const Term& operand) { return form(operand); });
     const auto signature = std::ranges::find(scope_.vocabulary, call.text, &RuleFunctionSignature::name);
     if (signature != scope_.vocabulary.end() && signature->takes_tensor && arguments[0].lists_tensors())
       refuse_list(call.operands[0], arguments[0], fmt::format("{} takes one", signature->usage));
+    if (call.text == "outputs")
+      return Form::list_of({.kind = Form::Kind::tensor, .is_constant = arguments[0].is_constant});
     return {.is_constant = true};
   }
 
@@ -264,9 +277,9 @@ class FormChecker {
     }
     for (const Term& keyword : keywords) check_keyword(op, keyword);
     if (!is_known) return {.is_constant = is_constant};
-    if (op->outputs.size() == 1 && !op->outputs[0].is_list())
-      return {.kind = Form::Kind::tensor, .is_constant = is_constant};
-    return {.kind = is_constant ? Form::Kind::any : Form::Kind::outputs, .is_constant = is_constant};
+    const bool is_one = op->outputs.size() == 1 && !op->outputs[0].is_list();
+    const Form::Kind several = is_constant ? Form::Kind::any : Form::Kind::outputs;
+    return {.kind = is_one ? Form::Kind::tensor : several, .is_constant = is_constant, .is_built = true};
   }
 
   void check_keyword(const Op* op, const Term& keyword) {
@@ -292,6 +305,7 @@ class FormChecker {
   /// By slot, as the statements so far have left them.
   std::vector<Form> names_;
   std::vector<Form> items_;
+  bool is_replacing_ = false;
 };
 
 }  // namespace

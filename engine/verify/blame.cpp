@@ -47,6 +47,23 @@ Model with_shapes_of_inputs(const FiringFault& fault) {
   return model;
 }
 
+/// The rule may have fired only because it did not know these.
+Model with_unknown_dims(Model model, const FiringSides& sides) {
+  for (size_t i = 0; i < sides.inputs.size(); ++i) {
+    const NodeId id = model.graph.node_named(sides.entry.inputs[i].reference);
+    const Shape& declared = sides.inputs[i].shape;
+    if (!model.graph.node(id).is("Placeholder") || !declared.has_rank()) continue;
+    const Shape shape = model.graph.node(id).attr("shape").shape();
+    if (shape.rank() != declared.rank()) continue;
+    Dims dims = shape.dims();
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (declared.dims()[axis] == unknown_dim) dims[axis] = unknown_dim;
+    }
+    model.graph.set_attr(id, "shape", Shape(dims));
+  }
+  return model;
+}
+
 /// Flat, with the first elements moved to the end.
 Tensor rotated(const Tensor& tensor, int64_t places) {
   if (tensor.size() == 0 || places % tensor.size() == 0) return tensor;
@@ -201,8 +218,8 @@ Culprit blame(const Firing& firing, int64_t index, const FiringFault* fault) {
   const FiringFault small = minimized(*fault);
   culprit.difference = small.difference;
   const std::string inputs = describe_inputs(small);
-  culprit.reproducer =
-      test_notation(with_shapes_of_inputs(small), inputs.empty() ? "" : "Wrong for " + inputs);
+  culprit.reproducer = test_notation(with_unknown_dims(with_shapes_of_inputs(small), small.sides),
+                                     inputs.empty() ? "" : "Wrong for " + inputs);
   return culprit;
 }
 

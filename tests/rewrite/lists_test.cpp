@@ -38,6 +38,13 @@ TEST_CASE("a comprehension that filters by something unknown is unknown") {
             .refusals() == "unknown-value");
 }
 
+TEST_CASE("a node's outputs can be chosen by computed indices") {
+  CHECK(rewritten("u = Unpack(a, num=2); y = Relu(u:1) - Relu(u:0)",
+                  "match: y = Relu(t)\nwhere: t.op == 'Unpack'\ngroup: {by: [t.name]}\n"
+                  "replace: y = take(outputs(Unpack(Relu(t[0].inputs[0]), **t[0].attrs)), t.port)") ==
+        graph("u = Unpack(Relu(a), num=2); y = u:1 - u:0"));
+}
+
 TEST_CASE("zip loses no item") {
   CHECK(rewritten("y = AddN([a, b])",
                   "match: y = AddN(xs...)\nreplace: y = Pack([x * k for x, k in zip(xs, [1])])")
@@ -82,6 +89,12 @@ TEST_CASE("lint holds n.op(...) to each op that the node may have") {
   CHECK(forgetful.warnings[0].hint == "add **y.attrs");
 }
 
+TEST_CASE("a Shape that others read is not computed twice by a node on its input") {
+  CHECK(rewritten("s = Shape(a); y = Reshape(Neg(Reshape(a, Prod(s, 0, keep_dims=true))), s)",
+                  "match: y = Reshape(Neg(Reshape(x, _)), Shape(x))\nreplace: y = Neg(x)") ==
+        graph("y = Neg(a)"));
+}
+
 TEST_CASE("a rule does not look behind a node that may be fed") {
   Model model = model_of("n = Neg(a); y = Neg(n)");
   model.boundary.kept = {"n"};
@@ -96,6 +109,8 @@ TEST_CASE("lint refuses a list where one tensor is wanted") {
   CHECK(error == Has{"[... for item in xs]"});
   CHECK(form_error(pack + "y = ConcatV2(xs, y, k)") == Has{"write xs..."});
   CHECK(form_error(pack + "y = xs * y + k") == Has{"'*' takes one value here"});
+  CHECK(form_error(pack + "y = Fill([Shape(xs[0])[0]], k)") == Has{"use an op"});
+  CHECK(form_error(pack + "u = Unpack(xs[0], num=2); y = u[k]") == Has{"outputs(...)[i]"});
   CHECK(form_error(pack + "drop(xs)") == Has{"drop(n) takes one"});
   CHECK(form_error(pack + "y = Pack([Neg(a) for a, b in zip(xs, xs, xs)], axis=k)") ==
         Has{"each item has 3 values, but here are 2 names"});

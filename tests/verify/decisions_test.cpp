@@ -93,7 +93,7 @@ TEST_CASE("a way that the original rejects is not asked for") {
   const std::string verdict = compared(start + "y = GatherV2(table, id, 0)",
                                        start + "y = GatherV2(table, Minimum(id, 9), 0)", {.outputs = {"y"}});
   CHECK(verdict == Has{"equivalent"});
-  CHECK(verdict == Has{"and 1 cannot"});
+  CHECK(verdict == Has{"no valid input sends 1 another way"});
 }
 
 TEST_CASE("the other inputs follow before a way counts as rejected") {

@@ -36,6 +36,33 @@ TEST_CASE("the search varies the size and the members of a group") {
   CHECK(searched_group_rule(joining_products("w", "")).culprit);
 }
 
+TEST_CASE("the search reads a node's outputs in another order") {
+  CHECK(
+      searched_group_rule(rule_text("early", "y = Relu(t)", "y = Unpack(Relu(t[0].inputs[0]), **t[0].attrs)",
+                                    "where: t.op == 'Unpack'\n    group: {by: [t.name]}\n    tests:\n"
+                                    "      - given: a = Placeholder(dtype=float32, shape=[2, 3]); u = "
+                                    "Unpack(a, num=2); y = Relu(u:0) - Relu(u:1)\n"
+                                    "        expect: u = Unpack(Relu(a), num=2); y = u:0 - u:1"))
+          .culprit);
+}
+
+TEST_CASE("a reproducer keeps the dimensions unknown that were") {
+  const Verdict verdict = verdict_on(
+      "y = Neg(x)", rule_text("wrong", "y = Neg(t)", "y = Abs(t)", "where: not is_known(t.shape)"));
+  REQUIRE(verdict.culprit);
+  CHECK(verdict.culprit->reproducer == Has{"shape=[?, 1]"});
+}
+
+TEST_CASE("a test whose rule does not fire says what stopped it") {
+  const Scratch scratch;
+  const std::string rule =
+      rule_text("wide", "y = Neg(t)", "y = t * -1",
+                "where: t.size > 3\n    tests: [{given: 'y = Neg([1.0, 2.0])', expect: 'y = Neg(1.0)'}]");
+  const TestedPack pack = load_tested_pack(scratch.write("rules.yaml", "rules:\n" + rule), {}, vocabulary());
+  CHECK(test_packs({&pack, 1}, {.search = {.combinations = 0}})[0].outcomes[0].details ==
+        Has{"at 'y': the condition `t.size > 3` is false"});
+}
+
 TEST_CASE("a rule may rely on the nodes that it looks into") {
   const std::string idle = rule_text("idle", "y = Relu(t)", "y = t", "where: t.op == 'Relu'");
   CHECK(verdict_on("y = Neg(Relu(Relu(x)))", idle).status == Verdict::Status::equivalent);

@@ -46,7 +46,7 @@ TEST_CASE("a reproducer is small, and fails when pasted into the rule's tests") 
       rule_text("scale", "y = MatMul(x, const w)", "y = BatchMatMulV2(x, w * 1.01)", "numerics: rounding");
   const Verdict verdict = verdict_on("y = Sin(MatMul(Tile(x, [1, 100]), random([300, 200])))", rule);
   REQUIRE(verdict.culprit);
-  CHECK(verdict.culprit->reproducer == Has{"shape=[1, 1]"});
+  CHECK(verdict.culprit->reproducer == Has{"shape=[?, 1]"});
   std::string tests = "    tests:\n";
   for (const std::string& line : split(verdict.culprit->reproducer, '\n')) tests += "      " + line + "\n";
   const testing::Scratch scratch;

@@ -130,6 +130,16 @@ Value is_commutative(const RuleCall& call) {
   return commutes(call.graph().node(call.node(0)), call.graph().inputs(call.node(0)).size());
 }
 
+/// A node that was computed at once is its outputs already.
+Value outputs_of(const RuleCall& call) {
+  if (!call[0].port()) return call[0].is<Value::List>() ? call[0] : Value(Value::List{call[0]});
+  const std::optional<int> count = output_count(call.graph().node(call.node(0)));
+  if (!count) return {};
+  Value::List ports(*count);
+  for (int index = 0; index < *count; ++index) ports[index] = Port{call.node(0), index};
+  return ports;
+}
+
 Value sources_of(const RuleCall& call) {
   if (call[0].is<Tensor>()) return Value::List();
   const std::vector<std::string> names = call.workspace.sources_of(call.node(0));
@@ -200,6 +210,7 @@ std::vector<RuleFunction> graph_functions() {
       describe_function(
           "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
           [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),
+      yielding_to_ops(describe_function("outputs(n)", "All the node's outputs, as a list.", outputs_of)),
       yielding_to_ops(describe_function("sources(x)",
                                         "The sorted names of the model's inputs on which the tensor depends, "
                                         "through every caller if it is in a function.",

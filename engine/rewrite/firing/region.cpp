@@ -57,6 +57,8 @@ class NewWork {
     const Node& node = draft_.graph.node(id);
     if (node.op->forwards_inputs || node.is("Const")) return false;
     const auto inputs = draft_.graph.inputs(id);
+    // Whatever else reads its input does not measure it again.
+    if (node.op->has(Op::Trait::measures) && !ops_.contains(node.op)) return false;
     // A second draw or read differs from the first, even with constant inputs.
     return (ops_.contains(node.op) && (inputs.empty() || !draft_.workspace.is_pure(id))) ||
            std::ranges::any_of(inputs, [&](Port input) { return inputs_.contains(input); });
@@ -99,7 +101,8 @@ void check_not_recomputed(Draft& draft, const NodeSet& leaving) {
         read == reader || reader == no_node
             ? fmt::format("'{}' may be fetched", draft.graph.name(read))
             : fmt::format("'{}' also reads '{}'", draft.graph.name(reader), draft.graph.name(read));
-    refuse(Refusal::Reason::shared, "{}, so '{}' would be computed twice", why, draft.graph.name(id));
+    refuse(Refusal::Reason::shared, "{}, so '{}' would be computed twice{}", why, draft.graph.name(id),
+           draft.workspace.is_pure(id) ? "; 'shared: allow' accepts that" : "");
   }
 }
 

@@ -45,7 +45,7 @@ std::string verdict_basis(const Basis& basis) {
     text += fmt::format("  {} of {} that only one side has went every way",
                         with_separators(basis.decisions_seen), counted(all, "decision"));
     if (basis.decisions_limited > 0)
-      text += fmt::format(", and {} cannot", with_separators(basis.decisions_limited));
+      text += fmt::format("; no valid input sends {} another way", with_separators(basis.decisions_limited));
     text += '\n';
   }
   if (!basis.stand_ins.empty()) {
