@@ -5,7 +5,9 @@ rules:
   - id: fold-static-shapes
     description: A dimension that is known before the graph runs is a constant.
     match: n = _(_, ...)
-    where: is_integer(n) and pure(n) and n.rank <= 1 and is_known(known(n))
+    where:
+      - is_integer(n) and pure(n) and n.rank <= 1 and is_known(known(n))
+      - n.op != 'Identity'  # It may be what holds a constant in its branch.
     replace: n = known(n)
     tests:
       - given: |

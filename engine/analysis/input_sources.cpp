@@ -15,13 +15,14 @@ InputSources::InputSources(const Model& model) : model_(model) {
   for (const std::string& input : model.boundary.inputs) names_.push_back(parse_tensor_name(input).node);
   sort_and_deduplicate(names_);
   none_ = std::make_shared<boost::dynamic_bitset<>>(names_.size());
-  find_callers();
+  scan_graphs();
 }
 
-void InputSources::find_callers() {
+void InputSources::scan_graphs() {
   callers_.clear();
   const auto scan = [&](const Function* holder, const Graph& graph) {
     for (const NodeId id : graph.nodes()) {
+      if (graph.node(id).op->flow == Flow::switch_) with_branches_.insert(holder);
       for (const std::string& name : called_functions(graph.node(id), model_.functions))
         callers_[&model_.functions.at(name)].emplace_back(holder, id);
     }
@@ -33,7 +34,7 @@ void InputSources::find_callers() {
 std::vector<InputSources::Place> InputSources::feeding_argument(const Function& function, size_t index) {
   if (!std::ranges::all_of(callers_[&function],
                            [&](Place call) { return graph_of(call).contains(call.second); }))
-    find_callers();
+    scan_graphs();
   std::vector<Place> places;
   for (const Place& call : callers_[&function]) {
     const Graph& graph = graph_of(call);
@@ -62,7 +63,7 @@ std::vector<InputSources::Place> InputSources::feeding(Place place) {
                             std::ranges::find(function->arguments, id) - function->arguments.begin());
   std::vector<Place> places =
       mapped(graph.inputs(id), [&](Port input) { return Place(place.first, input.node); });
-  if (node.op->effect >= Effect::read || output_count(node) == 0) {
+  if (node.op->effect >= Effect::read || output_count(node) == 0 || with_branches_.contains(function)) {
     for (const NodeId control : graph.control_inputs(id)) places.emplace_back(function, control);
   }
   return places;

@@ -3,6 +3,7 @@
 #include <boost/dynamic_bitset.hpp>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,8 @@
 
 namespace graft {
 
-/// On which of a model's inputs each node depends. The answer follows data edges, and for a node that reads
-/// state the control edges too. The outputs of a call depend on all its inputs.
+/// On which of a model's inputs each node depends. The answer follows data edges, and control edges where
+/// they may order a read or hold a node in a branch. The outputs of a call depend on all its inputs.
 class InputSources {
  public:
   explicit InputSources(const Model& model);
@@ -29,7 +30,7 @@ class InputSources {
   const Graph& graph_of(Place place) const {
     return place.first != nullptr ? place.first->body : model_.graph;
   }
-  void find_callers();
+  void scan_graphs();
   std::vector<Place> feeding(Place place);
   std::vector<Place> feeding_argument(const Function& function, size_t index);
   /// Starts on all that the place depends on and that is not known yet. Gives each after those that feed it.
@@ -39,6 +40,7 @@ class InputSources {
   const Model& model_;
   std::vector<std::string> names_;
   Inputs none_;
+  std::set<const Function*> with_branches_;
   std::map<Place, Inputs> known_;
   std::map<const Function*, std::vector<Place>> callers_;
 };

@@ -5,8 +5,8 @@
 
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
-#include "engine/rewrite/groups.h"
 #include "engine/definitions/use_definitions.h"
+#include "engine/rewrite/groups.h"
 #include "engine/rewrite/watchdog.h"
 #include "engine/rewrite/worklist.h"
 
@@ -120,12 +120,12 @@ class Driver {
       return note_outcome(rule_index, graph_index, group, std::move(outcome));
     };
     for (const Group& planned : finder.groups_among(roots)) {
-      // The firings before this one may have changed what its members read, or tied them to one another.
+      // The firings before this one may have changed what its members read.
       roots = mapped(planned, &Match::root);
       std::erase_if(roots, [&](NodeId id) {
         return !workspace.graph().contains(id) || is_spent(rule_index, graph_index, id);
       });
-      std::vector<Group> groups = finder.groups_among(roots);
+      std::vector<Group> groups = finder.regroup(roots);
       count_refusal_in([&] { return std::ranges::any_of(groups, fires); });
       if (stop_) return;
     }

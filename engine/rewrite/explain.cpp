@@ -107,36 +107,50 @@ class Attempt {
     list_values(evaluator, workspace_.graph(), part, explanation_);
   }
 
-  bool note_no_group(const NoGroup& none, const Match& match) {
-    if (!advance_to(RuleExplanation::Outcome::no_group, match)) return false;
+  void note_no_group(const NoGroup& none, const Match& match) {
+    if (!advance_to(RuleExplanation::Outcome::no_group, match)) return;
     explanation_.cause = none.cause;
     explanation_.span = none.span;
     Evaluator evaluator(workspace_, match.bindings);
     for (const Term& part : rule_.group->key)
       explanation_.values.emplace_back(part.span.text(),
                                        describe(evaluator.evaluate(part), workspace_.graph()));
-    return false;
+  }
+
+  /// Nothing, with the reason noted, if the rule cannot be tried.
+  std::optional<Group> group_to_fire(const Match& match) {
+    if (const Term* condition = unmet_condition(workspace_, rule_, match)) {
+      note_condition(*condition, match);
+      return std::nullopt;
+    }
+    if (!rule_.group) return Group{match};
+    auto outcome = GroupFinder(workspace_, rule_).group_of(match);
+    if (Group* group = std::get_if<Group>(&outcome)) return std::move(*group);
+    // The others may have fired without it. Other refusals may come of its being alone.
+    const auto alone = fire(workspace_, rule_, std::span(&match, 1), {.is_trial = true});
+    const Refusal* refusal = std::get_if<Refusal>(&alone);
+    using enum Refusal::Reason;
+    if (refusal != nullptr &&
+        std::ranges::count(std::array{shared, pinned, stateful, side_effect, control_flow}, refusal->reason) >
+            0) {
+      note_refusal(*refusal, match);
+    } else {
+      note_no_group(std::get<NoGroup>(outcome), match);
+    }
+    return std::nullopt;
   }
 
   bool judge(const Match& match) {
+    std::optional<Group> group;
     try {
-      if (const Term* condition = unmet_condition(workspace_, rule_, match)) {
-        note_condition(*condition, match);
-        return false;
-      }
+      group = group_to_fire(match);
     } catch (const Refusal& refusal) {
       note_refusal(refusal, match);
-      return false;
     }
-    Group group{match};
-    if (rule_.group) {
-      const auto outcome = GroupFinder(workspace_, rule_).group_of(match);
-      if (const NoGroup* none = std::get_if<NoGroup>(&outcome)) return note_no_group(*none, match);
-      group = std::get<Group>(outcome);
-    }
+    if (!group) return false;
     const RuleExplanation so_far = explanation_;
     advance_to(RuleExplanation::Outcome::preempted, match);
-    const auto result = fire(workspace_, rule_, group, {});
+    const auto result = fire(workspace_, rule_, *group, {});
     const Fired* fired = std::get_if<Fired>(&result);
     if (fired != nullptr && !fired->changes.empty()) return true;
     explanation_ = so_far;

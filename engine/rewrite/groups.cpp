@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -179,36 +180,66 @@ std::vector<Port> GroupFinder::results_of(const Match& match) const {
   return results;
 }
 
-std::vector<Group> GroupFinder::split_by_dependence(Group matches) {
-  std::unordered_set<NodeId> replaced;
-  for (const Match& match : matches) {
-    for (const Port result : results_of(match)) replaced.insert(result.node);
-  }
-  PathCounts counts(workspace_, std::move(replaced));
-  std::vector<Group> groups =
-      split_by<int>(std::move(matches), [&](const Match& match) { return counts.at(match.root()); });
-  // Of matches that would replace the same tensor, the later ones wait for the next round.
+std::vector<Group> GroupFinder::split_by_dependence(std::vector<Group> groups) {
+  const auto counts_of = [&](std::span<const Group> counted) {
+    std::unordered_set<NodeId> replaced;
+    for (const Match& match : std::views::join(counted)) {
+      for (const Port result : results_of(match)) replaced.insert(result.node);
+    }
+    return PathCounts(workspace_, std::move(replaced));
+  };
+  if (groups.empty()) return {};
+  // One search settles most groups; only one whose members lie at several depths needs its own.
+  PathCounts of_all = counts_of(groups);
+  std::vector<Group> parts;
   for (Group& group : groups) {
-    std::unordered_set<Port> taken;
-    std::erase_if(group, [&](const Match& match) {
-      const std::vector<Port> results = results_of(match);
-      if (std::ranges::any_of(results, [&](Port result) { return taken.contains(result); })) return true;
-      taken.insert(results.begin(), results.end());
-      return false;
-    });
+    const int depth = of_all.at(group[0].root());
+    if (std::ranges::all_of(group, [&](const Match& match) { return of_all.at(match.root()) == depth; })) {
+      parts.push_back(std::move(group));
+      continue;
+    }
+    PathCounts own = counts_of(std::span(&group, 1));
+    std::ranges::move(
+        split_by<int>(std::move(group), [&](const Match& match) { return own.at(match.root()); }),
+        std::back_inserter(parts));
   }
+  for (Group& part : parts) drop_overlapping(part);
+  return parts;
+}
+
+void GroupFinder::drop_overlapping(Group& group) const {
+  std::unordered_set<Port> taken;
+  std::erase_if(group, [&](const Match& match) {
+    const std::vector<Port> results = results_of(match);
+    if (std::ranges::any_of(results, [&](Port result) { return taken.contains(result); })) return true;
+    taken.insert(results.begin(), results.end());
+    return false;
+  });
+}
+
+void GroupFinder::drop_small(std::vector<Group>& groups) const {
+  std::erase_if(groups, [&](const Group& group) { return std::ssize(group) < rule_.group->least_size; });
+}
+
+std::vector<Group> GroupFinder::alike_among(std::span<const NodeId> roots) {
+  std::vector<Group> by_key = split_by_key(roots);
+  drop_small(by_key);
+  std::vector<Group> groups;
+  for (Group& group : by_key) std::ranges::move(split_by_place(std::move(group)), std::back_inserter(groups));
+  drop_small(groups);
   return groups;
 }
 
 std::vector<Group> GroupFinder::groups_among(std::span<const NodeId> roots) {
-  const auto is_small = [&](const Group& group) { return std::ssize(group) < rule_.group->least_size; };
-  std::vector<Group> groups = split_by_key(roots);
-  for (const auto split : {&GroupFinder::split_by_place, &GroupFinder::split_by_dependence}) {
-    for (Group& group : std::exchange(groups, {})) {
-      if (!is_small(group)) std::ranges::move((this->*split)(std::move(group)), std::back_inserter(groups));
-    }
-  }
-  std::erase_if(groups, is_small);
+  std::vector<Group> groups = split_by_dependence(alike_among(roots));
+  drop_small(groups);
+  return groups;
+}
+
+std::vector<Group> GroupFinder::regroup(std::span<const NodeId> roots) {
+  std::vector<Group> groups = alike_among(roots);
+  for (Group& group : groups) drop_overlapping(group);
+  drop_small(groups);
   return groups;
 }
 
@@ -236,7 +267,7 @@ std::variant<Group, NoGroup> GroupFinder::group_of(const Match& match) {
   };
   const Group same_key = own_among(split_by_key(topological_order(graph)));
   const Group same_place = own_among(split_by_place(same_key));
-  Group group = own_among(split_by_dependence(same_place));
+  Group group = own_among(split_by_dependence({same_place}));
   if (std::ssize(group) >= grouping.least_size) return group;
   std::string cause = fmt::format("a group needs {} matches, and ", grouping.least_size);
   if (std::ssize(same_key) < grouping.least_size) {

@@ -29,6 +29,9 @@ class GroupFinder {
   /// Those that are large enough. The roots are in topological order. One that matches in several ways may be
   /// in several groups.
   std::vector<Group> groups_among(std::span<const NodeId> roots);
+  /// What is left of a group, by its roots, after other firings. Should those have made one member depend on
+  /// another, a firing that would close a cycle is refused, and the next round parts them.
+  std::vector<Group> regroup(std::span<const NodeId> roots);
   /// Among all the matches in the graph.
   std::variant<Group, NoGroup> group_of(const Match& match);
 
@@ -37,7 +40,11 @@ class GroupFinder {
   std::optional<Value> key_of(const Match& match);
   std::vector<Group> split_by_key(std::span<const NodeId> roots);
   std::vector<Group> split_by_place(Group matches);
-  std::vector<Group> split_by_dependence(Group matches);
+  std::vector<Group> split_by_dependence(std::vector<Group> groups);
+  /// Of matches that would replace the same tensor, the later ones wait for the next round.
+  void drop_overlapping(Group& group) const;
+  void drop_small(std::vector<Group>& groups) const;
+  std::vector<Group> alike_among(std::span<const NodeId> roots);
   std::string difference_in_place(NodeId a, NodeId b);
   /// For each signature, and for the initializers, whether it runs the node.
   std::vector<bool> entry_points_of(NodeId id);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
@@ -228,9 +229,22 @@ class FormChecker {
     const auto signature = std::ranges::find(scope_.vocabulary, call.text, &RuleFunctionSignature::name);
     if (signature != scope_.vocabulary.end() && signature->takes_tensor && arguments[0].lists_tensors())
       refuse_list(call.operands[0], arguments[0], fmt::format("{} takes one", signature->usage));
+    if (signature != scope_.vocabulary.end()) check_plain_arguments(*signature, call, arguments);
     if (call.text == "outputs")
       return Form::list_of({.kind = Form::Kind::tensor, .is_constant = arguments[0].is_constant});
     return {.is_constant = true};
+  }
+
+  void check_plain_arguments(const RuleFunctionSignature& signature, const Term& call,
+                             std::span<const Form> arguments) {
+    constexpr std::array plain = {"text", "regex", "new", "name", "device", "number", "count"};
+    const std::string_view usage = signature.usage;
+    const std::vector<std::string> names =
+        split(usage.substr(usage.find('(') + 1, usage.size() - usage.find('(') - 2), ',');
+    for (size_t i = 0; i < std::min(names.size(), arguments.size()); ++i) {
+      if (arguments[i].is_gathered && std::ranges::count(plain, trimmed(names[i])) > 0)
+        refuse_list(call.operands[i], arguments[i], fmt::format("{} takes one value here", usage));
+    }
   }
 
   Form binary(const Term& term) {
@@ -238,7 +252,17 @@ class FormChecker {
       return truth(term.operands[0]), truth(term.operands[1]), Form();
     const Form left = form(term.operands[0]);
     const Form right = form(term.operands[1]);
-    if (term.text == "==" || term.text == "!=" || term.text.ends_with("in")) return {.is_constant = true};
+    const bool is_equality = term.text == "==" || term.text == "!=";
+    for (const size_t side : {0, 1}) {
+      const Form& list = side == 0 ? left : right;
+      const Term& other = term.operands[1 - side];
+      if (!list.is_gathered || other.kind != Kind::literal || term.text.ends_with("in")) continue;
+      // A number meets each item, and nothing else ever equals a list.
+      if (std::holds_alternative<int64_t>(other.literal) || std::holds_alternative<double>(other.literal))
+        return list;
+      refuse_list(term.operands[side], list, fmt::format("'{}' takes one value here", term.text));
+    }
+    if (is_equality || term.text.ends_with("in")) return {.is_constant = true};
     if (left.is_list() && right.is_list() && term.text == "+") return either(left, right);
     const bool is_left_wrong =
         left.lists_tensors() ? right.is_tensor() || right.is_list() : left.is_list() && right.is_list();
@@ -253,7 +277,12 @@ class FormChecker {
 
   Form same_op(const Term& term) {
     const Form source = form(term.operands[0]);
-    if (source.is_list()) refuse_list(term.operands[0], source, "a new node has one op");
+    const Term& owner = term.operands[0];
+    if (source.is_list()) {
+      refuse_list(owner, source, "a new node has one op");
+    } else if (owner.kind == Kind::member || owner.kind == Kind::literal) {
+      scope_.problems.error(owner.span, fmt::format("'{}' is no node, so it has no op", owner.span.text()));
+    }
     return node(nullptr, std::span(term.operands).subspan(1), term.keywords);
   }
 

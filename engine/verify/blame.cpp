@@ -152,6 +152,9 @@ std::string test_notation(Model given, const std::string& comment) {
 /// The same fault with dimensions and input values as small and plain as will still show it.
 FiringFault minimized(FiringFault fault) {
   shrink_dimensions(fault);
+  // Each try runs the whole firing, which for a large group would take quadratic time.
+  constexpr size_t most_simplified_inputs = 32;
+  if (fault.inputs.size() > most_simplified_inputs) return fault;
   for (Tensor& input : fault.inputs) {
     input = simplified(input, [&](const Tensor& plainer) {
       input = plainer;

@@ -140,6 +140,30 @@ TEST_CASE("a member that would be refused by itself is left out") {
         graph("e = Exp(c); u = Unpack(Exp(Pack([a, b])) * -1, num=2); y = Pack([u:0, u:1, Neg(e), e])"));
 }
 
+TEST_CASE("explain says why a member was left out, and what failed in a key") {
+  const Model model = model_of("e = Exp(c); n = Neg(e); y = Pack([Neg(Exp(a)), Neg(Exp(b)), n, e])");
+  const std::string rule = "match: n = Neg(Exp(x))\nreplace: n = Unpack(Exp(Pack(x)) * -1, num=len(x))\n";
+  CHECK(explain(model, one_rule(rule + "group: {}"), "rule", "n").refusal == "shared");
+  CHECK(explain(model, one_rule(rule + "group: {by: ['zip([1], [])']}"), "rule", "n").cause ==
+        Has{"differ in length"});
+}
+
+TEST_CASE("two targets share no read that a write lies between") {
+  CHECK(rewritten("v = VarHandleOp(dtype=float32, shape=[]); n = Neg(ReadVariableOp(v, dtype=float32))\n"
+                  "w = AssignVariableOp(v, a, ^n); y = Pack([n, Abs(ReadVariableOp(v, ^w, dtype=float32))])",
+                  "match: n = Neg(ReadVariableOp(v)); m = Abs(ReadVariableOp(v))\n"
+                  "replace: t = ReadVariableOp(v, dtype=float32); n = t * -1; m = Maximum(t, t * -1)")
+            .refusals() == "side-effect");
+}
+
+TEST_CASE("the shapes pack settles where an Identity holds a size in its branch") {
+  const Rewritten result = rewritten(model_of("a = Placeholder(dtype=float32, shape=[2]); p = "
+                                              "Placeholder(dtype=bool, shape=[]); s = Switch(Size(a), p)\n"
+                                              "y = Merge([Neg(s:0), Abs(s:1)])"),
+                                     built_in("shapes"));
+  CHECK(result.stop.reason == Stop::Reason::stable);
+}
+
 TEST_CASE("a list of another length than the group is refused") {
   CHECK(rewritten("y = Neg(a) + Neg(b)", "match: n = Neg(x)\ngroup: {}\nreplace: n = x[1:]").refusals() ==
         "invalid-node");

@@ -45,6 +45,11 @@ TEST_CASE("a node's outputs can be chosen by computed indices") {
         graph("u = Unpack(Relu(a), num=2); y = u:1 - u:0"));
 }
 
+TEST_CASE("is_const and known take a list") {
+  CHECK_FALSE(holds_of_concat("is_const(xs)"));
+  CHECK(holds_of_concat("is_const(y.inputs[-1:]) and known(y.inputs[-1:]) == [0]"));
+}
+
 TEST_CASE("zip loses no item") {
   CHECK(rewritten("y = AddN([a, b])",
                   "match: y = AddN(xs...)\nreplace: y = Pack([x * k for x, k in zip(xs, [1])])")
@@ -132,6 +137,12 @@ TEST_CASE("lint knows which names a group makes lists") {
         Has{"'y.attrs' is a list in a group"});
   CHECK(form_error(sums + "y = Sum(x[0], axis, keep_dims=keeps[0])") == Has{"but this is one value"});
   CHECK(form_error(sums + "y = [Sum(t, axis, keep_dims=k) for t, k in zip(x, keeps)]") == "no error");
+  const std::string negs = "match: y = Neg(x)\ngroup: {}\nreplace: |\n  ";
+  CHECK(form_error(negs + "y = [t for t in x if x.rank > 1]") == Has{"neither true nor false"});
+  CHECK(form_error(negs + "y = [t for t in x if x.dtype == float32]") ==
+        Has{"'x.dtype' is a list in a group"});
+  CHECK(form_error(negs + "[set_device(n, x.device) for n in y]") == Has{"'x.device' is a list in a group"});
+  CHECK(form_error(negs + "y = [t.name.op(t) for t in x]") == Has{"'t.name' is no node"});
   CHECK(form_error("match: y = Neg(x)\ngroup: {by: [z]}\nreplace: y = x") == Has{"unbound name 'z'"});
   CHECK(form_error("match: y = Neg(x)\ngroup: {min: 0}\nreplace: y = x") == Has{"at least one match"});
   CHECK(form_error("match: y = Neg(x)\ngroup: [x]\nreplace: y = x") == Has{"as in group: {by: [x], min: 2}"});
@@ -149,6 +160,19 @@ std::string sources_at_tanh(Model model) {
 TEST_CASE("sources follows data, and not control edges") {
   CHECK(sources_at_tanh(model_of("n = Neg(c); y = Tanh(b * a + 1, ^n) + d")) == "['a', 'b']");
   CHECK(sources_at_tanh(model_of("y = Tanh(1.0) + a")) == "[]");
+}
+
+TEST_CASE("sources has the predicate of a branch that holds only constants") {
+  CHECK(sources_at_tanh(model_of(
+            "p = Placeholder(dtype=bool, shape=[]); s = Switch(p, p); f = Identity(s:0); t = Identity(s:1)\n"
+            "y = Tanh(Merge([Const(^f, value=1.0), Const(^t, value=2.0)]) * a)")) == "['a', 'p']");
+}
+
+TEST_CASE("a rule does not pass by a node that reads a variable before a write") {
+  const std::string rule = "match: y = Neg(x)\nwhere: x.op == 'Neg'\nreplace: y = x.inputs[0] * 1";
+  CHECK(rewritten("v = VariableV2(dtype=float32, shape=[]); n = Neg(v); w = Assign(v, a, ^n); y = Neg(n, ^w)",
+                  rule)
+            .refusals() == "side-effect");
 }
 
 TEST_CASE("sources goes round a loop") {

@@ -84,7 +84,18 @@ Value needless_controls_of(const RuleCall& call) {
                 [](NodeId id) { return Value(Value::NodeRef{id}); });
 }
 
+Value is_constant(const RuleCall& call) {
+  if (!call[0].is<Value::List>())
+    return !call[0].port() || call.workspace.constant_node(call.port(0)).has_value();
+  return std::ranges::all_of(call[0].list(), [&](const Value& item) {
+    return truth_of(is_constant({call.workspace, std::span(&item, 1)})) == true;
+  });
+}
+
 Value known_elements(const RuleCall& call) {
+  if (call[0].is<Value::List>())
+    return mapped(call[0].list(),
+                  [&](const Value& item) { return known_elements({call.workspace, std::span(&item, 1)}); });
   if (!call[0].port()) return as_elements(call.workspace, call[0]);
   const Port port = call.port(0);
   if (output_count(call.graph().node(port.node)) == 0) return {};
@@ -200,13 +211,12 @@ std::vector<RuleFunction> graph_functions() {
           "needless_controls(n)",
           "The node's control inputs that add no side effect, branch or loop frame to its other inputs'.",
           needless_controls_of),
-      describe_function("known(x)",
-                        "What shape inference knows of a small tensor's elements; some may be unknown.",
+      describe_function("known(tensors)",
+                        "What shape inference knows of the elements of a small tensor, or of each in a list; "
+                        "some may be unknown.",
                         known_elements),
-      describe_function("is_const(x)", "Whether the tensor is a constant.",
-                        [](const RuleCall& call) -> Value {
-                          return !call[0].port() || call.workspace.constant_node(call.port(0)).has_value();
-                        }),
+      describe_function("is_const(tensors)", "Whether the tensor, or each in a list, is a constant.",
+                        is_constant),
       describe_function(
           "is_pinned(n)", "Whether the node is an input, an output, an initializer or kept.",
           [](const RuleCall& call) -> Value { return call.workspace.pin(call.node(0)) != nullptr; }),

@@ -13,6 +13,7 @@ struct FunctionTable {
     for (const auto family : {graph_functions, value_functions, action_functions}) {
       for (RuleFunction& function : family()) {
         RuleFunctionSignature& signature = function.signature;
+        // Among the built-in functions, `n` and `x` always stand for one node or tensor.
         const std::string first = signature.usage.substr(signature.name.size() + 1, 2);
         signature.takes_tensor = (first[0] == 'n' || first[0] == 'x') && (first[1] == ',' || first[1] == ')');
         add(std::move(function));

@@ -1,6 +1,7 @@
 #include "engine/rewrite/firing/control_inheritance.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -37,7 +38,6 @@ class PrerequisiteCarrier {
   void gate() {
     check_loop_stays_closed();
     if (region_.inherited.empty()) return;
-    const auto is_own = [&](NodeId id) { return std::ranges::binary_search(own_, id); };
     const auto wait = [&](NodeId id) {
       for (const NodeId control : region_.inherited) graph_.add_control(control, id);
     };
@@ -62,10 +62,32 @@ class PrerequisiteCarrier {
       prerequisites_.update(id);
       const bool needs_frame = graph_.inputs(id).empty() && prerequisites_.loop_depth(target_.node) > 0;
       if (!needs_frame && draft_.workspace.effect(id) < Effect::read) continue;
-      const auto replaced =
-          std::ranges::find_if(target_.tensors, [](Port port) { return port.node != no_node; });
-      complete({id}, wanted_at(static_cast<int>(replaced - target_.tensors.begin())));
+      complete({id}, first_wanted());
     }
+  }
+
+  /// At the first output that is replaced.
+  PrerequisiteSet first_wanted() const {
+    const auto replaced =
+        std::ranges::find_if(target_.tensors, [](Port port) { return port.node != no_node; });
+    return wanted_at(static_cast<int>(replaced - target_.tensors.begin()));
+  }
+
+  bool has_effect() const {
+    return std::ranges::any_of(own_, [&](NodeId id) { return draft_.workspace.effect(id) >= Effect::read; });
+  }
+
+  /// A read that serves two targets happens at one time, which must be right for both.
+  void check_may_share_effect_of(const PrerequisiteCarrier& owner) const {
+    const auto is_shared = [&](Port port) {
+      return port.node != no_node && draft_.is_new(port.node) && !is_own(port.node);
+    };
+    const auto reads_shared = [&](NodeId id) { return std::ranges::any_of(graph_.inputs(id), is_shared); };
+    if (std::ranges::none_of(target_.tensors, is_shared) && std::ranges::none_of(own_, reads_shared)) return;
+    if (first_wanted() == owner.first_wanted()) return;
+    refuse(Refusal::Reason::side_effect,
+           "'{}' and '{}' would share a node that reads state, but run at different times",
+           graph_.name(owner.target_.node), graph_.name(target_.node));
   }
 
   std::vector<NodeId> carry() {
@@ -103,6 +125,8 @@ class PrerequisiteCarrier {
   }
 
  private:
+  bool is_own(NodeId id) const { return std::ranges::binary_search(own_, id); }
+
   /// TensorFlow knows a loop by its edges from Enter and NextIteration to Merge, and from LoopCond to Switch.
   void check_loop_stays_closed() const {
     const Flow flow = graph_.node(target_.node).op->flow;
@@ -271,7 +295,14 @@ std::vector<std::vector<NodeId>> carry_prerequisites(Draft& draft, const NodeSet
   std::vector<PrerequisiteCarrier> carriers = mapped(draft.targets, [&](const Draft::Target& target) {
     return PrerequisiteCarrier(draft, target, leaving, taken, given);
   });
-  for (PrerequisiteCarrier& carrier : carriers) carrier.gate();
+  // One owner stands for all those that want the same, which in a group they do.
+  std::map<PrerequisiteSet, const PrerequisiteCarrier*> owners_of_effects;
+  for (PrerequisiteCarrier& carrier : carriers) {
+    for (const auto& [wanted, owner] : owners_of_effects) carrier.check_may_share_effect_of(*owner);
+    if (carriers.size() > 1 && carrier.has_effect())
+      owners_of_effects.emplace(carrier.first_wanted(), &carrier);
+    carrier.gate();
+  }
   for (PrerequisiteCarrier& carrier : carriers) carrier.place();
   std::vector<std::vector<NodeId>> for_consumers = mapped(carriers, &PrerequisiteCarrier::carry);
   if (carriers.size() == 1) return for_consumers;

@@ -4,6 +4,7 @@
 
 #include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
+#include "engine/interpreter/kernel.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/firing/region.h"
 
@@ -60,6 +61,11 @@ void EvidenceRecorder::note_opened_by(std::span<const Term> terms) {
       evaluator.note_opened_nodes(opened);
       evaluator.evaluate(term);
     }
+    // Most conditions only rule an op out, and a node that cannot be run would leave the firing unchecked.
+    std::erase_if(opened, [&](NodeId id) {
+      const Op& op = *draft_.graph.node(id).op;
+      return op.effect != Effect::none || op.flow != Flow::none || find_kernel(op) == nullptr;
+    });
     take_inside(opened);
   }
 }
@@ -67,9 +73,7 @@ void EvidenceRecorder::note_opened_by(std::span<const Term> terms) {
 void EvidenceRecorder::take_inside(std::span<const NodeId> opened) {
   Workspace& workspace = draft_.workspace;
   for (const NodeId id : opened) {
-    if (draft_.graph.contains(id) && workspace.is_pure(id) && !workspace.is_fed(id) &&
-        draft_.graph.node(id).op->flow == Flow::none)
-      inside_.insert(id);
+    if (draft_.graph.contains(id) && !workspace.is_fed(id) && !workspace.is_interface(id)) inside_.insert(id);
   }
 }
 

@@ -32,15 +32,17 @@ void run_statements(Draft& draft) {
   }
 }
 
-/// The matcher sees to this for the nodes of the pattern.
-void check_opened_are_not_fed(const Draft& draft) {
+/// The replacement may pass by a node that is not in the pattern, as with `x.inputs[0]`.
+void check_opened_nodes(const Draft& draft) {
   if (draft.targets.empty()) return;
   for (const NodeId id : draft.opened) {
-    if (draft.is_matched(id) || !draft.graph.contains(id) || draft.graph.inputs(id).empty() ||
-        !draft.workspace.is_fed(id))
-      continue;
-    refuse(Refusal::Reason::pinned, "'{}' is an input or is kept, so it may be fed any value",
-           draft.graph.name(id));
+    if (draft.is_matched(id) || !draft.graph.contains(id) || draft.graph.inputs(id).empty()) continue;
+    const std::string& name = draft.graph.name(id);
+    if (draft.workspace.is_fed(id))
+      refuse(Refusal::Reason::pinned, "'{}' is an input or is kept, so it may be fed any value", name);
+    if (draft.workspace.prerequisites().is_ordered_read(id))
+      refuse(Refusal::Reason::side_effect,
+             "'{}' reads a variable, which its consumers would read at another time", name);
   }
 }
 
@@ -172,7 +174,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
            draft.workspace.function_name());
   }
   check_actions_spare_targets(draft);
-  check_opened_are_not_fed(draft);
+  check_opened_nodes(draft);
   if (!draft.is_restructured) draft.remove_unused_locals();
   if (recorder) recorder->record_before();
   settle_edits(draft);

@@ -190,7 +190,7 @@ Region::Region(Draft& draft, const Draft::Target& target, const NodeSet& leaving
     const bool leaves = leaving.contains(inside[next]);
     take_controls(inside[next], leaves ? inherited : control_sources);
     for (const Port input : graph.inputs(inside[next])) {
-      if (draft.is_matched(input.node)) {
+      if (std::ranges::count(draft.match_of(target.node).nodes, input.node) > 0) {
         inside.add(input.node);
         if (!leaving.contains(input.node)) staying_inside.push_back(input);
       } else if (leaves && draft.workspace.constant_node(input) && !draft.is_reused(input.node)) {

@@ -12,6 +12,9 @@ namespace graft {
 namespace {
 
 std::string verdict_block(std::string_view heading, std::string_view text) {
+  constexpr int64_t most_lines = 300;
+  if (const int64_t lines = std::ranges::count(text, '\n'); lines > most_lines)
+    return fmt::format("{}: {}, which --json and the audit have\n", heading, counted(lines, "line"));
   return trimmed(text).empty() ? "" : fmt::format("{}:\n{}", heading, indented_lines(text));
 }
 
