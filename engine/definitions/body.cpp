@@ -7,6 +7,7 @@
 #include "engine/base/decimal.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/notation/node_typing.h"
 #include "engine/notation/statement_builder.h"
 
 namespace graft {
@@ -90,11 +91,7 @@ class BodyBuilder {
   }
 
   DefinitionBody build() && {
-    for (const AttrDef& attr : node_.op->attrs) {
-      const AttrValue* value = node_.find_attr(attr.name);
-      if (std::optional<Syntax> written = value != nullptr ? attr_syntax(*value) : std::nullopt)
-        names_[attr.name] = {std::move(*written), {}};
-    }
+    add_attrs();
     add_inputs();
     for (const Assignment& statement : definition_.statements) {
       if (statement.port)
@@ -109,7 +106,7 @@ class BodyBuilder {
  private:
   struct Binding {
     Syntax value;
-    /// Its place in `unread_`; an attribute has none, since a kernel may have some that change no value.
+    /// Its place in `unread_`. An attribute has none, and is among the body's `unread_attrs` instead.
     std::optional<size_t> place;
   };
 
@@ -121,6 +118,11 @@ class BodyBuilder {
 
   void refuse_unread_names() const {
     std::vector<Diagnostic> problems;
+    for (const Word& attr : definition_.attrs) {
+      if (!body_.unread_attrs.contains(attr.text)) continue;
+      problems.push_back({fmt::format("the attribute '{}' is not used", attr.text), attr.span,
+                          fmt::format("if it changes no value that the op gives, write _{}", attr.text)});
+    }
     for (const std::optional<Diagnostic>& problem : unread_) {
       if (problem) problems.push_back(*problem);
     }
@@ -136,6 +138,16 @@ class BodyBuilder {
     const Port added = builder_.add({.target = {name}, .value = std::move(value)});
     if (port != nullptr) *port = added;
     return {.kind = SyntaxKind::name, .text = name};
+  }
+
+  void add_attrs() {
+    for (const AttrDef& attr : node_.op->attrs) {
+      if (std::ranges::count(definition_.attrs, "_" + attr.name, &Word::text) == 0)
+        body_.unread_attrs.insert(attr.name);
+      const AttrValue* value = node_.find_attr(attr.name);
+      if (std::optional<Syntax> written = value != nullptr ? attr_syntax(*value) : std::nullopt)
+        names_[attr.name] = {std::move(*written), {}};
+    }
   }
 
   void add_inputs() {
@@ -173,11 +185,20 @@ class BodyBuilder {
 
   void add_outputs(const Assignment& statement) {
     const Syntax value = resolved(statement.value);
+    const auto refuse_none = [&] {
+      fail_at(statement.span, "this gives no output", "end with a tensor, or with a list of them: [a, b]");
+    };
+    const auto add = [&](const Syntax& output) {
+      const Port added = builder_.add({.value = output});
+      if (output_count(builder_.graph().node(added.node)) == 0) refuse_none();
+      return added;
+    };
+    if (value.kind == SyntaxKind::list && value.operands.empty()) refuse_none();
     if (value.kind == SyntaxKind::list && holds_tensor(value)) {
-      for (const Syntax& item : value.operands) body_.outputs.push_back(builder_.add({.value = item}));
+      body_.outputs = mapped(value.operands, add);
       return;
     }
-    const Port port = builder_.add({.value = value});
+    const Port port = add(value);
     if (value.kind != SyntaxKind::call) return body_.outputs.push_back(port);
     const int count = *output_count(builder_.graph().node(port.node));
     for (int index = 0; index < count; ++index) body_.outputs.push_back({port.node, index});
@@ -208,7 +229,11 @@ class BodyBuilder {
   Syntax value_of(const Syntax& name) {
     const auto found = names_.find(name.text);
     if (found != names_.end()) {
-      if (found->second.place) unread_[*found->second.place].reset();
+      if (found->second.place) {
+        unread_[*found->second.place].reset();
+      } else {
+        body_.unread_attrs.erase(name.text);
+      }
       return placed(found->second.value, name.span);
     }
     if (const std::optional<DType> dtype = parse_dtype(name.text))
@@ -295,6 +320,18 @@ class BodyBuilder {
   DefinitionBody body_;
 };
 
+/// A definition that is silent on an attribute describes the op at that attribute's default, and no further.
+void check_unread_attrs(const DefinitionBody& body, const Node& node) {
+  for (const std::string& name : body.unread_attrs) {
+    const AttrValue* value = node.find_attr(name);
+    if (value == nullptr || follows_from_inputs(*node.op, name)) continue;
+    const std::optional<AttrValue>& usual = node.op->find_attr(name)->default_value;
+    if (!usual) fail("it does not read '{}', which has no default", name);
+    if (*value != *usual)
+      fail("it does not read '{}', which is {} and not {}", name, to_string(*value), to_string(*usual));
+  }
+}
+
 }  // namespace
 
 DefinitionBody build_body(const Definition& definition, const Node& node) {
@@ -321,6 +358,7 @@ DefinitionBody body_of(const Definition& definition, const Node& node) {
   try {
     DefinitionBody body = build_body(definition, node);
     check_outputs(body, node);
+    check_unread_attrs(body, node);
     return body;
   } catch (const Error& error) {
     unsupported("the definition of {} ({}) does not cover these types and attributes: {}", definition.op.name,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/definitions/definition.h"
 #include "engine/graph/graph.h"
 
@@ -12,6 +14,8 @@ struct DefinitionBody {
   /// A Placeholder for each input of the node.
   std::vector<NodeId> inputs{};
   std::vector<Port> outputs{};
+  /// The op's attributes that the definition neither reads nor says to ignore.
+  std::set<std::string> unread_attrs{};
 };
 
 /// Fails, at the place in the pack, where the statements do not suit the node. Its op's outputs do not

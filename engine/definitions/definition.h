@@ -33,6 +33,8 @@ struct Definition {
   /// Its nodes once all definitions are expanded, and how deeply those nest.
   int64_t size = 0;
   int depth = 0;
+  /// The attributes among its parameters, as written: `_tile` says that `tile` changes no value.
+  std::vector<Word> attrs{};
 };
 
 /// Null unless the op is a defined one.

@@ -82,7 +82,15 @@ AttrDef attr_with_default(const Syntax& keyword) {
   return attr;
 }
 
+bool holds_unknown(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::unknown || std::ranges::any_of(syntax.operands, holds_unknown);
+}
+
 void set_default(Op& op, const Syntax& keyword) {
+  if (op.find_attr(keyword.text)->kind != AttrKind::shape && holds_unknown(keyword)) {
+    fail_at(keyword.span, fmt::format("'{}' cannot have this default", keyword.text),
+            "'?' is a dimension of a shape, as in shape([?, 3]); give a value");
+  }
   const AttrValue value =
       blaming(keyword.span, [&] { return coerce_attr(op, keyword.text, written_attr(keyword.operands[0])); });
   AttrDef& attr = *std::ranges::find(op.attrs, keyword.text, &AttrDef::name);
@@ -293,9 +301,24 @@ DefinitionBody fit_signature(Definition& definition, const Syntax& heading, cons
   return first_fitting_body(definition);
 }
 
+/// Notes the parameters that are attributes, and gives the heading with their names as the op has them.
+Syntax take_attrs(Definition& definition, Syntax heading, const Op* stated) {
+  for (std::vector<Syntax>* parameters : {&heading.operands, &heading.keywords}) {
+    for (Syntax& parameter : *parameters) {
+      const std::string name = parameter.text.substr(parameter.text.starts_with('_') ? 1 : 0);
+      if (parameters == &heading.operands && (stated == nullptr || stated->find_attr(name) == nullptr))
+        continue;
+      definition.attrs.push_back({parameter.text, parameter.span});
+      parameter.text = name;
+    }
+  }
+  return heading;
+}
+
 }  // namespace
 
-void settle_signature(Definition& definition, const Syntax& heading, const Op* stated) {
+void settle_signature(Definition& definition, const Syntax& written, const Op* stated) {
+  const Syntax heading = take_attrs(definition, written, stated);
   DefinitionBody body;
   try {
     body = stated != nullptr ? fit_signature(definition, heading, *stated)

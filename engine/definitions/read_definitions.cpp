@@ -66,15 +66,16 @@ void check_parameters(const Syntax& heading) {
   for (const std::vector<Syntax>* parameters : {&heading.operands, &heading.keywords}) {
     for (const Syntax& parameter : *parameters) {
       const bool is_attr = parameter.kind == Syntax::Kind::keyword;
-      if ((!is_attr && parameter.kind != Syntax::Kind::name) || parameter.text.empty() ||
-          (is_attr && parameter.text.starts_with('_')))
+      const std::string name = parameter.text.substr(is_attr && parameter.text.starts_with('_') ? 1 : 0);
+      if ((!is_attr && parameter.kind != Syntax::Kind::name) || name.empty() ||
+          (is_attr && name.starts_with('_')))
         fail_at(parameter.span, "this is no parameter",
                 "write an input as x, and an attribute as epsilon=0.001");
-      if (parameter.text == "T")
+      if (name == "T")
         fail_at(parameter.span, "'T' is the type of the inputs",
                 "leave it out; the statements can use it anyway");
-      if (!seen.insert(parameter.text).second)
-        fail_at(parameter.span, fmt::format("'{}' is given twice", parameter.text), "rename one of the two");
+      if (!seen.insert(name).second)
+        fail_at(parameter.span, fmt::format("'{}' is given twice", name), "rename one of the two");
     }
   }
 }

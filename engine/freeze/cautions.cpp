@@ -103,8 +103,7 @@ std::vector<std::string> cautions_about(const Model& model) {
   add("nothing fills the table {}; name its initializer with --init, or give the checkpoint that holds it",
       empty_tables(model));
   add("functions read outputs by the names that a definition gave them: {}; if the real op has others, give "
-      "its "
-      "signature with --op-defs",
+      "its signature with --op-defs",
       guesses);
   return cautions;
 }

@@ -264,6 +264,14 @@ TEST_CASE("a wrong definition is a lint error with its place") {
       {"Op(x): len(x)", "can call only ops"},
       {"Op(x, x): x", "'x' is given twice"},
       {"Op(x, a=none): x", "cannot have this default"},
+      {"Op(x, k=?): x * k", "cannot have this default"},
+      {"Op(x, k=[1, ?]): Reshape(x, k)", "cannot have this default"},
+      {"Op(x, alpha=0.2): LeakyRelu(x)", "the attribute 'alpha' is not used"},
+      {"Op(x, k=2.0): k = 3; x * k", "the attribute 'k' is not used"},
+      {"Op(x, k=2, _k=2): x * k", "'k' is given twice"},
+      {"Op(_x): '[]'", "gives no output"},
+      {"Op(_x): NoOp()", "gives no output"},
+      {"Op(x): (x, NoOp())", "gives no output"},
       {"Op(): 1", "has no input"},
       {"Op(x): [x, x]", "a block that starts with '|'"},
       {"op(x): x", "starts with a capital"},
@@ -273,7 +281,7 @@ TEST_CASE("a wrong definition is a lint error with its place") {
     CHECK(error == Has{message});
     CHECK(error == Has{"--> rules.yaml:"});
   }
-  CHECK(lint_error("Op(x, _mask, tile=8): x\n  Bits(a, b): BitwiseAnd(a, b)\n  Low(s): StringLower(s)") ==
+  CHECK(lint_error("Op(x, _mask, _tile=8): x\n  Bits(a, b): BitwiseAnd(a, b)\n  Low(s): StringLower(s)") ==
         "no error");
 }
 
@@ -418,6 +426,56 @@ TEST_CASE(
   save_model(moved.model, scratch / "moved.pbtxt", Format::text_graph);
   CHECK(scratch.read("moved.pbtxt") == Has{"AcmeTop:capped:0"});
   CHECK(moved.audit.notes.empty());
+}
+
+TEST_CASE("a definition covers an attribute that it does not read only at the default, or if it says so") {
+  const PackFolder folder;
+  const std::string op_defs = folder.write("ops.pbtxt", R"(
+    op { name: "Usual" input_arg { name: "x" type_attr: "T" } output_arg { name: "y" type_attr: "T" }
+         attr { name: "T" type: "type" } attr { name: "negate" type: "bool" default_value { b: false } } }
+    op { name: "Needy" input_arg { name: "x" type_attr: "T" } output_arg { name: "y" type_attr: "T" }
+         attr { name: "T" type: "type" } attr { name: "mode" type: "int" } })");
+  save_model(model_on_x("y = Abs(x)"), folder / "m.pb", Format::binary_graph);
+  const auto rewritten = [&](std::string_view definitions, std::string_view call) {
+    const std::string pack = folder.write(
+        "p.yaml", fmt::format("definitions:\n  {}\nrules: [{{id: r, match: y = Abs(x), replace: 'y = {}'}}]",
+                              definitions, call));
+    return run_graft({"rewrite", folder / "m.pb", "--rules", pack, "--op-defs", op_defs, "--dry-run",
+                      "--verify", "require"});
+  };
+  CHECK(rewritten("Usual(x): Abs(x)", "Usual(x, negate=false)").exit_code == 0);
+  const Finished other = rewritten("Usual(x): Abs(x)", "Usual(x, negate=true)");
+  CHECK(other.exit_code == 3);
+  CHECK(other.err == Has{"it does not read 'negate', which is true and not false"});
+  CHECK(rewritten("Usual(x): Abs(x)\n  Outer(x): Usual(x, negate=true)", "Outer(x)").exit_code == 3);
+  CHECK(rewritten("Needy(x): Abs(x)", "Needy(x, mode=1)").err == Has{"'mode', which has no default"});
+  CHECK(rewritten("Needy(x, mode): Abs(x)", "Needy(x, mode=1)").err ==
+        Has{"the attribute 'mode' is not used"});
+  CHECK(rewritten("Needy(x, _mode): Abs(x)", "Needy(x, mode=1)").exit_code == 0);
+  CHECK(rewritten("Own(x, _tile=8): Abs(x)", "Own(x, tile=4)").exit_code == 0);
+}
+
+TEST_CASE("a disabled pack's definitions go, unless a pack that runs imports it") {
+  const Scratch scratch;
+  const std::string ops = scratch.write("ops.yaml", acme);
+  const std::string other = scratch.write("other.yaml", "definitions: {AcmeGelu(x): Relu(x)}");
+  const std::string user = scratch.write("user.yaml", "imports: [other.yaml]");
+  const auto count = [&](const std::vector<std::string>& packs) {
+    return load_rules({.packs = packs, .disable = {"other"}}, vocabulary()).definitions.size();
+  };
+  CHECK(count({other}) == 0);
+  CHECK(count({ops, other}) == 5);
+  CHECK(count({user}) == 1);
+}
+
+TEST_CASE("packs lists definitions in every form") {
+  const PackFolder folder;
+  CHECK(folder.graft("packs", acme).out == Has{"  definition AcmeClip(x, top=100000.0)\n"});
+  CHECK(folder.graft("packs", acme, {"--markdown"}).out ==
+        Has{"  AcmeClip(x, top=100000.0): |\n    Minimum(x, top)\n"});
+  const Json listed = Json::parse(folder.graft("packs", acme, {"--json"}).out)["packs"][0]["definitions"][3];
+  CHECK(listed["op"] == "AcmeClip");
+  CHECK(listed["statements"] == "Minimum(x, top)");
 }
 
 }  // namespace graft::testing
