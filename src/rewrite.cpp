@@ -57,6 +57,10 @@ RewriteJob job_of(const RewriteFlags& flags) {
 
 void report_checks(const Audit& audit) {
   for (const CheckResult& result : audit.checks) {
+    if (!result.undecided.empty() && !quiet()) {
+      print_diagnostic(undecided_diagnostic(result));
+      print_aside(undecided_text(result));
+    }
     if (result.violations.empty() || (quiet() && !result.rejects())) continue;
     print_diagnostic(check_diagnostic(result));
     print_aside(violations_text(result));

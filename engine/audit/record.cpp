@@ -60,6 +60,14 @@ Json violation_record(const Violation& violation) {
           {"causes", mapped(violation.causes, cause_record)}};
 }
 
+Json undecided_record(const UndecidedNode& node) {
+  return {{"node", node.node},
+          {"function", text_or_null(node.function)},
+          {"op", node.op},
+          {"term", node.term},
+          {"reason", node.reason}};
+}
+
 Json check_record(const Audit& audit, const CheckResult& result) {
   const Check& check = *result.check;
   return {{"check", check.id},
@@ -69,7 +77,8 @@ Json check_record(const Audit& audit, const CheckResult& result) {
           {"severity", to_string(check.severity)},
           {"overrides", overridden_record(audit, check.id)},
           {"passed", result.violations.empty()},
-          {"violations", mapped(result.violations, violation_record)}};
+          {"violations", mapped(result.violations, violation_record)},
+          {"undecided", mapped(result.undecided, undecided_record)}};
 }
 
 Json rule_record(const Audit& audit, const Journal::Tally& tally) {

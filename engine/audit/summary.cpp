@@ -131,13 +131,22 @@ std::string summary_of_checks(const std::vector<CheckResult>& results) {
   if (results.empty()) return "";
   std::vector<std::string> failed;
   std::vector<std::string> warned;
+  std::vector<std::string> undecided;
+  int64_t passed = 0;
+  int64_t undecided_nodes = 0;
   for (const CheckResult& result : results) {
     if (!result.violations.empty()) (result.rejects() ? failed : warned).push_back(result.check->id);
+    if (!result.undecided.empty()) undecided.push_back(result.check->id);
+    if (result.violations.empty() && result.undecided.empty()) ++passed;
+    undecided_nodes += std::ssize(result.undecided);
   }
-  std::string line = fmt::format(
-      "Checks: {} passed", with_separators(std::ssize(results) - std::ssize(failed) - std::ssize(warned)));
+  std::string line = fmt::format("Checks: {} passed", with_separators(passed));
   if (!failed.empty()) line += fmt::format(", {} failed ({})", failed.size(), list_some(failed, 3));
   if (!warned.empty()) line += fmt::format(", {} warned ({})", warned.size(), list_some(warned, 3));
+  if (!undecided.empty()) {
+    line += fmt::format(", {} undecided at {} ({})", undecided.size(), counted(undecided_nodes, "node"),
+                        list_some(undecided, 3));
+  }
   return lines_that_fit({line}, 4);
 }
 

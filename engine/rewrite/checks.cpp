@@ -52,9 +52,16 @@ void check_one_graph(Workspace workspace, const Journal& journal, std::vector<Ch
   for (CheckResult& result : results) {
     const Check& check = *result.check;
     if (check.forbidden) {
-      search_at(workspace, *check.forbidden, written, [&](const Match& match) {
+      const auto take = [&](const Match& match) {
         result.violations.push_back(violation_at(workspace, match.root(), match.nodes, journal));
-      });
+      };
+      std::vector<OpenCondition> open;
+      search_at(workspace, *check.forbidden, written, take, &open);
+      for (const auto& [root, term, reason] : open) {
+        const Node& node = workspace.graph().node(root);
+        result.undecided.push_back(
+            {node.name, workspace.function_name(), node.op->name, std::string(term->span.text()), reason});
+      }
       continue;
     }
     for (const NodeId id : written) {

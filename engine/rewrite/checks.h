@@ -33,10 +33,22 @@ struct Violation {
   std::vector<Cause> causes{};
 };
 
+/// A root of a forbidden pattern at which `where` is neither true nor false. The check does not fail there.
+struct UndecidedNode {
+  std::string node;
+  /// Empty for the main graph.
+  std::string function;
+  std::string op;
+  /// The part of `where`, as written, and what follows it in a sentence, such as "is not known".
+  std::string term;
+  std::string reason;
+};
+
 struct CheckResult {
   std::shared_ptr<const Check> check;
   /// In topological order, the main graph first.
   std::vector<Violation> violations{};
+  std::vector<UndecidedNode> undecided{};
 
   /// Whether it has violations, and is no mere warning.
   bool rejects() const { return !violations.empty() && check->severity == Diagnostic::Severity::error; }
@@ -53,5 +65,8 @@ std::string to_string(const Violation& violation);
 Diagnostic check_diagnostic(const CheckResult& result);
 /// A line for each of a few violations, of as many ops as possible, and one that counts the rest.
 std::string violations_text(const CheckResult& result);
+/// The same two for a result with undecided nodes. The diagnostic is a warning.
+Diagnostic undecided_diagnostic(const CheckResult& result);
+std::string undecided_text(const CheckResult& result);
 
 }  // namespace graft

@@ -21,22 +21,53 @@ std::string cause_phrase(const Violation::Cause& cause) {
 }
 
 /// The first of each op, and then the earliest of the others.
-std::set<size_t> violations_to_show(const std::vector<Violation>& violations) {
+template <typename Finding>
+std::set<size_t> findings_to_show(const std::vector<Finding>& findings) {
   constexpr size_t most = 10;
   std::set<size_t> shown;
   std::set<std::string_view> ops;
-  for (size_t i = 0; i < violations.size() && shown.size() < most; ++i) {
-    if (ops.insert(violations[i].op).second) shown.insert(i);
+  for (size_t i = 0; i < findings.size() && shown.size() < most; ++i) {
+    if (ops.insert(findings[i].op).second) shown.insert(i);
   }
-  for (size_t i = 0; i < violations.size() && shown.size() < most; ++i) shown.insert(i);
+  for (size_t i = 0; i < findings.size() && shown.size() < most; ++i) shown.insert(i);
   return shown;
+}
+
+template <typename Finding>
+std::string place_phrase(const Finding& finding) {
+  return fmt::format("{} ({}){}", finding.node, finding.op,
+                     finding.function.empty() ? "" : " in function " + finding.function);
+}
+
+std::string finding_line(const Violation& violation) { return to_string(violation); }
+std::string finding_line(const UndecidedNode& node) {
+  return fmt::format("{}: `{}` {}", place_phrase(node), node.term, node.reason);
+}
+
+template <typename Finding>
+std::string findings_text(const std::vector<Finding>& findings) {
+  const std::set<size_t> shown = findings_to_show(findings);
+  std::string text;
+  std::map<std::string, int64_t> others;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (shown.contains(i)) {
+      text += fmt::format("  {}\n", printable(finding_line(findings[i])));
+    } else {
+      ++others[findings[i].op];
+    }
+  }
+  if (others.empty()) return text;
+  const std::vector<std::string> counts =
+      mapped(others, [](const auto& entry) { return with_separators(entry.second) + " " + entry.first; });
+  return text + fmt::format("  ... and {} more ({}); --audit and --json list them all\n",
+                            with_separators(std::ssize(findings) - std::ssize(shown)),
+                            printable(list_some(counts, 20)));
 }
 
 }  // namespace
 
 std::string to_string(const Violation& violation) {
-  std::string text = fmt::format("{} ({})", violation.node, violation.op);
-  if (!violation.function.empty()) text += " in function " + violation.function;
+  std::string text = place_phrase(violation);
   std::set<std::string_view> named;
   for (const Violation::Cause& cause : violation.causes) {
     if (cause.node != violation.node) continue;
@@ -63,24 +94,16 @@ Diagnostic check_diagnostic(const CheckResult& result) {
           .severity = check.severity};
 }
 
-std::string violations_text(const CheckResult& result) {
-  const std::vector<Violation>& violations = result.violations;
-  const std::set<size_t> shown = violations_to_show(violations);
-  std::string text;
-  std::map<std::string, int64_t> others;
-  for (size_t i = 0; i < violations.size(); ++i) {
-    if (shown.contains(i)) {
-      text += fmt::format("  {}\n", printable(to_string(violations[i])));
-    } else {
-      ++others[violations[i].op];
-    }
-  }
-  if (others.empty()) return text;
-  const std::vector<std::string> counts =
-      mapped(others, [](const auto& entry) { return with_separators(entry.second) + " " + entry.first; });
-  return text + fmt::format("  ... and {} more ({}); --audit and --json list them all\n",
-                            with_separators(std::ssize(violations) - std::ssize(shown)),
-                            printable(list_some(counts, 20)));
+std::string violations_text(const CheckResult& result) { return findings_text(result.violations); }
+
+Diagnostic undecided_diagnostic(const CheckResult& result) {
+  return {.message = fmt::format("the check '{}' is undecided at {}, and does not fail there",
+                                 result.check->id, counted(std::ssize(result.undecided), "node")),
+          .span = result.check->span,
+          .hint = "narrow the pattern, or say with is_known() what an unknown value means",
+          .severity = Diagnostic::Severity::warning};
 }
+
+std::string undecided_text(const CheckResult& result) { return findings_text(result.undecided); }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
+#include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/groups.h"
 
 namespace graft {
@@ -35,20 +36,59 @@ void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMa
   }
 }
 
+/// The innermost term that makes this one unknown. Those in a comprehension have no value outside it.
+const Term& unknown_part(Evaluator& evaluator, const Term& term) {
+  if (term.kind == Term::Kind::comprehension || term.kind == Term::Kind::choice) return term;
+  for (const Term& operand : term.operands) {
+    if (operand.kind != Term::Kind::spread && evaluator.evaluate(operand).is_unknown())
+      return unknown_part(evaluator, operand);
+  }
+  return term;
+}
+
+/// For a match whose conditions do not all hold. Nothing if one is false, whatever its place among them.
+std::optional<OpenCondition> open_condition(Workspace& workspace, const Rule& search, const Match& match) {
+  std::optional<OpenCondition> open;
+  for (const Term& condition : search.conditions) {
+    Evaluator evaluator(workspace, match.bindings);
+    try {
+      const std::optional<bool> truth = truth_of(evaluator.evaluate(condition));
+      if (truth == false) return std::nullopt;
+      if (!truth && !open) open = {match.root(), &unknown_part(evaluator, condition), "is not known"};
+    } catch (const Refusal& refusal) {
+      if (!open) open = {match.root(), &condition, "cannot be evaluated: " + refusal.message};
+    } catch (const Error&) {
+      // The open condition may be the guard without which this one makes no sense.
+      if (!open) throw;
+    }
+  }
+  return open;
+}
+
 }  // namespace
 
 void search_at(Workspace& workspace, const Rule& search, std::span<const NodeId> roots,
-               const std::function<void(const Match&)>& take) {
-  Matcher matcher(workspace, search, [&](const Match& match) {
+               const std::function<void(const Match&)>& take, std::vector<OpenCondition>* open) {
+  const auto holds = [&](const Match& match) {
     try {
-      if (unmet_condition(workspace, search, match) != nullptr) return false;
+      return unmet_condition(workspace, search, match) == nullptr;
     } catch (const Refusal&) {
       return false;
     }
-    take(match);
-    return true;
+  };
+  std::optional<OpenCondition> first_open;
+  Matcher matcher(workspace, search, [&](const Match& match) {
+    if (holds(match)) {
+      take(match);
+      return true;
+    }
+    if (open != nullptr && !first_open) first_open = open_condition(workspace, search, match);
+    return false;
   });
-  for (const NodeId id : roots) matcher.match_at(id);
+  for (const NodeId id : roots) {
+    first_open.reset();
+    if (!matcher.match_at(id) && first_open) open->push_back(*first_open);
+  }
 }
 
 std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {

@@ -1,5 +1,7 @@
 #include "engine/rules/check_reading.h"
 
+#include <algorithm>
+
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/notation/statement_builder.h"
@@ -50,6 +52,44 @@ void check_kind_of_check(const Yaml& written, const SourceSpan& span, Problems& 
   }
 }
 
+void check_some_op_has(const std::string& attr, const SourceSpan& span, Problems& problems) {
+  if (attr.starts_with('_')) return;
+  std::vector<std::string> known;
+  for (const std::string& name : op_names()) {
+    const Op& op = op_named(name);
+    if (op.find_attr(attr) != nullptr) return;
+    for (const AttrDef& other : op.attrs) known.push_back(other.name);
+  }
+  sort_and_deduplicate(known);
+  const std::string nearest = did_you_mean(attr, known);
+  problems.error(
+      span, fmt::format("no known op has the attribute '{}'", attr),
+      nearest.empty() ? "if a custom op has it, list that op under 'ops', or give --op-defs" : nearest);
+}
+
+void check_attrs_read_by(const Term& term, Problems& problems) {
+  for (const Term& operand : term.operands) check_attrs_read_by(operand, problems);
+  for (const Term& keyword : term.keywords) check_attrs_read_by(keyword, problems);
+  if (term.operands.empty() || term.operands[0].kind != Term::Kind::member ||
+      term.operands[0].text != "attrs")
+    return;
+  if (term.kind == Term::Kind::member) check_some_op_has(term.text, term.span, problems);
+  const std::string* key = std::get_if<std::string>(&term.operands.back().literal);
+  if (term.kind == Term::Kind::index && key != nullptr) check_some_op_has(*key, term.span, problems);
+}
+
+/// Where the op is left open, a misspelt attribute only keeps a rule from firing, but makes a check pass.
+void check_attrs_of_any_op(const Rule& search, const PackScope& scope) {
+  const auto may_have_any = [](const std::string& name) { return !op_named(name).has_signature(); };
+  if (std::ranges::any_of(scope.custom_ops, may_have_any)) return;
+  for (const Term& condition : search.conditions) check_attrs_read_by(condition, scope.problems);
+  for (const Pattern& pattern : search.alternatives) {
+    for (const NodePattern& node : pattern.nodes) {
+      for (const AttrPattern& attr : node.attrs) check_some_op_has(attr.name, node.span, scope.problems);
+    }
+  }
+}
+
 }  // namespace
 
 std::string_view to_string(Diagnostic::Severity severity) {
@@ -60,6 +100,7 @@ std::shared_ptr<const Check> read_check(const Yaml& written, std::string id, con
   Problems& problems = scope.problems;
   const size_t errors = problems.error_count();
   Rule search = check_search(written, written.find("forbid"), id, scope);
+  if (problems.error_count() == errors) check_attrs_of_any_op(search, scope);
   Check check{.id = std::move(id),
               .source = search.rewriter->source,
               .span = search.span,

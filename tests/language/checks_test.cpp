@@ -142,5 +142,42 @@ TEST_CASE_FIXTURE(Packs, "checks are imported, disabled, chosen and overridden a
   CHECK(checks("imports: [./dir]") == "dir/c");
 }
 
+TEST_CASE(
+    "a condition that is unknown or cannot be evaluated leaves a node undecided, unless another is false") {
+  Model model = model_of("x = Placeholder(dtype=float32, shape=[?, 3]); y = Neg(x)");
+  const auto undecided = [&](const std::string& where) {
+    const RuleSet rules =
+        parse_rules("checks: [{id: c, forbid: n = Neg|Cast(x), where: " + where + "}]", vocabulary());
+    return undecided_text(run_checks(model, rules.checks).at(0));
+  };
+  CHECK(undecided("'x.rank == 2 and x.shape[0] > 64'") == "  y (Neg): `x.shape[0]` is not known\n");
+  CHECK(undecided("n.attrs.DstT == int32") == Has{"`n.attrs.DstT` is not known"});
+  CHECK(undecided("'any([a > b for a, b in zip(x.shape, [4])])'") == Has{"cannot be evaluated: "});
+  CHECK(undecided("['x.shape[0] > 64', x.rank == 2]") == Has{"`x.shape[0]`"});
+  CHECK(undecided("['x.shape[0] > 64', x.rank == 3]").empty());
+  CHECK(undecided("'is_known(x.shape[0]) and x.shape[0] > 64'").empty());
+  CHECK(undecided("x.rank == 2").empty());
+}
+
+TEST_CASE("a node at which one match fails a check is not undecided for another") {
+  Model model = model_of("a = Placeholder(dtype=float32, shape=[?]); y = Mul(a, [1.0, 2])");
+  const RuleSet rules =
+      parse_rules("checks: [{id: c, forbid: 'Mul(p, _)', where: p.size == 2}]", vocabulary());
+  const CheckResult result = run_checks(model, rules.checks).at(0);
+  CHECK(result.violations.size() == 1);
+  CHECK(result.undecided.empty());
+}
+
+TEST_CASE("a check may not name an attribute that no op has") {
+  for (const char* rest :
+       {"n = _(...), where: n.attrs.Tparam == float32", "'_(..., Tparam=float32)'",
+        R"(n = _(...), where: 'n.attrs["Tparam"] == float32')", "Neg(x), where: x.attrs.Tparam == 1"})
+    CHECK(check_error(fmt::format("{{id: c, forbid: {}}}", rest)) ==
+          Has{"no known op has the attribute 'Tparam'"});
+  CHECK(check_error("{id: c, forbid: n = Einsum|Erfc(...), where: n.attrs.T == float32}") == "no error");
+  CHECK(check_error("{id: c, forbid: n = _(...), where: n.attrs._mark == 1}") == "no error");
+  CHECK(check_error("{id: c, forbid: n = _(...), where: n.attrs.own == 1}\nops: [AcmeOpaque]") == "no error");
+}
+
 }  // namespace
 }  // namespace graft::testing

@@ -79,15 +79,28 @@ function violationRow({ node, function: owner, op, with: others, causes }) {
   return [[link({ node }, brief(node), { title: node }), owner && ` in ${owner}`], op, brief(others.join(", ")), causes.map(cause)];
 }
 
-function checkCard({ check, source, description, message, severity, overrides, passed, violations, text }) {
-  const finding = passed ? "passed" : `${severity} at ${counted(violations.length, "node")}`;
-  const rest = violations.length - MOST_VIOLATIONS;
-  return element("details", passed ? {} : { open: "" },
-    element("summary", {}, element("b", { class: passed ? "" : severity }, `${check}: ${finding}`), ` (${source})`, overriding(overrides)),
-    element("p", {}, message ?? description),
-    passed ? element("pre", {}, text) : element("div", { class: "scrolling" },
-      table(["Node", "Op", "Matched with", "Cause"], violations.slice(0, MOST_VIOLATIONS).map(violationRow))),
+function undecidedRow({ node, function: owner, op, term, reason }) {
+  return [[link({ node }, brief(node), { title: node }), owner && ` in ${owner}`], op, [element("code", {}, term), ` ${reason}`]];
+}
+
+function checkNodes(headings, nodes, row) {
+  const rest = nodes.length - MOST_VIOLATIONS;
+  return nodes.length > 0 && element("div", {},
+    element("div", { class: "scrolling" }, table(headings, nodes.slice(0, MOST_VIOLATIONS).map(row))),
     rest > 0 && element("p", {}, `The JSON audit has ${number(rest)} more.`));
+}
+
+function checkCard({ check, source, description, message, severity, overrides, passed, violations, undecided, text }) {
+  const findings = [[severity, violations], ["undecided", undecided]]
+    .filter(([, nodes]) => nodes.length > 0).map(([word, nodes]) => `${word} at ${counted(nodes.length, "node")}`);
+  const clean = findings.length === 0;
+  const title = element("b", { class: clean ? "" : passed ? "warning" : severity }, `${check}: ${findings.join(", ") || "passed"}`);
+  return element("details", clean ? {} : { open: "" },
+    element("summary", {}, title, ` (${source})`, overriding(overrides)),
+    element("p", {}, message ?? description),
+    passed && element("pre", {}, text),
+    checkNodes(["Node", "Op", "Matched with", "Cause"], violations, violationRow),
+    checkNodes(["Undecided at", "Op", "Because"], undecided, undecidedRow));
 }
 
 function showChecks({ checks }) {
