@@ -8,11 +8,13 @@
 #include "engine/definitions/read_definitions.h"
 #include "engine/inspect/inspect.h"
 #include "engine/io/model/saved_model_outline.h"
+#include "engine/packs/pack_names.h"
 #include "engine/pipeline.h"
 #include "engine/rewrite/explain.h"
 #include "engine/rewrite/explain_check.h"
 #include "engine/rewrite/find.h"
 #include "engine/rule_tests/rule_testing.h"
+#include "engine/rules/rule_check.h"
 #include "engine/rules/rule_index.h"
 
 namespace graft {
@@ -58,7 +60,10 @@ Rule parse_search_with(const Definitions& definitions, const std::string& patter
                        const FindPatternOptions& options) {
   OpScope scope;
   add_defined_ops(definitions, scope);
-  return parse_search(pattern, options.conditions, vocabulary(), options.group_by);
+  const PackNames names = options.names ? *options.names : PackNames();
+  Problems problems;
+  return parse_search_in({vocabulary(), names.params, names.subpatterns, names.custom_ops, problems}, pattern,
+                         options.conditions, options.group_by);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@
 
 namespace graft {
 
+struct PackNames;
+
 struct FindPatternOptions {
   /// As in a rule's `where`.
   std::vector<std::string> conditions{};
@@ -29,6 +32,8 @@ struct FindPatternOptions {
   std::function<void(const Diagnostic&)> on_warning{};
   /// As the `by` of a rule's `group`. With one, the result has the members of each group in turn.
   std::vector<std::string> group_by{};
+  /// The sub-patterns and custom ops of packs, which the pattern may then use.
+  std::shared_ptr<const PackNames> names{};
 };
 
 /// Searches the frozen model with a pattern as in a rule's `match`. There is at most one match for each

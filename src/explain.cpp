@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/commands.h"
+#include "engine/packs/pack.h"
 #include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
@@ -23,10 +24,11 @@ struct ExplainFlags {
 
 ExitCode run_explain(const ExplainFlags& flags) {
   const Model model = flags.load.load(flags.model);
-  const RuleSet rules = load_rules(flags.rules.options(), vocabulary());
-  for (const Diagnostic& warning : rules.warnings) print_diagnostic(warning);
+  const LoadedPacks packs = load_packs(flags.rules.options(), vocabulary());
+  for (const Diagnostic& warning : packs.rules.warnings) print_diagnostic(warning);
+  packs.require_running(flags.rule);
   const RuleExplanation explanation =
-      explain_rule(model, rules, flags.rule, flags.node, flags.freeze.options());
+      explain_rule(model, packs.rules, flags.rule, flags.node, flags.freeze.options());
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }

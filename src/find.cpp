@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/commands.h"
+#include "engine/packs/pack.h"
 #include "engine/rewrite/driver.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
@@ -46,7 +47,9 @@ ExitCode run_find(const FindFlags& flags) {
     warn_of_idle_flags({{"--locked", flags.rules.locked}, {"--lock-file", !flags.rules.lock_file.empty()}},
                        "without --rules", "name the packs to apply");
   } else {
-    options.rules = load_rules(flags.rules.options(), vocabulary());
+    LoadedPacks packs = load_packs(flags.rules.options(), vocabulary());
+    options.rules = std::move(packs.rules);
+    options.names = packs.names;
   }
   const std::vector<PatternMatch> found = find_pattern(std::move(model), flags.pattern, options);
   print_result(flags.json ? pattern_matches_json(found) : pattern_matches_text(found));

@@ -8,6 +8,7 @@
 
 #include "engine/base/atomic_file.h"
 #include "engine/base/text.h"
+#include "engine/packs/lock_departures.h"
 
 namespace graft::cli {
 namespace {
@@ -30,7 +31,7 @@ void print_aside(std::string_view text) { fmt::print(stderr, "{}", text); }
 
 void print_diagnostic(const Diagnostic& diagnostic) {
   const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
-  if (quiet() && !is_error) return;
+  if (quiet() && !is_error && !is_lock_departure(diagnostic)) return;
   std::string text = render(diagnostic);
   if (wants_colour())
     text.insert(text.find(':'), "\x1b[0m").insert(0, is_error ? "\x1b[1;31m" : "\x1b[1;33m");

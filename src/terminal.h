@@ -16,7 +16,8 @@ bool& quiet();
 void print_result(std::string_view text);
 /// To standard error.
 void print_aside(std::string_view text);
-/// To standard error, in colour on a terminal unless NO_COLOR is set. --quiet hides warnings.
+/// To standard error, in colour on a terminal unless NO_COLOR is set. --quiet hides warnings, but for
+/// those of a departure from a lock.
 void print_diagnostic(const Diagnostic& diagnostic);
 void print_warning(std::string message);
 

@@ -63,6 +63,13 @@ Json check_json(const TestedPack& pack, const TestedCheck& tested) {
           {"overrides", overridden_by(pack, check.id)}};
 }
 
+Json definition_json(const ListedDefinition& definition) {
+  return {{"op", definition.op},
+          {"heading", definition.heading},
+          {"statements", definition.statements},
+          {"source", definition.source}};
+}
+
 std::vector<std::string> listed_row(const TestedPack& pack, const std::string& id, std::string kind,
                                     const std::string& description) {
   std::string text = on_one_line(description);
@@ -92,6 +99,12 @@ std::string pack_markdown(const TestedPack& pack) {
   for (const auto& [name, value] : pack.params)
     text += fmt::format("| `{}` | `{}` |\n", name, join(split(value_notation(value), '|'), "\\|"));
   if (!pack.patterns.empty()) text += fmt::format("\n```yaml\npatterns:\n{}\n```\n", pack.patterns);
+  if (!pack.definitions.empty()) {
+    text += "\n```yaml\ndefinitions:\n";
+    for (const ListedDefinition& definition : pack.definitions)
+      text += fmt::format("  {}: |\n{}", definition.heading, indented_lines(definition.statements, "    "));
+    text += "```\n";
+  }
   const auto add_section = [&](const auto& entry) {
     text += fmt::format("\n### {}\n\n{}\n\n```yaml\n{}```\n", entry.id, on_one_line(entry.description),
                         rule_equation(entry.text));
@@ -125,6 +138,8 @@ std::string packs_text(std::span<const TestedPack> packs) {
     for (const auto& [name, value] : pack.params)
       text += printable(fmt::format("  parameter {} = {}", name, value_notation(value))) + "\n";
     for (const std::string& heading : pack.pattern_headings) text += printable("  pattern " + heading) + "\n";
+    for (const ListedDefinition& definition : pack.definitions)
+      text += printable("  definition " + definition.heading) + "\n";
     TextRows rows;
     for (const TestedRule& tested : pack.rules) {
       const Rewriter& rule = *tested.rule.rewriter;
@@ -155,7 +170,8 @@ std::string packs_json(std::span<const TestedPack> packs) {
          {"params", params},
          {"rules", mapped(pack.rules, [&](const TestedRule& rule) { return rule_json(pack, rule); })},
          {"checks", mapped(pack.checks, [&](const TestedCheck& check) { return check_json(pack, check); })},
-         {"patterns", pack.pattern_headings}});
+         {"patterns", pack.pattern_headings},
+         {"definitions", mapped(pack.definitions, definition_json)}});
   }
   return json_text({{"format_version", 1}, {"packs", listed}});
 }
@@ -171,7 +187,7 @@ std::string packs_markdown(std::span<const TestedPack> packs) {
                         on_one_line(pack.description));
   }
   for (const TestedPack& pack : packs) text += pack_markdown(pack);
-  return text;
+  return join(mapped(split(text, '\n'), printable), "\n");
 }
 
 std::string lock_json(const LockFile& lock) {

@@ -245,6 +245,23 @@ std::string git_address(const std::string& url, const std::filesystem::path& bas
   return is_git_path(url) ? std::filesystem::absolute(base / url).lexically_normal().string() : url;
 }
 
+std::string git_repository(const std::string& url, const std::filesystem::path& base) {
+  constexpr std::string_view local = "file://";
+  std::string address = url.starts_with("file:///") ? url.substr(local.size()) : url;
+  const bool is_path = is_git_path(address);
+  if (is_path) {
+    std::error_code problem;
+    const std::filesystem::path path = std::filesystem::absolute(base / address);
+    const std::filesystem::path real = std::filesystem::weakly_canonical(path, problem);
+    address = problem ? path.lexically_normal() : real;
+  }
+  while (address.ends_with('/')) address.pop_back();
+  // A server takes x and x.git for one repository, but on a disk they may be two.
+  const std::string_view ending = is_path ? "/.git" : ".git";
+  if (address.ends_with(ending)) address.resize(address.size() - ending.size());
+  return address;
+}
+
 std::vector<std::string> git_tags(const std::string& url, const std::filesystem::path& base) {
   return in_context("cannot list the tags of " + url,
                     [&] { return ScratchRepository(cache_root()).tags(git_address(url, base)); });

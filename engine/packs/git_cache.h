@@ -18,6 +18,8 @@ bool is_full_commit(std::string_view revision);
 bool is_git_path(const std::string& url);
 /// The URL itself; or for a path, which may be relative to `base`, the absolute one.
 std::string git_address(const std::string& url, const std::filesystem::path& base);
+/// For comparing: the same for all spellings of one repository's address.
+std::string git_repository(const std::string& url, const std::filesystem::path& base);
 /// Asks the repository.
 std::vector<std::string> git_tags(const std::string& url, const std::filesystem::path& base);
 

@@ -3,74 +3,103 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/limits.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/packs/git_cache.h"
 #include "engine/packs/semver.h"
 
 namespace graft {
+namespace {
+
+/// A change may take two passes to reach each further level of imports.
+constexpr int most_import_passes = 2 * limits::import_depth;
+
+/// The same for all ways to name one pack of one repository.
+std::string key_of_git_pack(const Import& import, const GitOrigin& origin) {
+  std::filesystem::path inside = std::filesystem::path("/") / (import.path ? import.path->text : "");
+  if (inside.stem() == "pack" && has_yaml_extension(inside)) inside.remove_filename();
+  return fmt::format("{}\n{}", origin.repository, (inside / "").lexically_normal().string());
+}
+
+}  // namespace
 
 GitOrigin GitImports::fetch(const Import& import, const std::filesystem::path& base) {
   GitOrigin origin{import.git->text, import.revision.text, ""};
   blaming(import.git->span, [&] { check_git_url(origin.url); });
-  const std::filesystem::path inside = import.path ? import.path->text : "";
-  Demands& demands =
-      demands_[fmt::format("{}\n{}", git_address(origin.url, base), inside.lexically_normal().string())];
-  if (origin.revision.empty()) {
-    origin.revision = blaming(import.version->span, [&] {
-      check_version_range(import.version->text);
-      has_new_demands_ |= demands.ranges.insert(import.version->text).second;
-      return choose_tag(import, base, demands);
-    });
-  } else if (is_version_tag(origin.revision)) {
-    has_new_demands_ |= demands.tags.insert(origin.revision).second;
-  }
+  origin.repository = git_repository(origin.url, base);
+  if (origin.revision.empty()) blaming(import.version->span, [&] { choose_revision(import, base, origin); });
   check_git_revision(origin.revision);
-  demands.taken.insert(origin.revision);
-  if (lock_ != nullptr) origin.commit = lock_->commit_of(origin.url, origin.revision);
+  if (lock_ != nullptr) origin.commit = lock_->commit_of(origin);
   const std::string key = fmt::format("{}\n{}\n{}", base.string(), origin.url, origin.revision);
   if (!fetched_.contains(key)) fetched_.emplace(key, fetch_from_git(origin, base));
-  return fetched_.at(key);
+  origin.commit = fetched_.at(key).commit;
+  origin.checkout = fetched_.at(key).checkout;
+  return origin;
+}
+
+void GitImports::note_version(const Import& import, const GitOrigin& origin, const std::string& version) {
+  const std::string pack = key_of_git_pack(import, origin);
+  for (Demands* demands : {&demands_[pack], &expected_[pack]}) demands->revisions[origin.revision] = version;
 }
 
 bool GitImports::needs_another_pass() {
-  bool disagrees = false;
-  for (auto& [pack, demands] : demands_) {
-    disagrees |= demands.taken.size() > 1 && !demands.ranges.empty();
-    demands.taken.clear();
+  std::vector<std::string> unsettled;
+  for (const Choice& choice : std::exchange(choices_, {})) {
+    if (!stands(choice)) unsettled.push_back(choice.origin.url);
   }
-  return std::exchange(has_new_demands_, false) && disagrees;
+  expected_ = std::exchange(demands_, {});
+  if (unsettled.empty()) return false;
+  if (++passes_ < most_import_passes) return true;
+  sort_and_deduplicate(unsettled);
+  throw Error(fmt::format("the version of {} never settles: each choice brings imports that call for another",
+                          list_some(unsettled)),
+              "narrow the 'version' of its import, or give a 'rev'");
 }
 
-std::string GitImports::choose_tag(const Import& import, const std::filesystem::path& base,
-                                   const Demands& demands) {
-  const std::string& url = import.git->text;
+void GitImports::choose_revision(const Import& import, const std::filesystem::path& base, GitOrigin& origin) {
   const std::string& range = import.version->text;
-  const std::vector<std::string> ranges(demands.ranges.begin(), demands.ranges.end());
-  const std::vector<std::string> tags = tags_of(url, base);
-  std::vector<std::string> named = tags;
-  std::erase_if(named, [&](const std::string& tag) { return !demands.tags.contains(tag); });
-  std::optional<std::string> tag = highest_tag(named, ranges);
-  if (!tag) tag = highest_tag(tags, ranges);
-  // The imports disagree. Each takes its own, and the conflict is reported with both importers.
-  if (!tag) tag = highest_tag(tags, {&range, 1});
-  if (tag) return *tag;
-  if (lock_ != nullptr) lock_->refuse_revision(url, "a tag in the range " + range);
-  throw Error(fmt::format("{} has no tag in the range {}", url, range),
+  check_version_range(range);
+  Choice choice{key_of_git_pack(import, origin), range, origin, base};
+  Demands& expected = expected_[choice.pack];
+  for (Demands* demands : {&demands_[choice.pack], &expected}) demands->ranges.insert(range);
+  origin.revision = choice.origin.revision = best_revision(choice, expected);
+  origin.is_highest_tag = !expected.revisions.contains(origin.revision);
+  choices_.push_back(std::move(choice));
+  if (!origin.revision.empty()) return;
+  if (lock_ != nullptr) lock_->refuse_revision(origin.url, "a tag in the range " + range);
+  const std::vector<std::string> tags = tags_of(origin, base);
+  throw Error(fmt::format("{} has no tag in the range {}", origin.url, range),
               tags.empty() ? "it has no tags such as v1.2.0; give a 'rev' instead"
                            : "its versions are " + list_some(tags));
 }
 
-std::vector<std::string> GitImports::tags_of(const std::string& url, const std::filesystem::path& base) {
-  std::vector<std::string> tags;
-  if (lock_ != nullptr) {
-    for (const PinnedPack& pin : lock_->packs) {
-      if (pin.git && pin.git->url == url) tags.push_back(pin.git->revision);
-    }
-  } else {
-    const std::string address = git_address(url, base);
-    if (!tags_.contains(address)) tags_.emplace(address, git_tags(url, base));
-    tags = tags_.at(address);
+std::string GitImports::best_revision(const Choice& choice, const Demands& demands) {
+  const std::vector<std::string> ranges(demands.ranges.begin(), demands.ranges.end());
+  for (const auto& named : demands.revisions) {
+    const auto allows = [&](const std::string& range) { return is_in_range(named.second, range); };
+    if (std::ranges::all_of(ranges, allows)) return named.first;
   }
+  const std::vector<std::string> tags = tags_of(choice.origin, choice.base);
+  if (const std::optional<std::string> tag = highest_tag(tags, ranges)) return *tag;
+  // The imports disagree. Each takes its own, and the conflict is reported with both importers.
+  return highest_tag(tags, {&choice.range, 1}).value_or("");
+}
+
+bool GitImports::stands(const Choice& choice) {
+  try {
+    return best_revision(choice, demands_.at(choice.pack)) == choice.origin.revision;
+  } catch (const Error&) {
+    // The next pass meets this error at its import.
+    return false;
+  }
+}
+
+std::vector<std::string> GitImports::tags_of(const GitOrigin& origin, const std::filesystem::path& base) {
+  if (lock_ == nullptr && !tags_.contains(origin.repository))
+    tags_.emplace(origin.repository, git_tags(origin.url, base));
+  std::vector<std::string> tags =
+      lock_ != nullptr ? mapped(lock_->pins_of(origin), &GitOrigin::revision) : tags_.at(origin.repository);
   std::erase_if(tags, [](const std::string& tag) { return !is_version_tag(tag); });
   return tags;
 }

@@ -73,7 +73,9 @@ size_t ImportGraph::load_argument(const std::string& argument) {
     check_git_revision(git->revision);
     import.revision.text = git->revision;
   }
-  const size_t pack = load(locate_in_git(import, {}));
+  PackLocation location = locate_in_git(import, {});
+  if (location.git) location.git->is_argument = true;
+  const size_t pack = load(std::move(location));
   require_version(pack, import, argument);
   return pack;
 }
@@ -215,7 +217,17 @@ PackLocation ImportGraph::locate(const Import& import, const PackLocation& from)
 
 PackLocation ImportGraph::locate_in_git(const Import& import, const std::filesystem::path& base) {
   const GitOrigin git = git_.fetch(import, base);
-  return locate_inside(git, git.checkout / (import.path ? import.path->text : "."));
+  PackLocation location = locate_inside(git, git.checkout / (import.path ? import.path->text : "."));
+  if (import.revision.text.empty()) return location;
+  // What is wrong with the pack is reported when it is loaded.
+  Problems unreported;
+  unreported.attempt({}, [&] {
+    const std::string version =
+        read_pack_file(location.read(), location.default_name(), unreported).identity.version;
+    check_version(version);
+    git_.note_version(import, git, version);
+  });
+  return location;
 }
 
 std::string ImportGraph::provenance(const PackFile& pack, const PackLocation& location,

@@ -4,9 +4,24 @@
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/packs/semver.h"
 
 namespace graft {
 namespace {
+
+constexpr std::string_view departs_from = "this run departs from";
+constexpr std::string_view does_not_follow = "this run does not follow";
+
+/// Whether --locked would take the pinned pack in this one's place.
+bool lock_can_restore(const ImportGraph::Pack& pack, const PinnedPack& pin, const LockFile& lock) {
+  if (!pack.allows(pin.identity.version)) return false;
+  const std::optional<GitOrigin>& git = pack.location.git;
+  // No lock can bring back an earlier text of a file.
+  if (!git) return pack.location.builtin != nullptr && !pin.git;
+  return std::ranges::any_of(lock.pins_of(*git), [&](const GitOrigin& pinned) {
+    return git->is_highest_tag ? is_version_tag(pinned.revision) : pinned.revision == git->revision;
+  });
+}
 
 std::string describe_content(const PackIdentity& pack, const std::optional<GitOrigin>& git) {
   if (git) return fmt::format("{} ({}, commit {:.12})", pack.version, git->revision, git->commit);
@@ -25,8 +40,8 @@ class LockComparison {
       compare(LockFile::read(path), expected);
     } catch (const Error& error) {
       departures.push_back({path, "", std::nullopt,
-                            fmt::format("this run does not follow {}, which cannot be read: {}",
-                                        path.string(), error.diagnostics()[0].message)});
+                            fmt::format("{} {}, which cannot be read: {}", does_not_follow, path.string(),
+                                        error.diagnostics()[0].message)});
       problems_.warning({}, departures.back().message, "write it anew with 'graft packs lock'");
     }
   }
@@ -35,7 +50,7 @@ class LockComparison {
 
  private:
   void compare(const LockFile& lock, const std::vector<size_t>& expected) {
-    const std::string opening = fmt::format("this run departs from {}", lock.path.string());
+    const std::string opening = fmt::format("{} {}", departs_from, lock.path.string());
     std::vector<std::string> unpinned;
     for (const size_t index : graph_.in_order(graph_.roots())) {
       const PackIdentity& pack = graph_.file(index).identity;
@@ -51,8 +66,7 @@ class LockComparison {
           {lock.path, pack.name, pin->identity,
            fmt::format("{}: it takes '{}' {}, but the lock pins {}", opening, pack.name,
                        describe_content(pack, location.git), describe_content(pin->identity, pin->git))});
-      // No lock can bring back an earlier text of a file.
-      const bool can_go_back = location.git || location.builtin != nullptr;
+      const bool can_go_back = lock_can_restore(graph_.packs()[index], *pin, lock);
       problems_.warning(
           {}, departures.back().message,
           can_go_back ? "add --locked to take what it pins, or run 'graft packs lock' again" : meant_hint);
@@ -86,6 +100,10 @@ std::vector<LockDeparture> note_lock_departures(const ImportGraph& graph,
     if (own != lock_in_current_directory) comparison.compare(own, graph.in_order({&graph.roots()[i], 1}));
   }
   return std::move(comparison.departures);
+}
+
+bool is_lock_departure(const Diagnostic& diagnostic) {
+  return diagnostic.message.starts_with(departs_from) || diagnostic.message.starts_with(does_not_follow);
 }
 
 }  // namespace graft

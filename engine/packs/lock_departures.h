@@ -13,4 +13,7 @@ std::vector<LockDeparture> note_lock_departures(const ImportGraph& graph,
                                                 const std::vector<std::string>& arguments,
                                                 Problems& problems);
 
+/// Whether it is one of those warnings.
+bool is_lock_departure(const Diagnostic& diagnostic);
+
 }  // namespace graft

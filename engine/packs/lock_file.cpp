@@ -58,11 +58,23 @@ std::string LockFile::text() const {
   return text;
 }
 
-const std::string& LockFile::commit_of(const std::string& url, const std::string& revision) const {
+std::vector<GitOrigin> LockFile::pins_of(const GitOrigin& origin) const {
+  // An import's path is pinned as written, and counts from a file that the lock does not name.
+  std::vector<GitOrigin> as_spelt;
+  std::vector<GitOrigin> by_address;
   for (const PinnedPack& pin : packs) {
-    if (pin.git && pin.git->url == url && pin.git->revision == revision) return pin.git->commit;
+    if (!pin.git) continue;
+    if (pin.git->url == origin.url) as_spelt.push_back(*pin.git);
+    if (git_repository(pin.git->url, path.parent_path()) == origin.repository) by_address.push_back(*pin.git);
   }
-  refuse_revision(url, revision);
+  return as_spelt.empty() ? by_address : as_spelt;
+}
+
+std::string LockFile::commit_of(const GitOrigin& origin) const {
+  for (const GitOrigin& pin : pins_of(origin)) {
+    if (pin.revision == origin.revision) return pin.commit;
+  }
+  refuse_revision(origin.url, origin.revision);
 }
 
 void LockFile::refuse_revision(const std::string& url, const std::string& revision) const {

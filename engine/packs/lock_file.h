@@ -26,8 +26,11 @@ struct LockFile {
 
   /// Null if no pack of this name is pinned.
   const PinnedPack* find(const std::string& name) const;
+  /// The pins of a repository: those with the URL as it is spelt, or else those whose URL leads to the same
+  /// place from the lock's directory.
+  std::vector<GitOrigin> pins_of(const GitOrigin& origin) const;
   /// Each fails where the lock does not pin this.
-  const std::string& commit_of(const std::string& url, const std::string& revision) const;
+  std::string commit_of(const GitOrigin& origin) const;
   void check(const PackIdentity& pack, bool is_builtin) const;
   [[noreturn]] void refuse_revision(const std::string& url, const std::string& revision) const;
 };

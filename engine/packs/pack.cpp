@@ -10,6 +10,7 @@
 #include "engine/definitions/read_definitions.h"
 #include "engine/notation/statement_builder.h"
 #include "engine/packs/disable_and_set.h"
+#include "engine/packs/git_cache.h"
 #include "engine/packs/lock_departures.h"
 #include "engine/packs/pack_names.h"
 #include "engine/packs/semver.h"
@@ -51,6 +52,18 @@ void lead_to_overrides(const Overrides& overrides, FormerIds& former_ids) {
   }
 }
 
+std::vector<ListedDefinition> listed_definitions(const Yaml& written) {
+  std::vector<ListedDefinition> listed;
+  for (size_t i = 0; i < written.keys.size(); ++i) {
+    const Word& key = written.keys[i];
+    if (written.items[i].kind != Yaml::Kind::scalar) continue;
+    listed.push_back({std::string(trimmed(key.text.substr(0, key.text.find('(')))), key.text,
+                      std::string(trimmed(written.items[i].as_text())),
+                      fmt::format("{}:{}", key.span.file->path, key.span.line())});
+  }
+  return listed;
+}
+
 /// From the names of packs to their checked rules.
 class PackLoader {
  public:
@@ -74,7 +87,9 @@ class PackLoader {
     set.overrides = selection_.overrides;
     lead_to_overrides(set.overrides, set.former_ids);
     const auto definitions_of = [&](size_t pack) { return graph.file(pack).definitions; };
-    set.definitions = read_definitions(mapped(graph.in_order(graph.roots()), definitions_of), ops_, problems);
+    // A pack that runs may need the definitions of an import that does not.
+    set.definitions =
+        read_definitions(mapped(graph.in_order(selection_.packs), definitions_of), ops_, problems);
     for (const size_t pack : selection_.packs) {
       set.packs.push_back(graph.file(pack).identity);
       check_subpattern_ops(graph.file(pack), scope_of(pack));
@@ -108,6 +123,14 @@ class PackLoader {
     return set;
   }
 
+  LoadedPacks finish_with_names() {
+    RuleSet set = finish();
+    std::vector<size_t> running = graph.roots();
+    std::erase_if(running, [&](size_t root) { return std::ranges::count(selection_.packs, root) == 0; });
+    return {std::move(set), std::make_shared<PackNames>(names_from_packs(graph, running, selection_.params)),
+            index_.ids};
+  }
+
   /// After `check_rules`.
   TestedPack describe(size_t pack) {
     const PackFile& file = graph.file(pack);
@@ -118,6 +141,7 @@ class PackLoader {
     tested.patterns = file.subpatterns_text;
     for (const auto& [name, subpattern] : file.subpatterns)
       tested.pattern_headings.push_back(fmt::format("{}({})", name, join(subpattern.parameters, ", ")));
+    if (file.definitions) tested.definitions = listed_definitions(*file.definitions);
     tested.overrides = selection_.overrides;
     std::set<std::string> successors;
     for (const FormerId& former : file.former_ids) {
@@ -250,6 +274,20 @@ RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary, Bui
   return PackLoader(options, vocabulary, builtin).finish();
 }
 
+LoadedPacks load_packs(const RuleOptions& options, const Vocabulary& vocabulary) {
+  return PackLoader(options, vocabulary).finish_with_names();
+}
+
+void LoadedPacks::require_running(const std::string& name) const {
+  RuleIndex running{.former_ids = rules.former_ids};
+  for (const Rule& rule : rules.rules) running.ids.push_back(rule.rewriter->id);
+  for (const auto& check : rules.checks) running.ids.push_back(check->id);
+  const std::vector<std::string> written = RuleIndex{written_ids}.find(name);
+  if (written.empty() || !running.find(name).empty()) return;
+  throw Error(fmt::format("'{}' is left out of this run", written[0]),
+              "an import's 'only' or 'disable', or --disable, leaves it out");
+}
+
 RuleSet parse_rules(std::string_view yaml, const Vocabulary& vocabulary) {
   const RuleOptions options{.packs = {}};
   PackLoader loader(options, vocabulary);
@@ -280,7 +318,15 @@ LockFile lock_packs(const RuleOptions& options, const Vocabulary& vocabulary, Bu
   std::vector<Diagnostic> warnings = loader.problems.warnings_or_fail();
   files.add_reads(rules.files);
   check_overwriting(files);
-  return {lock_path(options), loader.graph.pins(), std::move(warnings)};
+  LockFile lock{lock_path(options), loader.graph.pins(), std::move(warnings)};
+  // Runs from other directories must find the pin too.
+  for (auto& [identity, git] : lock.packs) {
+    if (git && git->is_argument && is_git_path(git->url) && !git->url.starts_with('/') &&
+        lock.path.has_parent_path())
+      git->url =
+          std::filesystem::proximate(git->repository, std::filesystem::absolute(lock.path).parent_path());
+  }
+  return lock;
 }
 
 }  // namespace graft

@@ -48,6 +48,15 @@ struct TestedCheck {
   std::vector<CheckTest> tests{};
 };
 
+/// An entry of `definitions`, as written.
+struct ListedDefinition {
+  std::string op;
+  /// "AcmeScale(x, factor=2.0)".
+  std::string heading;
+  std::string statements;
+  std::string source;
+};
+
 struct TestedPack {
   PackIdentity identity;
   std::string description{};
@@ -72,7 +81,25 @@ struct TestedPack {
   /// As `rules` and `moved_rules`.
   std::vector<TestedCheck> checks{};
   std::vector<TestedCheck> moved_checks{};
+  /// Its own.
+  std::vector<ListedDefinition> definitions{};
 };
+
+struct PackNames;
+
+/// A rule set, with what else `find` and `explain` must know of its packs.
+struct LoadedPacks {
+  RuleSet rules;
+  /// What a search may mention.
+  std::shared_ptr<const PackNames> names;
+  /// The ids of all rules and checks, also of those that do not run.
+  std::vector<std::string> written_ids;
+
+  /// Fails if the name means only rules or checks that were left out.
+  void require_running(const std::string& name) const;
+};
+
+LoadedPacks load_packs(const RuleOptions& options, const Vocabulary& vocabulary);
 
 /// `load_rules` with other built-in packs than the program's.
 RuleSet load_rules(const RuleOptions& options, const Vocabulary& vocabulary, BuiltinFiles builtin);

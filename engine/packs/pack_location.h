@@ -18,6 +18,12 @@ struct GitOrigin {
   std::string commit;
   /// The repository's files in the cache. Imports by path cannot leave it.
   std::filesystem::path checkout{};
+  /// From `git_repository`.
+  std::string repository{};
+  /// No import named the revision: it is the highest tag in their ranges.
+  bool is_highest_tag = false;
+  /// It was named as URL@REV, so a path counts from the current directory.
+  bool is_argument = false;
 };
 
 struct PackLocation {

@@ -32,8 +32,8 @@ std::vector<size_t> definers_of(const std::string& name, const ImportGraph& grap
 
 class NameGatherer {
  public:
-  NameGatherer(const ImportGraph& graph, size_t pack, std::span<const Params> params)
-      : graph_(graph), pack_(pack), params_(params), names_{params[pack], graph.file(pack).subpatterns, {}} {}
+  NameGatherer(const ImportGraph& graph, size_t pack, std::span<const Params> params, PackNames own)
+      : graph_(graph), pack_(pack), params_(params), names_(std::move(own)) {}
 
   PackNames run() {
     const std::vector<size_t> reach = graph_.in_order({&pack_, 1});
@@ -112,7 +112,14 @@ class NameGatherer {
 }  // namespace
 
 PackNames names_in_pack(const ImportGraph& graph, size_t pack, std::span<const Params> params) {
-  return NameGatherer(graph, pack, params).run();
+  return NameGatherer(graph, pack, params, {params[pack], graph.file(pack).subpatterns, {}}).run();
+}
+
+PackNames names_from_packs(const ImportGraph& graph, std::span<const size_t> packs,
+                           std::span<const Params> params) {
+  PackNames names;
+  for (const size_t pack : packs) names = NameGatherer(graph, pack, params, std::move(names)).run();
+  return names;
 }
 
 }  // namespace graft

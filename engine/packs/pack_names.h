@@ -18,5 +18,8 @@ struct PackNames {
 
 /// `params` has the values for each pack of the graph.
 PackNames names_in_pack(const ImportGraph& graph, size_t pack, std::span<const Params> params);
+/// For text outside the packs, which sees them as an importer would. The first pack to have a name wins.
+PackNames names_from_packs(const ImportGraph& graph, std::span<const size_t> packs,
+                           std::span<const Params> params);
 
 }  // namespace graft

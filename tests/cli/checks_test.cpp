@@ -154,5 +154,65 @@ TEST_CASE_FIXTURE(CheckedModel, "URL@REV names a pack on the command line and in
   CHECK(shell("graft rewrite --config recipe/graft.yaml").out == Has{"lib/square"});
 }
 
+TEST_CASE_FIXTURE(CheckedModel, "an undecided check is not said to pass, and stops nothing") {
+  write("u.yaml", "checks: [{id: c, forbid: n = Neg|Placeholder(...), where: n.attrs.T == int32}]");
+  const Finished run = shell("graft rewrite in.pbtxt --rules u.yaml -o out.pb --audit a.json");
+  CHECK(run.exit_code == 0);
+  CHECK(run.out == Has{"Checks: 0 passed, 1 undecided at 1 node (u/c)"});
+  CHECK(run.err == Has{"warning: the check 'u/c' is undecided at 1 node"});
+  CHECK(run.err == Has{"  x (Placeholder): `n.attrs.T` is not known\n"});
+  CHECK(
+      Json::parse(read("a.json"))["checks"][0]["undecided"] ==
+      Json::parse(
+          R"([{"node": "x", "function": null, "op": "Placeholder", "term": "n.attrs.T", "reason": "is not known"}])"));
+}
+
+TEST_CASE_FIXTURE(CheckedModel, "a lock of URL@REV holds from any directory, however the path is spelt") {
+  write("repo/pack.yaml", "pack: shared\nversion: 1.0.0\nrules: []");
+  write("sub/run.yaml",
+        "{model: ../in.pbtxt, rules: [../repo@^1], dry_run: true, locked: true, lock_file: run.lock}");
+  REQUIRE(shell("cd repo && export GIT_CONFIG_GLOBAL=/dev/null && git init -q && git add . && "
+                "git -c user.name=test -c user.email=test@example.invalid commit -qm Start && git tag v1.0.0")
+              .exit_code == 0);
+  for (const char* locking : {"cd sub && graft packs lock ../repo@^1 --lock-file run.lock",
+                              "graft packs lock repo@^1 --lock-file sub/run.lock"}) {
+    REQUIRE(shell(locking).exit_code == 0);
+    CHECK(read("sub/run.lock") == Has{"git: \"../repo\""});
+    CHECK(shell("graft rewrite --config sub/run.yaml").exit_code == 0);
+    CHECK(shell("cd sub && graft rewrite --config run.yaml").exit_code == 0);
+    CHECK(shell("graft lint ./repo/@v1.0.0 --locked --lock-file sub/run.lock").exit_code == 0);
+  }
+  CHECK(shell("cp -R repo copy && graft lint copy@^1 --locked --lock-file sub/run.lock").err ==
+        Has{"does not pin copy"});
+}
+
+TEST_CASE_FIXTURE(CheckedModel, "--quiet does not hide a departure from a lock") {
+  REQUIRE(shell("graft packs lock lib.yaml && echo ' # Changed' >> lib.yaml").exit_code == 0);
+  for (const char* command :
+       {"graft rewrite in.pbtxt --rules lib.yaml --dry-run -q", "graft lint lib.yaml -q"})
+    CHECK(shell(command).err == Has{"warning: this run departs from lib.lock"});
+}
+
+TEST_CASE_FIXTURE(CheckedModel, "explain says that a rule or a check was left out") {
+  write("none.yaml", "imports: [{path: lib.yaml, only: []}]");
+  CHECK(shell("graft explain in.pbtxt --rules none.yaml --rule square --node y").err ==
+        Has{"'lib/square' is left out"});
+  CHECK(shell("graft explain in.pbtxt --rules p.yaml --disable known --rule p/known --node y").err ==
+        Has{"'p/known' is left out"});
+}
+
+TEST_CASE_FIXTURE(CheckedModel, "find knows the sub-patterns and ops of --rules, but not their parameters") {
+  write("s.yaml", "params: {k: 2}\nops: [AcmeFoo]\npatterns: {raised(t): 'Pow(t, k)'}\nimports: [lib.yaml]");
+  CHECK(shell("graft find in.pbtxt 'raised(Neg(k))' --rules s.yaml").out == Has{"1 match"});
+  CHECK(shell("graft find in.pbtxt 'AcmeFoo(...)' --rules s.yaml").out == "0 matches\n");
+}
+
+TEST_CASE_FIXTURE(CheckedModel, "a catalogue holds no control characters") {
+  write("e.yaml", R"({description: "a\e[1m", checks: [{id: c, forbid: Neg(_), description: "b\e[31m"}]})");
+  const std::string page = shell("graft packs e.yaml --markdown").out;
+  CHECK(page == Has{"b\\x1b[31m"});
+  CHECK(page != Has{"\x1b"});
+}
+
 }  // namespace
 }  // namespace graft::testing

@@ -161,5 +161,61 @@ TEST_CASE_FIXTURE(Packs, "an unpinned pack, a later pack's lock and an unreadabl
   CHECK(departures({top}) == Has{"which cannot be read"});
 }
 
+TEST_CASE_FIXTURE(TaggedPacks, "a range that only a discarded version asks for does not count") {
+  release("1.11.0", "v1.11.0");
+  const auto release_middle = [&](const std::string& version, const std::string& range) {
+    write("repo/middle/pack.yaml",
+          fmt::format("pack: middle\nversion: {}\nimports: [{{git: '{}', version: '{}'}}]", version,
+                      *this / "repo", range));
+    commit();
+    git({"tag", "v" + version});
+  };
+  release_middle("5.0.0", "^1");
+  release_middle("5.1.0", "~1.2");
+  write("old.yaml", "imports: [{git: repo, path: middle/, version: ~5.0}, {git: repo, version: ~1.10}]");
+  for (const char* top : {"imports: [{git: repo, path: middle, version: ^5}, old.yaml]",
+                          "imports: [old.yaml, {git: repo, path: middle, version: ^5}]"}) {
+    CHECK(version(top) == "1.10.0");
+    lock();
+    CHECK(version(top, {.locked = true}) == "1.10.0");
+  }
+}
+
+TEST_CASE_FIXTURE(TaggedPacks, "choices of tags that never settle are an error") {
+  write("repo/pack.yaml",
+        fmt::format("pack: base\nversion: 1.11.0\nimports: [{{git: '{}', version: ~1.2}}]", *this / "repo"));
+  commit();
+  git({"tag", "v1.11.0"});
+  CHECK(error(in_range("^1")) == Has{"the version of repo never settles"});
+}
+
+TEST_CASE_FIXTURE(TaggedPacks,
+                  "a range agrees with another spelling of its URL, and with a commit or a branch") {
+  git({"branch", "old", "v1.2.0"});
+  for (const std::string& other :
+       {fmt::format("{{git: 'file://{}/', path: ., version: ~1.2}}", *this / "repo"),
+        fmt::format("{{git: repo, rev: '{}'}}", git({"rev-parse", "old"})),
+        std::string("{git: repo/, rev: old}")}) {
+    const std::string top = fmt::format("imports: [{{git: repo, version: ^1}}, {}]", other);
+    CHECK(version(top) == "1.2.0");
+    lock();
+    CHECK(version(top, {.locked = true}) == "1.2.0");
+  }
+  CHECK(error("imports: [{git: repo, version: ^1.5}, {git: repo, rev: old}]") == Has{"version conflict"});
+}
+
+TEST_CASE_FIXTURE(TaggedPacks, "a departure offers --locked only where that would work") {
+  const auto hint = [&](const std::string& argument) {
+    const std::string other = write("other.yaml", "rules: []");
+    return load_rules({.packs = {other, *this / argument}}, vocabulary()).warnings.at(0).hint;
+  };
+  write("other.lock",
+        lock_packs({.packs = {write("other.yaml", "rules: []"), *this / "repo@^1"}}, vocabulary()).text());
+  release("1.11.0", "v1.11.0");
+  CHECK(hint("repo@^1") == Has{"add --locked"});
+  for (const char* argument : {"repo@v1.2.0", "repo@~1.2", "repo@main"})
+    CHECK(hint(argument) == Has{"would refuse"});
+}
+
 }  // namespace
 }  // namespace graft::testing
