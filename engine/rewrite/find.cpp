@@ -37,13 +37,13 @@ void search_graph(Workspace workspace, const Rule& search, std::vector<PatternMa
 }
 
 /// The innermost term that makes this one unknown. Those in a comprehension have no value outside it.
-const Term& unknown_part(Evaluator& evaluator, const Term& term) {
-  if (term.kind == Term::Kind::comprehension || term.kind == Term::Kind::choice) return term;
+const Term* unknown_part(Evaluator& evaluator, const Term& term) {
+  if (term.kind == Term::Kind::comprehension || term.kind == Term::Kind::choice) return &term;
   for (const Term& operand : term.operands) {
     if (operand.kind != Term::Kind::spread && evaluator.evaluate(operand).is_unknown())
       return unknown_part(evaluator, operand);
   }
-  return term;
+  return &term;
 }
 
 /// For a match whose conditions do not all hold. Nothing if one is false, whatever its place among them.
@@ -54,7 +54,7 @@ std::optional<OpenCondition> open_condition(Workspace& workspace, const Rule& se
     try {
       const std::optional<bool> truth = truth_of(evaluator.evaluate(condition));
       if (truth == false) return std::nullopt;
-      if (!truth && !open) open = {match.root(), &unknown_part(evaluator, condition), "is not known"};
+      if (!truth && !open) open = {match.root(), unknown_part(evaluator, condition), "is not known"};
     } catch (const Refusal& refusal) {
       if (!open) open = {match.root(), &condition, "cannot be evaluated: " + refusal.message};
     } catch (const Error&) {
