@@ -274,7 +274,13 @@ Rule parse_search(std::string pattern, const std::vector<std::string>& condition
   Problems problems;
   const Params params;
   const SubPatterns subpatterns;
-  const PackScope scope{vocabulary, params, subpatterns, {}, problems};
+  return parse_search_in({vocabulary, params, subpatterns, {}, problems}, std::move(pattern), conditions,
+                         key);
+}
+
+Rule parse_search_in(const PackScope& scope, std::string pattern, const std::vector<std::string>& conditions,
+                     const std::vector<std::string>& key) {
+  Problems& problems = scope.problems;
   const Snippet text(std::move(pattern), "pattern");
   RuleChecker checker(scope);
   checker.rule.span = text.span();
