@@ -21,7 +21,7 @@ int64_t group_firings(const std::string& text, const std::string& rule) {
   return rewritten(text, rule).journal.firing_count();
 }
 
-std::string why_not_grouped(Model model, const std::string& rule, const std::string& node) {
+std::string why_not_grouped(const Model& model, const std::string& rule, const std::string& node) {
   const RuleExplanation explanation = explain(model, one_rule(rule), "rule", node);
   CHECK(explanation_json(explanation) == Has{"\"no_group\""});
   return explanation.cause;

@@ -111,7 +111,8 @@ Value Evaluator::evaluate_unlocated(const Term& term) {
       const Value source = operand(0);
       if (member(source, "op").is_unknown()) return {};
       if (!source.port()) fail("a new node has one op, not a list of them");
-      return construct(*workspace_.graph().node(source.port()->node).op, std::span(term.operands).subspan(1), term.keywords);
+      return construct(*workspace_.graph().node(source.port()->node).op, std::span(term.operands).subspan(1),
+                       term.keywords);
     }
     case Term::Kind::list: return evaluate_all(term.operands);
     case Term::Kind::member: return member(operand(0), term.text);
