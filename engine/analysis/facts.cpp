@@ -6,6 +6,7 @@
 #include "engine/base/limits.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/name_references.h"
+#include "engine/interpreter/checked_calls.h"
 #include "engine/ops/defined_ops.h"
 #include "engine/tensor/convert.h"
 
@@ -106,7 +107,7 @@ void drop_value(TensorFacts& facts) {
 std::optional<FactsList> infer_by_kernel(const ShapeCall& call) {
   const Kernel* kernel = find_kernel(*call.node.op);
   if (kernel == nullptr || !kernel->infer_shapes) return std::nullopt;
-  FactsList outputs = kernel->infer_shapes(call);
+  FactsList outputs = infer_checked(*kernel, call);
   outputs.resize(output_count(call.node).value_or(static_cast<int>(outputs.size())));
   if (!is_worth_evaluating(call, outputs)) return outputs;
   try {

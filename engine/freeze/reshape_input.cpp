@@ -5,6 +5,7 @@
 #include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
+#include "engine/interpreter/checked_calls.h"
 
 namespace graft {
 namespace {
@@ -20,7 +21,7 @@ std::vector<std::pair<NodeId, std::string>> misfits(const Model& model,
     std::vector<const TensorFacts*> inputs;
     for (const Port input : model.graph.inputs(id)) inputs.push_back(&shapes.facts(input));
     try {
-      kernel->infer_shapes({model.graph.node(id), inputs});
+      infer_checked(*kernel, {model.graph.node(id), inputs});
     } catch (const Unsupported&) {
       continue;
     } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/interpreter/checked_calls.h"
 #include "engine/interpreter/kernels/families.h"
 #include "engine/ops/defined_ops.h"
 #include "engine/tensor/convert.h"
@@ -33,6 +34,7 @@ void check_inputs(const Node& node, std::span<const Tensor> inputs) {
   if (count && *count != std::ssize(inputs)) {
     fail("{} takes {}, not {}", node.op->name, counted(*count, "input"), inputs.size());
   }
+  check_lists_are_filled(node);
   for (int slot = 0; slot < std::ssize(inputs); ++slot) {
     const DType declared = input_dtype(node, slot);
     // A reference arrives as its variable's handle.

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
+#include "engine/interpreter/checked_calls.h"
 #include "engine/interpreter/kernel.h"
 #include "engine/ops/traits.h"
 
@@ -15,7 +16,7 @@ std::optional<int64_t> largest_output(const Node& node, std::span<const Tensor> 
   const auto addresses = mapped(facts, [](const TensorFacts& each) { return &each; });
   std::optional<int64_t> largest;
   try {
-    for (const TensorFacts& output : kernel->infer_shapes({node, addresses})) {
+    for (const TensorFacts& output : infer_checked(*kernel, {node, addresses})) {
       if (!output.shape.is_fully_known()) return std::nullopt;
       largest = std::max(largest.value_or(0), element_count(output.shape.dims()));
     }

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
+#include "engine/interpreter/checked_calls.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
@@ -16,7 +17,7 @@ FactsList infer_from_samples(const Node& node, const Tensors& samples, std::opti
   }
   const Kernel* kernel = find_kernel(*node.op);
   if (kernel == nullptr || !kernel->infer_shapes) return {};
-  return kernel->infer_shapes({node, mapped(inputs, [](const TensorFacts& input) { return &input; })});
+  return infer_checked(*kernel, {node, mapped(inputs, [](const TensorFacts& input) { return &input; })});
 }
 
 Tensors sample_outputs(const Node& node, const Tensors& samples, const FactsList& inferred,

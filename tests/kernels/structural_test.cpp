@@ -50,6 +50,12 @@ Tensor moved_by(std::string_view op, const Tensor& input, const std::vector<int3
 
 }  // namespace
 
+TEST_CASE("an empty list of inputs is an error where the op needs one") {
+  const Node node = make_node("n", "ConcatOffset", {{"N", 0}});
+  CHECK(testing::error_of([&] { evaluate(node, std::array{Tensor::scalar(0)}); }) ==
+        testing::Has{"is an empty list"});
+}
+
 TEST_CASE("elements are sliced, joined, padded and gathered") {
   CHECK(printed_value(
             "y = StridedSlice(m, [1, 0], [2, 0], [1, -2], shrink_axis_mask=1, begin_mask=2, end_mask=2)") ==

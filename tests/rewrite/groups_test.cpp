@@ -138,6 +138,9 @@ TEST_CASE("a member that would be refused by itself is left out") {
   CHECK(rewritten("e = Exp(c); y = Pack([Neg(Exp(a)), Neg(Exp(b)), Neg(e), e])",
                   "match: n = Neg(Exp(x))\ngroup: {}\nreplace: n = Unpack(Exp(Pack(x)) * -1, num=len(x))") ==
         graph("e = Exp(c); u = Unpack(Exp(Pack([a, b])) * -1, num=2); y = Pack([u:0, u:1, Neg(e), e])"));
+  CHECK(group_firings("e = Exp(c); y = Pack([Neg(Exp(a)), Neg(Exp(b)), Neg(e), e])",
+                      "match: n = Neg(Exp(x))\ngroup: {}\nreplace: n = Split(0, Exp(ConcatV2(x, 0)) * -1, "
+                      "num_split=len(x))") == 1);
 }
 
 TEST_CASE("explain says why a member was left out, and what failed in a key") {

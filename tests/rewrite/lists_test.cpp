@@ -50,6 +50,12 @@ TEST_CASE("is_const and known take a list") {
   CHECK(holds_of_concat("is_const(y.inputs[-1:]) and known(y.inputs[-1:]) == [0]"));
 }
 
+TEST_CASE("no node is made with a list that is too short for TensorFlow") {
+  const std::string rule = "match: y = Pack(xs...)\nnumerics: changes\nreplace: y = ConcatV2(xs, 0)";
+  CHECK(rewritten("y = Pack([a])", rule).refusals() == "invalid-node");
+  CHECK(rewritten("y = Pack([a, b])", rule) == graph("y = ConcatV2([a, b], 0)"));
+}
+
 TEST_CASE("zip loses no item") {
   CHECK(rewritten("y = AddN([a, b])",
                   "match: y = AddN(xs...)\nreplace: y = Pack([x * k for x, k in zip(xs, [1])])")

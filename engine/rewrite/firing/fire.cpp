@@ -182,6 +182,8 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
     check_new_nodes(draft);
     check_place(draft);
     check_kernels(draft);
+    // One member of a group, by itself, makes lists that are too short.
+    if (!options.is_trial) check_minimums(draft);
   }
   if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
   for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {

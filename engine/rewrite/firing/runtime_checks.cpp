@@ -103,6 +103,22 @@ void check_place(Draft& draft) {
   }
 }
 
+void check_minimums(const Draft& draft) {
+  std::vector<NodeId> ids = draft.new_nodes();
+  for (const auto& [id, shapes] : draft.edited) ids.push_back(id);
+  for (const NodeId id : ids) {
+    if (!draft.graph.contains(id)) continue;
+    const Node& node = draft.graph.node(id);
+    for (const AttrDef& attr : node.op->attrs) {
+      const AttrValue* value = attr.minimum ? node.attrs.find(attr.name) : nullptr;
+      if (value == nullptr || value->kind() == AttrValue::Kind::placeholder) continue;
+      if ((attr.is_list ? std::ssize(value->list()) : value->integer()) >= *attr.minimum) continue;
+      refuse(Refusal::Reason::invalid_node, "TensorFlow rejects {}({}={}), since it wants at least {}{}",
+             node.op->name, attr.name, to_string(*value), *attr.minimum, attr.is_list ? " items" : "");
+    }
+  }
+}
+
 void check_kernels(Draft& draft) {
   const Graph& graph = draft.graph;
   for (const auto& [id, shapes] : draft.edited) {

@@ -12,4 +12,7 @@ void check_place(Draft& draft);
 /// Refuses a node that TensorFlow cannot run where it stands, by itself or once it is fused with a neighbour.
 void check_kernels(Draft& draft);
 
+/// Refuses a new or edited node with an attribute below its op's minimum, such as a ConcatV2 of one tensor.
+void check_minimums(const Draft& draft);
+
 }  // namespace graft
