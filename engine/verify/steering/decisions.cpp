@@ -174,28 +174,27 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
   const Base* base = bases_.choose(site, attempt, random_);
   if (base == nullptr) return std::nullopt;
   const std::vector<Wish> wishes = wishes_for(aims, *base, attempt);
-  const SteeredInputs start{specs_[base->run.entry], base->run.inputs, attempt, random_, work_};
-  auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
   const bool is_wanted =
       sought.state == SoughtWay::State::unseen && sought.way.is_required && !wishes.empty();
+  // Long sequences are costly, so only a way that the verdict still needs may ask for them.
+  const bool may_be_long = is_required(site, sought) && is_wanted;
+  bool is_too_long = false;
+  const SteeredInputs start{
+      specs_[base->run.entry], base->run.inputs, attempt, random_, work_, may_be_long, is_too_long};
+  auto [inputs, last_wanted] = steer(base->run.tapes[site.side], wishes, start);
   const bool may_guess = is_wanted || (is_required(site, sought) && !inputs && !wishes.empty());
   if (may_guess && attempt > 0 && (!inputs || attempt >= guesses_from)) {
+    is_too_long = false;
     inputs = guess(last_wanted, start);
   } else if (inputs && aims.size() == 1) {
     sole_aim_ = aims[0];
     if (was_refused) accommodate(*inputs, last_wanted, sought.rejected - plain_rejections, start);
   }
   if (!inputs) return std::nullopt;
-  // Long sequences are costly, so only a way that the verdict still needs may ask for them.
-  const auto grows_little = [](const Tensor& steered, const Tensor& plain) {
-    return steered.size() <= 64 * std::max<int64_t>(plain.size(), 16);
-  };
-  const bool is_affordable =
-      (is_required(site, sought) && is_wanted) || std::ranges::equal(*inputs, base->run.inputs, grows_little);
-  const bool is_new = proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
+  const bool is_new = !is_too_long && proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
   const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
   origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
-  if (is_affordable && (is_new || (sole_aim_ && sought.rejected > 0)))
+  if (!is_too_long && (is_new || (sole_aim_ && sought.rejected > 0)))
     return Proposal{base->run.entry, std::move(*inputs), is_resized,
                     site.is_alone && sought.way.kind == Way::Kind::variant};
   sole_aim_.reset();

@@ -26,6 +26,8 @@ bool is_open(const InputSpec& spec, const Tensor& input, int axis) {
 template <typename Resize>
 bool resize_inputs(Tensors& inputs, const SteeredInputs& start, const Resize& resize) {
   constexpr int64_t most_elements = 1 << 22;
+  constexpr double most_growth = 64;
+  constexpr int64_t work_of_drawing = 4;
   bool has_changed = false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     Dims dims = inputs[i].dims();
@@ -36,6 +38,10 @@ bool resize_inputs(Tensors& inputs, const SteeredInputs& start, const Resize& re
       elements *= static_cast<double>(dims[axis]);
     }
     if (dims == inputs[i].dims() || elements > most_elements) continue;
+    if (!start.may_be_long &&
+        elements > most_growth * static_cast<double>(std::max<int64_t>(start.inputs[i].size(), 16)))
+      return start.is_too_long = true;
+    start.work += work_of_drawing * static_cast<int64_t>(elements);
     // Values that are repeated are sure to be accepted, and new ones show more.
     inputs[i] = start.attempt % 2 == 0 ? resized(inputs[i], dims)
                                        : draw_input(start.specs[i], dims, Style::mixed, start.random);

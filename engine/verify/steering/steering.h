@@ -20,6 +20,9 @@ struct SteeredInputs {
   Random& random;
   /// Grows by what steering costs.
   int64_t& work;
+  /// Unless this holds, an input that would grow many times over is not made, and `is_too_long` is set.
+  bool may_be_long;
+  bool& is_too_long;
 };
 
 struct Steered {
