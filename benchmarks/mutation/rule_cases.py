@@ -50,18 +50,8 @@ class Case:
             return None
         return (runner, trials) if trials else None
 
-    def witness_against(self, graph: Any, passed_by: Any | None = None) -> Witness | None:
-        """With `passed_by`, only among the inputs that are no witnesses against that graph."""
-        if not self.reference:
-            return None
-        original, trials = self.reference
-        if passed_by is None:
-            return find_witness(original, graph, trials)
-        try:
-            right = Runner(self.subject, passed_by)
-        except NoVerdict:
-            return None
-        return find_witness(original, graph, (trial for trial in trials if not right.refute(trial)))
+    def witness_against(self, graph: Any) -> Witness | None:
+        return find_witness(self.reference[0], graph, self.reference[1]) if self.reference else None
 
 
 def tolerance(rule: Rule, graph: Any) -> Tolerance:

@@ -59,10 +59,7 @@ class Workbench:
         for index in islice(runnable, SUSPECTS_TRIED):
             case = self.cases[index]
             graph = self.applied(scratch, case)
-            if not graph or not case.witness_against(graph):
-                continue
-            # Where the right rule's own approximation is too coarse, the mutation is not what differs.
-            if witness := case.witness_against(graph, passed_by=self.applied(self.pack, case)):
+            if graph and (witness := case.witness_against(graph)) and graph != self.applied(self.pack, case):
                 place = f"`{mutation.part}`, on {case.subject.name}"
                 finding = Finding(f"rule/{mutation.kind}", place, mutation.change, graph, witness)
                 return WrongRule(rule, index, finding)
