@@ -71,6 +71,9 @@ def test_fused_ops(graph, graft, tmp_path):
         tensors.append(
             node("_FusedMatMul", a=a, b=b, transpose_b=True, args=[bias], fused_ops=["BiasAdd", after])
         )
+    tensors.append(
+        node("_FusedMatMul", a=a[:, :0], b=b[:, :0], transpose_b=True, args=[bias], fused_ops=["BiasAdd"])
+    )
     residual = {"args": [bias, x + 1], "fused_ops": ["BiasAdd", "Add", "Relu"]}
     tensors.append(node("_FusedConv2D", **convolve, **residual, num_args=2))
     assert_same_results(tensors, graft, tmp_path, 5e-5)

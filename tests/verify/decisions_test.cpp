@@ -49,6 +49,27 @@ TEST_CASE("a bound that only one side has is reached, through the ops before it"
   check_told_apart("", "y = Greater(x, 777.25)", "y = GreaterEqual(x, 777.25)");
 }
 
+TEST_CASE("a float16 that only one side has is given a number beyond its range") {
+  CHECK(compared("y = Log1p(Abs(x)) + 100.0",
+                 "y = Log1p(Cast(Cast(Abs(x), DstT=float16), DstT=float32)) + 100.0",
+                 {.outputs = {"y"}}) == Has{"got inf"});
+}
+
+TEST_CASE("a sum that only one side has is tried without terms") {
+  const std::string graph =
+      input("a", "float32", "[2, ?]") + "y = BiasAdd(MatMul(a, a, transpose_b=true), [1.0, -1.0])";
+  CHECK(rewritten_by(graph, "y = BiasAdd(MatMul(p, q), b)",
+                     "y = _FusedMatMul(p, q, [b], transpose_b=true, fused_ops=['BiasAdd'])",
+                     "numerics: rounding") == Has{"different: "});
+}
+
+TEST_CASE("a way is also taken together with the shared ones that hide it") {
+  const std::string start = input("u", "float32", "[1]") + input("v", "float32", "[1]") +
+                            input("w", "float32", "[1]") +
+                            "is_shown = LogicalAnd(Equal(u, 41.0), Equal(v, -77.0)); ";
+  check_told_apart(start, "y = SelectV2(is_shown, w, u)", "y = SelectV2(is_shown, Minimum(w, 500.0), u)");
+}
+
 TEST_CASE("a value must be seen between two thresholds that differ") {
   const std::string start = "h = Square(Sin(x)) + Square(Cos(x)) + Sin(x) * 0.25; ";
   CHECK(compared(start + "y = Greater(h, 1.1)", start + "y = Greater(h, 1.101)").find("equivalent") ==

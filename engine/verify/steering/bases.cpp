@@ -61,4 +61,8 @@ const Base* Bases::choose(const Site& site, int attempt, Random& random) const {
   return steered && can_steer(*steered, site) ? steered.get() : plain_base(site, attempt);
 }
 
+const Base* Bases::latest(const Site& site) const {
+  return latest_ && can_steer(*latest_, site) ? latest_.get() : plain_base(site, 0);
+}
+
 }  // namespace graft

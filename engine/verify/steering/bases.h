@@ -29,6 +29,8 @@ class Bases {
   /// An ordinary run at first. Later attempts also build on what steering found, since the effect of one way
   /// may show only together with another. Null if no run met the site.
   const Base* choose(const Site& site, int attempt, Random& random) const;
+  /// The last steered run, if it met the site; or else an ordinary one.
+  const Base* latest(const Site& site) const;
 
  private:
   using Kept = std::shared_ptr<const Base>;

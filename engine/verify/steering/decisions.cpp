@@ -17,24 +17,19 @@ constexpr int plain_rejections = 3;
 /// From then on a way counts even if the outputs show little, since that may be all that it leads to.
 constexpr int attempts_for_telling_run = 6;
 
-uint64_t hash_of_inputs(size_t entry, const Tensors& inputs) {
-  uint64_t hash = entry;
-  for (const Tensor& input : inputs) hash = hash_combine(hash, input.valid() ? hash_of(input) : 0);
-  return hash;
-}
-
 }  // namespace
 
 Decisions::Decisions(std::array<std::vector<CalledModel>, 2> models,
-                     std::vector<std::span<const InputSpec>> specs, DecisionFilter counts, uint64_t seed)
+                     std::vector<std::span<const InputSpec>> specs, Options options)
     : models_(std::move(models)),
       specs_(std::move(specs)),
-      counts_(std::move(counts)),
-      random_(seed),
+      options_(std::move(options)),
+      random_(options_.seed),
       sites_(models_[0]) {}
 
 bool Decisions::is_required(const Site& site, const SoughtWay& sought) const {
-  return site.is_alone && sought.way.is_required && (!counts_ || counts_(site.function, site.id));
+  return site.is_alone && sought.way.is_required &&
+         (!options_.counts || options_.counts(site.function, site.id));
 }
 
 void Decisions::note(TapedRun run, Outcome outcome) {
@@ -89,10 +84,12 @@ void Decisions::rule_out(Site& site, SoughtWay& sought) {
 int Decisions::allowed_attempts(const Site& site, const SoughtWay& sought, bool has_spare_work) const {
   constexpr int most = 28;
   if (!site.can_vary || sought.state == SoughtWay::State::impossible) return 0;
+  if (sought.way.overflows && !options_.tries_overflow) return 0;
   const bool is_seen = sought.state == SoughtWay::State::seen;
   // What a way does may be hidden further on, so even one that was seen is worth more runs.
   if (is_required(site, sought)) return !is_seen || has_spare_work ? most : 0;
-  if (is_seen && !site.is_alone) return 0;
+  // The first attempt sends all elements one way, as in a row that is all padding.
+  if (is_seen && !site.is_alone) return has_spare_work && options_.combinations > 0 ? 1 : 0;
   if (!has_spare_work) return sought.way.is_required && !is_seen ? 1 : 0;
   if (sought.way.kind == Way::Kind::variant) return site.is_alone ? 4 : 1;
   return site.is_alone ? 12 : 4;
@@ -191,18 +188,59 @@ std::optional<Decisions::Proposal> Decisions::attempt(const Aims& aims) {
     if (was_refused) accommodate(*inputs, last_wanted, sought.rejected - plain_rejections, start);
   }
   if (!inputs) return std::nullopt;
-  const bool is_new = !is_too_long && proposed_.insert(hash_of_inputs(base->run.entry, *inputs)).second;
-  const bool is_resized = !std::ranges::equal(*inputs, base->run.inputs, {}, &Tensor::dims, &Tensor::dims);
-  origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
-  if (!is_too_long && (is_new || (sole_aim_ && sought.rejected > 0)))
-    return Proposal{base->run.entry, std::move(*inputs), is_resized,
-                    site.is_alone && sought.way.kind == Way::Kind::variant};
+  if (!is_too_long && (is_new(*base, *inputs) || (sole_aim_ && sought.rejected > 0)))
+    return proposal_from(*base, std::move(*inputs), site.is_alone && sought.way.kind == Way::Kind::variant);
   sole_aim_.reset();
   return std::nullopt;
 }
 
+/// What a decision of one side does may be hidden by a shared one, such as a mask or the size of a top-k. So
+/// each run takes one more way on top of the last: by turns any decision's, and that of one side alone.
+std::optional<Decisions::Proposal> Decisions::combine() {
+  constexpr int runs_in_chain = 6;
+  constexpr int varieties = 12;
+  const int turn = combined_++;
+  std::array<std::vector<Site*>, 2> any_and_alone;
+  for (Site& site : sites_.all()) {
+    if (!site.can_vary || site.ways.empty()) continue;
+    any_and_alone[0].push_back(&site);
+    if (std::ranges::any_of(site.ways, [&](const SoughtWay& sought) {
+          return sought.state == SoughtWay::State::seen && site.is_alone;
+        }))
+      any_and_alone[1].push_back(&site);
+  }
+  work_ += work_of_node * std::ssize(any_and_alone[0]);
+  is_over_ = any_and_alone[1].empty();
+  if (is_over_) return std::nullopt;
+  Site& site = *random_.pick(any_and_alone[turn % 2]);
+  const Aim aim{&site, static_cast<size_t>(random_.below(std::ssize(site.ways)))};
+  const int variety = static_cast<int>(random_.below(varieties));
+  const Base* base = turn % runs_in_chain == 0 ? bases_.choose(site, variety, random_) : bases_.latest(site);
+  if (base == nullptr || allowed_attempts(site, site.ways[aim.way], true) == 0) return std::nullopt;
+  bool is_too_long = false;
+  const SteeredInputs start{
+      specs_[base->run.entry], base->run.inputs, variety, random_, work_, false, is_too_long};
+  std::optional<Tensors> inputs =
+      steer(base->run.tapes[site.side], wishes_for({aim}, *base, variety), start).inputs;
+  if (!inputs || is_too_long || !is_new(*base, *inputs)) return std::nullopt;
+  return proposal_from(*base, std::move(*inputs), false);
+}
+
+bool Decisions::is_new(const Base& base, const Tensors& inputs) {
+  uint64_t hash = base.run.entry;
+  for (const Tensor& input : inputs) hash = hash_combine(hash, input.valid() ? hash_of(input) : 0);
+  return proposed_.insert(hash).second;
+}
+
+Decisions::Proposal Decisions::proposal_from(const Base& base, Tensors inputs, bool tries_text) {
+  const bool is_resized = !std::ranges::equal(inputs, base.run.inputs, {}, &Tensor::dims, &Tensor::dims);
+  origin_ = is_resized ? Bases::Origin::discovery : Bases::Origin::steered;
+  return {base.run.entry, std::move(inputs), is_resized, tries_text};
+}
+
 std::optional<Decisions::Proposal> Decisions::propose(bool has_spare_work) {
   if (round_.empty()) plan_round(has_spare_work);
+  if (round_.empty() && has_spare_work && combined_ < options_.combinations) return combine();
   is_over_ = round_.empty();
   if (is_over_) return std::nullopt;
   Aims aims = std::move(round_.front());

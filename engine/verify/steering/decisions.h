@@ -28,9 +28,17 @@ class Decisions {
     bool tries_text;
   };
 
+  struct Options {
+    DecisionFilter counts;
+    uint64_t seed;
+    /// How many attempts may go into taking several ways in one run, once each has been tried alone.
+    int combinations;
+    bool tries_overflow;
+  };
+
   /// The models by side and entry point, and the specs by entry point. What they refer to must outlive this.
   Decisions(std::array<std::vector<CalledModel>, 2> models, std::vector<std::span<const InputSpec>> specs,
-            DecisionFilter counts, uint64_t seed);
+            Options options);
 
   /// Of an ordinary run, or of the one that was last proposed.
   void note(TapedRun run, Outcome outcome);
@@ -57,10 +65,13 @@ class Decisions {
 
   std::vector<Wish> wishes_for(const Aims& aims, const Base& base, int attempt);
   std::optional<Proposal> attempt(const Aims& aims);
+  std::optional<Proposal> combine();
+  bool is_new(const Base& base, const Tensors& inputs);
+  Proposal proposal_from(const Base& base, Tensors inputs, bool tries_text);
 
   std::array<std::vector<CalledModel>, 2> models_;
   std::vector<std::span<const InputSpec>> specs_;
-  DecisionFilter counts_;
+  Options options_;
   Random random_;
   Sites sites_;
   /// By side, made on demand.
@@ -72,6 +83,7 @@ class Decisions {
   std::unordered_set<uint64_t> proposed_;
   /// Of the run that is to be noted next.
   Bases::Origin origin_ = Bases::Origin::ordinary;
+  int combined_ = 0;
   bool was_cut_short_ = false;
   bool is_over_ = false;
   int64_t work_ = 0;

@@ -132,13 +132,16 @@ Ways ways_of_cast(const TapedStep& step, Others /*others*/) {
   const Range kept = exact_integers(to);
   if (is_floating(from)) {
     if (is_floating(to) && exact_integers(from).high <= kept.high) return {};
-    return {only_tried({.group = "beyond", .range = {kept.high + 1, 4 * kept.high + 1}})};
+    Ways ways{only_tried({.group = "beyond", .range = {kept.high + 1, 4 * kept.high + 1}})};
+    if (to == DType::float16)
+      ways.push_back(only_tried({.group = "too large", .range = {1e5, 1e7}, .overflows = true}));
+    return ways;
   }
   // No size comes near the limit of an int32, or of a float32.
   if (step.dependence != Dependence::values && kept.high > UINT16_MAX) return {};
   Ways ways;
   if (const Number period = kept.high - kept.low + 1; is_integer(to) && range_of_type(from).high > period)
-    ways.push_back(only_tried({.group = "wrapped around", .range = {period + 1, period + 5}}));
+    ways.push_back(only_tried({.group = "wrapped around", .range = {period + 1, period + 40}}));
   if (range_of_type(from).high > kept.high)
     ways.push_back({.group = "beyond", .detail = as_text(kept.high), .range = above(kept.high)});
   if (range_of_type(from).low < kept.low) {
@@ -280,13 +283,23 @@ Ways ways_to_edge(const TapedStep& step, Others /*others*/) {
   return {only_tried(way_at(node.is("RealDiv") || node.is("Div") ? 1 : 0, Number{0}, "at a pole"))};
 }
 
-/// A size of -1 follows from the others, unless one of those is zero.
-Ways ways_of_reshape(const TapedStep& step, Others others) {
+Ways ways_to_empty_axes(const TapedStep& step, int64_t first_axis) {
   Ways ways;
-  if (others == nullptr || std::ranges::count(to_integers(step.inputs[1]), unknown_dim) == 0) return ways;
-  for (int64_t axis = 0; axis < step.inputs[0].rank(); ++axis)
+  for (int64_t axis = first_axis; axis < step.inputs[0].rank(); ++axis)
     ways.push_back(only_tried({.kind = Way::Kind::size, .group = "empty", .range = {0, 0}, .place = axis}));
   return ways;
+}
+
+/// A size of -1 follows from the others, unless one of those is zero.
+Ways ways_of_reshape(const TapedStep& step, Others others) {
+  const bool is_open = others != nullptr && std::ranges::count(to_integers(step.inputs[1]), unknown_dim) > 0;
+  return is_open ? ways_to_empty_axes(step, 0) : Ways();
+}
+
+/// A sum may have no terms, as over an empty history. An image is never empty.
+Ways ways_of_sum(const TapedStep& step, Others others) {
+  constexpr int image_rank = 4;
+  return others != nullptr && step.inputs[0].rank() < image_rank ? ways_to_empty_axes(step, 1) : Ways();
 }
 
 Ways ways_of_one_hot(const TapedStep& step, Others /*others*/) {
@@ -356,7 +369,8 @@ FindWays finder_for(const TapedStep& step) {
 
   if (op.has(Trait::elementwise) && !can_draw(step.inputs[0].dtype())) return nullptr;
   if (const auto found = by_op.find(op.name); found != by_op.end()) return found->second;
-  if (!op.has(Trait::elementwise)) return nullptr;
+  if (!op.has(Trait::elementwise))
+    return op.rounding == Rounding::summation && !step.inputs.empty() ? ways_of_sum : nullptr;
   if (step.outputs[0].dtype() == DType::boolean)
     return step.inputs[0].dtype() == DType::boolean ? nullptr : ways_of_test;
   return op.has(Trait::compares) ? ways_of_bounds : nullptr;

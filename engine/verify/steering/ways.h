@@ -46,6 +46,8 @@ struct Way {
   Tensor other_constant{};
   /// Whether the verdict needs it, if only one side has the decision. The others are worth a try.
   bool is_required = true;
+  /// It takes a number beyond the range of a narrower float.
+  bool overflows = false;
 };
 
 Way way_at(int slot, const Element& element, std::string_view group = "at");

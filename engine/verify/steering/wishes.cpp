@@ -73,7 +73,8 @@ Number number_within(const Way& way, Number offset, bool is_whole, int attempt, 
   if (std::isnan(low) || low == high) return low;
   if (std::isinf(high)) return low + step_past(low, is_whole, attempt, random);
   if (std::isinf(low)) return high - step_past(high, is_whole, attempt, random);
-  const Number inside = attempt % 2 == 0 ? (low + high) / 2 : low;
+  // The middle, the edge, and then anywhere, since what lies behind may show only some values.
+  const Number inside = low + (high - low) * (attempt == 0 ? 0.5 : attempt % 4 == 1 ? 0 : random.unit());
   return is_whole ? std::clamp(std::round(inside), std::ceil(low), std::max(std::ceil(low), std::floor(high)))
                   : inside;
 }

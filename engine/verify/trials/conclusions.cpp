@@ -29,6 +29,20 @@ std::string describe_sizes(const std::pair<const std::string, std::pair<Dims, Di
   return fmt::format("{}[{}]", input.first, join(axes, ", "));
 }
 
+void note_ruined_columns(const TrialReport& report, std::span<const EntryPoint> entry_points,
+                         const Tolerance& tolerance, Verdict& verdict) {
+  for (size_t entry = 0; entry < entry_points.size(); ++entry) {
+    for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
+      if (const auto ruined = report.outputs[entry][i].columns.describe_ruined(tolerance)) {
+        note_gap(verdict,
+                 fmt::format(
+                     "{} is within the tolerance only by its larger columns: {}; to accept that, give --atol",
+                     entry_points[entry].outputs[i].label, *ruined));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
@@ -71,6 +85,7 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
     verdict.reasons.emplace_back(
         "that is in an order of reads and writes that TensorFlow may take, and that the original rules out");
   if (verdict.outputs.empty()) verdict.reasons.emplace_back("the model has no outputs");
+  if (!report.difference) note_ruined_columns(report, entry_points, options.tolerance, verdict);
   for (const auto& [reason, outputs] : unchecked) {
     note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));
   }

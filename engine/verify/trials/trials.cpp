@@ -11,6 +11,7 @@
 #include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/steering/decisions.h"
+#include "engine/verify/trials/idle_nodes.h"
 
 namespace graft {
 namespace {
@@ -63,13 +64,16 @@ class TrialSeries {
       const auto specs = mapped(
           entries_, [](const Entry& entry) { return std::span<const InputSpec>(entry.plan.declared); });
       decisions_.emplace(std::array{calls_of(&Counterpart::reference), calls_of(&Counterpart::result)}, specs,
-                         options.counts, options.seed);
+                         Decisions::Options{options.counts, options.seed, options.combinations,
+                                            // Whoever approximates in float16 has given up its range.
+                                            options.tolerance.of_peak == 0});
     }
   }
 
   TrialReport run() && {
     for (int round = 0; !report_.difference && wants_round(round); ++round) {
       report_progress("trial", round + 1);
+      if (round == options_.least && has_checked_freezing()) sides_.continue_with(*options_.frozen);
       bool ran = false;
       for (size_t entry = 0; entry < entries_.size() && !report_.difference; ++entry)
         ran |= try_entry(entry, round);
@@ -99,6 +103,12 @@ class TrialSeries {
   std::vector<CalledModel> calls_of(std::string Counterpart::* side) const {
     return mapped(pair_.entry_points,
                   [&](const EntryPoint& entry) { return called_by(entry, pair_.model(side), side); });
+  }
+
+  bool has_checked_freezing() const {
+    return options_.frozen != nullptr &&
+           !has_output([](const OutputTally& tally) { return !tally.agreed; }) &&
+           idle_nodes(pair_.reference, sides_.reference_coverage()).empty();
   }
 
   bool is_out_of_work() const { return options_.effort != nullptr && options_.effort->is_spent(); }
@@ -307,6 +317,9 @@ class TrialSeries {
     } else if (result.kind == OutputResult::Kind::agreed) {
       if (!tally.agreed) tally.first_value = result.value;
       tally.agreed = true;
+      const auto& [expected, actual] = result.outputs;
+      if (purpose == Purpose::ordinary && options_.tolerance.of_peak > 0 && is_floating(expected.dtype()))
+        tally.columns.add(expected, actual);
       tally.varied =
           tally.varied || !result.value.valid() || starts_differently(tally.first_value, result.value);
     } else if (tally.reason.empty() || result.kind < tally.obstacle) {

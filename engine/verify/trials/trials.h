@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/verify/steering/tally.h"
+#include "engine/verify/trials/column_errors.h"
 #include "engine/verify/trials/side_by_side.h"
 
 // Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
@@ -39,10 +40,15 @@ struct TrialOptions {
   /// Whether a few of those are made however much they cost, also for an output that agreed but never varied.
   bool insists = true;
   std::function<bool(const SideBySide&)> wants_more{};
+  /// The pair with its reference frozen, which runs sooner. It serves for further trials once the first ones
+  /// have run every node of the reference. May be null.
+  const ModelPair* frozen = nullptr;
   /// Whether runs are steered at decisions, and how much work may go into those that the verdict does not
   /// need.
   bool steers = false;
   int64_t spare_work = 0;
+  /// See `Decisions::Options`.
+  int combinations = 0;
   DecisionFilter counts{};
   /// May be null.
   Effort* effort = nullptr;
@@ -62,6 +68,8 @@ struct OutputTally {
   std::string reason{};
   double max_error = 0;
   Tensor first_value{};
+  /// Of the ordinary runs in which it agreed, where the tolerance is that of an approximation.
+  ColumnErrors columns{};
 };
 
 /// Whether the output agreed, but never moved though it should have. Beside scores that move, a shape, a

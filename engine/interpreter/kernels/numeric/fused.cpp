@@ -75,7 +75,10 @@ Compute fused(Tensors (*first)(const KernelCall&)) {
     // TensorFlow registers this kernel, but it only ever gives an error.
     if (call.node.is("_FusedConv2D") && call.attr("T").dtype() == DType::float16)
       fail("a CPU cannot run it in float16");
-    return {apply_fused_ops(call, first(call)[0])};
+    const Tensor plain = first(call)[0];
+    const Tensor result = apply_fused_ops(call, plain);
+    // TensorFlow's kernel returns early from a product without terms, before the bias.
+    return {call.node.is("_FusedMatMul") && call.input(0).size() == 0 ? plain : result};
   };
 }
 
