@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "engine/freeze/steps/inline_call.h"
@@ -26,6 +27,20 @@ struct Cut {
 /// A comma-separated list such as "x,Mul=float32[1,?,299,3]".
 std::vector<Cut> parse_cuts(std::string_view text);
 
+/// Says that an input, a tensor or a variable has this value.
+struct BoundValue {
+  std::string name;
+  /// A literal such as "false" or "[1, 2]", which takes the type of what it is bound to; or a tensor.
+  std::variant<std::string, Tensor> value;
+};
+
+/// A signature for the result: its tensors by their keys.
+struct WantedSignature {
+  std::map<std::string, std::string> inputs{};
+  std::map<std::string, std::string> outputs{};
+  std::string method{};
+};
+
 struct FreezeOptions {
   /// By default, all for a SavedModel result; else `serving_default`, or the only one.
   std::string signature{};
@@ -42,6 +57,20 @@ struct FreezeOptions {
   bool for_saved_model = false;
   /// Whether the result will be compared with the model as loaded.
   bool keep_reference = true;
+  std::vector<BoundValue> bindings{};
+  /// RE2 searches over the names of variables. These stay variables.
+  std::vector<std::string> keep_variables{};
+  /// New values for variables or constants, by name.
+  std::map<std::string, Tensor> weights{};
+  /// An RE2 pattern for the whole name of a variable, and the checkpoint key that it then takes.
+  std::vector<std::pair<std::string, std::string>> restores{};
+  /// Also inline the calls that are marked `_noinline` or for XLA.
+  bool inline_all = false;
+  /// Key, tensor: more outputs for the default signature.
+  std::vector<std::pair<std::string, std::string>> added_outputs{};
+  /// Old key, new key.
+  std::vector<std::pair<std::string, std::string>> key_renames{};
+  std::map<std::string, WantedSignature> signatures{};
 };
 
 /// One tensor, under its name in the reference and its name in the result.

@@ -36,6 +36,10 @@ const std::shared_ptr<const Rewriter>& rewriter_of(StepKind kind) {
       describe_step("saver", "A SavedModel needs nodes that restore and save its variables."),
       describe_step("order",
                     "A loader would drop a control edge that doubles a data edge, so a NoOp carries it."),
+      describe_step("bind", "An input, a tensor or a variable has the value that was given for it."),
+      describe_step("weights", "A variable or a constant takes a new value from a file."),
+      describe_step("restore", "A variable takes its value from another key of the checkpoint."),
+      describe_step("signature", "A signature has the keys and tensors that were asked for."),
   };
   return rewriters[static_cast<size_t>(kind)];
 }

@@ -22,7 +22,11 @@ enum class StepKind {
   rename,
   colocate,
   saver,
-  order
+  order,
+  bind,
+  weights,
+  restore,
+  signature
 };
 
 /// The step as the audit names and describes it: "graft/inline".
