@@ -13,6 +13,7 @@
 #include "engine/rewrite/explain.h"
 #include "engine/rewrite/explain_check.h"
 #include "engine/rewrite/find.h"
+#include "engine/rewrite/taking_turns.h"
 #include "engine/rule_tests/rule_testing.h"
 #include "engine/rules/rule_check.h"
 #include "engine/rules/rule_index.h"
@@ -42,11 +43,12 @@ std::vector<std::shared_ptr<const Check>> checks_named(const RuleSet& rules, con
 }
 
 /// Of a check that was split, a part that fails if any does.
-RuleExplanation explain_checks(Model model, const RuleSet& rules,
+RuleExplanation explain_checks(StartedModel started, const RuleSet& rules,
                                std::span<const std::shared_ptr<const Check>> checks, const std::string& node,
                                const FreezeOptions& freezing) {
   Journal journal;
-  apply_until_stable(model, rules, journal);
+  Model& model = started.model;
+  apply_until_stable(model, rules, journal, {.when_stable = freezing_on(started.freezer)});
   finish(model, freezing, journal);
   RuleExplanation explanation;
   for (const auto& check : checks) {
@@ -74,13 +76,17 @@ std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
   const Definitions definitions = options.rules ? options.rules->definitions : Definitions();
   const Rule search = parse_search_with(definitions, pattern, options);
   use_definitions(model, definitions);
-  if (!options.as_loaded) model = as_rules_see_it(model, options.freezing);
   if (options.rules) {
     if (options.on_warning) std::ranges::for_each(options.rules->warnings, options.on_warning);
+    StartedModel started = start_for_looking(model, *options.rules, options.freezing);
+    model = std::move(started.model);
     Journal unread(Journal::Detail::counts);
-    const Stop stop = apply_until_stable(model, *options.rules, unread);
+    const Stop stop =
+        apply_until_stable(model, *options.rules, unread, {.when_stable = freezing_on(started.freezer)});
     if (stop.reason != Stop::Reason::stable && options.on_warning)
       options.on_warning({.message = stop.message, .severity = Diagnostic::Severity::warning});
+  } else if (!options.as_loaded) {
+    model = as_rules_see_it(model, options.freezing);
   }
   return find_matches(model, search);
 }
@@ -90,10 +96,10 @@ RuleExplanation explain_rule(const Model& model, const RuleSet& rules, const std
   const std::vector<std::shared_ptr<const Check>> checks = checks_named(rules, rule_id);
   Model defined = model;
   use_definitions(defined, rules.definitions);
-  Model frozen = as_rules_see_it(defined, freezing);
-  RuleExplanation explanation = checks.empty()
-                                    ? explain(frozen, rules, rule_id, node)
-                                    : explain_checks(std::move(frozen), rules, checks, node, freezing);
+  StartedModel started = start_for_looking(defined, rules, freezing);
+  RuleExplanation explanation =
+      checks.empty() ? explain(started.model, rules, rule_id, node, freezing_on(started.freezer))
+                     : explain_checks(std::move(started), rules, checks, node, freezing);
   if (const auto overridden = rules.overrides.find(explanation.rule); overridden != rules.overrides.end()) {
     explanation.note = fmt::format("{} overrides {}{}{}", explanation.rule, list_some(overridden->second),
                                    explanation.note.empty() ? "" : "; ", explanation.note);

@@ -14,11 +14,13 @@
 #include "engine/definitions/output_names.h"
 #include "engine/definitions/use_definitions.h"
 #include "engine/freeze/cautions.h"
+#include "engine/freeze/freezer.h"
 #include "engine/freeze/join.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/searches.h"
 #include "engine/io/losses.h"
 #include "engine/io/model_paths.h"
+#include "engine/rewrite/taking_turns.h"
 #include "engine/verify/wider_inputs.h"
 
 namespace graft {
@@ -61,7 +63,8 @@ Audit begin_audit(const RewriteOptions& options) {
           .journal = Journal(keeps_firings ? Journal::Detail::firings : Journal::Detail::counts)};
 }
 
-Stop apply_rules(Model& model, const RuleSet& rules, const RewriteOptions& options, Audit& audit) {
+Stop apply_rules(Model& model, const RuleSet& rules, Freezer& freezer, const RewriteOptions& options,
+                 Audit& audit) {
   const auto on_pass = [&](const Rule& rule, int round, double seconds) {
     audit.timings.rules[rule.rewriter->id] += seconds;
     constexpr double worth_showing = 0.01;
@@ -69,8 +72,9 @@ Stop apply_rules(Model& model, const RuleSet& rules, const RewriteOptions& optio
       options.on_progress(fmt::format("rules, round {}: {} firings", round, audit.journal.firing_count()));
     }
   };
-  return apply_until_stable(model, rules, audit.journal,
-                            {.record_origins = options.record_origins, .on_pass = on_pass});
+  return apply_until_stable(
+      model, rules, audit.journal,
+      {.record_origins = options.record_origins, .on_pass = on_pass, .when_stable = freezing_on(freezer)});
 }
 
 Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
@@ -94,22 +98,27 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   const OutputNames output_names = output_names_in(loaded);
   FreezeOptions freezing = options.freezing;
   freezing.keep_reference = is_verified(options);
-  Frozen frozen = stages.run("freeze", [&] { return freeze(std::move(loaded), freezing, journal); });
+  Freezer freezer = freezer_for(rules, freezing);
+  Frozen frozen = stages.run("freeze", [&] { return freezer.start(std::move(loaded), journal); });
   audit.frozen_nodes = static_cast<int64_t>(frozen.model.graph.size());
   Model model = is_verified(options) ? Model(frozen.model) : std::move(frozen.model);
 
-  audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, options, audit); });
+  audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, freezer, options, audit); });
+  audit.notes = frozen.notes;
+  const auto note = [&](std::vector<std::string> notes) {
+    std::ranges::move(notes, std::back_inserter(audit.notes));
+  };
   stages.run("finish", [&] {
+    if (audit.stop.reason == Stop::Reason::stable) note(freezer.conclude(model, journal));
     finish(model, freezing, journal);
     give_output_names(model, output_names);
     if (options.add_shapes) add_output_shapes(model);
   });
-  audit.notes = frozen.notes;
   if (audit.stop.reason == Stop::Reason::stable) {
     stages.run("check", [&] {
       if (has_imports(journal)) check_no_removed_ops(model);
-      std::ranges::move(check_wider_inputs(model, frozen), std::back_inserter(audit.notes));
-      std::ranges::move(cautions_about(model), std::back_inserter(audit.notes));
+      note(check_wider_inputs(model, frozen));
+      note(cautions_about(model));
       audit.checks = run_checks(model, rules.checks, journal);
     });
   }
@@ -117,7 +126,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
     const Replay replay = [&](int64_t firings) {
       Model earlier = frozen.model;
       Journal unread(Journal::Detail::counts);
-      apply_until_stable(earlier, rules, unread, {.firing_limit = firings});
+      apply_until_stable(earlier, rules, unread,
+                         {.firing_limit = firings, .when_stable = freezing_on(freezer)});
       return earlier;
     };
     VerifyOptions verifying = options.verification;
@@ -126,6 +136,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   } else if (is_verified(options)) {
     audit.verdict = {.status = Verdict::Status::unverified, .reasons = {"the rules did not end well"}};
   }
+  // Last, so that the verifier could feed both models the same inputs.
+  if (audit.stop.reason == Stop::Reason::stable) note(freezer.settle_unread_inputs(model, journal));
 
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
@@ -249,15 +261,7 @@ Outcome rewrite_files(const RewriteJob& job) {
 }
 
 Model as_rules_see_it(const Model& model, FreezeOptions options) {
-  options.keep_reference = false;
-  Journal unread(Journal::Detail::counts);
-  try {
-    return freeze(model, options, unread).model;
-  } catch (const Error&) {
-    // A model with state or with no default signature can still be rewritten, as a SavedModel.
-    options.for_saved_model = true;
-    return freeze(model, options, unread).model;
-  }
+  return start_for_looking(model, {}, std::move(options)).model;
 }
 
 std::string profile_text(const Timings& timings) {

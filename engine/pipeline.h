@@ -53,8 +53,8 @@ struct Outcome {
   Audit audit;
 };
 
-/// Freezes the model, applies the rules until nothing changes, runs the packs' checks, and verifies the
-/// result.
+/// Freezes the model and applies the rules, by turns until nothing changes, runs the packs' checks, and
+/// verifies the result.
 Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options = {});
 
 /// A rewrite from files to files, as `graft rewrite` does it.

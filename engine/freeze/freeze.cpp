@@ -1,15 +1,13 @@
 #include "engine/freeze/freeze.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_set>
 #include <utility>
 
-#include "engine/base/text.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/inlining.h"
 #include "engine/freeze/steps/prune.h"
+#include "engine/freeze/steps/self_assignments.h"
 #include "engine/graph/resources.h"
 
 namespace graft {
@@ -45,6 +43,7 @@ void inline_needed_calls(Freezing& work) {
   for (const NodeId id : graph.nodes()) {
     if (is_kept(graph.name(id))) roots.push_back(id);
   }
+  std::ranges::copy(updates_for_rules(work), std::back_inserter(roots));
   prune_graph(work.model, roots, work.journal);
   inline_all_calls(work);
 }
@@ -54,17 +53,31 @@ void keep_as_reference(Freezing& work) {
   work.reference->saver.reset();
 }
 
-void note_initializers(Freezing& work) {
-  const std::vector<std::string>& names = work.model.boundary.initializers;
-  if (names.empty() || work.options.for_saved_model) return;
-  work.notes.push_back(
-      fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
+void drop_idle_writes(Freezing& work) {
+  if (!work.options.freeze_variables || work.model.variables.empty()) return;
+  const std::vector<NodeId> fed = pinned_nodes(work.model).fed;
+  const std::unordered_set<NodeId> is_fed(fed.begin(), fed.end());
+  drop_self_assignments(work.model, [&](NodeId id) { return is_fed.contains(id); }, work.journal);
+  drop_idle_seeds(work);
 }
 
 }  // namespace
 
+void freeze_state(Freezing& work) {
+  trim_initializers(work);
+  drop_idle_writes(work);
+  freeze_variables(work);
+}
+
 Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
   Freezing work{loaded, options, journal};
+  return run_freezing_steps(work);
+}
+
+Frozen run_freezing_steps(Freezing& work) {
+  Model& loaded = work.model;
+  const FreezeOptions& options = work.options;
+  Journal& journal = work.journal;
   work.notes = std::exchange(loaded.notes, {});
   share_saved_values(loaded);
   const std::map<std::string, Signature> all_signatures = loaded.signatures;
@@ -81,20 +94,19 @@ Frozen freeze(Model loaded, const FreezeOptions& options, Journal& journal) {
   loaded.saver.reset();
   cut_inputs(work);
   settle_inputs(work);
+  work.updates = updates_for_rules(work);
   prune_function_bodies(loaded, journal);
   prune_graph(loaded, all_roots(work), journal);
 
   const int64_t firings_when_pruned = journal.firing_count();
-  trim_initializers(work);
-  drop_idle_seeds(work);
-  freeze_variables(work);
+  freeze_state(work);
   complete_initializers(work);
   name_after_signatures(work);
   if (journal.firing_count() != firings_when_pruned) prune_graph(loaded, all_roots(work), journal);
   drop_stale_references(loaded, journal);
   rename_as_asked(work);
 
-  note_initializers(work);
+  if (!work.rules_follow) note_initializers(work);
   std::vector<EntryPoint> entry_points = publish_entries(work);
   return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes),
           std::move(work.widened)};

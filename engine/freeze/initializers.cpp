@@ -10,6 +10,7 @@
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -97,18 +98,44 @@ void drop_idle_initializers(Freezing& work) {
   });
 }
 
-/// The writers of the variables and tables that nothing but such writers uses.
+/// Whether a node that stays, or one in a function, declares the same resource.
+bool is_declared_where_needed(const Model& model, const Node& resource, const std::vector<bool>& stays) {
+  const auto declares_it = [&](const Graph& graph, NodeId id) {
+    return declare_one_resource(graph.node(id), resource);
+  };
+  return std::ranges::any_of(model.graph.nodes(),
+                             [&](NodeId id) { return stays[id] && declares_it(model.graph, id); }) ||
+         std::ranges::any_of(model.functions, [&](const auto& entry) {
+           const Graph& body = entry.second.body;
+           return std::ranges::any_of(body.nodes(), [&](NodeId id) { return declares_it(body, id); });
+         });
+}
+
+/// The nodes that give a dataset to an iterator from which nothing draws.
+std::vector<NodeId> unneeded_iterator_setups(const Model& model, const std::vector<bool>& stays) {
+  const Graph& graph = model.graph;
+  return nodes_where(graph, [&](NodeId id) {
+    if (stays[id] || !graph.node(id).is("MakeIterator")) return false;
+    const NodeId iterator = forwarded_source(graph, graph.input(id, 1)).node;
+    const auto only_sets_up = [&](Use use) { return graph.node(use.node).is("MakeIterator"); };
+    return graph.inputs(iterator).empty() && std::ranges::all_of(graph.uses(iterator), only_sets_up) &&
+           !is_declared_where_needed(model, graph.node(iterator), stays);
+  });
+}
+
+/// The writers of the variables, tables and iterators that nothing but such writers uses.
 std::vector<NodeId> unneeded_writers(const Freezing& work) {
   const Graph& graph = work.model.graph;
   std::vector<NodeId> roots = serving_roots(work);
   for (const std::string& name : work.options.initializers) roots.push_back(work.node_of(name));
   const std::vector<bool> stays = ancestors(graph, roots);
-  const std::vector<NodeId> initializers = initializer_roots(work);
+  std::vector<NodeId> writers = unneeded_iterator_setups(work.model, stays);
+  if (!has_state(graph)) return writers;
+  const std::vector<bool> initializes = ancestors(graph, initializer_roots(work));
   const auto only_fills = [&](const Access& access) {
     return access.kind == Access::Kind::overwrite && access.function.empty() && !stays[access.node] &&
-           graph.uses(access.node).empty() && std::ranges::count(initializers, access.node) == 0;
+           initializes[access.node] && graph.uses(access.node).empty();
   };
-  std::vector<NodeId> writers;
   const ModelHandles handles(work.model);
   for (const HandleGroup& group : handles.main.groups) {
     const bool is_unused = std::ranges::none_of(group.holders, [&](NodeId id) { return stays[id]; });
@@ -116,6 +143,15 @@ std::vector<NodeId> unneeded_writers(const Freezing& work) {
     for (const Access& access : group.accesses) writers.push_back(access.node);
   }
   return writers;
+}
+
+/// An initializer may have to run other nodes too, so a NoOp keeps its place.
+void remove_writer(Freezing& work, NodeId writer) {
+  Graph& graph = work.model.graph;
+  if (std::ranges::count(work.model.boundary.initializers, graph.name(writer)) == 0)
+    return remove_keeping_order(graph, writer);
+  graph.set_inputs(writer, {});
+  graph.update(writer, make_node(graph.name(writer), "NoOp"));
 }
 
 /// Makes all that only `later` runs wait for `earlier`.
@@ -213,11 +249,11 @@ void adopt_initializers(Freezing& work) {
 
 void trim_initializers(Freezing& work) {
   Graph& graph = work.model.graph;
-  if (work.options.for_saved_model || work.model.boundary.initializers.empty() || !has_state(graph)) return;
+  if (work.model.boundary.initializers.empty()) return;
   // A table's initializer reads the variable with its file's path, so the next pass finds that unused too.
   for (std::vector<NodeId> writers; !(writers = unneeded_writers(work)).empty();) {
     Step step(work.journal, StepKind::prune, graph);
-    for (const NodeId writer : writers) remove_keeping_order(graph, writer);
+    for (const NodeId writer : writers) remove_writer(work, writer);
     step.commit();
     drop_idle_initializers(work);
     prune_graph(work.model, all_roots(work), work.journal);
@@ -238,6 +274,13 @@ void complete_initializers(Freezing& work) {
   if (!initializers.empty() && !as_asked) merge_initializers(work, initializers);
   if (!options.for_saved_model) embed_asset_paths(work);
   step.commit();
+}
+
+void note_initializers(Freezing& work) {
+  const std::vector<std::string>& names = work.model.boundary.initializers;
+  if (names.empty() || work.options.for_saved_model) return;
+  work.notes.push_back(
+      fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
 }
 
 }  // namespace graft

@@ -43,9 +43,7 @@ std::set<NodeId> idle_seed_nodes(const Graph& graph, const HandleGroup& group,
 void drop_idle_seeds(Freezing& work) {
   Graph& graph = work.model.graph;
   const auto is_seed = [&](NodeId id) { return is_keras_seed(graph.node(id)); };
-  if (!work.options.freeze_variables || work.model.variables.empty() ||
-      std::ranges::none_of(graph.nodes(), is_seed))
-    return;
+  if (std::ranges::none_of(graph.nodes(), is_seed)) return;
   const std::vector<NodeId> root_list = all_roots(work);
   const std::set<NodeId> roots(root_list.begin(), root_list.end());
   const ModelHandles handles(work.model);

@@ -42,6 +42,7 @@ std::vector<NodeId> all_roots(const Freezing& work) {
     for (const Endpoint& input : entry.inputs) roots.push_back(work.node_of(input.tensor));
   }
   std::ranges::copy(saved_for_functions(work.model), std::back_inserter(roots));
+  roots.insert(roots.end(), work.updates.begin(), work.updates.end());
   if (!work.options.for_saved_model) return roots;
   for (const NodeId id : find_nodes_of(work.model.graph, mapped(work.model.assets, &Asset::tensor)))
     roots.push_back(id);

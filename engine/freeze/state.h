@@ -41,6 +41,12 @@ struct Freezing {
   /// By variable, a signature that writes it but is not kept.
   std::map<std::string, std::string> dropped_writers{};
   std::map<std::string, Shape> widened{};
+  /// Rules may yet remove a writer or a reader, so it is too early to say what cannot be frozen or must be
+  /// run.
+  bool rules_follow = false;
+  /// Whether a rule asks to see the updates that no output runs, and those that stay for it.
+  bool shows_updates = false;
+  std::vector<NodeId> updates{};
 
   NodeId node_of(const std::string& tensor) const;
   std::vector<NodeId> nodes_of(const std::vector<Endpoint>& endpoints) const;
@@ -51,9 +57,14 @@ std::string label_of(const Endpoint& endpoint);
 /// The outputs and the kept nodes.
 std::vector<NodeId> serving_roots(const Freezing& work);
 std::vector<NodeId> initializer_roots(const Freezing& work);
-/// Those two, and what stays even if nothing needs it: the inputs, a SavedModel's assets, and saved state
-/// that a function finds by name.
+/// Those two, and what stays even if nothing needs it: the inputs, a SavedModel's assets, saved state
+/// that a function finds by name, and the updates.
 std::vector<NodeId> all_roots(const Freezing& work);
+
+/// freeze.cpp: all the steps, in order. It takes the model.
+Frozen run_freezing_steps(Freezing& work);
+/// Those that are worth repeating once rules have changed the model.
+void freeze_state(Freezing& work);
 
 /// entry_points.cpp: picks the signatures, outputs, inputs and initializers, by name alone.
 void choose_entries(Freezing& work);
@@ -91,6 +102,10 @@ void keep_scalar(Model& model, NodeId placeholder);
 /// keras_seeds.cpp: removes the random seeds that Keras advances but no output draws from.
 void drop_idle_seeds(Freezing& work);
 
+/// updates.cpp: the assignments that no output runs, but that keep track of a tensor that the outputs
+/// compute.
+std::vector<NodeId> updates_for_rules(const Freezing& work);
+
 /// variables.cpp
 void freeze_variables(Freezing& work);
 
@@ -103,6 +118,8 @@ void adopt_initializers(Freezing& work);
 void trim_initializers(Freezing& work);
 /// Restores saved tables, makes the initializers one node, and points a GraphDef at its assets.
 void complete_initializers(Freezing& work);
+/// Says what the user of a GraphDef has to run.
+void note_initializers(Freezing& work);
 
 /// naming.cpp
 void name_after_signatures(Freezing& work);

@@ -58,6 +58,7 @@ class VariableChooser {
       }
       throw Error(std::move(problems_));
     }
+    if (work_.rules_follow) return;
     for (std::string& note : served_notes_) work_.notes.push_back(std::move(note));
     if (!initialized_.empty())
       work_.notes.push_back(
@@ -98,7 +99,8 @@ class VariableChooser {
 
   void check_can_stay(NodeId id, const HandleGroup& group, const Access* writer) {
     const std::string& name = graph_.name(id);
-    const bool carried = is_saved(id) && work_.options.for_saved_model;
+    const bool may_lose_writer = work_.rules_follow && work_.options.freeze_variables && writer != nullptr;
+    const bool carried = is_saved(id) && (work_.options.for_saved_model || may_lose_writer);
     const bool overwritten = initializer_does(Access::Kind::overwrite, group) ||
                              (!is_saved(id) && initializer_does(Access::Kind::escape, group));
     if (!carried && !overwritten && (is_saved(id) || !is_set_before_use(group))) {

@@ -13,9 +13,10 @@
 namespace graft {
 namespace {
 
-std::deque<Workspace> workspaces_of(Model& model, Effects& effects) {
+std::deque<Workspace> workspaces_of(Model& model, Effects& effects, int64_t constant_growth) {
   std::deque<Workspace> workspaces;
   const auto shared = std::make_shared<Workspace::Shared>();
+  shared->constant_growth = constant_growth;
   workspaces.emplace_back(model, effects, nullptr, shared);
   for (auto& [name, function] : model.functions) workspaces.emplace_back(model, effects, &function, shared);
   return workspaces;
@@ -26,11 +27,12 @@ std::deque<Workspace> workspaces_of(Model& model, Effects& effects) {
 class Driver {
  public:
   Driver(Model& model, const RuleSet& rules, Journal& journal, const DriverOptions& options)
-      : rules_(rules.rules),
+      : model_(model),
+        rules_(rules.rules),
         journal_(journal),
         options_(options),
-        effects_(model),
-        workspaces_(workspaces_of(model, effects_)),
+        effects_(std::in_place, model),
+        workspaces_(workspaces_of(model, *effects_, 0)),
         watchdog_(rules, workspaces_),
         spent_(workspaces_.size() * rules_.size()) {
     for (Workspace& workspace : workspaces_) worklists_.emplace_back(workspace, rules_.size());
@@ -45,7 +47,7 @@ class Driver {
       if (stop_) break;
       if (firings_ > before) {
         stop_ = watchdog_.note_round();
-      } else if (is_full) {
+      } else if (is_full && !resume()) {
         stop_ = check_counts();
       }
       is_full = firings_ == before || has_changed_widely();
@@ -55,10 +57,44 @@ class Driver {
   }
 
  private:
+  /// Whether `when_stable` gave the rules more to do. All that was known of the graphs is then out of date.
+  bool resume() {
+    if (!options_.when_stable) return false;
+    std::vector<std::string> names;
+    names.reserve(workspaces_.size());
+    for (const Workspace& workspace : workspaces_) names.push_back(workspace.function_name());
+    if (!options_.when_stable(model_, journal_)) return false;
+    const int64_t constant_growth = workspaces_.front().constant_growth();
+    worklists_.clear();
+    workspaces_ = workspaces_of(model_, effects_.emplace(model_), constant_growth);
+    for (Workspace& workspace : workspaces_) worklists_.emplace_back(workspace, rules_.size());
+    carry_spent_nodes(names);
+    return true;
+  }
+
+  /// `names` are those of the graphs as they were, which are sorted.
+  void carry_spent_nodes(const std::vector<std::string>& names) {
+    std::vector<std::unordered_set<NodeId>> spent;
+    spent.reserve(workspaces_.size() * rules_.size());
+    for (Workspace& workspace : workspaces_) {
+      const auto was = std::ranges::lower_bound(names, workspace.function_name());
+      for (size_t rule = 0; rule < rules_.size(); ++rule) {
+        std::unordered_set<NodeId>& nodes = spent.emplace_back();
+        if (was != names.end() && *was == workspace.function_name()) {
+          nodes = std::move(spent_[(was - names.begin()) * rules_.size() + rule]);
+        } else if (rules_[rule].once) {
+          // A new function is the copy of one that the rule has been through.
+          for (const NodeId id : workspace.graph().nodes()) nodes.insert(id);
+        }
+      }
+    }
+    spent_ = std::move(spent);
+  }
+
   void run_round(bool is_full) {
     ++round_;
     if (is_full) {
-      effects_.forget();
+      effects_->forget();
       for (Worklist& worklist : worklists_) worklist.start_full_round();
     }
     for (size_t rule = 0; rule < rules_.size() && !stop_; ++rule) {
@@ -195,10 +231,11 @@ class Driver {
     return stop;
   }
 
+  Model& model_;
   const std::vector<Rule>& rules_;
   Journal& journal_;
   const DriverOptions& options_;
-  Effects effects_;
+  std::optional<Effects> effects_;
   std::deque<Workspace> workspaces_;
   std::deque<Worklist> worklists_;
   Watchdog watchdog_;

@@ -17,6 +17,10 @@
 
 namespace graft {
 
+/// Called when no rule can fire. It may change the model in any way, and tells whether the rules should go
+/// on.
+using WhenStable = std::function<bool(Model&, Journal&)>;
+
 struct DriverOptions {
   /// Stop after this many firings of rules. Rewriting is repeatable, so this gives the graph as it was then.
   std::optional<int64_t> firing_limit{};
@@ -24,6 +28,7 @@ struct DriverOptions {
   bool record_origins = false;
   /// Told how long each pass of a rule over a graph took.
   std::function<void(const Rule&, int round, double seconds)> on_pass{};
+  WhenStable when_stable{};
 };
 
 /// Why the rules stopped.

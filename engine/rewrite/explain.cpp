@@ -6,7 +6,6 @@
 
 #include "engine/base/text.h"
 #include "engine/notation/graph_notation.h"
-#include "engine/rewrite/driver.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/groups.h"
 #include "engine/rules/rule_index.h"
@@ -198,11 +197,11 @@ void report_firing(const Firing& firing, RuleExplanation& explanation) {
 }
 
 RuleExplanation explain_part(const Model& frozen, const RuleSet& rules, const Rule& rule,
-                             const std::string& node) {
+                             const std::string& node, const WhenStable& when_stable) {
   RuleExplanation explanation{.rule = rule.rewriter->id, .node = parse_tensor_name(node).node};
   Model model = frozen;
   Journal journal;
-  apply_until_stable(model, rules, journal);
+  apply_until_stable(model, rules, journal, {.when_stable = when_stable});
   const std::vector<Firing>& firings = journal.firings();
   const auto own = std::ranges::find_if(firings, [&](const Firing& firing) {
     return firing.rewriter == rule.rewriter && shows_node(firing, explanation.node);
@@ -225,11 +224,14 @@ RuleExplanation explain_part(const Model& frozen, const RuleSet& rules, const Ru
   if (remover == firings.end()) frozen.graph.node_named(explanation.node);
   Model earlier = frozen;
   Journal unread(Journal::Detail::counts);
-  apply_until_stable(earlier, rules, unread, {.firing_limit = remover - firings.begin()});
+  const auto by_rule = [](const Firing& firing) { return firing.round > 0; };
+  apply_until_stable(
+      earlier, rules, unread,
+      {.firing_limit = std::count_if(firings.begin(), remover, by_rule), .when_stable = when_stable});
   attempt_in(earlier, rule, explanation);
-  explanation.note =
-      fmt::format("{} removed or renamed the node in round {}; this is how things stood just before",
-                  remover->rewriter->id, remover->round);
+  explanation.note = fmt::format(
+      "{} removed or renamed the node {}; this is how things stood just before", remover->rewriter->id,
+      by_rule(*remover) ? fmt::format("in round {}", remover->round) : "once the rules had settled");
   if (explanation.outcome == RuleExplanation::Outcome::preempted)
     explanation.cause = fmt::format("it would have, but {} came first", remover->rewriter->id);
   return explanation;
@@ -238,7 +240,7 @@ RuleExplanation explain_part(const Model& frozen, const RuleSet& rules, const Ru
 }  // namespace
 
 RuleExplanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
-                        const std::string& node) {
+                        const std::string& node, const WhenStable& when_stable) {
   RuleIndex index{.former_ids = rules.former_ids};
   for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
   const std::optional<std::string> id = index.find_one(rule_id);
@@ -251,7 +253,7 @@ RuleExplanation explain(const Model& frozen, const RuleSet& rules, const std::st
   std::vector<RuleExplanation> parts;
   for (const Rule& rule : rules.rules) {
     if (std::ranges::count(current, rule.rewriter->id) > 0)
-      parts.push_back(explain_part(frozen, rules, rule, node));
+      parts.push_back(explain_part(frozen, rules, rule, node, when_stable));
   }
   if (parts.empty())
     return {.rule = *id, .node = parse_tensor_name(node).node, .cause = index.whereabouts(*id)};

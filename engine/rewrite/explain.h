@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/graph/model.h"
+#include "engine/rewrite/driver.h"
 #include "engine/rewrite/explanation.h"
 #include "engine/rules/rule.h"
 
@@ -12,6 +13,6 @@ namespace graft {
 /// things stand in the result, or just before the node was removed. `rule_id` may leave out the pack,
 /// and may be a former id.
 RuleExplanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
-                        const std::string& node);
+                        const std::string& node, const WhenStable& when_stable = {});
 
 }  // namespace graft

@@ -163,6 +163,8 @@ struct Rule {
   std::optional<int64_t> max_firings{};
   SourceSpan span{};
   std::optional<Grouping> group{};
+  /// Whether it may match the updates of variables that no output runs, which freezing would prune.
+  bool sees_updates = false;
 };
 
 /// A function or action that rules may call. The rewriting engine supplies them.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/base/vectors.h"
+#include "engine/freeze/steps/self_assignments.h"
 #include "engine/graph/numbering.h"
 #include "engine/ops/defined_ops.h"
 #include "engine/rewrite/expressions/evaluator.h"
@@ -126,6 +127,12 @@ Value meets_random(const RuleCall& call) {
   });
 }
 
+Value reads_variable(const RuleCall& call) {
+  return call[0].port() && call[1].port() &&
+         is_read_of(call.graph(), call.port(0), call.port(1),
+                    [&](NodeId id) { return call.workspace.is_fed(id); });
+}
+
 template <Op::Trait trait>
 Value has_trait(const RuleCall& call) {
   return call.graph().node(call.node(0)).op->has(trait);
@@ -225,6 +232,10 @@ std::vector<RuleFunction> graph_functions() {
                                         "The sorted names of the model's inputs on which the tensor depends, "
                                         "through every caller if it is in a function.",
                                         sources_of)),
+      yielding_to_ops(describe_function("reads_variable(x, v)",
+                                        "Whether the tensor is the value of the variable `v`, a handle or a "
+                                        "reference, as it was read at some time.",
+                                        reads_variable)),
       yielding_to_ops(describe_function("is_elementwise(n)",
                                         "Whether each element of the node's result follows from the elements "
                                         "at the same place in its inputs, which broadcast as in NumPy.",

@@ -20,6 +20,20 @@ bool held_of(const Draft& draft, NodeId id, const Holds& holds) {
   return draft.graph.contains(id) && holds(draft.graph.node(id));
 }
 
+/// The target, and the nodes of its match from which its value comes.
+NodeSet matched_behind(const Draft& draft, NodeId target) {
+  const std::vector<NodeId>& matched = draft.match_of(target).nodes;
+  NodeSet behind;
+  behind.add(target);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+  for (size_t next = 0; next < behind.size(); ++next) {
+    for (const Port input : draft.graph.inputs(behind[next])) {
+      if (std::ranges::count(matched, input.node) > 0) behind.add(input.node);
+    }
+  }
+  return behind;
+}
+
 /// Whether an op such as Cast or Transpose copies depends on its attributes and shapes, which a rule may
 /// change.
 void check_copy_stays(Draft& draft, const Draft::Target& target) {
@@ -27,11 +41,12 @@ void check_copy_stays(Draft& draft, const Draft::Target& target) {
   const bool may_give_alias = std::ranges::any_of(target.tensors, [&](Port tensor) {
     return tensor.node != no_node && draft.is_new(tensor.node) && may_share_buffer(graph.node(tensor.node));
   });
+  const auto may_pass_by = [&](NodeId id) { return matched_behind(draft, target.node).contains(id); };
   for (const NodeId id : draft.match_of(target.node).nodes) {
     if (!graph.contains(id) || !draft.workspace.prerequisites().is_ordered_read(id)) continue;
     const Op& op = *graph.node(id).op;
     if (op.effect != Effect::none || op.has(Op::Trait::aliases) || op.flow != Flow::none) continue;
-    if (may_give_alias || op.has(Op::Trait::may_alias))
+    if (op.has(Op::Trait::may_alias) || (may_give_alias && may_pass_by(id)))
       refuse(Refusal::Reason::side_effect,
              "'{}' reads a variable, which its consumers might read at another time", graph.name(id));
   }
