@@ -2,6 +2,7 @@ pack: strip-training
 version: 1.1.0
 description: Turns a graph that was exported in training mode, or with a switch for it, into one for inference.
 imports:
+  - cleanup
   - conditions
 params:
   phase: '(^|/)(keras_learning_phase|learning_phase|is_training|training|phase_train)$'  # The switch's name.
@@ -34,6 +35,29 @@ patterns:
   over(x, keep):
     - RealDiv|Div(x, keep)
     - x * RealDiv|Div(1, keep)
+  # Moves the variable `v`, which held `old`, a step towards `new`.
+  averaged(v, old, new):
+    - AssignSub|AssignSubVariableOp(v, (old - new) * _)
+    - Assign|AssignVariableOp(v, old - (old - new) * _)
+    - Assign|AssignVariableOp(v, old * _ + new * _)
+  held(t):
+    - StopGradient(t)
+    - t
+  # The variance of a tensor, and its mean.
+  variance_about(mean, axes):
+    - |
+      mean = Mean(x, axes)
+      Mean(SquaredDifference(x, held(mean)), _)
+    - |
+      mean = Mean(x, axes)
+      Mean(Square(x - held(mean)), _)
+    # Keras's synchronized batch norm.
+    - |
+      mean = DivNoNan(Sum(x, axes), count)
+      Maximum(DivNoNan(Sum(Square(x), _), count) - Square(mean), 0)
+  reshaped(t):
+    - Squeeze|Reshape(t, ...)
+    - t
 former_ids:
   drop-dropout: [drop-fixed-dropout, drop-fed-dropout, drop-idle-mask]
 rules:
@@ -154,3 +178,134 @@ rules:
           a = Placeholder(dtype=float32, shape=[?, 4])
           y = Neg(SelectV2(GreaterEqual(RandomUniform(Shape(a), dtype=float32), 0.1), a * 4.0, 0.0))
         expect: unchanged
+
+  - id: use-moving-statistics-fused
+    description: At inference, a batch norm uses the variables in which training averaged its mean and variance.
+    numerics: changes
+    sees_updates: true
+    match:
+      - |
+        n = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(x, scale, offset, _, _, is_training=true)
+        averaged(means, old_mean, n:1)
+        averaged(variances, old_variance, n:2)
+      # The op does the averaging itself.
+      - |
+        n = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(x, scale, offset, old_mean, old_variance, is_training=true)
+        Assign|AssignVariableOp(means, n:1)
+        Assign|AssignVariableOp(variances, n:2)
+    where: &reads_both reads_variable(old_mean, means) and reads_variable(old_variance, variances)
+    replace: |
+      mean = ReadVariableOp(means, dtype=old_mean.dtype) if means.dtype == resource else Identity(means)
+      variance = ReadVariableOp(variances, dtype=old_mean.dtype) if variances.dtype == resource else Identity(variances)
+      n = n.op(x, scale, offset, mean, variance, is_training=false, exponential_avg_factor=1.0, **n.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2, 2, 1])
+          m = VarHandleOp(dtype=float32, shape=[1], shared_name='m')
+          v = VarHandleOp(dtype=float32, shape=[1], shared_name='v')
+          old_m = ReadVariableOp(m, dtype=float32)
+          old_v = ReadVariableOp(v, dtype=float32)
+          n = FusedBatchNormV3(a, [2.0], [1.0], old_m, old_v, exponential_avg_factor=0.1)
+          y = Neg(n, ^new_m, ^new_v)
+          new_m = AssignVariableOp(m, n:1)
+          new_v = AssignVariableOp(v, n:2)
+        outputs: [y]
+        expect: |
+          mean = ReadVariableOp(m, ^old_m, ^old_v, dtype=float32)
+          variance = ReadVariableOp(v, ^old_m, ^old_v, dtype=float32)
+          n = FusedBatchNormV3(a, [2.0], [1.0], mean, variance, is_training=false)
+      - description: Nothing keeps track of the variance.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?, 2, 2, 1])
+          m = VarHandleOp(dtype=float32, shape=[1], shared_name='m')
+          n = FusedBatchNormV3(a, [2.0], [1.0], ReadVariableOp(m, dtype=float32), [1.0], exponential_avg_factor=0.1)
+          new_m = AssignVariableOp(m, n:1)
+          y = Neg(n, ^new_m)
+        expect: unchanged
+
+  - id: use-moving-statistics
+    description: The same, for a batch norm that is made of plain ops.
+    numerics: changes
+    sees_updates: true
+    match: |
+      variance = variance_about(mean, _)
+      averaged(means, old_mean, reshaped(mean))
+      averaged(variances, old_variance, reshaped(variance))
+    where:
+      - *reads_both
+      - count_unknown(mean.shape) <= 1 and fill_unknown(mean.size == old_mean.size, true)
+    replace: |
+      moving_mean = ReadVariableOp(means, dtype=mean.dtype) if means.dtype == resource else Identity(means)
+      moving_variance = ReadVariableOp(variances, dtype=mean.dtype) if variances.dtype == resource else Identity(variances)
+      mean = Reshape(moving_mean, fill_unknown(mean.shape, -1))
+      variance = Reshape(moving_variance, fill_unknown(variance.shape, -1))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          m = VariableV2(dtype=float32, shape=[2])
+          v = VariableV2(dtype=float32, shape=[2])
+          mean = Mean(a, [0], keep_dims=true)
+          variance = Mean(SquaredDifference(a, StopGradient(mean)), [0], keep_dims=true)
+          new_m = AssignSub(m, (Identity(m) - Squeeze(mean)) * 0.1)
+          new_v = Assign(v, Identity(v) * 0.9 + Squeeze(variance) * 0.1)
+          y = Mul(a - mean, Rsqrt(variance), ^new_m, ^new_v)
+        expect: |
+          mean = Reshape(Identity(m), [1, 2])
+          variance = Reshape(Identity(v), [1, 2])
+      - description: The averages are of something else.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          m = VariableV2(dtype=float32, shape=[2])
+          v = VariableV2(dtype=float32, shape=[2])
+          mean = Mean(a, [0], keep_dims=true)
+          variance = Mean(SquaredDifference(a, mean), [0], keep_dims=true)
+          new_m = AssignSub(m, (Identity(v) - Squeeze(mean)) * 0.1)
+          new_v = AssignSub(v, (Identity(m) - Squeeze(variance)) * 0.1)
+          y = Mul(a - mean, Rsqrt(variance), ^new_m, ^new_v)
+        expect: unchanged
+
+  - id: drop-idle-update
+    description: Averaging a variable with itself leaves it as it is.
+    numerics: changes
+    match: u = averaged(v, old, new)
+    where:
+      - reads_variable(old, v)
+      - >-
+        reads_variable(new, v) or (new.op in ['Squeeze', 'Reshape'] and (reads_variable(new.inputs[0], v)
+        or (new.inputs[0].op == 'Reshape' and reads_variable(new.inputs[0].inputs[0], v))))
+    replace: u = v
+    tests:
+      - given: |
+          m = VariableV2(dtype=float32, shape=[2])
+          old = Identity(m)
+          y = Neg(AssignSub(m, (old - old) * 0.1))
+        expect: y = Neg(m, ^old)
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          m = VariableV2(dtype=float32, shape=[2])
+          y = Neg(AssignSub(m, (Identity(m) - a) * 0.1))
+        expect: unchanged
+
+checks:
+  - id: no-batch-statistics
+    severity: warning
+    forbid:
+      - variance_about(_mean, axes)
+      - Mean(Square(x), axes) - Square(held(Mean(x, _)))
+      # With a mask.
+      - Sum(w * SquaredDifference(x, Sum(w * x, _) * _), axes)
+      - Sum(w * SquaredDifference(x, DivNoNan(Sum(w * x, _), _)), axes)
+    where: is_known(known(axes)) and 0 in flat(known(axes))
+    message: >-
+      A batch norm is still in training mode, so each result depends on the rest of its batch. No moving statistics
+      were found for it; export the model with training off.
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          y = Mean(SquaredDifference(a, StopGradient(Mean(a, [0], keep_dims=true))), [0])
+        expect: fails
+      - description: A layer norm takes each row by itself.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          y = Mean(SquaredDifference(a, Mean(a, [1], keep_dims=true)), [1])
+        expect: passes
