@@ -152,5 +152,15 @@ TEST_CASE("an input that the rules leave unread stays, with a note") {
   CHECK(outcome.audit.notes[0] == Has{"still an input, so that feeding it is no error: z"});
 }
 
+TEST_CASE("with a binding, an input that the rules leave unread goes") {
+  const Outcome outcome =
+      run_by_turns(model_of("s = Switch(x, false); y = k * Merge([s:0, s:1 * z])"), folding_and(),
+                   {.for_saved_model = true, .bindings = {{"k", std::string("2")}}});
+  CHECK_FALSE(outcome.model.graph.find("z").has_value());
+  CHECK(std::ranges::count(outcome.model.boundary.inputs, "z") == 0);
+  CHECK(outcome.model.signatures.at("serving_default").inputs.contains("x"));
+  CHECK_FALSE(outcome.model.signatures.at("serving_default").inputs.contains("z"));
+}
+
 }  // namespace
 }  // namespace graft::testing
