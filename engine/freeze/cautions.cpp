@@ -98,7 +98,8 @@ std::vector<std::string> cautions_about(const Model& model) {
   add("random numbers are drawn at {}; if that is dropout, use the pack strip-training, and where that "
       "leaves it, export with training off",
       draws);
-  add("a batch norm is still in training mode at {}; if no switch turns it off, export with training off",
+  add("a batch norm is still in training mode at {}; use the pack strip-training, and where that leaves it, "
+      "export with training off",
       batch_norms);
   add("nothing fills the table {}; name its initializer with --init, or give the checkpoint that holds it",
       empty_tables(model));

@@ -7,6 +7,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/freeze/steps/step.h"
 #include "engine/ops/traits.h"
 #include "engine/verify/blame.h"
 #include "engine/verify/expanded_rewrite.h"
@@ -69,18 +70,36 @@ class RewriteCheck {
  private:
   const Firing& rule_firing(size_t number) const { return journal_.firings()[rule_firings_[number]]; }
 
+  /// Whether freezing has, since the firing before, made functions take values in place of handles.
+  bool follows_retyping(size_t number) const {
+    if (number == 0) return false;
+    const auto steps = journal_.firings().begin();
+    return std::any_of(steps + rule_firings_[number - 1], steps + rule_firings_[number],
+                       [](const Firing& step) {
+                         return step.rewriter == rewriter_of(StepKind::freeze) && !step.function.empty();
+                       });
+  }
+
   void check_firings() {
     // Firings know nodes by their ids, which the nodes that expanding adds to one model have in the other.
     const Model& before = expanded_.plain_frozen.model;
     Observations observations(before, expanded_.plain_result, journal_, frozen_.entry_points, plans_);
-    FiringChecker checker(
-        before.functions, &observations,
-        {.seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol, .effort = &effort_});
+    FunctionLibrary retyped;
+    std::optional<FiringChecker> checker;
+    const auto check_with = [&](const FunctionLibrary& functions) {
+      checker.emplace(
+          functions, &observations,
+          FiringChecker::Options{
+              .seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol, .effort = &effort_});
+    };
+    check_with(before.functions);
     for (size_t number = 0; number < rule_firings_.size(); ++number) {
       if (number % 16 == 0) effort_.report(fmt::format("firing {} of {}", number + 1, rule_firings_.size()));
       const Firing& firing = rule_firing(number);
       const Rewriter& rule = *firing.rewriter;
-      const FiringResult result = checker.check(firing);
+      if (follows_retyping(number))
+        check_with(retyped = expanded_.replay(static_cast<int64_t>(number) + 1).functions);
+      const FiringResult result = checker->check(firing);
       ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
       is_exact_ = is_exact_ && result.is_exact && rule.numerics == Numerics::exact;
       if (!result.obstacle.empty()) {

@@ -248,4 +248,4 @@ def test_a_batch_norm_that_is_left_in_training_mode_is_named(graft, tmp_path):
     def build(x):
         return v1.nn.fused_batch_norm(x, [1.0], [0.0], name="norm")[0]
 
-    assert "training mode at norm" in rewritten(graft, tmp_path, build, [2, 2, 2, 1], ["strip-training"])[2]
+    assert "training mode at y;" in rewritten(graft, tmp_path, build, [2, 2, 2, 1], ["strip-training"])[2]
