@@ -24,6 +24,8 @@ enum class ValueKind {
   pack,
   /// NAME=VALUE. The command line overrides a file's one by one.
   setting,
+  /// A setting that may be given only once, and whose VALUE is a literal or the path of a .npy file.
+  binding,
 };
 
 /// A flag or a positional argument, and the variable that receives it.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/io/feeds.h"
 #include "engine/packs/git_cache.h"
 #include "engine/packs/pack_location.h"
 #include "engine/yaml/yaml.h"
@@ -68,7 +69,9 @@ class ConfigEntry {
   std::string with_path_resolved(const std::string& text) const {
     const ValueKind kind = parameter_.kind;
     const size_t equals = text.find('=');
-    if (kind == ValueKind::named_path && equals != std::string::npos)
+    const bool names_path =
+        kind == ValueKind::named_path || (kind == ValueKind::binding && names_an_array_file(text));
+    if (names_path && equals != std::string::npos)
       return text.substr(0, equals + 1) + path(text.substr(equals + 1));
     if (kind != ValueKind::pack) return kind == ValueKind::path ? path(text) : text;
     if (std::ranges::count(builtin_pack_names(), text) > 0) return text;
@@ -84,6 +87,13 @@ class ConfigEntry {
   std::filesystem::path base_;
 };
 
+void drop_overridden(std::vector<std::string>& settings, const std::vector<std::string>& given) {
+  const auto name_of = [](const std::string& setting) { return setting.substr(0, setting.find('=')); };
+  std::erase_if(settings, [&](const std::string& setting) {
+    return std::ranges::count(given, name_of(setting), name_of) > 0;
+  });
+}
+
 /// A value that the command line overrides is checked all the same. Settings are overridden one by one.
 void take_config_entry(const Parameter& parameter, const ConfigEntry& entry, bool is_given) {
   std::visit(
@@ -93,7 +103,8 @@ void take_config_entry(const Parameter& parameter, const ConfigEntry& entry, boo
         if (!is_given) {
           *target = std::move(value);
         } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-          if (parameter.kind == ValueKind::setting)
+          if (parameter.kind == ValueKind::binding) drop_overridden(value, *target);
+          if (parameter.kind == ValueKind::setting || parameter.kind == ValueKind::binding)
             target->insert(target->begin(), value.begin(), value.end());
         }
       },

@@ -38,7 +38,12 @@ ExitCode run_find(const FindFlags& flags) {
                         {"--init", !freeze.initializers.empty()},
                         {"--keep", !freeze.keep.empty()},
                         {"--rename", !freeze.renames.empty()},
-                        {"--no-freeze", freeze.no_freeze}},
+                        {"--no-freeze", freeze.no_freeze},
+                        {"--keep-variables", !freeze.keep_variables.empty()},
+                        {"--restore", !freeze.restores.empty()},
+                        {"--inline-all", freeze.inline_all},
+                        {"--bind", !freeze.values.bindings.empty()},
+                        {"--weights", !freeze.values.weights.empty()}},
                        "with --as-loaded", "leave out --as-loaded to search the frozen graph");
   } else {
     options.freezing = freeze.options();

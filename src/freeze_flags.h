@@ -1,8 +1,10 @@
 #pragma once
 
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/freeze.h"
 #include "src/command.h"
+#include "src/value_flags.h"
 
 namespace graft::cli {
 
@@ -30,6 +32,16 @@ inline std::vector<std::pair<std::string, std::string>> all_pairs(const std::vec
   return pairs;
 }
 
+/// A regular expression may hold "=" and commas, and a checkpoint key seldom does.
+inline std::pair<std::string, std::string> split_restore(const std::string& value) {
+  const size_t sign = value.rfind('=');
+  if (sign == 0 || sign == std::string::npos || sign + 1 == value.size()) {
+    throw Error(fmt::format("expected --restore REGEX=KEY, not '{}'", value),
+                R"(for moving averages, write --restore '(.*)=\1/ExponentialMovingAverage')");
+  }
+  return {value.substr(0, sign), value.substr(sign + 1)};
+}
+
 /// The flags of every command that applies rules: which part of the model they see.
 struct FreezeFlags {
   std::string signature;
@@ -39,6 +51,10 @@ struct FreezeFlags {
   std::vector<std::string> keep;
   std::vector<std::string> renames;
   bool no_freeze = false;
+  std::vector<std::string> keep_variables;
+  std::vector<std::string> restores;
+  bool inline_all = false;
+  ValueFlags values;
 
   void add_to(Command& command) {
     command.parameters.insert(
@@ -51,7 +67,13 @@ struct FreezeFlags {
          {"--init", &initializers, "A node to keep and to run first; repeatable", "NODE"},
          {"--keep", &keep, "Nodes that stay under their names, to be fed or fetched; repeatable", "REGEX"},
          {"--rename", &renames, "Rename a node and every reference to it; repeatable", "OLD=NEW"},
-         {"--no-freeze", &no_freeze, "Keep variables as variables, in a SavedModel result"}});
+         {"--no-freeze", &no_freeze, "Keep variables as variables, in a SavedModel result"},
+         {"--keep-variables", &keep_variables,
+          "Variables that stay variables, in a SavedModel result; repeatable", "REGEX"},
+         {"--restore", &restores, "Variables whose whole name matches take this checkpoint key; repeatable",
+          "REGEX=KEY"},
+         {"--inline-all", &inline_all, "Also inline the calls marked _noinline or for XLA"}});
+    values.add_to(command);
   }
 
   FreezeOptions options() const {
@@ -60,7 +82,12 @@ struct FreezeFlags {
                           .initializers = all_items(initializers),
                           .keep = keep,
                           .renames = all_pairs(all_items(renames), "--rename OLD=NEW"),
-                          .freeze_variables = !no_freeze};
+                          .freeze_variables = !no_freeze,
+                          .bindings = values.read_bindings(),
+                          .keep_variables = keep_variables,
+                          .weights = values.read_weights(),
+                          .restores = mapped(restores, split_restore),
+                          .inline_all = inline_all};
     for (const std::string& list : inputs) {
       for (Cut& cut : parse_cuts(list)) options.inputs.push_back(std::move(cut));
     }

@@ -2,12 +2,15 @@
 
 #include "engine/audit/audit.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/freeze/stated_values.h"
 #include "engine/verify/compare_models.h"
 #include "src/command.h"
 #include "src/definition_flags.h"
 #include "src/load_flags.h"
 #include "src/progress.h"
 #include "src/terminal.h"
+#include "src/value_flags.h"
 #include "src/verify_flags.h"
 
 namespace graft::cli {
@@ -18,6 +21,7 @@ struct CompareFlags {
   std::filesystem::path b;
   CompareModelsOptions match;
   LoadFlags load;
+  ValueFlags values;
   DefinitionFlags definitions;
   VerifyFlags verify{.mode = "require", .feeds = {}, .rtol = {}, .atol = {}, .budget = {}};
   bool json = false;
@@ -36,7 +40,13 @@ ExitCode run_verify(const CompareFlags& flags) {
   CompareModelsOptions match = flags.match;
   match.outputs = comma_separated_names(match.outputs);
   match.inputs = comma_separated_names(match.inputs);
-  Model a = flags.load.load(flags.a);
+  const auto name_in_a = [](const std::string& names) { return names.substr(0, names.find('=')); };
+  const FreezeOptions stated{.signature = match.signature,
+                             .outputs = mapped(match.outputs, name_in_a),
+                             .bindings = flags.values.read_bindings(),
+                             .weights = flags.values.read_weights()};
+  Model a = with_stated_values(flags.load.load(flags.a), stated);
+  drop_bound_feeds(options.feeds, stated);
   LoadOptions load_b = flags.load.options();
   load_b.checkpoint.clear();
   load_b.tags.reset();
@@ -60,7 +70,8 @@ Command describe_verify() {
       .name = "verify",
       .summary = "Check that two models compute the same; exit 1 if they do not, 3 if it cannot be told",
       .example = "graft verify saved_model/ optimized.pb",
-      .parameters = {{"A", &flags->a, "The reference, to which --tags and --checkpoint apply", "", true},
+      .parameters = {{"A", &flags->a,
+                      "The reference, to which --tags, --checkpoint, --bind and --weights apply", "", true},
                      {"B", &flags->b, "The model to hold against it", "", true},
                      {"--signature", &flags->match.signature,
                       "The signature to compare (default: all that both have)", "NAME"},
@@ -78,6 +89,7 @@ Command describe_verify() {
       .run = [flags] { return run_verify(*flags); }};
   flags->verify.add_to(command);
   flags->load.add_to(command);
+  flags->values.add_to(command);
   flags->definitions.add_to(command);
   return command;
 }

@@ -46,6 +46,8 @@ struct StoredAudit {
   /// By rule id, the rules in whose place it ran.
   std::map<std::string, std::vector<std::string>> overrides{};
   std::vector<StoredViolation> violations{};
+  /// The flags of the run, by long name without dashes.
+  std::map<std::string, std::vector<std::string>> options{};
 };
 
 /// Fails on a file that is no audit, and on a format newer than this program's.

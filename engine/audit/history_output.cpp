@@ -64,6 +64,18 @@ std::string event_action(const NodeEvent& event) {
   return action;
 }
 
+/// A step that gives values is named after its flag, which says what they were.
+std::string flags_behind(const StoredAudit& audit, const StoredFiring& firing) {
+  for (const std::string flag : {"bind", "weights", "restore"}) {
+    if (firing.rule != "graft/" + flag || !audit.options.contains(flag)) continue;
+    const auto spelt = [&](const std::string& value) {
+      return fmt::format("--{} {}", flag, shortened(value, 80));
+    };
+    return indented_lines("given: " + list_some(mapped(audit.options.at(flag), spelt)), "    ");
+  }
+  return "";
+}
+
 std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   const StoredFiring& firing = *event.firing;
   std::string title = fmt::format("Firing {}: {}", firing.index, firing.rule);
@@ -77,7 +89,7 @@ std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
   TextRows bindings;
   for (const auto& [name, value] : firing.bindings)
     bindings.push_back({name, "= " + shortened(without_call_scopes(value), 200)});
-  return text + format_columns(bindings, "    ");
+  return text + flags_behind(audit, firing) + format_columns(bindings, "    ");
 }
 
 /// A node that many firings rewire would bury its few other events.

@@ -82,6 +82,7 @@ StoredAudit stored_audit(const StoredJson& document) {
   if (document.contains("checks")) {
     for (const StoredJson& check : document["checks"]) read_violations(check, audit.violations);
   }
+  read_optional_key(document, "options", audit.options);
   if (document.contains("untouched")) document["untouched"].get_to(audit.untouched.emplace());
   const StoredJson::json_pointer culprit("/verification/culprit/index");
   if (document.contains(culprit)) audit.culprit = document[culprit].get<int64_t>();

@@ -9,7 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
-#include "engine/run/feeds.h"
+#include "engine/io/feeds.h"
 #include "engine/run/names.h"
 #include "engine/run/shape_check.h"
 
@@ -24,8 +24,6 @@ std::pair<std::string, std::string> split_written_feed(const std::string& writte
   return {written.substr(0, equals), written.substr(equals + 1)};
 }
 
-bool names_a_file(std::string_view feed) { return feed.ends_with(".npy"); }
-
 Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& request) {
   Feeds feeds;
   const auto feed = [&](const std::string& name, const std::function<Tensor(DType)>& read) {
@@ -38,8 +36,9 @@ Feeds gather_feeds(const Model& model, RunNames& names, const RunRequest& reques
   for (const std::string& written : request.written_feeds) {
     const std::pair<std::string, std::string> parts = split_written_feed(written);
     const std::string& text = parts.second;
-    feed(parts.first,
-         [&](DType dtype) { return names_a_file(text) ? read_npy(text) : parse_feed_literal(text, dtype); });
+    feed(parts.first, [&](DType dtype) {
+      return names_an_array_file(text) ? read_npy(text) : parse_feed_literal(text, dtype);
+    });
   }
   return feeds;
 }
@@ -113,7 +112,7 @@ void RunReport::require_complete() const {
 std::vector<std::filesystem::path> feed_files(const RunRequest& request) {
   std::vector<std::filesystem::path> files;
   for (const std::string& written : request.written_feeds) {
-    if (names_a_file(written)) files.emplace_back(split_written_feed(written).second);
+    if (names_an_array_file(written)) files.emplace_back(split_written_feed(written).second);
   }
   return files;
 }

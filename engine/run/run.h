@@ -9,8 +9,8 @@
 #include "engine/io/numpy.h"
 
 // `graft run` and `graft ops`: the interpreter under the names that users know (names.h), with feeds as they
-// type them (feeds.h), and its results as text or JSON. A result that could not be computed is reported with
-// its cause, and the others are still given.
+// type them (io/feeds.h), and its results as text or JSON. A result that could not be computed is reported
+// with its cause, and the others are still given.
 
 namespace graft {
 

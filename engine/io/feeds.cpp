@@ -1,4 +1,4 @@
-#include "engine/run/feeds.h"
+#include "engine/io/feeds.h"
 
 #include <yaml-cpp/yaml.h>
 
