@@ -37,6 +37,11 @@ std::vector<ValueTarget> bound_targets(const Freezing& work, const ValueTargets&
   if (const std::vector<std::string> inputs = targets.inputs_keyed(name); !inputs.empty())
     return mapped(inputs, target_of);
   if (const std::optional<ValueTarget> target = targets.find(name)) return {*target};
+  for (const Entry& entry : work.entries) {
+    for (const Endpoint& output : entry.outputs) {
+      if (spells_label(name, label_of(output))) return {target_of(output.tensor)};
+    }
+  }
   fail_on_unknown_binding(work, targets, name);
 }
 
@@ -90,6 +95,10 @@ PlannedValue plan_binding(const Freezing& work, const ValueTargets& targets, con
     shape = declared_shape(node);
   } else {
     check_can_be_bound(graph, target.port);
+    if (target.function.empty() && output_count(node) != 1 && keep_matcher(work.options)(node.name)) {
+      throw Error(fmt::format("--keep holds '{}', whose outputs would still be the computed ones", node.name),
+                  "keep a node that reads the tensor instead");
+    }
     const Function* function = target.function.empty() ? nullptr : &model.functions.at(target.function);
     shape = ShapeInference(model, function).shape(target.port);
   }

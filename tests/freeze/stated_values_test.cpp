@@ -41,6 +41,9 @@ TEST_CASE("a bound input leaves every signature that has its key") {
   CHECK(count_op(frozen.model.graph, "Placeholder") == 1);
   CHECK(result_of(frozen, {{"x", floats({2})}}) == Numbers{5});
   CHECK(notes_of(frozen) == Has{"bound 'scale' to 2.5"});
+  model.signatures.at("serving_default").outputs["score"] = {"y", DType::float32};
+  CHECK(result_of(stated(model, {.bindings = {{"score", "7"}}}),
+                  {{"x", floats({2})}, {"scale", floats({2})}}) == Numbers{7});
 }
 
 TEST_CASE("one output of several is bound, and the others are still computed") {
@@ -50,6 +53,8 @@ TEST_CASE("one output of several is bound, and the others are still computed") {
   FreezeOptions fetched = binding("s:1", "[1]");
   fetched.outputs = {"s:1"};
   CHECK(result_of(stated(model, fetched), {}) == Numbers{1});
+  fetched.keep = {"^s$"};
+  CHECK(freeze_error(model, fetched) == Has{"--keep holds 's'"});
   CHECK(freeze_error(model, binding("s:2", "[1]")) == Has{"--bind 's:2'"});
 }
 
@@ -110,6 +115,8 @@ TEST_CASE("a name must be known, and given once") {
   const Model model = with_two_variables();
   CHECK(freeze_error(model, binding("tabel", "1")) == Has{"'table'"});
   CHECK(freeze_error(model, {.weights = {{"model/embeding", floats({1, 2})}}}) == Has{"'model/embedding'"});
+  CHECK(freeze_error(model, {.outputs = {"b"}, .weights = {{"table", floats({1, 2})}}}) ==
+        Has{"would change nothing"});
   CHECK(freeze_error(model, {.weights = {{"y", floats({1, 2})}}}) == Has{"use --bind"});
   CHECK(freeze_error(model,
                      {.bindings = {{"table", "[1, 2]"}}, .weights = {{"layer-0/rows", floats({1, 2})}}}) ==

@@ -37,7 +37,9 @@ def test_a_table_stays_a_variable_and_a_matrix_is_frozen(rewrite, tmp_path, use_
     save_graph(str(tmp_path / "model"), build)
     rewrite("out", "--keep-variables", "^table$")
     loaded = tf.saved_model.load(str(tmp_path / "out"))
-    assert [variable.name for variable in loaded.variables] == ["table:0"]
+    assert tf.train.list_variables(str(tmp_path / "out/variables/variables")) == [("table", [10, 3])]
+    # Python makes no object of a reference variable.
+    assert [variable.name for variable in loaded.variables] == (["table:0"] if use_resource else [])
     assert_close(loaded.signatures["serving_default"](x=tf.constant(ROWS))["y"], table[[1, 2]] @ matrix)
 
 
