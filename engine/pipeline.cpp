@@ -16,6 +16,7 @@
 #include "engine/freeze/cautions.h"
 #include "engine/freeze/freezer.h"
 #include "engine/freeze/join.h"
+#include "engine/freeze/stated_values.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/searches.h"
 #include "engine/io/losses.h"
@@ -131,6 +132,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
       return earlier;
     };
     VerifyOptions verifying = options.verification;
+    drop_bound_feeds(verifying.feeds, freezing);
     if (!verifying.on_progress) verifying.on_progress = options.on_progress;
     audit.verdict = stages.run("verify", [&] { return verify(frozen, model, journal, replay, verifying); });
   } else if (is_verified(options)) {

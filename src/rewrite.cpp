@@ -49,6 +49,7 @@ RewriteJob job_of(const RewriteFlags& flags) {
                  .wants_digests = flags.json,
                  .on_warning = print_diagnostic,
                  .other_inputs = {flags.config, flags.verify.feeds}};
+  std::ranges::move(flags.freeze.values.files(), std::back_inserter(job.other_inputs));
   for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL"))
     job.imports.emplace_back(prefix, path);
   if (!flags.format.empty()) job.format = parse_format(flags.format);

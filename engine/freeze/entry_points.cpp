@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
+#include "engine/freeze/stated_values.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
@@ -150,6 +151,7 @@ std::vector<std::string> mentioned_nodes(const Freezing& work) {
     for (const Endpoint& input : entry.inputs) names.push_back(parse_tensor_name(input.tensor).node);
     for (const Endpoint& output : entry.outputs) names.push_back(parse_tensor_name(output.tensor).node);
   }
+  std::ranges::move(stated_nodes(work), std::back_inserter(names));
   return names;
 }
 

@@ -4,7 +4,9 @@
 #include <unordered_set>
 #include <utility>
 
+#include "engine/freeze/kept_variables.h"
 #include "engine/freeze/state.h"
+#include "engine/freeze/stated_values.h"
 #include "engine/freeze/steps/inlining.h"
 #include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/self_assignments.h"
@@ -86,6 +88,7 @@ Frozen run_freezing_steps(Freezing& work) {
   carry_other_saved_state(work);
   const bool inlined = inline_to_find_names(work);
   check_names(work);
+  const BoundNodes bound = state_values(work);
   adopt_initializers(work);
   if (options.keep_reference) keep_as_reference(work);
 
@@ -99,6 +102,8 @@ Frozen run_freezing_steps(Freezing& work) {
   prune_graph(loaded, all_roots(work), journal);
 
   const int64_t firings_when_pruned = journal.firing_count();
+  settle_bindings(work, bound);
+  check_kept_variables(work);
   freeze_state(work);
   complete_initializers(work);
   name_after_signatures(work);

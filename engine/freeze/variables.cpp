@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/freeze/kept_variables.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/specialize.h"
 #include "engine/graph/resources.h"
@@ -35,7 +36,7 @@ class VariableChooser {
     const Access* writer = first_writer(group);
     const Node& first = graph_.node(group.holders.front());
     const bool freezes = work_.options.freeze_variables && writer == nullptr &&
-                         std::ranges::all_of(group.holders, [&](NodeId id) {
+                         !kept_.has_any(group.holders) && std::ranges::all_of(group.holders, [&](NodeId id) {
                            const Node& node = graph_.node(id);
                            return is_saved(id) && variable_dtype(node) == variable_dtype(first);
                          });
@@ -148,6 +149,7 @@ class VariableChooser {
   static constexpr size_t most_notes = 8;
   Freezing& work_;
   const Graph& graph_;
+  KeptVariables kept_{work_.model, work_.options};
   std::vector<bool> serves_;
   std::vector<bool> initializes_;
   std::vector<Diagnostic> problems_;
@@ -168,9 +170,10 @@ void check_frozen_size(const Graph& graph, const std::vector<NodeId>& variables)
       bytes += static_cast<double>(constant->stored().byte_size());
   }
   if (bytes < limits::message_bytes) return;
-  throw Error(fmt::format("the frozen model would hold {} of constants, and a graph must stay under 2 GiB",
-                          byte_count(static_cast<int64_t>(std::min(bytes, 9e18)))),
-              "keep the variables as variables: --no-freeze -o DIRECTORY");
+  throw Error(
+      fmt::format("the frozen model would hold {} of constants, and a graph must stay under 2 GiB",
+                  byte_count(static_cast<int64_t>(std::min(bytes, 9e18)))),
+      "keep the large variables as they are, with --keep-variables REGEX, or all: --no-freeze -o DIRECTORY");
 }
 
 Tensor read_variable(const Node& variable, const SavedTensor& saved) {
