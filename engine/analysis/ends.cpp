@@ -1,9 +1,11 @@
 #include "engine/analysis/ends.h"
 
 #include <algorithm>
-#include <utility>
+#include <set>
 
 #include "engine/analysis/nesting.h"
+#include "engine/analysis/predictions.h"
+#include "engine/analysis/value_flow.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/searches.h"
@@ -21,14 +23,6 @@ bool is_in_gradient_scope(const std::string& name) {
   return std::ranges::any_of(scopes, [](const std::string& scope) {
     return scope == "gradients" || scope.starts_with("gradients_") || scope == "gradient_tape";
   });
-}
-
-bool writes_variable(const Graph& graph, NodeId id) {
-  const Op& op = *graph.node(id).op;
-  if (op.origin != Op::Origin::builtin || op.effect != Effect::write || op.call != Op::Call::none ||
-      graph.inputs(id).empty())
-    return false;
-  return graph.node(forwarded_source(graph, graph.input(id, 0)).node).op->has(Trait::variable);
 }
 
 /// The gradients and the updates made from them. None if nothing is updated: then the graph is there for its
@@ -101,25 +95,59 @@ std::vector<bool> possible_outputs(const Model& model, const Nesting& nesting) {
   return possible;
 }
 
-/// The predictions of a graph for training are read by its loss: they are the tensors that it is reduced
-/// from.
-void add_sources_of_losses(const Model& model, ShapeInference& shapes, std::vector<NodeId>& outputs) {
+/// The gradients of a graph for training, or the losses of one that only evaluates.
+std::vector<NodeId> objectives_of(const Model& model) {
   const Graph& graph = model.graph;
-  const std::vector<bool> possible = possible_outputs(model, Nesting(graph));
-  std::vector<bool> seen(graph.id_limit());
-  std::vector<NodeId> pending = std::exchange(outputs, {});
-  for (const NodeId id : pending) seen[id] = true;
-  const size_t sinks = pending.size();
-  for (size_t next = 0; next < pending.size(); ++next) {
-    const NodeId id = pending[next];
-    const bool is_scalar = shapes.shape({id, 0}).rank() == 0;
-    if (next < sinks || (!is_scalar && possible[id])) outputs.push_back(id);
-    for (const Port input : is_scalar ? graph.inputs(id) : std::span<const InputEdge>()) {
-      if (!seen[input.node]) pending.push_back(input.node);
-      seen[input.node] = true;
+  std::vector<NodeId> objectives = training_steps(graph);
+  if (!objectives.empty() || model.variables.empty()) return objectives;
+  const auto losses = model.collections.find("losses");
+  if (losses != model.collections.end()) objectives = find_nodes_of(graph, losses->second.nodes);
+  std::ranges::copy_if(graph.nodes(), std::back_inserter(objectives),
+                       [&](NodeId id) { return is_loss_op(*graph.node(id).op); });
+  return objectives;
+}
+
+/// By id: what may have another value on another run, not counting its shape or the length of a loop.
+std::vector<bool> varying_nodes(const Graph& graph) {
+  const auto is_source = [&](NodeId id) {
+    const Node& node = graph.node(id);
+    if (node.op->flow == Flow::merge) {
+      return std::ranges::none_of(graph.inputs(id),
+                                  [&](Port input) { return is_back_edge(graph, input.node, id); });
     }
+    return brings_data(node) || holds_state(*node.op) || node.op->has(Trait::random) ||
+           node.op->origin != Op::Origin::builtin;
+  };
+  return value_descendants(graph, nodes_where(graph, is_source));
+}
+
+/// A loop of either kind leaves a node for each of its variables, whether or not that is wanted.
+bool is_loop_result(const Graph& graph, NodeId id) {
+  const Node& node = graph.node(id);
+  return node.op->flow == Flow::exit ||
+         (node.is("Identity") && graph.node(graph.input(id, 0).node).op->name.ends_with("While"));
+}
+
+/// TensorFlow's Python builds more than it uses. Where all sinks look like that, they are what there is.
+std::vector<NodeId> without_leftovers(const Graph& graph, std::vector<NodeId> sinks) {
+  if (sinks.size() < 2) return sinks;
+  const std::vector<bool> varies = varying_nodes(graph);
+  std::set<std::string_view> loops_in_use;
+  for (const NodeId id : graph.nodes()) {
+    if (graph.has_consumers(id) && is_loop_result(graph, id)) loops_in_use.insert(scope_of(graph.name(id)));
   }
-  std::ranges::sort(outputs);
+  std::vector<NodeId> wanted = sinks;
+  std::erase_if(wanted, [&](NodeId id) {
+    const Node& node = graph.node(id);
+    if (node.is("IteratorToStringHandle") || node.op->name.ends_with("Dataset")) return true;
+    if (gives_opaque_value(graph, id) && !scope_of(node.name).empty()) return true;
+    if (!is_library_internal(node) || output_count(node) == 0) return false;
+    if (is_loop_result(graph, id) && loops_in_use.contains(scope_of(node.name))) return true;
+    return !varies[id] && node.op->effect != Effect::write;
+  });
+  const bool some_varies =
+      std::ranges::any_of(wanted, [&](NodeId id) { return varies[id] && !graph.inputs(id).empty(); });
+  return some_varies ? wanted : sinks;
 }
 
 }  // namespace
@@ -141,7 +169,7 @@ std::vector<NodeId> fed_placeholders(const Model& model) {
   return ids;
 }
 
-std::vector<NodeId> inference_sinks(const Model& model) {
+std::vector<NodeId> forward_sinks(const Model& model) {
   const Graph& graph = model.graph;
   const Nesting nesting(graph);
   if (std::ranges::none_of(graph.nodes(), [&](NodeId id) { return holds_state(*graph.node(id).op); })) {
@@ -158,20 +186,30 @@ std::vector<NodeId> inference_sinks(const Model& model) {
   return sinks;
 }
 
-LikelyEnds likely_ends(const Model& model, ShapeInference& shapes) {
+std::vector<NodeId> inference_sinks(const Model& model) {
+  const std::vector<NodeId> objectives = objectives_of(model);
+  if (!objectives.empty()) {
+    std::vector<NodeId> predictions = find_predictions(model, training_nodes(model), objectives);
+    if (!predictions.empty()) return predictions;
+  }
+  return without_leftovers(model.graph, forward_sinks(model));
+}
+
+LikelyEnds likely_ends(const Model& model) {
   const Graph& graph = model.graph;
   LikelyEnds ends{graph.nodes(), inference_sinks(model)};
-  const std::vector<bool> saves = ancestors(graph, saver_nodes(model));
-  const std::vector<NodeId> steps = training_steps(graph);
-  const std::vector<bool> trains = descendants(graph, steps);
-  std::erase_if(ends.inputs, [&](NodeId id) {
-    return !graph.node(id).op->has(Trait::placeholder) || saves[id] || trains[id];
-  });
   std::erase_if(ends.outputs, [&](NodeId id) {
     const Node& node = graph.node(id);
     return graph.inputs(id).empty() || node.op->has(Trait::placeholder) || output_count(node) == 0;
   });
-  if (!steps.empty()) add_sources_of_losses(model, shapes, ends.outputs);
+  const std::vector<bool> saves = ancestors(graph, saver_nodes(model));
+  const std::vector<bool> needed = ancestors(graph, ends.outputs);
+  const bool trains = !objectives_of(model).empty() && !ends.outputs.empty();
+  std::erase_if(ends.inputs, [&](NodeId id) {
+    const Node& node = graph.node(id);
+    if (!brings_data(node)) return true;
+    return !needed[id] && (saves[id] || trains || !node.op->has(Trait::placeholder));
+  });
   return ends;
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/analysis/shapes.h"
+#include "engine/graph/model.h"
 
 // The inputs and outputs of a graph that does not say what they are.
 
@@ -12,15 +12,19 @@ namespace graft {
 std::vector<NodeId> saver_nodes(const Model& model);
 /// Those that a caller has to feed: neither defaults nor the paths of assets.
 std::vector<NodeId> fed_placeholders(const Model& model);
-/// The ends of the graph, without those that save, initialize or train it. They are the default outputs.
+/// The ends of the graph, without those that save, initialize or train it.
+std::vector<NodeId> forward_sinks(const Model& model);
+/// The default outputs: the predictions of a graph for training, or else those sinks that are not left over
+/// from building it.
 std::vector<NodeId> inference_sinks(const Model& model);
 
 /// What to suggest to a person.
 struct LikelyEnds {
+  /// The placeholders, and the readers of datasets and queues. In a graph for training, not the labels.
   std::vector<NodeId> inputs;
-  /// The sinks that compute a value, and in a graph for training the tensors that its loss is reduced from.
+  /// The default outputs that compute a value.
   std::vector<NodeId> outputs;
 };
-LikelyEnds likely_ends(const Model& model, ShapeInference& shapes);
+LikelyEnds likely_ends(const Model& model);
 
 }  // namespace graft

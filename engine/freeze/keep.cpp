@@ -46,7 +46,7 @@ std::function<bool(const std::string&)> keep_matcher(const FreezeOptions& option
 void choose_kept_nodes(Freezing& work) {
   if (work.options.keep.empty()) return;
   const Graph& graph = work.model.graph;
-  std::vector<NodeId> roots = inference_sinks(work.model);
+  std::vector<NodeId> roots = forward_sinks(work.model);
   for (const NodeId id : all_roots(work)) roots.push_back(id);
   const std::vector<bool> infers = ancestors(graph, roots);
   std::vector<bool> kept(graph.id_limit());

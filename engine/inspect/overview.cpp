@@ -165,7 +165,7 @@ Json overview_record(const Model& model, const TagSets& tag_sets) {
                  {"producer", model.producer}, {"tag_sets", tag_sets},
                  {"tags", model.tags},         {"signatures", signature_records(model.signatures)}};
   ShapeInference shapes(model);
-  const LikelyEnds ends = model.signatures.empty() ? likely_ends(model, shapes) : LikelyEnds();
+  const LikelyEnds ends = model.signatures.empty() ? likely_ends(model) : LikelyEnds();
   const std::vector<NodeId> needed = needed_nodes(model, ends.outputs);
   record["likely_inputs"] = end_records(model.graph, shapes, ends.inputs);
   record["likely_outputs"] = end_records(model.graph, shapes, ends.outputs);

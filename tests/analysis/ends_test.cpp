@@ -16,8 +16,7 @@ std::string ends_of(const std::string& text) {
     for (const NodeId id : ids) listed.push_back(model.graph.name(id));
     return join(listed, " ");
   };
-  ShapeInference shapes(model);
-  return names(inference_sinks(model)) + "; " + names(likely_ends(model, shapes).outputs);
+  return names(inference_sinks(model)) + "; " + names(likely_ends(model).outputs);
 }
 
 const std::string with_gradient = R"(
@@ -51,6 +50,29 @@ TEST_CASE("summaries and savers are neither outputs nor suggested") {
 TEST_CASE("a node that is called gradients lies in no scope of gradients") {
   CHECK(ends_of(with_gradient + "gradients = Abs(y); ApplyGradientDescent(w, 0.1, `gradients/w`)") ==
         "gradients; gradients");
+}
+
+TEST_CASE("the outputs of a graph for training are what its loss compares with the labels") {
+  const std::string model = R"(
+    x = Placeholder(dtype=float32, shape=[2]); labels = Placeholder(dtype=float32, shape=[2])
+    w = VariableV2(dtype=float32, shape=[2])
+    y = Sigmoid(Mul(x, w))
+    loss = Sum(labels * Log(y + 0.001), 0)
+    `gradients/w` = y - labels
+    ApplyGradientDescent(w, 0.1, `gradients/w`)
+  )";
+  CHECK(ends_of(model) == "y; y");
+  CHECK(ends_of(model + "best = ArgMax(y, 0)") == "y best; y best");
+  CHECK(ends_of(model + "HistogramSummary('percent', y * 100.0)") == "y; y");
+  CHECK(ends_of(model + "t = Placeholder(dtype=float32, shape=[]); z = y * t") == "z; z");
+}
+
+TEST_CASE("what a library built and did not use is no output, unless there is nothing else") {
+  const std::string x = "x = Placeholder(dtype=float32, shape=[?]);";
+  CHECK(ends_of(x + "y = Neg(x); `layer/Shape_1` = Shape(x)") == "y; y");
+  CHECK(ends_of(x + "y = Neg(x); `layer/extent` = Shape(x)") == "y layer/extent; y layer/extent");
+  CHECK(ends_of(x + "y = Neg(x); `layer/Abs` = Abs(x)") == "y layer/Abs; y layer/Abs");
+  CHECK(ends_of(x + "`a/Shape` = Shape(x); `a/Size` = Size(x)") == "a/Shape a/Size; a/Shape a/Size");
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST_CASE("the overview of a bare graph has its likely ends, sizes, devices and 
   CHECK(text == Has{"Mystery          1  the interpreter lacks it"});
 }
 
-TEST_CASE("the likely outputs of a graph for training are its loss and what that is reduced from") {
+TEST_CASE("the likely outputs of a graph for training are its predictions") {
   const Model model = model_of(R"(
 x = Placeholder(dtype=float32, shape=[?])
 w = VariableV2(dtype=float32, shape=[])
@@ -49,7 +49,7 @@ loss = Sum(prediction, 0)
 `gradients/w` = Sum(x, 0)
 update = ApplyMomentum(w, moment, 0.1, `gradients/w`, 0.9))");
   const std::string text = describe_model(model, {}, Rendering::text);
-  CHECK(text == Has{"Likely outputs\n  prediction  Mul  float32[?]\n  loss        Sum  float32[]\n\n"});
+  CHECK(text == Has{"Likely outputs\n  prediction  Mul  float32[?]\n\n"});
   CHECK(text == Has{"1, with 1 parameter in"});
 }
 
