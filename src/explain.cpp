@@ -7,6 +7,7 @@
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
 #include "src/rule_flags.h"
+#include "src/signature_flags.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -20,6 +21,7 @@ struct ExplainFlags {
   RuleFlags rules;
   LoadFlags load;
   FreezeFlags freeze;
+  SignatureFlags signatures;
 };
 
 ExitCode run_explain(const ExplainFlags& flags) {
@@ -27,8 +29,8 @@ ExitCode run_explain(const ExplainFlags& flags) {
   const LoadedPacks packs = load_packs(flags.rules.options(), vocabulary());
   for (const Diagnostic& warning : packs.rules.warnings) print_diagnostic(warning);
   packs.require_running(flags.rule);
-  const RuleExplanation explanation =
-      explain_rule(model, packs.rules, flags.rule, flags.node, flags.freeze.options());
+  const RuleExplanation explanation = explain_rule(model, packs.rules, flags.rule, flags.node,
+                                                   flags.signatures.added_to(flags.freeze.options()));
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }
@@ -49,6 +51,7 @@ Command describe_explain() {
   flags->rules.add_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);
+  flags->signatures.add_to(command);
   return command;
 }
 

@@ -7,6 +7,7 @@
 #include "src/load_flags.h"
 #include "src/progress.h"
 #include "src/rule_flags.h"
+#include "src/signature_flags.h"
 #include "src/terminal.h"
 #include "src/verify_flags.h"
 
@@ -30,6 +31,7 @@ struct RewriteFlags {
   RuleFlags rules;
   LoadFlags load;
   FreezeFlags freeze;
+  SignatureFlags signatures;
   VerifyFlags verify;
 };
 
@@ -37,7 +39,7 @@ RewriteJob job_of(const RewriteFlags& flags) {
   RewriteJob job{.model = flags.model,
                  .loading = flags.load.options(),
                  .rules = flags.rules.options(),
-                 .rewriting = {.freezing = flags.freeze.options(),
+                 .rewriting = {.freezing = flags.signatures.added_to(flags.freeze.options()),
                                .verification = flags.verify.options(),
                                .add_shapes = flags.add_shapes,
                                .record_origins = flags.record_origins},
@@ -134,6 +136,7 @@ Command describe_rewrite() {
   flags->rules.add_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);
+  flags->signatures.add_to(command);
   command.parameters.insert(
       command.parameters.end(),
       {{.names = "--import",

@@ -1,11 +1,12 @@
 #include <algorithm>
-#include <unordered_set>
 
 #include "engine/analysis/ends.h"
+#include "engine/analysis/nesting.h"
+#include "engine/analysis/value_flow.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
-#include "engine/freeze/state.h"
+#include "engine/freeze/signature_edits.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
@@ -24,6 +25,8 @@ std::vector<std::string> chosen_signatures(const Model& model, const FreezeOptio
   }
   const std::string first = default_signature(model);
   if (options.for_saved_model && options.inputs.empty() && options.outputs.empty()) {
+    if (first.empty() && !model.signatures.empty() && !options.added_outputs.empty())
+      throw Error("--add-output needs a default signature, and the model has none", signature_choices(model));
     std::vector<std::string> names;
     for (const auto& [name, signature] : model.signatures)
       names.insert(name == first ? names.begin() : names.end(), name);
@@ -32,36 +35,6 @@ std::vector<std::string> chosen_signatures(const Model& model, const FreezeOptio
   if (model.signatures.contains(first)) return {first};
   if (model.signatures.empty() || !options.outputs.empty()) return {};
   throw Error("the model has several signatures, and none is 'serving_default'", signature_choices(model));
-}
-
-std::vector<Endpoint> endpoints_of(const SignatureTensors& tensors) {
-  std::vector<Endpoint> endpoints;
-  for (const auto& [key, component, tensor] : keyed_tensors(tensors))
-    endpoints.push_back({canonical(tensor), canonical(tensor), key, component});
-  return endpoints;
-}
-
-/// A name is first a key of the signature, as in the result, and only then a tensor of the graph.
-std::vector<Endpoint> chosen_outputs(const std::vector<std::string>& names,
-                                     const std::vector<Endpoint>& declared) {
-  std::vector<Endpoint> outputs;
-  std::unordered_set<std::string> seen;
-  for (const std::string& given : names) {
-    const std::string name = canonical(given);
-    if (!seen.insert(name).second) continue;
-    const size_t before = outputs.size();
-    for (const Endpoint& output : declared) {
-      if (output.key == name || output.key == given) outputs.push_back(output);
-    }
-    if (outputs.size() > before) continue;
-    // One component is no sparse tensor, so it leaves its key behind.
-    const auto part = std::ranges::find_if(declared, [&](const Endpoint& output) {
-      return output.component && spells_label(name, label_of(output));
-    });
-    const std::string& tensor = part != declared.end() ? part->tensor : name;
-    outputs.push_back({tensor, tensor});
-  }
-  return outputs;
 }
 
 void add_cut(std::vector<Endpoint>& inputs, const Cut& cut) {
@@ -76,18 +49,30 @@ void add_cut(std::vector<Endpoint>& inputs, const Cut& cut) {
   input->cut = cut;
 }
 
+void note_input_pipelines(Freezing& work, const std::vector<NodeId>& outputs) {
+  const Graph& graph = work.model.graph;
+  const std::vector<bool> needed = ancestors(graph, outputs);
+  for (const NodeId id : graph.nodes()) {
+    const Node& node = graph.node(id);
+    if (needed[id] && brings_data(node) && !node.op->has(Trait::placeholder))
+      work.notes.push_back(fmt::format(
+          "the outputs take their data from '{}'; to feed it yourself, cut with --inputs", node.name));
+  }
+}
+
 std::vector<Endpoint> sink_outputs(Freezing& work) {
   const Graph& graph = work.model.graph;
-  const std::vector<std::string> names =
-      mapped(inference_sinks(work.model), [&](NodeId id) { return graph.name(id); });
+  const std::vector<NodeId> sinks = inference_sinks(work.model);
+  const std::vector<std::string> names = mapped(sinks, [&](NodeId id) { return graph.name(id); });
   if (names.empty()) {
     throw Error("the model does not say what its outputs are, and none can be told from its graph",
                 "name them with --outputs");
   }
-  if (!work.model.variables.empty()) {
+  if (!work.model.variables.empty() || sinks != forward_sinks(work.model)) {
     work.notes.push_back(
         fmt::format("took {} for the outputs; name others with --outputs", list_some(names)));
   }
+  if (work.options.inputs.empty() && !work.model.variables.empty()) note_input_pipelines(work, sinks);
   return mapped(names, [](const std::string& name) { return Endpoint{name, name}; });
 }
 
@@ -107,8 +92,27 @@ void check_name(const Freezing& work, const std::string& name, std::string_view 
     for (const auto& [input, unused] : signature.inputs) known.push_back(input);
     for (const auto& [output, unused] : signature.outputs) known.push_back(output);
   }
+  std::erase(known, tensor.node);
+  sort_and_deduplicate(known);
   throw Error(fmt::format("unknown {}: no node is named '{}'", role, tensor.node),
               did_you_mean(tensor.node, known, 3));
+}
+
+/// The model's own signatures are taken as they are.
+void check_given_outputs(const Freezing& work, const Entry& entry) {
+  const Graph& graph = work.model.graph;
+  std::optional<Nesting> nesting;
+  for (const Endpoint& output : entry.outputs) {
+    if (!has_given_key(work, entry, output, false)) continue;
+    if (!nesting) nesting.emplace(graph);
+    const NodeId id = work.node_of(output.tensor);
+    const std::string what = fmt::format("the output '{}' cannot be '{}'", output.key, output.tensor);
+    if (output_count(graph.node(id)) == 0)
+      throw Error(what + ": that node gives no tensor", "keep it with --keep");
+    if (nesting->in_loop(id))
+      throw Error(what + ": it lies inside a loop, where nothing can be fetched",
+                  "name a result of the loop");
+  }
 }
 
 }  // namespace
@@ -116,6 +120,7 @@ void check_name(const Freezing& work, const std::string& name, std::string_view 
 void choose_entries(Freezing& work) {
   Model& model = work.model;
   const FreezeOptions& options = work.options;
+  define_signatures(work);
   std::map<std::string, Signature> chosen;
   for (const std::string& name : chosen_signatures(model, options)) {
     const Signature& signature = chosen[name] = model.signatures.at(name);
@@ -125,11 +130,8 @@ void choose_entries(Freezing& work) {
   if (work.entries.empty()) work.entries.emplace_back();
 
   Entry& entry = work.entries.front();
-  if (!options.outputs.empty()) {
-    entry.outputs = chosen_outputs(options.outputs, entry.outputs);
-  } else if (entry.signature.empty()) {
-    entry.outputs = sink_outputs(work);
-  }
+  if (options.outputs.empty() && entry.signature.empty()) entry.outputs = sink_outputs(work);
+  choose_outputs(work);
   for (const Cut& cut : options.inputs) add_cut(entry.inputs, cut);
 
   model.boundary = {.inputs = {}, .outputs = {}, .initializers = model.boundary.initializers, .kept = {}};
@@ -157,30 +159,9 @@ void check_names(const Freezing& work) {
   for (const Entry& entry : work.entries) {
     for (const Endpoint& input : entry.inputs) check_name(work, input.tensor, "input");
     for (const Endpoint& output : entry.outputs) check_name(work, output.tensor, "output");
+    check_given_outputs(work, entry);
   }
   for (const std::string& name : work.model.boundary.initializers) check_name(work, name, "initializer");
-}
-
-void settle_inputs(Freezing& work) {
-  Entry& entry = work.entries.front();
-  if (!entry.signature.empty() && work.options.inputs.empty() && work.options.outputs.empty()) return;
-  const Graph& graph = work.model.graph;
-  std::vector<bool> unlisted = ancestors(graph, serving_roots(work));
-  std::erase_if(entry.inputs, [&](const Endpoint& input) {
-    return !input.cut && !input.component && !unlisted[work.node_of(input.tensor)];
-  });
-  for (const Endpoint& input : entry.inputs) {
-    if (input.cut && !unlisted[work.node_of(input.tensor)])
-      work.notes.push_back(
-          fmt::format("no output depends on the input '{}'; check --inputs and --outputs", label_of(input)));
-  }
-  for (const Endpoint& input : entry.inputs) unlisted[work.node_of(input.tensor)] = false;
-  for (const NodeId id : find_nodes_of(graph, mapped(work.model.assets, &Asset::tensor)))
-    unlisted[id] = false;
-  for (NodeId id = 0; id < unlisted.size(); ++id) {
-    if (unlisted[id] && graph.node(id).op->has(Trait::placeholder))
-      entry.inputs.push_back({graph.name(id), graph.name(id)});
-  }
 }
 
 }  // namespace graft

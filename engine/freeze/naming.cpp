@@ -5,7 +5,8 @@
 
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
-#include "engine/freeze/state.h"
+#include "engine/base/vectors.h"
+#include "engine/freeze/signature_edits.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
 #include "engine/graph/name_references.h"
@@ -113,7 +114,8 @@ class SignatureNamer {
         graph_.rename(id, name);
       }
     } else if (const DType dtype = dtype_of_output(claim); dtype != DType::invalid) {
-      const NodeId identity = graph_.add(make_identity(name, dtype), {past_fetched_call(claim.port)});
+      const Port source = settled_.contains(id) ? claim.port : past_inlined_call(graph_, claim.port);
+      const NodeId identity = graph_.add(make_identity(name, dtype), {source});
       identities_[{claim.port, claim.wanted}] = identity;
       claim.port = {identity};
     }
@@ -124,14 +126,6 @@ class SignatureNamer {
     const DType dtype = graph_.dtype(claim.port);
     if (dtype != DType::invalid || claim.endpoint->component) return dtype;
     return work_.model.signatures.at(claim.entry->signature).outputs.at(claim.endpoint->key).dtype;
-  }
-
-  /// The IdentityN that stands for an inlined call would make each output wait for all the others.
-  Port past_fetched_call(Port port) const {
-    if (!graph_.node(port.node).is("IdentityN") || settled_.contains(port.node)) return port;
-    const Port result = graph_.input(port.node, port.index);
-    const bool was_call = graph_.name(result.node).starts_with("Func/" + graph_.name(port.node) + "/output/");
-    return was_call ? result : port;
   }
 
   void report(const Claim& claim) {
@@ -184,11 +178,23 @@ Renames checked_renames(const Freezing& work) {
 
 }  // namespace
 
+Port past_inlined_call(const Graph& graph, Port port) {
+  if (!graph.node(port.node).is("IdentityN")) return port;
+  const Port result = graph.input(port.node, port.index);
+  return graph.name(result.node).starts_with("Func/" + graph.name(port.node) + "/output/") ? result : port;
+}
+
 void name_after_signatures(Freezing& work) {
+  const std::vector<const Endpoint*> edited = settle_keys(work);
   if (work.entries.front().signature.empty()) return;
   Step step(work.journal, StepKind::name, work.model.graph);
   SignatureNamer(work).run();
   step.commit();
+  if (edited.empty()) return;
+  std::vector<std::string> nodes =
+      mapped(edited, [](const Endpoint* endpoint) { return parse_tensor_name(endpoint->tensor).node; });
+  sort_and_deduplicate(nodes);
+  work.journal.record({.rewriter = rewriter_of(StepKind::signature), .changed = std::move(nodes)});
 }
 
 void rename_as_asked(Freezing& work) {

@@ -29,18 +29,30 @@ class SignatureWriter {
       (endpoint.component ? entry.components[*endpoint.component] : entry.tensor) =
           with_port(model_.graph, endpoint.tensor);
       entry.dtype = without_reference(entry.dtype);
+      if (entry.dtype == DType::invalid && !endpoint.component &&
+          !is_op_to_run(declared.at(endpoint.key), endpoint))
+        entry = described(endpoint.tensor);
       if (endpoint.cut && !endpoint.component) entry.shape = described(endpoint.tensor).shape;
     }
     for (const Endpoint& endpoint : endpoints) {
-      const Node& node = model_.graph.node(model_.graph.node_named(parse_tensor_name(endpoint.tensor).node));
       // A signature has no optional inputs, and nothing to return for a node without outputs.
-      const bool has_no_place = are_inputs ? node.is("PlaceholderWithDefault") : output_count(node) == 0;
+      const bool has_no_place =
+          are_inputs ? node_at(endpoint).is("PlaceholderWithDefault") : !gives_tensors(endpoint);
       if (endpoint.key.empty() && !has_no_place) tensors.emplace(endpoint.tensor, described(endpoint.tensor));
     }
     return tensors;
   }
 
  private:
+  const Node& node_at(const Endpoint& endpoint) const {
+    return model_.graph.node(model_.graph.node_named(parse_tensor_name(endpoint.tensor).node));
+  }
+  bool gives_tensors(const Endpoint& endpoint) const { return output_count(node_at(endpoint)) != 0; }
+  /// A signature may list one, without a type and without a port. A key that was asked for has a port.
+  bool is_op_to_run(const SignatureTensor& declared, const Endpoint& endpoint) const {
+    return !gives_tensors(endpoint) || declared.tensor.find(':') == std::string::npos;
+  }
+
   SignatureTensor described(const std::string& tensor) {
     if (!shapes_) shapes_.emplace(model_);
     const Port port = model_.graph.tensor_named(tensor);

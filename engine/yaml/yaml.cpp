@@ -171,4 +171,14 @@ std::string yaml_flow(const Yaml& value) {
   return "[" + join(items, ", ") + "]";
 }
 
+std::string yaml_flow_mapping(const Yaml& value) {
+  std::vector<std::string> entries(value.as_map().keys.size());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const Yaml& item = value.items[i];
+    entries[i] = fmt::format("{}: {}", yaml_quoted(value.keys[i].text),
+                             item.kind == Yaml::Kind::map ? yaml_flow_mapping(item) : yaml_flow(item));
+  }
+  return "{" + join(entries, ", ") + "}";
+}
+
 }  // namespace graft

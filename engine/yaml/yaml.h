@@ -61,5 +61,7 @@ void check_format_version(const Yaml& document);
 std::string yaml_quoted(std::string_view text);
 /// A scalar or nested lists of them, on one line.
 std::string yaml_flow(const Yaml& value);
+/// The same for a mapping, which may hold others.
+std::string yaml_flow_mapping(const Yaml& value);
 
 }  // namespace graft
