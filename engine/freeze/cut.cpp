@@ -5,8 +5,10 @@
 #include "engine/analysis/nesting.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/state.h"
+#include "engine/freeze/reshape_input.h"
+#include "engine/freeze/signature_edits.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -32,8 +34,7 @@ struct PlannedCut {
 bool is_computed_elsewhere(const Freezing& work, const std::string& tensor) {
   return std::ranges::any_of(work.entries, [&](const Entry& entry) {
     if (std::ranges::count(entry.inputs, tensor, &Endpoint::tensor) > 0) return false;
-    return static_cast<bool>(ancestors(work.model.graph, work.nodes_of(entry.outputs),
-                                       work.nodes_of(entry.inputs))[work.node_of(tensor)]);
+    return static_cast<bool>(nodes_run(work, entry.inputs, entry.outputs)[work.node_of(tensor)]);
   });
 }
 
@@ -76,9 +77,11 @@ PlannedCut plan_cut(const Freezing& work, const Entry& entry, const Endpoint& in
     fail("the input '{}' cannot be {}: that tensor is {}", label, to_string(*asked.dtype),
          to_string(planned.dtype));
   }
-  if (asked.shape && !asked.shape->is_compatible_with(planned.shape)) {
-    fail("the input '{}' cannot have the shape {}: that tensor's is {}", label, to_string(*asked.shape),
-         to_string(planned.shape));
+  if (asked.shape && asked.shape->has_rank() && planned.shape.has_rank() &&
+      asked.shape->rank() != planned.shape.rank()) {
+    throw Error(fmt::format("the input '{}' cannot have the shape {}: that tensor's is {}", label,
+                            to_string(*asked.shape), to_string(planned.shape)),
+                "its sizes may change, but not the number of its dimensions");
   }
   planned.dtype = asked.dtype.value_or(planned.dtype);
   planned.asked_shape = asked.shape;
@@ -174,19 +177,44 @@ void remove_what_is_cut_off(Freezing& work, const std::vector<bool>& needed_befo
   }
 }
 
-void give_asked_shape(Freezing& work, const PlannedCut& cut) {
-  const NodeId id = cut.port.node;
-  if (cut.shape.merge(*cut.asked_shape) != *cut.asked_shape) work.widened[cut.tensor] = cut.shape;
-  reshape_input(work.model, cut.input(), *cut.asked_shape, all_roots(work));
-  // The reference has to accept whatever the result does.
-  if (work.reference && work.reference->graph.contains(id) &&
-      work.reference->graph.node(id).is("Placeholder"))
-    set_input_shape(*work.reference, id, *cut.asked_shape);
+void give_asked_shapes(Freezing& work, const std::vector<PlannedCut>& cuts) {
+  std::map<NodeId, Shape> shapes;
+  for (const PlannedCut& cut : cuts) {
+    if (!cut.asked_shape) continue;
+    shapes[cut.input()] = *cut.asked_shape;
+    const bool takes_other_sizes = cut.shape.merge(*cut.asked_shape) != *cut.asked_shape;
+    if (takes_other_sizes) work.widened[cut.tensor] = cut.shape;
+    // The reference has to accept whatever the result does.
+    const NodeId id = cut.port.node;
+    if (!work.reference || !work.reference->graph.contains(id)) continue;
+    Model& reference = *work.reference;
+    if (reference.graph.node(id).is("Placeholder")) {
+      set_input_shape(reference, id, *cut.asked_shape);
+    } else if (takes_other_sizes) {
+      forget_recorded_shapes(reference, reference.graph, id);
+    }
+  }
+  reshape_inputs(work.model, shapes, all_roots(work));
+}
+
+/// One signature may feed what another computes, so such an input is not cut.
+void check_uncut_inputs(const Freezing& work) {
+  if (!regroups_tensors(work.options)) return;
+  const Graph& graph = work.model.graph;
+  const Nesting nesting(graph);
+  const std::vector<bool> needed = ancestors(graph, all_roots(work));
+  for (const Entry& entry : work.entries) {
+    for (const Endpoint& input : entry.inputs) {
+      const Port port = graph.tensor_named(input.tensor);
+      check_can_be_fed(graph, {input.tensor, port, graph.dtype(port), {}}, nesting, needed);
+    }
+  }
 }
 
 }  // namespace
 
 void cut_inputs(Freezing& work) {
+  check_uncut_inputs(work);
   std::vector<PlannedCut> cuts = plan_cuts(work);
   if (cuts.empty()) return;
   Graph& graph = work.model.graph;
@@ -201,7 +229,9 @@ void cut_inputs(Freezing& work) {
   remove_what_is_cut_off(work, needed_before);
   for (const PlannedCut& cut : cuts) {
     if (cut.placeholder != no_node) name_placeholder(work, cut);
-    if (cut.asked_shape) give_asked_shape(work, cut);
+  }
+  give_asked_shapes(work, cuts);
+  for (const PlannedCut& cut : cuts) {
     if (cut.replaces_a_node) keep_scalar(work.model, cut.input());
   }
   if (!work.widened.empty()) restate_shapes(work.model);

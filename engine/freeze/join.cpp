@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/analysis/ends.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
+#include "engine/freeze/reshape_input.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
@@ -17,6 +19,8 @@
 
 namespace graft {
 namespace {
+
+using NamesToMap = std::vector<std::pair<std::string, std::string>>;
 
 /// With one signature, whose keys are the names of its nodes. Variables stay, for `freeze` to judge later.
 Model prepared_for_import(Model other) {
@@ -32,6 +36,35 @@ Model prepared_for_import(Model other) {
 Signature* main_signature(Model& model) {
   const auto found = model.signatures.find(default_signature(model));
   return found != model.signatures.end() ? &found->second : nullptr;
+}
+
+/// A Reshape with a -1 takes any size, but may then make two images of one, or one row of two.
+void check_rows_stay(const Model& former, const Model& resized, const std::vector<NodeId>& roots) {
+  ShapeInference before(former);
+  ShapeInference after(resized);
+  const auto rows = [](const Shape& shape) { return shape.rank() > 0 ? shape.dim(0) : unknown_dim; };
+  const auto size_of_row = [](const Shape& shape) {
+    if (shape.rank() < 1) return unknown_dim;
+    const Shape row(Dims(shape.dims().begin() + 1, shape.dims().end()));
+    return row.is_fully_known() ? element_count(row.dims()) : unknown_dim;
+  };
+  const Graph& graph = resized.graph;
+  const std::vector<bool> needed = ancestors(graph, roots);
+  for (const NodeId id : former.graph.nodes()) {
+    if (!needed[id] || !graph.node(id).is("Reshape")) continue;
+    const Shape& was = before.shape(former.graph.input(id, 0));
+    const Shape& is = after.shape(graph.input(id, 0));
+    const auto changes = [&](const auto& measure) {
+      const int64_t now = measure(after.shape({id}));
+      return measure(was) != unknown_dim && measure(was) == measure(before.shape({id})) &&
+             now != unknown_dim && measure(is) != unknown_dim && measure(is) != now;
+    };
+    if (!changes(rows) && !changes(size_of_row)) continue;
+    throw Error(
+        fmt::format("the joined model works only for the former size: node '{}' (Reshape) turns {} into {}",
+                    graph.name(id), to_string(is), to_string(after.shape({id}))),
+        "map a tensor of that size");
+  }
 }
 
 class Importer {
@@ -70,18 +103,18 @@ class Importer {
     }
   }
 
-  void map_inputs(const std::vector<std::pair<std::string, std::string>>& input_map, Step& step) {
+  void map_inputs(const NamesToMap& input_map, Step& step) {
     std::vector<std::pair<Port, Port>> pairs;
     ShapeInference shapes(into_);
     for (const auto& [from, to] : input_map) {
-      const bool is_imported = find_node_of(other_.graph, from).has_value();
-      const Port input = tensor_called(is_imported ? prefix_ + from : from);
-      pairs.emplace_back(input, tensor_called(to));
+      const Port source = tensor_called(to, &Signature::outputs);
+      const Port input = input_called(from, source, input_map);
+      pairs.emplace_back(input, source);
       if (!closed_.insert(into_.graph.name(input)).second) fail("the input '{}' is mapped twice", from);
-      check_fit(input, pairs.back().second, shapes);
-      const Shape given = shapes.shape(pairs.back().second);
+      check_fit(input, source, shapes);
+      const Shape given = shapes.shape(source);
       if (shapes.shape(input).merge(given) == given) continue;
-      widened_.push_back(pairs.back().second.node);
+      widened_.push_back(source.node);
       into_.notes.push_back(
           fmt::format("'{}' took only {}, but '{}' is {}; to have other sizes tried, first rewrite its model "
                       "with --inputs",
@@ -91,6 +124,7 @@ class Importer {
       if (closed_.contains(into_.graph.name(source)))
         fail("'{}' is mapped itself, so nothing can be mapped to it", into_.graph.name(source));
     }
+    check_other_sizes(pairs, shapes);
     for (const auto& [input, source] : pairs) connect(input, source, step);
     topological_order(into_.graph);
   }
@@ -143,13 +177,64 @@ class Importer {
     return node;
   }
 
-  Port tensor_called(const std::string& name) const {
-    if (const Signature* signature = main_signature(into_)) {
-      for (const auto* side : {&signature->outputs, &signature->inputs}) {
-        if (const auto tensor = tensor_of_key(*side, name)) return into_.graph.tensor_named(*tensor);
-      }
+  /// A key comes before a node, and where an input and an output share one, that on the `preferred` side.
+  std::optional<Port> find_tensor(const std::string& name, SignatureTensors Signature::* preferred) const {
+    const Signature* own = main_signature(into_);
+    const Signature& imported = other_.signatures.begin()->second;
+    for (const auto side : {preferred, &Signature::outputs, &Signature::inputs}) {
+      if (const auto tensor = own != nullptr ? tensor_of_key(own->*side, name) : std::nullopt)
+        return into_.graph.tensor_named(*tensor);
+      if (!name.starts_with(prefix_)) continue;
+      if (const auto tensor = tensor_of_key(imported.*side, name.substr(prefix_.size())))
+        return into_.graph.tensor_named(prefix_ + *tensor);
     }
-    return into_.graph.tensor_named(name);
+    return find_node_of(into_.graph, name) ? std::optional(into_.graph.tensor_named(name)) : std::nullopt;
+  }
+
+  Port tensor_called(const std::string& name, SignatureTensors Signature::* preferred) const {
+    const std::optional<Port> found = find_tensor(name, preferred);
+    return found ? *found : into_.graph.tensor_named(name);
+  }
+
+  /// Where both models have the name, it is the imported one's, unless that makes no sense.
+  Port input_called(const std::string& name, Port source, const NamesToMap& input_map) const {
+    const Graph& graph = into_.graph;
+    const std::optional<Port> imported = find_tensor(prefix_ + name, &Signature::inputs);
+    if (!imported) return tensor_called(name, &Signature::inputs);
+    const std::optional<Port> own = find_tensor(name, &Signature::inputs);
+    if (!own) return *imported;
+    const auto is_input = [&](Port port) { return graph.node(port.node).op->has(Trait::placeholder); };
+    const bool is_mapped_apart =
+        std::ranges::any_of(input_map, [&](const auto& pair) { return pair.first == prefix_ + name; });
+    const bool feeds_source = ancestors(graph, std::span(&source.node, 1))[imported->node];
+    const bool only_own_is_input =
+        is_input(*own) && !is_input(*imported) && graph.name(source.node).starts_with(prefix_);
+    return is_mapped_apart || feeds_source || only_own_is_input ? *own : *imported;
+  }
+
+  /// On a copy, where each input whose source has another size is a Placeholder that is given that size.
+  void check_other_sizes(const std::vector<std::pair<Port, Port>>& pairs, ShapeInference& shapes) const {
+    std::optional<Model> trial;
+    std::map<NodeId, Shape> sizes;
+    for (const auto& [input, source] : pairs) {
+      if (shapes.shape(input).is_compatible_with(shapes.shape(source))) continue;
+      Graph& graph = (trial ? *trial : trial.emplace(into_)).graph;
+      NodeId id = input.node;
+      if (!graph.node(id).is("Placeholder")) {
+        id = graph.add(
+            make_placeholder(graph.unique_name(graph.name(id)), graph.dtype(input), shapes.shape(input)));
+        graph.redirect(input, {id});
+      }
+      sizes[id] = shapes.shape(source);
+    }
+    if (!trial) return;
+    const Signature* signature = main_signature(into_);
+    std::vector<NodeId> roots =
+        signature != nullptr ? nodes_of(into_.graph, signature->outputs) : inference_sinks(into_);
+    for (const KeyedTensor& output : keyed_tensors(other_.signatures.begin()->second.outputs))
+      roots.push_back(*find_node_of(into_.graph, prefix_ + output.tensor));
+    reshape_inputs(*trial, sizes, roots);
+    check_rows_stay(into_, *trial, roots);
   }
 
   void check_fit(Port input, Port source, ShapeInference& shapes) const {
@@ -158,7 +243,9 @@ class Importer {
     const DType given = without_reference(graph.dtype(source));
     const Shape wanted_shape = shapes.shape(input);
     const bool types_fit = wanted == given || wanted == DType::invalid || given == DType::invalid;
-    if (types_fit && wanted_shape.is_compatible_with(shapes.shape(source))) return;
+    const int given_rank = shapes.shape(source).rank();
+    if (types_fit && (!wanted_shape.has_rank() || given_rank < 0 || wanted_shape.rank() == given_rank))
+      return;
     fail("cannot map '{}', which is {}, to '{}', which is {}", graph.name(input),
          describe_type(wanted, wanted_shape), graph.name(source), describe_type(given, shapes.shape(source)));
   }

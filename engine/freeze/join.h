@@ -14,9 +14,9 @@ namespace graft {
 ///
 /// In each pair of `input_map`, the readers of the first tensor read the second instead, and a Placeholder
 /// that is mapped goes. The first is looked for in `other`, then in the joined graph; the second in the
-/// joined graph. So `{"x", "logits"}` feeds the imported graph, and `{"image", "prefix/decoded"}` is fed by
-/// it. A key of a signature stands for its tensor. Where `into` has a default signature, it gains the
-/// imported inputs and outputs that stay open.
+/// joined graph. A name that both have is `into`'s when `other` is what feeds it. So `{"x", "logits"}` feeds
+/// the imported graph, and `{"image", "prefix/decoded"}` is fed by it. A key of a signature stands for its
+/// tensor. Where `into` has a default signature, it gains the imported inputs and outputs that stay open.
 void import_model(Model& into, Model other, const std::string& prefix,
                   const std::vector<std::pair<std::string, std::string>>& input_map, Journal& journal);
 

@@ -1,6 +1,9 @@
+#include "engine/freeze/reshape_input.h"
+
 #include "engine/analysis/nesting.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
 #include "engine/graph/name_references.h"
 #include "engine/graph/searches.h"
@@ -20,8 +23,12 @@ std::vector<std::pair<NodeId, std::string>> misfits(const Model& model,
     if (kernel == nullptr || !kernel->infer_shapes) continue;
     std::vector<const TensorFacts*> inputs;
     for (const Port input : model.graph.inputs(id)) inputs.push_back(&shapes.facts(input));
+    // It takes any tensor when it runs, but TensorFlow would not import it.
+    const Node& node = model.graph.node(id);
+    if (node.is("PlaceholderWithDefault") && !node.attr("shape").shape().is_compatible_with(inputs[0]->shape))
+      found.emplace_back(id, "it declares " + to_string(node.attr("shape").shape()));
     try {
-      infer_checked(*kernel, {model.graph.node(id), inputs});
+      infer_checked(*kernel, {node, inputs});
     } catch (const Unsupported&) {
       continue;
     } catch (const Error& error) {
@@ -59,7 +66,9 @@ void restate_shapes(Model& model) {
   for (auto& [name, signature] : model.signatures) {
     for (auto& [key, output] : signature.outputs) {
       const std::optional<NodeId> id = find_node_of(model.graph, output.tensor);
-      if (id) output.shape = output.shape.relax(shapes.shape({*id, parse_tensor_name(output.tensor).port}));
+      if (!id) continue;
+      const Shape& inferred = shapes.shape({*id, parse_tensor_name(output.tensor).port});
+      output.shape = output.shape.is_compatible_with(inferred) ? output.shape.relax(inferred) : inferred;
     }
   }
 }
@@ -78,27 +87,32 @@ void keep_scalar(Model& model, NodeId placeholder) {
   graph.set_inputs(scalar, std::vector<Port>{{placeholder}, {no_dims}});
 }
 
-void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots) {
+void reshape_inputs(Model& model, const std::map<NodeId, Shape>& shapes, const std::vector<NodeId>& roots) {
   const Graph& graph = model.graph;
-  const Shape before = placeholder_shape(graph.node(placeholder), model.producer);
-  if (shape == before) return;
-  const std::vector<bool> follows = descendants(graph, std::vector{placeholder});
+  const auto present = [&](NodeId id) { return placeholder_shape(graph.node(id), model.producer); };
+  std::vector<NodeId> changed = keys_of(shapes);
+  std::erase_if(changed, [&](NodeId id) { return shapes.at(id) == present(id); });
+  if (changed.empty()) return;
+  const std::vector<bool> follows = descendants(graph, changed);
   const std::vector<bool> needed = ancestors(graph, roots);
   const Nesting nesting(graph);
   std::vector<NodeId> always_run = topological_order(graph);
   std::erase_if(always_run,
                 [&](NodeId id) { return !follows[id] || !needed[id] || nesting.in_loop_or_branch(id); });
 
-  // A shape function may also fail because it knows too little; that is no fault of the new shape.
-  set_input_shape(model, placeholder, before.relax(shape) == shape ? shape : before);
+  // A shape function may also fail because it knows too little; that is no fault of the new shapes.
+  for (const NodeId id : changed) set_input_shape(model, id, present(id).relax(shapes.at(id)));
   std::vector<bool> failed_anyway(graph.id_limit());
   for (const auto& [id, complaint] : misfits(model, always_run)) failed_anyway[id] = true;
 
-  set_input_shape(model, placeholder, shape);
+  for (const NodeId id : changed) set_input_shape(model, id, shapes.at(id));
   for (const auto& [id, complaint] : misfits(model, always_run)) {
     if (failed_anyway[id]) continue;
-    fail("the input '{}' with the shape {} does not fit '{}' ({}): {}", graph.name(placeholder),
-         to_string(shape), graph.name(id), graph.node(id).op->name, complaint);
+    const std::vector<bool> feeds = ancestors(graph, std::vector{id});
+    const NodeId input = *std::ranges::find_if(changed, [&](NodeId each) { return feeds[each]; });
+    throw Error(fmt::format("the input '{}' with the shape {} does not fit '{}' ({}): {}", graph.name(input),
+                            to_string(shapes.at(input)), graph.name(id), graph.node(id).op->name, complaint),
+                "give a size that this node takes, or change the size of its other inputs too");
   }
 }
 

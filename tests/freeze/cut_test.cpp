@@ -62,7 +62,7 @@ TEST_CASE("an input can be widened, and the shapes recorded after it go") {
 TEST_CASE("a cut that cannot fit is refused") {
   const std::string text = split_in_two + "y = Neg(s)";
   CHECK(cut_error(text, "s=float32") == Has{"the input 's' cannot be float32: that tensor is int32"});
-  CHECK(cut_error(text, "s=[1,3]") == Has{"cannot have the shape [1, 3]: that tensor's is [?, 2]"});
+  CHECK(cut_error(text, "s=[1,2,3]") == Has{"cannot have the shape [1, 2, 3]: that tensor's is [?, 2]"});
   CHECK(cut_error(text, "s:2") == Has{"that Split has 2 outputs"});
   CHECK(cut_error(text, "s,s:0") == Has{"given twice"});
   CHECK(cut_error("t = Mystery(x); y = Riddle(t)", "t") == Has{"the type of the input 't' is unknown"});

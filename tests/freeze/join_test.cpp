@@ -60,7 +60,7 @@ TEST_CASE("a join that cannot work is refused, and leaves the model as it was") 
   };
   CHECK(error("t = Placeholder(dtype=int32); out = Abs(t)", {{"t", "y"}}) ==
         Has{"cannot map 'p/t', which is int32"});
-  CHECK(error("t = Placeholder(dtype=float32, shape=[3]); out = Abs(t)", {{"t", "y"}}) ==
+  CHECK(error("t = Placeholder(dtype=float32, shape=[3, 1]); out = Abs(t)", {{"t", "y"}}) ==
         Has{"which is float32[2]"});
   CHECK(error("out = Abs(t)", {{"t", "y"}, {"x", "p/out"}}) == Has{"cycle"});
   CHECK(error("out = Abs(t)", {{"t", "yy"}}) == Has{"no node is named 'yy'"});
