@@ -25,12 +25,26 @@ bool is_in_gradient_scope(const std::string& name) {
   });
 }
 
+/// By id: the lists in which a While saves what its gradient needs. They bear a gradient's name, but the
+/// loop itself reads them.
+std::vector<bool> loop_accumulators(const Graph& graph) {
+  std::vector<bool> accumulates(graph.id_limit());
+  for (const NodeId id : graph.nodes()) {
+    if (!graph.node(id).is("EmptyTensorList")) continue;
+    accumulates[id] = true;
+    for (const Port input : graph.inputs(id)) accumulates[input.node] = true;
+  }
+  return accumulates;
+}
+
 /// The gradients and the updates made from them. None if nothing is updated: then the graph is there for its
 /// gradients.
 std::vector<NodeId> training_steps(const Graph& graph) {
   const auto optimizes = [&](NodeId id) { return graph.node(id).op->has(Trait::trains); };
-  const std::vector<NodeId> steps =
-      nodes_where(graph, [&](NodeId id) { return optimizes(id) || is_in_gradient_scope(graph.name(id)); });
+  const std::vector<bool> accumulates = loop_accumulators(graph);
+  const std::vector<NodeId> steps = nodes_where(graph, [&](NodeId id) {
+    return optimizes(id) || (is_in_gradient_scope(graph.name(id)) && !accumulates[id]);
+  });
   const std::vector<bool> follows = descendants(graph, steps);
   const auto updates = [&](NodeId id) {
     return optimizes(id) || (follows[id] && writes_variable(graph, id));

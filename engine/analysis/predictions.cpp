@@ -150,32 +150,54 @@ class PredictionFinder {
       reported[id] =
           node.op->has(Trait::bookkeeping) ||
           (is_read ? all_readers(id, [&](NodeId reader) { return reported[reader]; }) : !can_be_fetched(id));
-      if (!learned_[id] || loss_[id] || before_layer_[id] || picks_class(node) ||
-          is_among_ops(node, {"Softmax", "Sigmoid"}))
-        continue;
+      if (!learned_[id] || loss_[id] || before_layer_[id]) continue;
+      const bool in_loss_scope = loss_scopes_.contains(scope_of(node.name));
+      const bool serves_a_metric = in_loss_scope && is_library_internal(node);
+      if (is_among_ops(node, {"Softmax", "Sigmoid"}) || (picks_class(node) && !serves_a_metric)) continue;
       if (!all_readers(id, [&](NodeId reader) { return loss_[reader] || !learned_[reader]; })) continue;
       const bool guards_logarithm = node.op->has(Trait::adds) && all_readers(id, [&](NodeId reader) {
                                       return graph_.node(reader).is("Log") || !learned_[reader];
                                     });
-      const bool in_loss_scope = loss_scopes_.contains(scope_of(node.name));
-      loss_[id] = !can_be_fetched(id) ||
-                  (is_read ? reported[id] || in_loss_scope || may_prepare_loss(node) || guards_logarithm
-                           : in_loss_scope && is_library_internal(node));
+      const bool prepares = reported[id] || in_loss_scope || may_prepare_loss(node) || guards_logarithm;
+      loss_[id] = !can_be_fetched(id) || (is_read ? prepares : serves_a_metric);
     }
   }
 
-  std::vector<NodeId> last_candidates() const {
+  std::vector<NodeId> last_layers() const {
+    // In a loop every layer feeds itself, and yet one may be the last.
     std::vector<NodeId> feeding;
     for (const NodeId id : layers_) {
-      for (const Port input : graph_.inputs(id)) feeding.push_back(input.node);
+      for (const Port input : graph_.inputs(id)) {
+        if (!nesting_.in_loop(input.node)) feeding.push_back(input.node);
+      }
     }
-    // In a loop every layer feeds itself, and yet one may be the last.
-    std::vector<NodeId> last_layers = layers_;
-    std::erase_if(feeding, [&](NodeId id) { return nesting_.in_loop(id); });
     const std::vector<bool> is_early = value_ancestors(graph_, feeding);
-    std::erase_if(last_layers, [&](NodeId id) { return is_early[id]; });
-    const std::vector<bool> is_late = value_descendants(graph_, last_layers);
+    std::vector<NodeId> last = layers_;
+    std::erase_if(last, [&](NodeId id) { return is_early[id]; });
 
+    // Of those that no loss reads, a copy for evaluation shares its weights with one that a loss does read.
+    // The others are trial calls, such as Keras makes of a recurrent cell.
+    const std::vector<bool> is_judged =
+        value_ancestors(graph_, nodes_where(graph_, [&](NodeId id) { return loss_[id]; }));
+    std::vector<NodeId> judged_weights;
+    for (const NodeId id : last) {
+      for (const Port input : graph_.inputs(id)) {
+        if (is_judged[id] && !data_[input.node]) judged_weights.push_back(input.node);
+      }
+    }
+    if (judged_weights.empty()) return last;
+    const std::vector<bool> sources = value_ancestors(graph_, judged_weights);
+    const std::vector<bool> shares =
+        value_descendants(graph_, nodes_where(graph_, [&](NodeId id) { return sources[id]; }),
+                          [&](NodeId id) { return !data_[id]; });
+    std::erase_if(last, [&](NodeId id) {
+      return std::ranges::none_of(graph_.inputs(id), [&](Port input) { return shares[input.node]; });
+    });
+    return last;
+  }
+
+  std::vector<NodeId> last_candidates() const {
+    const std::vector<bool> is_late = value_descendants(graph_, last_layers());
     std::vector<NodeId> candidates = nodes_where(graph_, [&](NodeId id) {
       if (!learned_[id] || loss_[id] || !can_be_fetched(id)) return false;
       if (graph_.has_consumers(id)) return static_cast<bool>(is_late[id]);

@@ -17,10 +17,12 @@ def likely(graft, model, side):
     )
 
 
-@pytest.mark.parametrize("name", GRAPHS)
-def test_a_graph_for_training_gives_its_predictions(graft, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "control_flow_v2"), [*((name, False) for name in GRAPHS), ("recurrent", True)]
+)
+def test_a_graph_for_training_gives_its_predictions(graft, tmp_path, name, control_flow_v2):
     x = normal(2, 3)
-    expected = save_checkpoint(name, tmp_path, x)
+    expected = save_checkpoint(name, tmp_path, x, control_flow_v2)
     assert likely(graft, tmp_path / "model.meta", "outputs") == sorted(expected)
     assert "labels" not in likely(graft, tmp_path / "model.meta", "inputs")
     flags = ["-o", tmp_path / "out.pb", "--inputs", "x", "--verify", "off"]

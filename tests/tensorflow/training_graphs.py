@@ -2,6 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
+import tf_keras
 from saved_models import normal
 from tf_keras.src.layers.rnn import legacy_cells
 
@@ -98,6 +99,19 @@ def recurrent():
 
 
 @listed
+def keras_with_a_metric():
+    layers = tf_keras.layers
+    x = tf_keras.Input(tensor=features())
+    steps = layers.LSTM(3, return_sequences=True)(layers.RepeatVector(2)(x))
+    hidden = layers.BatchNormalization()(layers.Flatten()(steps))
+    y, labels = layers.Dense(2, "softmax")(hidden), targets()
+    with tf.name_scope("accuracy"):
+        tf.reduce_mean(tf_keras.metrics.categorical_accuracy(labels, y))
+    train(tf.reduce_mean(tf_keras.losses.categorical_crossentropy(labels, y)))
+    return [y]
+
+
+@listed
 def dropout_in_a_branch():
     hidden = dense(features(), 4, "hidden")
     training = v1.placeholder_with_default(False, [], "training")
@@ -155,9 +169,10 @@ def queue():
     return [logits]
 
 
-def save_checkpoint(name, folder, feed):
+def save_checkpoint(name, folder, feed, control_flow_v2):
     """Writes folder/model.meta, and gives what the wanted tensors are for `feed`, by name."""
-    v1.disable_control_flow_v2()
+    if not control_flow_v2:
+        v1.disable_control_flow_v2()
     try:
         with tf.Graph().as_default(), v1.Session() as session:
             wanted = {tensor.op.name: tensor for tensor in GRAPHS[name]()}
