@@ -101,6 +101,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   freezing.keep_reference = is_verified(options);
   Freezer freezer = freezer_for(rules, freezing);
   Frozen frozen = stages.run("freeze", [&] { return freezer.start(std::move(loaded), journal); });
+  std::ranges::move(check_resized_inputs(frozen), std::back_inserter(frozen.notes));
   audit.frozen_nodes = static_cast<int64_t>(frozen.model.graph.size());
   Model model = is_verified(options) ? Model(frozen.model) : std::move(frozen.model);
 

@@ -20,6 +20,8 @@ enum class ValueKind {
   path,
   /// NAME=PATH.
   named_path,
+  /// NAME={KEY: VALUE}, which a config file writes as a nested mapping.
+  named_mapping,
   /// A path, or the name of a pack.
   pack,
   /// NAME=VALUE. The command line overrides a file's one by one.

@@ -53,6 +53,11 @@ class ConfigEntry {
   }
 
   void read(std::vector<std::string>& target) const {
+    if (parameter_.kind == ValueKind::named_mapping) {
+      for (size_t i = 0; i < value_.as_map().keys.size(); ++i)
+        target.push_back(value_.keys[i].text + "=" + yaml_flow_mapping(value_.items[i]));
+      return;
+    }
     target = config_texts(value_);
     // Read as "not given", it would bring back the default, such as the default pack.
     if (target.empty() && parameter_.kind == ValueKind::pack)

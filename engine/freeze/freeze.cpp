@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/freeze/kept_variables.h"
+#include "engine/freeze/signature_edits.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/stated_values.h"
 #include "engine/freeze/steps/inlining.h"
@@ -29,7 +30,7 @@ void inline_all_calls(Freezing& work) {
 bool inline_to_find_names(Freezing& work) {
   if (work.model.functions.empty()) return false;
   const auto is_there = [&](const std::string& name) { return work.model.graph.find(name).has_value(); };
-  if (std::ranges::all_of(mentioned_nodes(work), is_there)) return false;
+  if (!regroups_tensors(work.options) && std::ranges::all_of(mentioned_nodes(work), is_there)) return false;
   inline_all_calls(work);
   check_names(work);
   if (!work.options.inputs.empty()) untie_reads(work);
@@ -88,6 +89,7 @@ Frozen run_freezing_steps(Freezing& work) {
   carry_other_saved_state(work);
   const bool inlined = inline_to_find_names(work);
   check_names(work);
+  separate_signatures(work);
   const BoundNodes bound = state_values(work);
   adopt_initializers(work);
   if (options.keep_reference) keep_as_reference(work);

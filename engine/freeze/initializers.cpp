@@ -39,8 +39,8 @@ std::vector<bool> needs_a_feed(const Model& model) {
 std::vector<NodeId> missing_fillers(const Freezing& work, const HandleFlow& flow) {
   const Model& model = work.model;
   // Anywhere else, a variable's initial value would silently stand in for its trained one.
-  const bool keeps_all_sinks =
-      model.kind == Model::Kind::graph_def && model.variables.empty() && work.options.outputs.empty();
+  const bool keeps_all_sinks = model.kind == Model::Kind::graph_def && model.variables.empty() &&
+                               work.options.outputs.empty() && work.options.signatures.empty();
   const std::vector<bool> runs = ancestors(model.graph, all_roots(work));
   const std::vector<bool> unfit = needs_a_feed(model);
   std::vector<NodeId> fillers;

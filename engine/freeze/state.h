@@ -72,7 +72,8 @@ void choose_entries(Freezing& work);
 std::vector<std::string> mentioned_nodes(const Freezing& work);
 /// Fails on a name that is not in the graph.
 void check_names(const Freezing& work);
-/// Drops the inputs that the outputs no longer need, and adds the Placeholders that they do.
+/// settle_inputs.cpp: drops the inputs that the outputs no longer need, and adds the Placeholders that they
+/// do.
 void settle_inputs(Freezing& work);
 
 /// dropped_writers.cpp: looks into those of the signatures that the model no longer has.
@@ -91,8 +92,6 @@ void untie_reads(Freezing& work);
 
 /// reshape_input.cpp: gives a Placeholder another shape, and forgets recorded shapes that may no longer hold.
 void set_input_shape(Model& model, NodeId placeholder, const Shape& shape);
-/// The same, but fails if a node that the roots need cannot take that shape.
-void reshape_input(Model& model, NodeId placeholder, const Shape& shape, const std::vector<NodeId>& roots);
 
 /// Once recorded shapes have been forgotten: infers those of If and While again, and corrects the signatures.
 void restate_shapes(Model& model);

@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/kept_variables.h"
+#include "engine/freeze/reshape_input.h"
 #include "engine/freeze/steps/inlining.h"
 #include "engine/freeze/steps/specialize.h"
 #include "engine/freeze/value_plan.h"
@@ -101,7 +102,7 @@ void check_readers_take(const Freezing& work, const BoundNodes::Narrowed& bound)
   Model fed = work.model;
   fed.graph.update(bound.constant, make_placeholder(graph.name(bound.constant), value->dtype(), bound.shape));
   in_context(statement_of(StepKind::bind, bound.name),
-             [&] { reshape_input(fed, bound.constant, value->dims(), all_roots(work)); });
+             [&] { reshape_inputs(fed, {{bound.constant, value->dims()}}, all_roots(work)); });
 }
 
 void check_nothing_writes(const HandleGroup& group, const std::string& name) {

@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/name_references.h"
 #include "engine/graph/traversal.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/inputs/resizing.h"
@@ -55,6 +56,9 @@ Tensor extended(const Tensor& base, const Tensor& rest, const Dims& dims) {
 /// Two runs, the first of which starts with the first of two inputs, and the second with the second.
 using RunPair = std::array<ObservedRun, 2>;
 
+/// By input, the fixed shape that it was given in place of another; of unknown rank if it was given none.
+using NewSizes = std::vector<Shape>;
+
 struct Findings {
   std::vector<std::string> inputs{};
   /// The node that fixes the size, and how.
@@ -66,9 +70,11 @@ struct Findings {
 
 class WideningCheck {
  public:
-  /// With `others_follow`, an unknown dimension of another input on the same axis grows along.
-  WideningCheck(const Model& model, const Frozen& frozen, bool others_follow)
-      : model_(model),
+  /// With `others_follow`, an unknown dimension of another input on the same axis grows along. With
+  /// `new_sizes`, the model leaves those open, and has to work for them alone.
+  WideningCheck(const Model& model, const Frozen& frozen, bool others_follow, const NewSizes& new_sizes)
+      : new_sizes_(new_sizes),
+        model_(model),
         graph_(model.graph),
         entry_(frozen.entry_points.front()),
         specs_(plan_inputs(model, std::span(&entry_, 1), &Counterpart::result, {}).front().specs) {
@@ -104,13 +110,16 @@ class WideningCheck {
   }
 
   Findings run() {
+    if (former_batch_ == 0 && !has_other_open_axes_) return {};
     constexpr int most_flags = 3;
     const auto is_flag = [](const InputSpec& spec) {
       return spec.dtype == DType::boolean && spec.shape.rank() <= 0;
     };
     const int rounds = 1 << std::min<int64_t>(std::ranges::count_if(specs_, is_flag), most_flags);
     for (int round = 0; round < rounds && findings_.fault.empty() && find_inputs(round); ++round) {
-      if (has_other_open_axes_) check_other_axes();
+      if (!new_sizes_.empty()) check_new_sizes();
+      if (has_other_open_axes_ && findings_.fault.empty() && (new_sizes_.empty() || grows_))
+        check_other_axes();
       if (former_batch_ > 0) check_rows();
     }
     sort_and_deduplicate(findings_.notes);
@@ -177,8 +186,8 @@ class WideningCheck {
         inputs[i] = extended(inputs[i], inputs_[1 - first][i], dims);
       }
       wide[first] = observe(inputs);
-      findings_.fault = wide[first].failure();
-      if (!findings_.fault.empty()) return std::nullopt;
+      if (new_sizes_.empty()) findings_.fault = wide[first].failure();
+      if (!wide[first].failure().empty()) return std::nullopt;
     }
     return wide;
   }
@@ -227,13 +236,8 @@ class WideningCheck {
     if (first) blame(*first, "leaves out a part of a larger input");
   }
 
-  void check_other_axes() {
-    std::optional<RunPair> wide = observe_larger(false, 2);
-    if (!wide) wide = observe_larger(false, 3);
-    if (!wide) return;
-    const ObservedRun& larger = wide->front();
-    check_nothing_left_out(*wide, 0);
-    // Spilling over into the rows does no harm if a later Reshape undoes it.
+  /// Spilling over into the rows does no harm if a later Reshape undoes it.
+  void check_no_spill(const ObservedRun& larger) {
     for (size_t i = 0; i < larger.outputs.size(); ++i) {
       const int64_t rows = row_count(runs_[0].outputs[i].value);
       if (row_count(larger.outputs[i].value) == rows) continue;
@@ -241,6 +245,42 @@ class WideningCheck {
         return former == rows && row_count(before) == rows;
       });
     }
+  }
+
+  /// At the new sizes, on the axes from `first_axis` on.
+  ObservedRun observe_resized(int first_axis) {
+    Tensors inputs = inputs_[0];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (open_axes_[i].empty()) continue;
+      Dims dims = inputs[i].dims();
+      for (const int axis : open_axes_[i]) {
+        const auto says = [&](const Shape& shape) {
+          return axis < shape.rank() && shape.dim(axis) != unknown_dim;
+        };
+        const Shape& leader = says(new_sizes_[i]) ? new_sizes_[i] : *std::ranges::find_if(new_sizes_, says);
+        grows_ = grows_ || (axis > 0 && leader.dim(axis) > dims[axis]);
+        if (axis >= first_axis) dims[axis] = leader.dim(axis);
+      }
+      inputs[i] = resized(inputs[i], dims);
+    }
+    return observe(inputs);
+  }
+
+  void check_new_sizes() {
+    const ObservedRun whole = observe_resized(0);
+    findings_.fault = whole.failure();
+    if (findings_.obstacle.empty()) findings_.obstacle = whole.problem(Fetched::Outcome::unsupported);
+    if (findings_.fault.empty() && has_other_open_axes_)
+      check_no_spill(former_batch_ > 0 ? observe_resized(1) : whole);
+  }
+
+  void check_other_axes() {
+    std::optional<RunPair> wide = observe_larger(false, 2);
+    if (!wide) wide = observe_larger(false, 3);
+    if (!wide) return;
+    const ObservedRun& larger = wide->front();
+    check_nothing_left_out(*wide, 0);
+    if (new_sizes_.empty()) check_no_spill(larger);
     const auto has_grown = [&](Port port) { return larger.at(port).dims() != runs_[0].at(port).dims(); };
     for (const NodeId id : graph_.nodes()) {
       if (graph_.node(id).op->name.starts_with("Resize") && has_grown(graph_.input(id, 0)) &&
@@ -301,6 +341,9 @@ class WideningCheck {
     }
   }
 
+  const NewSizes& new_sizes_;
+  /// Whether one of those is larger than before, on another axis than the batch.
+  bool grows_ = false;
   const Model& model_;
   const Graph& graph_;
   const EntryPoint& entry_;
@@ -316,14 +359,12 @@ class WideningCheck {
   Findings findings_;
 };
 
-}  // namespace
-
-std::vector<std::string> check_wider_inputs(const Model& result, const Frozen& frozen) {
-  if (frozen.widened.empty()) return {};
-  Findings found = WideningCheck(result, frozen, true).run();
+std::vector<std::string> try_other_sizes(const Model& result, const Frozen& frozen,
+                                         const NewSizes& new_sizes) {
+  Findings found = WideningCheck(result, frozen, true, new_sizes).run();
   const bool is_clean = found.fault.empty() && found.obstacle.empty() && found.notes.empty();
   if (!is_clean && frozen.entry_points.front().inputs.size() > 1) {
-    Findings alone = WideningCheck(result, frozen, false).run();
+    Findings alone = WideningCheck(result, frozen, false, new_sizes).run();
     if (alone.obstacle.empty() && (alone.fault.empty() || !found.obstacle.empty())) found = std::move(alone);
   }
   if (!found.fault.empty()) {
@@ -337,6 +378,38 @@ std::vector<std::string> check_wider_inputs(const Model& result, const Frozen& f
                     list_some(found.inputs), found.obstacle));
   }
   return found.notes;
+}
+
+}  // namespace
+
+std::vector<std::string> check_wider_inputs(const Model& result, const Frozen& frozen) {
+  return frozen.widened.empty() ? std::vector<std::string>() : try_other_sizes(result, frozen, {});
+}
+
+std::vector<std::string> check_resized_inputs(const Frozen& frozen) {
+  if (frozen.widened.empty()) return {};
+  const EntryPoint& entry = frozen.entry_points.front();
+  Model open = frozen.model;
+  open.signatures.clear();
+  NewSizes new_sizes(entry.inputs.size());
+  for (size_t i = 0; i < entry.inputs.size(); ++i) {
+    const auto former = frozen.widened.find(entry.inputs[i].reference);
+    if (former == frozen.widened.end()) continue;
+    const NodeId id = open.graph.tensor_named(entry.inputs[i].result).node;
+    const Shape asked = open.graph.node(id).attr("shape").shape();
+    // What was made unknown is tried after the rules, so here it keeps its former size.
+    Dims dims = former->second.dims();
+    Dims sizes(dims.size(), unknown_dim);
+    for (int axis = 0; axis < asked.rank(); ++axis) {
+      if (asked.dim(axis) == unknown_dim || asked.dim(axis) == dims[axis]) continue;
+      if (dims[axis] != unknown_dim) sizes[axis] = asked.dim(axis);
+      dims[axis] = dims[axis] == unknown_dim ? asked.dim(axis) : unknown_dim;
+    }
+    new_sizes[i] = sizes;
+    forget_recorded_shapes(open, open.graph, id);
+    open.graph.set_attr(id, "shape", Shape(dims));
+  }
+  return try_other_sizes(open, frozen, new_sizes);
 }
 
 }  // namespace graft
