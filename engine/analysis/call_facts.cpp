@@ -21,9 +21,26 @@ class CallDepth {
   int& depth_;
 };
 
+/// The function of a batching call sees the rows of other requests too, and perhaps padding. So of the first
+/// `count` tensors, neither the values nor the number of rows is the same on both sides of the call.
+FactsList with_any_rows(FactsList tensors, size_t count) {
+  for (TensorFacts& facts : std::span(tensors).first(std::min(count, tensors.size()))) {
+    Dims dims = facts.shape.rank() > 0 ? facts.shape.dims() : Dims();
+    if (!dims.empty()) dims[0] = unknown_dim;
+    facts = {.dtype = facts.dtype, .shape = dims.empty() ? Shape() : Shape(dims)};
+  }
+  return tensors;
+}
+
+FactsList as_batched(const Node& call, FactsList inputs) {
+  return with_any_rows(std::move(inputs), argument_length(call, call.op->inputs[0]));
+}
+
 }  // namespace
 
 FactsList CallFacts::outputs_of(const Node& node, FactsList inputs) {
+  if (node.op->has(Op::Trait::batches))
+    return with_any_rows(results_of(callee_of(node), as_batched(node, std::move(inputs))), SIZE_MAX);
   if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(inputs));
   if (first_argument(node) == 0) return results_of(callee_of(node), std::move(inputs));
   inputs.erase(inputs.begin());
@@ -94,6 +111,7 @@ FactsList CallFacts::passed_by(const Function* caller, NodeId id, const Function
                         : callers_.try_emplace(caller, model_, *this, *caller, find_arguments).first->second;
   FactsList passed = facts.input_facts(id);
   if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(passed));
+  if (node.op->has(Op::Trait::batches)) return as_batched(node, std::move(passed));
   if (first_argument(node) > 0 && !passed.empty()) passed.erase(passed.begin());
   return passed;
 }

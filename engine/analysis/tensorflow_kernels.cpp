@@ -37,6 +37,12 @@ bool has_tensorflow_kernel(const Node& node, Runtime runtime) {
   return !has_any && runtime == Runtime::cpu;
 }
 
+bool runs_only_with_xla(const Node& node) {
+  if (node.op->kernels.empty() || !has_tensorflow_kernel(node, Runtime::xla)) return false;
+  const bool has_cpu_kernels = node.op->kernels.find(" cpu") != std::string_view::npos;
+  return node.op->flow == Flow::none && (!has_cpu_kernels || !has_tensorflow_kernel(node, Runtime::cpu));
+}
+
 bool are_fused(const Node& product, const Node& consumer) {
   return consumer.is("BiasAdd") || (product.is("Conv2D") && consumer.op->name.starts_with("FusedBatchNorm"));
 }

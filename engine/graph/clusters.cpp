@@ -57,6 +57,8 @@ std::set<std::string> compiled_functions(const Model& model) {
   return with_callees(roots, model.functions);
 }
 
+bool is_in_cluster(const Node& node) { return has_any_of(node.attrs, cluster_names); }
+
 bool in_same_cluster(const Node& a, const Node& b) { return cluster_marks(a) == cluster_marks(b); }
 
 Node joined_to_cluster(Node node, const Node& member) {
@@ -68,7 +70,7 @@ Node joined_to_cluster(Node node, const Node& member) {
 
 bool leads_out_of_cluster(const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
-  return has_any_of(node.attrs, cluster_names) && std::ranges::any_of(graph.uses(id), [&](Use use) {
+  return is_in_cluster(node) && std::ranges::any_of(graph.uses(id), [&](Use use) {
            return !in_same_cluster(node, graph.node(use.node));
          });
 }

@@ -17,6 +17,7 @@ std::set<std::string> compiled_functions(const Model& model);
 
 /// The attributes that place a node in its cluster.
 Attrs cluster_marks(const Node& node);
+bool is_in_cluster(const Node& node);
 /// Also true of two nodes that are in none.
 bool in_same_cluster(const Node& a, const Node& b);
 /// The node with the marks of `member`, where it has none of its own.

@@ -119,6 +119,7 @@ struct Op {
     measures,     ///< Its result follows from the shapes of its inputs alone.
     edits_text,   ///< Changes or splits some of the texts in input 0, and leaves others as they are.
     hashes,       ///< Gives each text one of `num_buckets` numbers.
+    batches,      ///< Calls its function on the rows of several requests at once.
   };
 
   std::string name;

@@ -85,7 +85,8 @@ const std::map<std::string_view, Trait> trait_words = {
     {"underflows", Trait::underflows},
     {"measures", Trait::measures},
     {"edits_text", Trait::edits_text},
-    {"hashes", Trait::hashes}};
+    {"hashes", Trait::hashes},
+    {"batches", Trait::batches}};
 
 void add_trait(Op& op, Trait trait) { op.traits |= uint64_t{1} << static_cast<int>(trait); }
 

@@ -23,7 +23,8 @@ struct InlinedSize {
 
 class Inliner {
  public:
-  Inliner(Model& model, Journal& journal) : model_(model), journal_(journal), effects_(model.functions) {
+  Inliner(Model& model, Journal& journal, HeededMarks heeded)
+      : model_(model), journal_(journal), heeded_(heeded), effects_(model.functions) {
     // In this order, neither measure has to look more than one call deep.
     for (const std::string& name : callees_first(model.graph, model.functions)) {
       const Graph& body = model.functions.at(name).body;
@@ -42,8 +43,12 @@ class Inliner {
     int64_t counter = 0;
     for (; !pending.empty(); pending.pop_front()) {
       Splice splice = pending.front();
-      const std::optional<Callee> callee = inlinable_callee(graph, splice.call, model_.functions);
-      if (!callee) continue;
+      if (graph.node(splice.call).op->has(Op::Trait::batches)) continue;
+      const std::optional<Callee> callee = inlinable_callee(graph, splice.call, model_.functions, heeded_);
+      if (!callee) {
+        leave_call(graph, function, splice.call);
+        continue;
+      }
       splice.survives = survives && survives(graph.name(splice.call));
       const BodyPlan& plan =
           plans_.try_emplace(callee->function->name, *callee->function, effects_).first->second;
@@ -55,7 +60,27 @@ class Inliner {
     plans_.erase(function);
   }
 
+  std::vector<std::string> notes() const { return {notes_.begin(), notes_.end()}; }
+
  private:
+  void leave_call(Graph& graph, const std::string& function, NodeId id) {
+    Node call = graph.node(id);
+    const auto callee = model_.functions.find(callee_of(call).name);
+    if (callee == model_.functions.end()) return;
+    if (heeded_ == HeededMarks::none) {
+      if (const std::string need = need_for_xla(call, model_.functions); !need.empty())
+        notes_.insert(fmt::format("the function '{}' is not inlined: {}", callee->first, need));
+    }
+    // Rules see only the call's marks, so it must say what its function asks for.
+    if (asks_to_stay_a_call(call.attrs) || !asks_to_stay_a_call(callee->second.attrs) ||
+        call.op->origin != Op::Origin::builtin)
+      return;
+    Step step(journal_, StepKind::inline_call, graph, function);
+    call.attrs.set("_noinline", true);
+    graph.update(id, std::move(call));
+    step.commit();
+  }
+
   std::deque<Splice> calls_in(const Graph& graph) {
     std::deque<Splice> calls;
     for (const NodeId id : graph.nodes()) {
@@ -95,6 +120,8 @@ class Inliner {
 
   Model& model_;
   Journal& journal_;
+  HeededMarks heeded_;
+  std::set<std::string> notes_;
   Effects effects_;
   /// Of each function with all its calls inlined.
   std::unordered_map<std::string, InlinedSize> sizes_;
@@ -104,9 +131,10 @@ class Inliner {
 
 }  // namespace
 
-void inline_calls(Model& model, const std::function<bool(const std::string&)>& survives, Journal& journal) {
-  if (model.functions.empty()) return;
-  Inliner inliner(model, journal);
+std::vector<std::string> inline_calls(Model& model, const std::function<bool(const std::string&)>& survives,
+                                      Journal& journal, HeededMarks heeded) {
+  if (model.functions.empty()) return {};
+  Inliner inliner(model, journal, heeded);
   inliner.inline_into(model.graph, {}, survives);
   // A gradient is derived from the body as it is, and a call in there may have a gradient of its own.
   std::set<std::string> seen = differentiated_functions(model);
@@ -119,10 +147,15 @@ void inline_calls(Model& model, const std::function<bool(const std::string&)>& s
       callers.push_back(&body);
     }
   }
+  return inliner.notes();
 }
 
 bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library) {
-  const std::optional<Callee> callee = inlinable_callee(graph, call, library);
+  return inline_call(graph, call, library, HeededMarks::call_and_function);
+}
+
+bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library, HeededMarks heeded) {
+  const std::optional<Callee> callee = inlinable_callee(graph, call, library, heeded);
   if (!callee) return false;
   Effects effects(library);
   // Being strict is always safe, and finding out whether it is needed would take a pass over the graph.

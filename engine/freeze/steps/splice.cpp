@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/analysis/nesting.h"
+#include "engine/analysis/tensorflow_kernels.h"
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
@@ -15,10 +16,6 @@
 
 namespace graft {
 namespace {
-
-bool asks_to_stay_a_call(const Attrs& attrs) {
-  return has_flag(attrs, "_noinline") || asks_to_be_compiled(attrs);
-}
 
 bool fills_all_placeholders(const Callee& callee) {
   const Graph& body = callee.function->body;
@@ -75,17 +72,22 @@ class BodyCopier {
     return graph_.unique_name(fmt::format("Func/{}/{}/_{}", call_->name, role, counter_++));
   }
 
+  /// What stands for a call in a cluster is compiled with that cluster.
+  Node placed(Node node) const {
+    return is_in_cluster(*call_) ? joined_to_cluster(std::move(node), *call_) : node;
+  }
+
   NodeId add_control_node(std::string_view role) {
     Node node = make_node(frame_name(role), "NoOp");
     node.device = call_->device;
-    return graph_.add(std::move(node));
+    return graph_.add(placed(std::move(node)));
   }
 
   /// For an argument or a result.
   NodeId add_identity(NodeId interface, std::string_view role, Port source) {
     Node node = make_node(frame_name(role), "Identity",
                           {{"T", instantiated(function_.body.node(interface), reference_).attr("T")}});
-    return copies_[interface] = graph_.add(std::move(node), {source});
+    return copies_[interface] = graph_.add(placed(std::move(node)), {source});
   }
 
   void add_arguments() {
@@ -121,7 +123,7 @@ class BodyCopier {
   void add_body() {
     const Graph& body = function_.body;
     const std::vector<NodeId> ids = nodes_where(body, [&](NodeId id) { return !function_.is_interface(id); });
-    for (const NodeId id : ids) copies_[id] = graph_.add(instance_of(body.node(id)));
+    for (const NodeId id : ids) copies_[id] = graph_.add(placed(instance_of(body.node(id))));
     const NewName copied_name = [&](const std::string& name) -> std::optional<std::string> {
       const std::optional<NodeId> id = body.find(name);
       return id && copies_[*id] != no_node ? std::optional(graph_.name(copies_[*id])) : std::nullopt;
@@ -161,7 +163,7 @@ class BodyCopier {
     if (const AttrValue* shapes = call_->attrs.find(output_shapes_attr))
       node.attrs.set(output_shapes_attr, *shapes);
     node.device = call_->device;
-    graph_.update(splice_.call, std::move(node));
+    graph_.update(splice_.call, placed(std::move(node)));
     graph_.set_inputs(splice_.call, results);
     for (const NodeId control : ids_of(graph_.control_inputs(splice_.call)))
       graph_.remove_control(control, splice_.call);
@@ -185,16 +187,40 @@ class BodyCopier {
 
 }  // namespace
 
-std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library) {
+bool asks_to_stay_a_call(const Attrs& attrs) {
+  return has_flag(attrs, "_noinline") || asks_to_be_compiled(attrs);
+}
+
+std::string need_for_xla(const Node& call, const FunctionLibrary& library) {
+  const auto function = library.find(callee_of(call).name);
+  if (function == library.end() || is_in_cluster(call)) return "";
+  if (!asks_to_be_compiled(call.attrs) && !asks_to_be_compiled(function->second.attrs)) return "";
+  for (const std::string& name : with_callees({function->first}, library)) {
+    const Graph& body = library.at(name).body;
+    for (const NodeId id : body.nodes()) {
+      const Node& node = body.node(id);
+      if (node.op->has(Op::Trait::seeded))
+        return fmt::format("'{}' ({}) draws other values without XLA", node.name, node.op->name);
+      if (!library.at(name).is_interface(id) && runs_only_with_xla(node))
+        return fmt::format("'{}' ({}) runs only with XLA", node.name, node.op->name);
+    }
+  }
+  return "";
+}
+
+std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library,
+                                       HeededMarks heeded) {
   const Node& node = graph.node(id);
-  if (call_kind(node, library) != Op::Call::once || asks_to_stay_a_call(node.attrs)) return std::nullopt;
+  if (call_kind(node, library) != Op::Call::once) return std::nullopt;
+  if (heeded != HeededMarks::none && asks_to_stay_a_call(node.attrs)) return std::nullopt;
   const std::vector<Binding> bindings = bindings_of(graph, id, library);
   if (bindings.empty() || &bindings[0].function->body == &graph) return std::nullopt;
   const Function& function = *bindings[0].function;
   Callee callee{&function, callee_of(node)};
   const auto has_result = [&](Use use) { return graph.source(use).index < std::ssize(function.results); };
   const bool fits = std::ranges::all_of(graph.uses(id), has_result);
-  if (!fits || asks_to_stay_a_call(function.attrs) || !fills_all_placeholders(callee)) return std::nullopt;
+  if (heeded == HeededMarks::call_and_function && asks_to_stay_a_call(function.attrs)) return std::nullopt;
+  if (!fits || !fills_all_placeholders(callee) || !need_for_xla(node, library).empty()) return std::nullopt;
   return callee;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/analysis/effects.h"
+#include "engine/freeze/steps/inlining.h"
 #include "engine/freeze/steps/step.h"
 
 // Puts a copy of a function's body in the place of one call.
@@ -16,8 +17,13 @@ struct Callee {
   FunctionRef reference;
 };
 
-/// Nothing when the node is no call, does not fit its function, or asks to stay a call.
-std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library);
+/// Of a call or a function.
+bool asks_to_stay_a_call(const Attrs& attrs);
+/// For a call that XLA compiles: why it would fail or give other values without XLA. Otherwise empty.
+std::string need_for_xla(const Node& call, const FunctionLibrary& library);
+/// Nothing when the node is no call, does not fit its function, asks to stay a call, or needs XLA.
+std::optional<Callee> inlinable_callee(const Graph& graph, NodeId id, const FunctionLibrary& library,
+                                       HeededMarks heeded = HeededMarks::call_and_function);
 
 /// By id: which of a graph's calls must keep an order that their bodies alone would not give.
 struct CallOrder {
