@@ -20,14 +20,16 @@ inline Parameter op_defs_flag(std::vector<std::string>& paths) {
 
 /// The flags of every command that reads a model.
 struct LoadFlags {
-  std::string tags;
+  /// A list, so that an empty value can be told from none.
+  std::vector<std::string> tags;
   std::filesystem::path checkpoint;
   std::vector<std::string> op_defs;
 
   void add_to(Command& command) {
     command.parameters.insert(
         command.parameters.end(),
-        {{"--tags", &tags, "The meta graph to load (default: serve, or the only one)", "A,B"},
+        {{"--tags", &tags,
+          "The meta graph to load, or '' for one without tags (default: serve, or the only one)", "A,B"},
          {"--checkpoint", &checkpoint, "The variables' values (default: the checkpoint beside a .meta)",
           "PREFIX"},
          op_defs_flag(op_defs)});
@@ -35,7 +37,8 @@ struct LoadFlags {
 
   LoadOptions options() const {
     LoadOptions options{.checkpoint = checkpoint, .op_defs = {op_defs.begin(), op_defs.end()}};
-    if (!tags.empty()) options.tags = split(tags, ',');
+    const std::string given = join(tags, ",");
+    if (!tags.empty()) options.tags = given.empty() ? std::vector<std::string>() : split(given, ',');
     return options;
   }
 

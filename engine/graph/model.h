@@ -93,6 +93,8 @@ struct Boundary {
   std::vector<std::string> kept;
 };
 
+struct LoadedCheckpoint;
+
 /// A graph with all that it takes to run it.
 struct Model {
   enum class Kind { graph_def, meta_graph, saved_model };
@@ -119,6 +121,8 @@ struct Model {
   std::optional<OtherSavedState> other_saved_state{};
   /// For the user: what loading chose, or had no use for.
   std::vector<std::string> notes{};
+  /// For values that are wanted under other keys. Null if the model was loaded without a checkpoint.
+  std::shared_ptr<const LoadedCheckpoint> checkpoint{};
 };
 
 /// What a Placeholder says of the tensors it takes, read as TensorFlow reads it for this producer.

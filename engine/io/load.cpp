@@ -54,7 +54,8 @@ Model load_model(const fs::path& path, const LoadOptions& options) {
   } else if (model.kind != Model::Kind::graph_def) {
     attach_default_checkpoint(model, file.path);
   }
-  if (options.tags && model.kind == Model::Kind::graph_def)
+  initialize_local_variables(model);
+  if (options.tags && !options.tags->empty() && model.kind == Model::Kind::graph_def)
     model.notes.emplace_back("--tags has no effect, since a GraphDef has none; leave it out");
   return model;
 }

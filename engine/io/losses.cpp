@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/model/asset_readers.h"
 #include "engine/io/model/assets.h"
 #include "engine/io/model/meta_graph.h"
 #include "proto/saved_model.pb.h"
@@ -97,6 +98,17 @@ void note_assets_left_behind(const Original& original, const Model& result, Form
                       : "a GraphDef has no place for assets or warm-up requests, but a SavedModel has"));
 }
 
+void note_absent_assets(const Model& result, std::vector<std::string>& notes) {
+  std::vector<std::string> names;
+  for (const Asset& asset : result.assets) {
+    if (is_harmlessly_absent(result, asset)) names.push_back(asset.path);
+  }
+  if (names.empty()) return;
+  notes.push_back(
+      fmt::format("the model lists {}, which is missing; nothing opens it, so the result does without",
+                  list_some(names)));
+}
+
 void note_stale_warm_up(const Original& original, const Model& result, const fs::path& path,
                         std::vector<std::string>& notes) {
   std::vector<std::string> reasons;
@@ -151,7 +163,9 @@ std::vector<std::string> notes_on_saving(const Original& original, const Model& 
   } else if (has_own_directory(original)) {
     note_assets_left_behind(original, result, format, notes);
   }
-  if (format == Format::saved_model) note_stale_warm_up(original, result, path, notes);
+  if (format != Format::saved_model) return notes;
+  note_absent_assets(result, notes);
+  note_stale_warm_up(original, result, path, notes);
   return notes;
 }
 

@@ -25,36 +25,6 @@ Tensor from_typed_list(DType dtype, const google::protobuf::RepeatedField<Wide>&
   return flat;
 }
 
-/// Invalid for a type that has no list graft reads.
-Tensor listed_values(const pb::TensorProto& proto, DType dtype) {
-  switch (dtype) {
-    case DType::float32: return from_typed_list(dtype, proto.float_val());
-    case DType::float64: return from_typed_list(dtype, proto.double_val());
-    case DType::int64: return from_typed_list(dtype, proto.int64_val());
-    case DType::uint32: return from_typed_list(dtype, proto.uint32_val());
-    case DType::uint64: return from_typed_list(dtype, proto.uint64_val());
-    case DType::boolean: return from_typed_list(dtype, proto.bool_val());
-    case DType::complex64: return from_typed_list(dtype, proto.scomplex_val());
-    case DType::complex128: return from_typed_list(dtype, proto.dcomplex_val());
-    case DType::float16:
-    case DType::bfloat16: return from_typed_list(dtype, proto.half_val());
-    case DType::int8:
-    case DType::int16:
-    case DType::int32:
-    case DType::uint8:
-    case DType::uint16:
-    case DType::qint8:
-    case DType::qint16:
-    case DType::qint32:
-    case DType::quint8:
-    case DType::quint16: return from_typed_list(dtype, proto.int_val());
-    case DType::string:
-      return Tensor::of<std::string>({proto.string_val_size()},
-                                     {proto.string_val().begin(), proto.string_val().end()});
-    default: return {};
-  }
-}
-
 /// All the lengths as varints, then all the bytes.
 Tensor strings_from_content(const std::string& content, const Dims& dims) {
   const auto refuse = [&] { fail("{} bytes do not fit a string{} tensor", content.size(), to_string(dims)); };
@@ -124,6 +94,35 @@ void to_proto(const Shape& shape, pb::TensorShapeProto& proto) {
     return;
   }
   for (const int64_t dim : shape.dims()) proto.add_dim()->set_size(dim);
+}
+
+Tensor listed_values(const pb::TensorProto& proto, DType dtype) {
+  switch (dtype) {
+    case DType::float32: return from_typed_list(dtype, proto.float_val());
+    case DType::float64: return from_typed_list(dtype, proto.double_val());
+    case DType::int64: return from_typed_list(dtype, proto.int64_val());
+    case DType::uint32: return from_typed_list(dtype, proto.uint32_val());
+    case DType::uint64: return from_typed_list(dtype, proto.uint64_val());
+    case DType::boolean: return from_typed_list(dtype, proto.bool_val());
+    case DType::complex64: return from_typed_list(dtype, proto.scomplex_val());
+    case DType::complex128: return from_typed_list(dtype, proto.dcomplex_val());
+    case DType::float16:
+    case DType::bfloat16: return from_typed_list(dtype, proto.half_val());
+    case DType::int8:
+    case DType::int16:
+    case DType::int32:
+    case DType::uint8:
+    case DType::uint16:
+    case DType::qint8:
+    case DType::qint16:
+    case DType::qint32:
+    case DType::quint8:
+    case DType::quint16: return from_typed_list(dtype, proto.int_val());
+    case DType::string:
+      return Tensor::of<std::string>({proto.string_val_size()},
+                                     {proto.string_val().begin(), proto.string_val().end()});
+    default: return {};
+  }
 }
 
 Constant from_proto(const pb::TensorProto& proto, const std::shared_ptr<const void>& owner) {

@@ -179,11 +179,11 @@ TEST_CASE("a damaged checkpoint is refused") {
     std::filesystem::remove(model / "model.index");
     CHECK(model.refusal() == Has{"model.index is missing"});
   }
-  SUBCASE("the V1 format") {
+  SUBCASE("a damaged one in the V1 format") {
     std::filesystem::remove(model / "model.index");
     const std::string old = model.write("model", std::string(40, '\0').append(table_magic));
-    CHECK(model.refusal() == Has{"V1-format checkpoint"});
-    CHECK(refusal_of_model(old) == Has{"V1-format checkpoint"});
+    CHECK(model.refusal() == Has{old + ": bad checksum: the file is damaged"});
+    CHECK(refusal_of_model(old) == Has{old + ": bad checksum: the file is damaged"});
   }
   SUBCASE("another model's") {
     CHECK(refusal_of_model(model.path(), {"--checkpoint", source_path("tests/data/models/counter/model")}) ==

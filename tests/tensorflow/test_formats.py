@@ -189,14 +189,6 @@ def test_slices_far_into_a_variable_are_found(graft, tmp_path):
     np.testing.assert_array_equal(written.get_tensor("whole"), values)
 
 
-def test_a_v1_checkpoint_is_named(graft, tmp_path):
-    with tf.Graph().as_default(), v1.Session() as session:
-        v1.Variable(1.0, use_resource=False)
-        session.run(v1.global_variables_initializer())
-        v1.train.Saver(write_version=1, sharded=True).save(session, str(tmp_path / "model"))
-    assert "V1-format checkpoint" in graft("convert", tmp_path, "-o", tmp_path / "out", expect=2).stderr
-
-
 @pytest.mark.parametrize("flags", [[], ["--keep-calls"]])
 def test_the_event_reader_gets_the_graph_back(graft, flags, tmp_path):
     graft("convert", RANKING / "model", "-o", tmp_path, "--format", "tensorboard", *flags)

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// Where checkpoints lie on disk. A prefix P stands for P.index and P.data-00000-of-00001.
+// Where checkpoints lie on disk. A prefix P stands for P.index and P.data-00000-of-00001, or else for a
+// V1 checkpoint: the file P, or shards such as P-00000-of-00002.
 
 namespace graft {
 
@@ -22,13 +23,19 @@ std::filesystem::path latest_checkpoint_in(const std::filesystem::path& director
 std::filesystem::path find_checkpoint(const std::filesystem::path& path);
 /// The prefix that belongs to a MetaGraph's file, or else empty.
 std::filesystem::path checkpoint_beside(const std::filesystem::path& meta_graph);
-/// Fails if the checkpoint is there, but in the V1 format.
+/// Where the MetaGraph would be that was saved with a checkpoint, which is given by its prefix or a file.
+std::filesystem::path meta_graph_beside(const std::filesystem::path& checkpoint);
+/// Whether it has files, whatever they hold.
 bool checkpoint_exists(const std::filesystem::path& prefix);
+/// All that the prefix stands for, some of which may be missing; none unless it is a V1 checkpoint's. It may
+/// also be the name of one shard, or the pattern for all that TensorFlow gives: P-?????-of-00002.
+std::vector<std::filesystem::path> v1_checkpoint_files(const std::filesystem::path& prefix);
 
 /// The last bytes of a checkpoint's index, and of a whole V1 checkpoint.
 constexpr std::string_view table_magic = "\x57\xFB\x80\x8B\x24\x75\x47\xDB";
 inline bool has_table_footer(std::string_view bytes) { return bytes.ends_with(table_magic); }
-[[noreturn]] void refuse_v1_checkpoint();
+/// The same of a file. False if it cannot be read.
+bool is_table_file(const std::filesystem::path& file);
 
 /// Whether a name that a model gives stays under the directory it is relative to.
 bool stays_inside(const std::filesystem::path& name);

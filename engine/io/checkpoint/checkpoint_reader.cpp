@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/io/checkpoint/checkpoint.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/checkpoint/v1_checkpoint.h"
 #include "engine/io/wire/checksum.h"
 #include "engine/io/wire/foreign_formats.h"
 #include "engine/tensor/tensor_proto.h"
@@ -72,6 +73,23 @@ FileContent open_shard(const std::filesystem::path& path) {
 }  // namespace
 
 Checkpoint::Checkpoint(std::filesystem::path prefix) : prefix_(std::move(prefix)) {
+  files_ = v1_checkpoint_files(prefix_);
+  if (files_.empty()) {
+    open_bundle();
+  } else {
+    open_v1_shards();
+  }
+}
+
+void Checkpoint::open_v1_shards() {
+  for (const std::filesystem::path& path : files_) {
+    const auto shard_id = static_cast<int>(shards_.size());
+    const std::string_view bytes = shards_.emplace_back(open_shard(path)).bytes;
+    in_context(path.string(), [&] { index_v1_shard(v1_tables_.emplace_back(bytes), shard_id, index_); });
+  }
+}
+
+void Checkpoint::open_bundle() {
   const std::filesystem::path index_path = with_suffix(prefix_, ".index");
   const FileContent index = read_watched_file(index_path);
   const int shard_count = in_context(index_path.string(), [&] {
@@ -92,6 +110,11 @@ std::vector<std::string> Checkpoint::keys() const {
     if (!key.empty() && key[0] != '\0') keys.push_back(key);
   }
   return keys;
+}
+
+std::pair<DType, Dims> Checkpoint::type_of(std::string_view key) const {
+  const pb::BundleEntry entry = entry_of(key);
+  return {static_cast<DType>(entry.dtype()), from_proto(entry.shape()).dims()};
 }
 
 Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) const {
@@ -148,6 +171,15 @@ Checkpoint::Piece Checkpoint::read_piece(const pb::BundleEntry& entry, DType dty
   return piece;
 }
 
+Checkpoint::Piece Checkpoint::read_v1_piece(const std::string& key, DType dtype, Slice box) const {
+  const int shard = entry_of(key).shard_id();
+  const auto values = std::make_shared<const Tensor>(in_context(files_[shard].filename().string(), [&] {
+    return read_v1_slice(v1_tables_[shard], key, dtype, box.lengths);
+  }));
+  if (dtype == DType::string) return {std::move(box), {}, *values};
+  return {std::move(box), {values, values->bytes()}, {}};
+}
+
 std::vector<Checkpoint::Piece> Checkpoint::read_pieces(const std::string& key, const pb::BundleEntry& entry,
                                                        const Slice& wanted) const {
   const auto dtype = static_cast<DType>(entry.dtype());
@@ -160,7 +192,9 @@ std::vector<Checkpoint::Piece> Checkpoint::read_pieces(const std::string& key, c
     if (!common) continue;
     const auto overlaps = [&](const Piece& piece) { return intersection(piece.box, box).has_value(); };
     if (std::ranges::any_of(pieces, overlaps)) fail("its slices overlap");
-    pieces.push_back(read_piece(entry_of(slice_key(key, stored)), dtype, box));
+    const std::string piece_key = slice_key(key, stored);
+    pieces.push_back(v1_tables_.empty() ? read_piece(entry_of(piece_key), dtype, box)
+                                        : read_v1_piece(piece_key, dtype, box));
     missing -= element_count(common->lengths);
   }
   if (missing > 0) fail("its slices leave out {}", counted(missing, "element"));

@@ -71,7 +71,7 @@ class RestoreWalk {
       Value value = frame.input(id, 0);
       (node.is("Cast") ? value.is_cast : value.is_reshaped) = true;
       if (value.restored) frame.values[{id, 0}] = value;
-    } else if (node.is("RestoreV2")) {
+    } else if (node.is("RestoreV2") || node.is("Restore") || node.is("RestoreSlice")) {
       restore(frame, id);
     } else if (assigns(node)) {
       assign(frame, id, 1, Restoration::Part::variable);
@@ -112,9 +112,13 @@ class RestoreWalk {
 
   void restore(Frame& frame, NodeId id) {
     const Node& node = frame.graph.node(id);
-    const std::vector<DType> dtypes = node.attr("dtypes").dtypes();
+    const bool is_old = !node.is("RestoreV2");
+    plan_.needs_v1_format = plan_.needs_v1_format || is_old;
+    const std::vector<DType> dtypes =
+        is_old ? std::vector{node.attr("dt").dtype()} : node.attr("dtypes").dtypes();
+    const Constant whole = Tensor::scalar<std::string>("");
     const Constant* keys = constant_of(*frame.input(id, 1).origin);
-    const Constant* specs = constant_of(*frame.input(id, 2).origin);
+    const Constant* specs = node.is("Restore") ? &whole : constant_of(*frame.input(id, 2).origin);
     if (keys == nullptr || specs == nullptr) return;
     if (keys->size() != std::ssize(dtypes) || specs->size() != std::ssize(dtypes)) {
       fail("node '{}' restores {}, but lists {} and {}", node.name, counted(std::ssize(dtypes), "tensor"),

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-/// One output of a RestoreV2.
+/// One output of a RestoreV2, or of the older Restore or RestoreSlice.
 struct RestoredTensor {
   std::string key;
   /// Empty for the whole tensor.
@@ -41,6 +41,8 @@ struct RestorePlan {
   /// For each of `OtherSavedState::resources`, the first node that writes it: "'insert'
   /// (LookupTableInsertV2)".
   std::map<std::string, std::string> other_writers;
+  /// Whether it has one of the older ops, which read only V1 checkpoints.
+  bool needs_v1_format = false;
 };
 
 /// Whether a node of a restore op changes state, other than by a `Restoration`.

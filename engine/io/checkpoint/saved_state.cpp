@@ -1,10 +1,12 @@
 #include "engine/io/checkpoint/saved_state.h"
 
+#include <algorithm>
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 #include "engine/graph/resources.h"
-#include "engine/io/checkpoint/restore_plan.h"
+#include "engine/io/checkpoint/partitions.h"
 #include "engine/io/checkpoint/savers.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
@@ -39,6 +41,29 @@ Tensor fit_to_variable(Tensor value, const Node& variable, const Restoration& re
   return value;
 }
 
+/// Empty unless one key has more of the name's last components than any other.
+std::string hint_for_other_scope(const Checkpoint& checkpoint, const std::string& name) {
+  const std::vector<std::string> own = split(name, '/');
+  std::vector<std::string> best;
+  int64_t most_shared = 0;
+  for (const std::string& key : checkpoint.keys()) {
+    std::vector<std::string> other = split(key, '/');
+    const int64_t shared =
+        std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend()).first - own.rbegin();
+    if (shared == most_shared) best.clear();
+    if (shared <= most_shared) continue;
+    most_shared = shared;
+    best = std::move(other);
+  }
+  if (best.empty() || best == own) return "";
+  const auto scope_of = [&](const std::vector<std::string>& parts) {
+    const std::string scope = join(std::span(parts).first(parts.size() - most_shared), "/");
+    return scope.empty() ? scope : scope + "/";
+  };
+  return fmt::format("the checkpoint has '{}'; if its names have another scope, use --restore '{}(.*)={}\\1'",
+                     join(best, "/"), scope_of(own), scope_of(best));
+}
+
 Tensor read_restored(const ValueSource& source, const Node& target, const Restoration& restoration) {
   if (!restoration.computed_by.empty()) {
     unsupported("the restore op does not read its value but computes it, in {}", restoration.computed_by);
@@ -46,6 +71,11 @@ Tensor read_restored(const ValueSource& source, const Node& target, const Restor
   if (!restoration.dispute.empty()) {
     throw Error("two savers fit the checkpoint equally well: " + restoration.dispute,
                 "give the MetaGraph of the saver that is meant, instead of the GraphDef");
+  }
+  const std::string& key = restoration.source.key;
+  if (source.checkpoint && target.name.starts_with(key) && !source.checkpoint->contains(key)) {
+    if (const std::string hint = hint_for_other_scope(*source.checkpoint, key); !hint.empty())
+      throw Error(fmt::format("'{}' is missing from the checkpoint", key), hint);
   }
   Tensor value = source.read(restoration.source);
   return target.op->has(Trait::variable) ? fit_to_variable(std::move(value), target, restoration) : value;
@@ -95,7 +125,35 @@ const SavedTensor& value_for(const Model& model, const Restoration& restoration)
   return restoration.part == Restoration::Part::table_keys ? table->second.keys : table->second.values;
 }
 
+std::shared_ptr<const LoadedCheckpoint> as_loaded(const Graph& graph, const RestorePlan& plan,
+                                                  const ValueSource& source) {
+  LoadedCheckpoint loaded{source.checkpoint};
+  for (const NodeId id : graph.nodes()) {
+    if (graph.node(id).op->has(Trait::variable)) loaded.variables[graph.name(id)].node = graph.name(id);
+  }
+  for (const Restoration& restoration : plan.restorations) {
+    if (loaded.variables.contains(restoration.node)) loaded.variables[restoration.node] = restoration;
+  }
+  return std::make_shared<const LoadedCheckpoint>(std::move(loaded));
+}
+
 }  // namespace
+
+SavedTensor LoadedCheckpoint::value(const std::shared_ptr<const Node>& variable,
+                                    const Restoration& restoration) const {
+  return saved_tensor({checkpoint, ""}, variable, restoration);
+}
+
+std::string hint_for_missing_value(const Model& model, const std::string& variable) {
+  std::string hint;
+  if (model.checkpoint) {
+    const std::string name = Partitions(model).whole_name(variable).value_or(variable);
+    hint = hint_for_other_scope(*model.checkpoint->checkpoint, name);
+  }
+  if (hint.empty())
+    hint = "give a checkpoint that holds it with --checkpoint, or its initializer with --init";
+  return hint;
+}
 
 void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const std::string& absence) {
   const ValueSource source{prefix.empty() ? nullptr : std::make_shared<const Checkpoint>(prefix), absence};
@@ -114,6 +172,7 @@ void attach_checkpoint(Model& model, const std::filesystem::path& prefix, const 
   if (!plan.other_writers.empty()) attach_other_state(model, plan, source);
   share_saved_values(model);
   if (!source.checkpoint) return;
+  model.checkpoint = as_loaded(model.graph, plan, source);
   model.files.insert(model.files.end(), source.checkpoint->files().begin(), source.checkpoint->files().end());
 }
 
@@ -125,6 +184,10 @@ std::vector<CheckpointItem> checkpoint_items(const Model& model) {
   }
   const NodeId restore_op = model.graph.node_named(parse_tensor_name(model.saver->restore_op).node);
   const RestorePlan plan = plan_restore(model, restore_op);
+  if (plan.needs_v1_format) {
+    throw Error("the model's saver reads only V1 checkpoints, which graft does not write",
+                "'graft rewrite --no-freeze' gives it a new saver");
+  }
   std::vector<CheckpointItem> items;
   std::set<std::string_view> keys;
   for (const Restoration& restoration : plan.restorations) {

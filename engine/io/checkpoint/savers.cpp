@@ -7,6 +7,7 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/searches.h"
+#include "engine/io/checkpoint/partitions.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -45,11 +46,26 @@ void mark_disputes(SaverChoice& chosen, const SaverChoice& rival) {
   }
 }
 
-std::vector<Restoration> restorations_by_name(const Graph& graph, const Checkpoint& checkpoint) {
+/// Where a saver with the default names would have put the variable, if the checkpoint has that.
+std::optional<RestoredTensor> source_by_name(const std::string& variable, const Partitions& partitions,
+                                             const Checkpoint& checkpoint) {
+  const std::optional<std::string> whole = partitions.whole_name(variable);
+  const bool has_own_key = checkpoint.contains(variable);
+  if (whole && checkpoint.contains(*whole) && (partitions.is_listed(variable) || !has_own_key)) {
+    if (const auto spec = partitions.slice_spec(variable, checkpoint.type_of(*whole).second))
+      return RestoredTensor{*whole, *spec};
+  }
+  return has_own_key ? std::optional(RestoredTensor{variable, ""}) : std::nullopt;
+}
+
+std::vector<Restoration> restorations_by_name(const Model& model, const Checkpoint& checkpoint) {
+  const Graph& graph = model.graph;
+  const Partitions partitions(model);
   std::vector<Restoration> restorations;
   for (const NodeId id : graph.nodes()) {
-    if (!graph.node(id).op->has(Trait::variable) || !checkpoint.contains(graph.name(id))) continue;
-    restorations.push_back({.node = graph.name(id), .source = {graph.name(id), ""}});
+    if (!graph.node(id).op->has(Trait::variable)) continue;
+    if (const std::optional<RestoredTensor> source = source_by_name(graph.name(id), partitions, checkpoint))
+      restorations.push_back({.node = graph.name(id), .source = *source});
   }
   return restorations;
 }
@@ -86,10 +102,12 @@ SaverChoice best_saver(Model& model, const Checkpoint* checkpoint) {
 RestorePlan plan_best_restore(Model& model, const Checkpoint* checkpoint) {
   SaverChoice best = best_saver(model, checkpoint);
   if (model.saver || checkpoint == nullptr) return std::move(best.plan);
-  std::vector<Restoration> by_name = restorations_by_name(model.graph, *checkpoint);
+  std::vector<Restoration> by_name = restorations_by_name(model, *checkpoint);
+  std::set<std::string> own_keys;
+  for (const Restoration& restoration : by_name) own_keys.insert(restoration.source.key);
   // The saver that wrote the checkpoint may have been made after the graph was written.
-  const bool is_partial = by_name.size() > best.fit.first;
-  if (by_name.size() >= best.fit.first && !model.graph.find("save/restore_all")) best.plan = {};
+  const bool is_partial = own_keys.size() > best.fit.first;
+  if (own_keys.size() >= best.fit.first && !model.graph.find("save/restore_all")) best.plan = {};
   std::map<std::string, std::string> keys;
   for (const Restoration& restoration : best.plan.restorations)
     keys[restoration.node] = restoration.source.key;
@@ -98,7 +116,7 @@ RestorePlan plan_best_restore(Model& model, const Checkpoint* checkpoint) {
     const auto key = keys.find(restoration.node);
     if (key == keys.end()) {
       best.plan.restorations.push_back(std::move(restoration));
-    } else if (is_partial && key->second != key->first) {
+    } else if (is_partial && key->second != restoration.source.key) {
       doubtful.push_back(fmt::format("'{}' from '{}'", key->first, key->second));
     }
   }

@@ -6,7 +6,8 @@
 namespace graft {
 
 /// Follows the model's own saver, or of several the one that finds most of its keys in the checkpoint. In a
-/// bare graph, a variable that no saver restores has its name for a key. `checkpoint` may be null.
+/// bare graph, a variable that no saver restores has its name for a key, and a part of one a slice of the
+/// whole's. `checkpoint` may be null.
 RestorePlan plan_best_restore(Model& model, const Checkpoint* checkpoint);
 
 }  // namespace graft

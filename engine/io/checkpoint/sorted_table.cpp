@@ -18,29 +18,34 @@ constexpr size_t block_trailer_size = 5;
 
 class TableDecoder {
  public:
-  explicit TableDecoder(std::string_view file) : file_(file) {}
+  /// `subject` is what messages call the file, and `limit` the most bytes to decode.
+  TableDecoder(std::string_view file, std::string_view subject, int64_t limit)
+      : file_(file), subject_(subject), limit_(limit), budget_(limit) {}
 
-  SortedTable decode() {
+  SortedTable list_blocks() {
+    if (file_.empty()) fail("the file is empty");
+    if (file_.size() < table_footer_size || !has_table_footer(file_))
+      fail("{} is truncated, or is not of a checkpoint", subject_);
     std::string_view footer = file_.substr(file_.size() - table_footer_size);
     // The first handle is that of the meta index, which is empty.
     take_number(footer);
     take_number(footer);
     SortedTable blocks;
-    read_entries(read_block(footer), blocks);
-    SortedTable table;
-    for (const auto& [last_key, handle] : blocks) read_entries(read_block(handle), table);
-    return table;
+    add_block(footer, blocks);
+    return blocks;
   }
 
+  void add_block(std::string_view handle, SortedTable& table) { read_entries(read_block(handle), table); }
+
  private:
-  static uint64_t take_number(std::string_view& bytes) {
+  uint64_t take_number(std::string_view& bytes) const {
     const std::optional<uint64_t> number = take_varint(bytes);
-    if (!number) fail("the index is damaged: a number does not end");
+    if (!number) fail("{} is damaged: a number does not end", subject_);
     return *number;
   }
 
   void spend(uint64_t bytes) {
-    if (bytes > budget_) fail("the index expands beyond the limit of {}", byte_count(limits::index_bytes));
+    if (bytes > budget_) fail("{} expands beyond the limit of {}", subject_, byte_count(limit_));
     budget_ -= bytes;
   }
 
@@ -48,9 +53,9 @@ class TableDecoder {
     const uint64_t offset = take_number(handle);
     const uint64_t size = take_number(handle);
     const size_t end = file_.size() - block_trailer_size;
-    if (offset > end || size > end - offset) fail("the index is damaged: a block lies outside the file");
+    if (offset > end || size > end - offset) fail("{} is damaged: a block lies outside the file", subject_);
     if (!checksums_match(masked_crc(file_.substr(offset, size + 1)), fixed32_at(file_, offset + size + 1))) {
-      fail("bad checksum: the index is damaged in the block at byte {}", offset);
+      fail("bad checksum: {} is damaged in the block at byte {}", subject_, offset);
     }
     const std::string_view stored = file_.substr(offset, size);
     spend(size);
@@ -59,22 +64,25 @@ class TableDecoder {
     std::string block;
     if (file_[offset + size] == 1 && snappy::GetUncompressedLength(stored.data(), stored.size(), &length)) {
       spend(length);
-      if (snappy::Uncompress(stored.data(), stored.size(), &block)) return block;
+      // Checked first, so that a false length allocates nothing.
+      if (snappy::IsValidCompressedBuffer(stored.data(), stored.size()) &&
+          snappy::Uncompress(stored.data(), stored.size(), &block))
+        return block;
     }
-    fail("the index is damaged: the block at byte {} cannot be decompressed", offset);
+    fail("{} is damaged: the block at byte {} cannot be decompressed", subject_, offset);
   }
 
   void read_entries(std::string_view block, SortedTable& table) {
     constexpr size_t word = sizeof(uint32_t);
     const uint64_t restarts = block.size() < word ? 0 : fixed32_at(block, block.size() - word);
-    if ((restarts + 1) * word > block.size()) fail("the index is damaged: a block is too short");
+    if ((restarts + 1) * word > block.size()) fail("{} is damaged: a block is too short", subject_);
     block.remove_suffix((restarts + 1) * word);
     for (std::string key; !block.empty();) {
       const uint64_t shared = take_number(block);
       const uint64_t suffix = take_number(block);
       const uint64_t length = take_number(block);
       if (shared > key.size() || suffix > block.size() || length > block.size() - suffix) {
-        fail("the index is damaged: an entry lies outside its block");
+        fail("{} is damaged: an entry lies outside its block", subject_);
       }
       key.resize(shared);
       key += block.substr(0, suffix);
@@ -85,7 +93,9 @@ class TableDecoder {
   }
 
   std::string_view file_;
-  uint64_t budget_ = limits::index_bytes;
+  std::string_view subject_;
+  int64_t limit_;
+  uint64_t budget_;
 };
 
 /// Shares no prefixes between keys, so every entry is a place where a search may start.
@@ -120,10 +130,26 @@ class BlockBuilder {
 }  // namespace
 
 SortedTable decode_table(std::string_view file) {
-  if (file.size() < table_footer_size || !has_table_footer(file)) {
-    fail("{}", file.empty() ? "the file is empty" : "the index is truncated, or is no checkpoint index");
-  }
-  return TableDecoder(file).decode();
+  TableDecoder decoder(file, "the index", limits::index_bytes);
+  SortedTable table;
+  for (const auto& [last_key, handle] : decoder.list_blocks()) decoder.add_block(handle, table);
+  return table;
+}
+
+LargeTable::LargeTable(std::string_view file)
+    : file_(file), blocks_(TableDecoder(file, "the file", limits::index_bytes).list_blocks()) {}
+
+std::optional<std::string> LargeTable::find(std::string_view key) const {
+  const auto block = blocks_.lower_bound(key);
+  if (block == blocks_.end()) return std::nullopt;
+  // Snappy inflates to less than this many times its input.
+  constexpr int64_t most_inflation = 32;
+  SortedTable entries;
+  TableDecoder(file_, "the file", limits::index_bytes + most_inflation * std::ssize(file_))
+      .add_block(block->second, entries);
+  const auto found = entries.find(key);
+  if (found == entries.end()) return std::nullopt;
+  return std::move(found->second);
 }
 
 std::string encode_table(const SortedTable& table) {

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/graph/searches.h"
 #include "engine/io/checkpoint/checkpoint_files.h"
+#include "engine/io/model/asset_readers.h"
 #include "engine/io/model/meta_graph.h"
 #include "engine/io/model/model_file.h"
 
@@ -74,7 +75,10 @@ std::map<fs::path, fs::path> used_asset_files(const Model& model, bool skip_miss
   for (const Asset& asset : model.assets) {
     check_asset_name(asset.filename);
     if (!find_node_of(model.graph, asset.tensor)) continue;
-    if (!skip_missing && !fs::exists(asset.path)) fail("the asset {} is missing", asset.path.string());
+    if (!skip_missing && !fs::exists(asset.path) && !is_harmlessly_absent(model, asset)) {
+      throw Error(fmt::format("the asset {} is missing", asset.path.string()),
+                  "the graph reads that file; copy it there from where the model was exported");
+    }
     add_files_under(asset.path, (fs::path("assets") / asset.filename).lexically_normal(),
                     model.files.empty() ? asset.path : model.files[0], files);
   }

@@ -15,7 +15,7 @@ namespace graft {
 std::filesystem::path find_asset(const std::filesystem::path& graph_file, const std::string& filename);
 
 /// The files that the model's graph reads, by their names in a SavedModel, and where each is now. Assets that
-/// do not exist are left out when `skip_missing`, and are an error otherwise.
+/// do not exist are left out when `skip_missing`, and are otherwise an error if the graph may open them.
 std::map<std::filesystem::path, std::filesystem::path> used_asset_files(const Model& model,
                                                                         bool skip_missing);
 /// Those, and the files that a SavedModel hands on to another: assets.extra/, and all under assets/ that its

@@ -139,6 +139,12 @@ Model read_graph_def(const WireField& graph_def, const std::shared_ptr<const voi
       if (!model.functions.contains(name) && parts.functions.contains(name)) wanted.push_back(name);
     }
   }
+  for (const std::string& upgrade : nodes.upgrades()) {
+    model.notes.push_back(
+        fmt::format("the graph is older than the attribute {}, which TensorFlow now requires; "
+                    "'graft rewrite' adds it",
+                    upgrade));
+  }
   return model;
 }
 

@@ -23,6 +23,10 @@ std::vector<std::string> asset_filenames_of(const WireField& meta_graph);
 /// All but the checkpoint, and not yet validated.
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions);
 
+/// Once the checkpoint is attached. Where a SavedModel has no init op, `tf.saved_model.load` sets its local
+/// variables to their initial values. This adds the initializers of those that a signature needs.
+void initialize_local_variables(Model& model);
+
 /// Refers to nothing that is not in the graph.
 WireWriter encode_meta_graph(const Model& model);
 

@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <set>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/searches.h"
+#include "engine/graph/signatures.h"
+#include "engine/graph/traversal.h"
 #include "engine/io/model/assets.h"
 #include "engine/io/model/graph_def.h"
 #include "engine/io/model/meta_graph.h"
@@ -91,6 +95,22 @@ void add_initializers(Model& model) {
   model.signatures.erase("__saved_model_train_op");
 }
 
+std::vector<NodeId> signature_outputs(const Model& model) {
+  std::vector<NodeId> outputs;
+  for (const auto& [name, signature] : model.signatures)
+    std::ranges::copy(nodes_of(model.graph, signature.outputs), std::back_inserter(outputs));
+  return outputs;
+}
+
+std::set<std::string> exact_tags(const std::vector<std::string>& tags) { return {tags.begin(), tags.end()}; }
+
+/// A command line cannot tell a comma in a tag from one between tags, and people put spaces after those.
+std::set<std::string> tags_as_typed(const std::vector<std::string>& tags) {
+  std::set<std::string> words;
+  for (const std::string& word : split(join(tags, ","), ',')) words.emplace(trimmed(word));
+  return words;
+}
+
 }  // namespace
 
 std::vector<WireField> meta_graphs_of(const ModelFile& file) {
@@ -110,17 +130,22 @@ std::vector<std::string> tags_of(const WireField& meta_graph) {
 
 WireField choose_meta_graph(const ModelFile& file, const std::optional<std::vector<std::string>>& tags) {
   const std::vector<WireField> meta_graphs = meta_graphs_of(file);
-  if (!tags && meta_graphs.size() == 1) return meta_graphs[0];
-  const std::vector<std::string> wanted = tags.value_or(std::vector<std::string>{"serve"});
-  std::vector<std::string> choices;
-  for (const WireField& meta_graph : meta_graphs) {
-    const std::vector<std::string> own = tags_of(meta_graph);
-    if (std::set(own.begin(), own.end()) == std::set(wanted.begin(), wanted.end())) return meta_graph;
-    choices.push_back(fmt::format("'{}'", join(own, ",")));
+  const std::vector<std::vector<std::string>> tag_sets = mapped(meta_graphs, tags_of);
+  // An empty set asks for the meta graph without tags, and where there is none, for nothing in particular.
+  const bool is_open = !tags || (tags->empty() && std::ranges::count(tag_sets, *tags) == 0);
+  if (is_open && meta_graphs.size() == 1) return meta_graphs[0];
+  const std::vector<std::string> wanted = is_open ? std::vector<std::string>{"serve"} : *tags;
+  for (const auto as_set : {exact_tags, tags_as_typed}) {
+    const auto found = std::ranges::find(tag_sets, as_set(wanted), as_set);
+    if (found != tag_sets.end()) return meta_graphs[found - tag_sets.begin()];
   }
+  const std::vector<std::string> choices = mapped(
+      tag_sets, [](const std::vector<std::string>& own) { return fmt::format("'{}'", join(own, ",")); });
   throw Error(fmt::format("no meta graph has the tags '{}'; there {} {}", join(wanted, ","),
                           choices.size() == 1 ? "is" : "are", join(choices, ", ")),
-              "choose with --tags");
+              std::ranges::count(choices, "''") > 0
+                  ? "choose with --tags; --tags '' takes the one without tags"
+                  : "choose with --tags");
 }
 
 WireField graph_def_of(const WireField& meta_graph) {
@@ -152,6 +177,27 @@ Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool u
     model.saver = {saver.filename_tensor_name(), saver.save_tensor_name(), saver.restore_op_name()};
   }
   return model;
+}
+
+void initialize_local_variables(Model& model) {
+  std::vector<std::string>& initializers = model.boundary.initializers;
+  const auto locals = model.collections.find("local_variables");
+  const auto tables = model.collections.find("table_initializer");
+  const bool has_init_op =
+      !initializers.empty() && (tables == model.collections.end() || tables->second.nodes != initializers);
+  if (model.kind != Model::Kind::saved_model || has_init_op || locals == model.collections.end()) return;
+  const std::vector<bool> serves = ancestors(model.graph, signature_outputs(model));
+  pb::CollectionDef collection;
+  WireField{locals->second.carried_fields}.parse_into(collection);
+  for (const std::string& encoded : collection.bytes_list().value()) {
+    pb::VariableDef definition;
+    WireField{encoded}.parse_into(definition);
+    const std::optional<NodeId> variable = find_node_of(model.graph, definition.variable_name());
+    const std::optional<NodeId> initializer = find_node_of(model.graph, definition.initializer_name());
+    if (variable && initializer && serves[*variable] &&
+        !model.variables.contains(model.graph.name(*variable)))
+      initializers.push_back(model.graph.name(*initializer));
+  }
 }
 
 }  // namespace graft

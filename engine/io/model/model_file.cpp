@@ -34,7 +34,7 @@ fs::path newest_version_in(const fs::path& directory) {
 
 fs::path meta_graph_in(const fs::path& directory) {
   const fs::path latest = latest_checkpoint_in(directory);
-  if (!latest.empty() && fs::exists(with_suffix(latest, ".meta"))) return with_suffix(latest, ".meta");
+  if (!latest.empty() && fs::exists(meta_graph_beside(latest))) return meta_graph_beside(latest);
   const std::vector<std::string> names = files_ending_in(directory, ".meta");
   if (names.size() > 1) fail("name one of its meta graphs: {}", list_some(names));
   if (names.size() == 1) return directory / names[0];
@@ -58,10 +58,11 @@ fs::path model_file_in(const fs::path& directory) {
 fs::path find_model_file(const fs::path& path) {
   if (path == "-") return path;
   if (fs::is_directory(path)) return model_file_in(path);
-  fs::path meta_graph = with_suffix(checkpoint_prefix_of(path), ".meta");
-  const bool names_checkpoint = !fs::exists(path) || checkpoint_prefix_of(path) != path;
+  fs::path meta_graph = meta_graph_beside(path);
+  const bool names_checkpoint =
+      !fs::exists(path) || checkpoint_prefix_of(path) != path || is_table_file(path);
   if (names_checkpoint && fs::exists(meta_graph)) return meta_graph;
-  if (names_checkpoint && fs::exists(with_suffix(checkpoint_prefix_of(path), ".index"))) {
+  if (names_checkpoint && checkpoint_exists(checkpoint_prefix_of(path))) {
     throw Error("this checkpoint holds values but no graph, and no .meta file is beside it",
                 "give the graph as MODEL, and this as --checkpoint");
   }
@@ -118,10 +119,7 @@ void identify(ModelFile& file) {
   const std::string_view bytes = file.content.bytes;
   if (bytes.empty()) fail("the file is empty");
   refuse_foreign_format(bytes);
-  if (has_table_footer(bytes)) {
-    if (checkpoint_prefix_of(file.path) == file.path) refuse_v1_checkpoint();
-    fail("this is a checkpoint's index, not a graph");
-  }
+  if (has_table_footer(bytes)) fail("this is a checkpoint or its index, not a graph");
   if (is_text(bytes)) {
     parse_text_model(file);
   } else if (bytes.size() > 3 && std::isalpha(static_cast<uint8_t>(bytes[0])) != 0 && bytes[1] == 0 &&

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/ops/op_proto.h"
+#include "engine/ops/upgrades.h"
 
 namespace graft {
 namespace {
@@ -71,12 +72,13 @@ void NodeReader::read_into(Graph& graph, std::span<const WireField> node_defs, c
 Node NodeReader::read_node(const WireField& node_def) {
   Node node;
   std::string other_fields;
+  size_t input_count = 0;
   try {
     for (const WireField& field : WireFields(node_def)) {
       switch (field.type == WireField::Type::bytes ? field.number : 0) {
         case pb::NodeDef::kNameFieldNumber: node.name = field.bytes; break;
         case pb::NodeDef::kOpFieldNumber: node.op = &op_named(field.bytes); break;
-        case pb::NodeDef::kInputFieldNumber: break;
+        case pb::NodeDef::kInputFieldNumber: ++input_count; break;
         case pb::NodeDef::kDeviceFieldNumber: node.device = field.bytes; break;
         case pb::NodeDef::kAttrFieldNumber: read_attr(field, node.attrs); break;
         default: other_fields += field.encoded;
@@ -84,6 +86,8 @@ Node NodeReader::read_node(const WireField& node_def) {
     }
     check_stored_name(node.name);
     if (node.op == nullptr || node.op->name.empty()) fail("it has no op");
+    for (const std::string& attr : upgrade_attrs(*node.op, node.attrs, input_count))
+      upgrades_.insert(fmt::format("'{}' of {}", attr, node.op->name));
     node.extras = extras_from(other_fields);
   } catch (const Error& error) {
     throw error.within(node.name.empty() ? "a node" : fmt::format("node '{}'", node.name));

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 
@@ -21,6 +22,8 @@ class NodeReader {
 
   /// Adds the nodes in order, and then their edges.
   void read_into(Graph& graph, std::span<const WireField> node_defs, const InputResolver& resolve);
+  /// What old nodes lacked and were given: "'TArgs' of _FusedConv2D".
+  const std::set<std::string>& upgrades() const { return upgrades_; }
 
  private:
   Node read_node(const WireField& node_def);
@@ -28,6 +31,7 @@ class NodeReader {
   std::optional<Tensor> shared_tensor(const WireField& value) const;
 
   std::shared_ptr<const void> owner_;
+  std::set<std::string> upgrades_;
   pb::AttrValue scratch_;
 };
 
