@@ -1,0 +1,243 @@
+#include "engine/freeze/restore.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/freeze/moving_averages.h"
+#include "engine/freeze/steps/step.h"
+#include "engine/graph/resources.h"
+#include "engine/graph/searches.h"
+#include "engine/graph/traversal.h"
+#include "engine/io/checkpoint/partitions.h"
+#include "engine/io/checkpoint/saved_state.h"
+#include "engine/ops/traits.h"
+
+namespace graft {
+namespace {
+
+std::string restore_flag(const FreezeOptions& options, size_t pattern) {
+  return fmt::format("--restore '{}={}'", options.restores[pattern].first, options.restores[pattern].second);
+}
+
+std::string restored_identity(const Node& variable) {
+  return resource_identity(variable).value_or(variable.name);
+}
+
+std::vector<NodeId> restorable_nodes(const Graph& graph) {
+  return nodes_where(graph, [&](NodeId id) { return graph.node(id).op->has(Trait::variable); });
+}
+
+std::string without_value_suffix(std::string key) {
+  if (key.ends_with(variable_value_suffix)) key.resize(key.size() - variable_value_suffix.size());
+  return key;
+}
+
+/// The nearest of the names, or some of them if none is near.
+std::string nearest_or_some(const std::string& name, const std::vector<std::string>& names,
+                            std::string_view lead) {
+  const std::string nearest = did_you_mean(name, names, 3);
+  return !nearest.empty() || names.empty() ? nearest : fmt::format("{} {}", lead, list_some(names, 5));
+}
+
+/// Chooses a key for each variable. The first pattern that matches one of its names decides.
+class KeyChooser {
+ public:
+  explicit KeyChooser(const Freezing& work)
+      : options_(work.options), loaded_(*work.model.checkpoint), partitions_(work.model) {
+    patterns_.reserve(options_.restores.size());
+    for (const auto& [text, key] : options_.restores) {
+      const std::string flag = restore_flag(options_, patterns_.size());
+      if (const RE2 plain(text, RE2::Quiet); !plain.ok())
+        fail("{} has no regular expression: {}", flag, plain.error());
+      patterns_.push_back(std::make_unique<RE2>(fmt::format("^(?:{})$", text), RE2::Quiet));
+      if (std::string problem; !patterns_.back()->CheckRewriteString(key, &problem)) {
+        throw Error(
+            fmt::format("{} has a key that the pattern cannot fill in", flag),
+            "in the key, \\1 stands for what the first parentheses matched, and \\0 for the whole name");
+      }
+    }
+  }
+
+  std::optional<RestoredVariable> choose(const std::string& variable) const {
+    for (size_t pattern = 0; pattern < patterns_.size(); ++pattern) {
+      std::optional<RestoredVariable> first;
+      for (const std::string& name : names_of(variable)) {
+        std::string key;
+        if (!RE2::Extract(name, *patterns_[pattern], options_.restores[pattern].second, &key)) continue;
+        if (std::string full = key + std::string(variable_value_suffix); !has(key) && has(full))
+          key = std::move(full);
+        if (has(key)) return RestoredVariable{pattern, name, key};
+        if (!first) first = {pattern, name, key};
+      }
+      if (first) return first;
+    }
+    return std::nullopt;
+  }
+
+  bool has(const std::string& key) const { return loaded_.checkpoint->contains(key); }
+
+  SavedTensor value_of(const std::shared_ptr<const Node>& variable, const RestoredVariable& choice) const {
+    const std::string& key = choice.key;
+    const Restoration& usual = loaded_.variables.at(variable->name);
+    Restoration restoration{.node = variable->name, .source = {key, ""}, .is_reshaped = usual.is_reshaped};
+    if (!has(key)) return loaded_.value(variable, restoration);
+    const auto [dtype, dims] = loaded_.checkpoint->type_of(key);
+    // A saver's own cast still applies, but only to the type that it expects.
+    restoration.is_cast = usual.is_cast && dtype == usual.source.dtype;
+    std::optional<std::string> spec = usual.source.slice_spec;
+    if (spec->empty() || parse_slice(*spec).whole != dims)
+      spec = partitions_.slice_spec(variable->name, dims);
+    if (!spec && choice.name != variable->name) {
+      // The tensor may well fit each part, but it was named for the whole.
+      return {key, [choice, type = describe_type(dtype, dims)]() -> Tensor {
+                fail("the parts of '{}' do not make up the checkpoint's '{}', which is {}", choice.name,
+                     choice.key, type);
+              }};
+    }
+    restoration.source.slice_spec = spec.value_or("");
+    return loaded_.value(variable, restoration);
+  }
+
+ private:
+  /// A part goes by the name of the whole too, as it does in the checkpoint.
+  std::vector<std::string> names_of(const std::string& variable) const {
+    const std::optional<std::string> whole = partitions_.whole_name(variable);
+    return whole ? std::vector{*whole, variable} : std::vector{variable};
+  }
+
+  const FreezeOptions& options_;
+  const LoadedCheckpoint& loaded_;
+  Partitions partitions_;
+  std::vector<std::unique_ptr<RE2>> patterns_;
+};
+
+/// Says which keys could be meant. Where some have the variable's type and shape, it names only those.
+std::string hint_for_restored(const Model& model, const Node& variable, const std::string& key) {
+  const Checkpoint& checkpoint = *model.checkpoint->checkpoint;
+  const Partitions partitions(model);
+  std::vector<std::string> keys = checkpoint.keys();
+  std::vector<std::string> fitting = keys;
+  std::erase_if(fitting, [&](const std::string& candidate) {
+    const auto [dtype, dims] = checkpoint.type_of(candidate);
+    return dtype != without_reference(variable.attr("dtype").dtype()) ||
+           !(variable.attr("shape").shape().is_compatible_with(dims) ||
+             partitions.slice_spec(variable.name, dims));
+  });
+  std::erase(keys, key);
+  return nearest_or_some(without_value_suffix(key),
+                         mapped(fitting.empty() ? keys : fitting, without_value_suffix),
+                         fitting.empty() ? "no key has its type and shape; the checkpoint has"
+                                         : "these keys have its type and shape:");
+}
+
+void check_restored_value(const Freezing& work, const Node& variable, const RestoredVariable& choice) {
+  const Model& model = work.model;
+  const std::string flag = restore_flag(work.options, choice.pattern);
+  const auto saved = model.variables.find(variable.name);
+  if (saved == model.variables.end())
+    fail("{}: the restore op computes the variable '{}', so no key can stand for it", flag, variable.name);
+  try {
+    saved->second.read();
+  } catch (const Error& error) {
+    const std::string cause =
+        model.checkpoint->checkpoint->contains(choice.key)
+            ? error.diagnostics().front().message
+            : fmt::format("the checkpoint has no key '{}' for the variable '{}'", choice.key, choice.name);
+    throw Error(fmt::format("{}: {}", flag, cause), hint_for_restored(model, variable, choice.key));
+  }
+}
+
+[[noreturn]] void refuse_idle_pattern(const Freezing& work, size_t pattern,
+                                      const RestoredVariables& restored) {
+  const Graph& graph = work.model.graph;
+  std::vector<std::string> names;
+  bool is_shadowed = false;
+  const std::string& text = work.options.restores[pattern].first;
+  const RE2 expression(text, RE2::Quiet);
+  const Partitions partitions(work.model);
+  for (const NodeId id : restorable_nodes(graph)) {
+    names.push_back(partitions.whole_name(graph.name(id)).value_or(graph.name(id)));
+    is_shadowed = is_shadowed || (restored.contains(restored_identity(graph.node(id))) &&
+                                  RE2::FullMatch(names.back(), expression));
+  }
+  sort_and_deduplicate(names);
+  const std::string flag = restore_flag(work.options, pattern);
+  if (is_shadowed)
+    throw Error(flag + " matches only variables that an earlier --restore took",
+                "put the narrower pattern first");
+  throw Error(flag + " matches the whole name of no variable that the result takes from the checkpoint",
+              nearest_or_some(text, names, "the variables are"));
+}
+
+}  // namespace
+
+RestoredVariables restore_as_asked(Freezing& work) {
+  Model& model = work.model;
+  if (work.options.restores.empty()) return {};
+  if (!model.checkpoint)
+    throw Error("--restore needs a checkpoint, and the model has none", "name one with --checkpoint");
+  const Graph& graph = model.graph;
+  const KeyChooser chooser(work);
+  const std::vector<bool> initializes = ancestors(graph, find_nodes_of(graph, model.boundary.initializers));
+  RestoredVariables restored;
+  std::map<std::string, SavedTensor> values;
+  for (const NodeId id : restorable_nodes(graph)) {
+    const std::string& name = graph.name(id);
+    // An imported model's variables have a checkpoint of their own.
+    const auto choice = model.checkpoint->variables.contains(name) ? chooser.choose(name) : std::nullopt;
+    // Nor is a variable meant that was never saved, because an initializer sets it.
+    if (!choice || (initializes[id] && !model.variables.contains(name) && !chooser.has(choice->key)))
+      continue;
+    const std::string identity = restored_identity(graph.node(id));
+    const auto [known, is_new] = restored.try_emplace(identity, *choice);
+    const auto rank = [&](const RestoredVariable& each) {
+      return std::pair(each.pattern, !chooser.has(each.key));
+    };
+    if (!is_new && rank(known->second) <= rank(*choice)) continue;
+    known->second = *choice;
+    values[identity] = chooser.value_of(graph.shared_node(id), *choice);
+  }
+  for (const NodeId id : restorable_nodes(graph)) {
+    const auto value = values.find(restored_identity(graph.node(id)));
+    if (value != values.end()) model.variables[graph.name(id)] = value->second;
+  }
+  // Loading could not know that variables would get values after all.
+  std::erase_if(work.notes, [](const std::string& note) {
+    return note.starts_with("--checkpoint ") || note.starts_with("--no-freeze ");
+  });
+  return restored;
+}
+
+void account_for_restores(Freezing& work, const RestoredVariables& restored) {
+  if (!work.model.checkpoint) return;
+  const Graph& graph = work.model.graph;
+  std::vector<std::vector<std::string>> nodes(work.options.restores.size());
+  std::vector<std::string> taken;
+  std::vector<std::string> others;
+  for (const NodeId id : restorable_nodes(graph)) {
+    const auto found = restored.find(restored_identity(graph.node(id)));
+    if (found == restored.end()) {
+      others.push_back(graph.name(id));
+      continue;
+    }
+    const RestoredVariable& choice = found->second;
+    check_restored_value(work, graph.node(id), choice);
+    nodes[choice.pattern].push_back(graph.name(id));
+    taken.push_back(fmt::format("'{}' from '{}'", choice.name, without_value_suffix(choice.key)));
+  }
+  for (size_t pattern = 0; pattern < nodes.size(); ++pattern) {
+    if (nodes[pattern].empty()) refuse_idle_pattern(work, pattern, restored);
+    std::ranges::sort(nodes[pattern]);
+    work.journal.record({.rewriter = rewriter_of(StepKind::restore), .changed = std::move(nodes[pattern])});
+  }
+  sort_and_deduplicate(taken);
+  if (!taken.empty()) work.notes.push_back("restored " + list_some(taken, 3));
+  if (std::optional<std::string> note = note_on_moving_averages(work.model, others))
+    work.notes.push_back(std::move(*note));
+}
+
+}  // namespace graft
