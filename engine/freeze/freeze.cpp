@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/freeze/kept_variables.h"
+#include "engine/freeze/restore.h"
 #include "engine/freeze/signature_edits.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/stated_values.h"
@@ -20,9 +21,10 @@ void inline_all_calls(Freezing& work) {
   const std::vector<std::string> names = mentioned_nodes(work);
   const std::unordered_set<std::string> mentioned(names.begin(), names.end());
   const auto is_kept = keep_matcher(work.options);
-  inline_calls(
+  const std::vector<std::string> notes = inline_calls(
       work.model, [&](const std::string& name) { return mentioned.contains(name) || is_kept(name); },
-      work.journal);
+      work.journal, work.options.inline_all ? HeededMarks::none : HeededMarks::call_and_function);
+  work.notes.insert(work.notes.end(), notes.begin(), notes.end());
   share_saved_values(work.model);
 }
 
@@ -85,6 +87,7 @@ Frozen run_freezing_steps(Freezing& work) {
   share_saved_values(loaded);
   const std::map<std::string, Signature> all_signatures = loaded.signatures;
   choose_entries(work);
+  const RestoredVariables restored = restore_as_asked(work);
   find_dropped_writers(work, all_signatures);
   carry_other_saved_state(work);
   const bool inlined = inline_to_find_names(work);
@@ -102,6 +105,7 @@ Frozen run_freezing_steps(Freezing& work) {
   work.updates = updates_for_rules(work);
   prune_function_bodies(loaded, journal);
   prune_graph(loaded, all_roots(work), journal);
+  account_for_restores(work, restored);
 
   const int64_t firings_when_pruned = journal.firing_count();
   settle_bindings(work, bound);

@@ -8,6 +8,7 @@
 #include "engine/freeze/steps/specialize.h"
 #include "engine/graph/resources.h"
 #include "engine/graph/traversal.h"
+#include "engine/io/checkpoint/saved_state.h"
 #include "engine/io/wire/read_limits.h"
 #include "engine/ops/traits.h"
 
@@ -143,7 +144,7 @@ class VariableChooser {
                               ? fmt::format("the variable '{}' is missing from the checkpoint", name)
                               : fmt::format("the variable '{}' has no value", name);
     if (writer != nullptr) message += ", and " + what_it_does(*writer);
-    return {message, {}, "give a checkpoint that holds it with --checkpoint, or its initializer with --init"};
+    return {message, {}, hint_for_missing_value(work_.model, name)};
   }
 
   static constexpr size_t most_notes = 8;

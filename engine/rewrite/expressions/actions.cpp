@@ -1,6 +1,6 @@
 
 #include "engine/base/hash.h"
-#include "engine/freeze/steps/inline_call.h"
+#include "engine/freeze/steps/inlining.h"
 #include "engine/notation/node_typing.h"
 #include "engine/ops/traits.h"
 #include "engine/rewrite/expressions/evaluator.h"
@@ -117,7 +117,7 @@ void inline_node(const RuleCall& call) {
   const Excerpt::Entry former = entry_of(call.graph(), id);
   check_unpinned(*call.draft, id);
   call.draft->remember(id);
-  if (!inline_call(call.graph(), id, call.workspace.model().functions)) return;
+  if (!inline_call(call.graph(), id, call.workspace.model().functions, HeededMarks::call)) return;
   for (const Port input : former.inputs) call.draft->released.push_back(input.node);
   if (!call.graph().find(former.node->name)) redirect_colocation(call.workspace, former.node->name, "");
   call.draft->is_restructured = call.draft->has_removed_nodes = true;

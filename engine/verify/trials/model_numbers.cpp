@@ -12,6 +12,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/interpreter/session.h"
 #include "engine/interpreter/work.h"
+#include "engine/io/model/asset_readers.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -78,8 +79,12 @@ std::map<NodeId, uint64_t> ModelNumbers::stored_contents() {
     add(saved.first,
         [&] { return hash_combine(hash_of(saved.second.keys.read()), hash_of(saved.second.values.read())); });
   }
-  for (const Asset& asset : model_.assets)
-    add(asset.tensor, [&] { return hash_bytes(read_file(asset.path).bytes); });
+  for (const Asset& asset : model_.assets) {
+    const bool is_only_named = is_harmlessly_absent(model_, asset);
+    add(asset.tensor, [&] {
+      return hash_bytes(is_only_named ? std::string_view(asset.filename) : read_file(asset.path).bytes);
+    });
+  }
   return contents;
 }
 
