@@ -50,9 +50,12 @@ TEST_CASE("the same rules with the missing condition fire, and are not refuted")
 TEST_CASE("built-in rules fire on graphs built from their patterns alone") {
   // These ask for a name, a device, a control edge, a second node outside the pattern, or other parameters.
   const std::set<std::string> beyond_patterns = {
-      "cleanup/strip-call-control-nodes",  "cleanup/drop-control-edges",     "cleanup/merge-duplicates",
-      "compat/add-default-attrs",          "compress-weights/store-as-int8", "strip-devices/clear-device",
-      "strip-training/fix-learning-phase", "strip-training/drop-fed-dropout"};
+      "cleanup/strip-call-control-nodes", "cleanup/drop-control-edges", "cleanup/merge-duplicates",
+      "compat/add-default-attrs", "compress-weights/store-as-int8", "strip-devices/clear-device",
+      "strip-training/fix-learning-phase", "strip-training/drop-fed-dropout",
+      // These ask for a variable.
+      "strip-training/use-moving-statistics-fused", "strip-training/use-moving-statistics",
+      "strip-training/drop-idle-update"};
   for (const char* name : {"algebra", "batch-norm", "cleanup", "compat", "compress-weights", "conditions",
                            "constfold", "convolutions", "fast-gelu", "fuse-cpu", "shapes", "strip-debug",
                            "strip-devices", "strip-training"}) {
