@@ -267,6 +267,9 @@ void Activation::fill(const PlanStep& step, const EdgeValue& value) {
 
 void Activation::observe(const PlanStep& step) {
   if (step.kind == StepKind::feed && output_count(plan_.node(step)).value_or(0) != 1) return;
+  // Most nodes have one plain output, which needs no copy.
+  if (step.output_count == 1 && output(step, 0).state != EdgeValue::State::reference)
+    return executor_.options.observer(function_, step.id, {&output(step, 0).tensor, 1});
   Tensors outputs;
   for (uint32_t port = 0; port < step.output_count; ++port) {
     const EdgeValue& value = output(step, port);

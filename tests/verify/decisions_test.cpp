@@ -50,9 +50,10 @@ TEST_CASE("a bound that only one side has is reached, through the ops before it"
 }
 
 TEST_CASE("a float16 that only one side has is given a number beyond its range") {
-  CHECK(compared("y = Log1p(Abs(x)) + 100.0",
-                 "y = Log1p(Cast(Cast(Abs(x), DstT=float16), DstT=float32)) + 100.0",
-                 {.outputs = {"y"}}) == Has{"got inf"});
+  const std::string wide = "y = Log1p(Abs(x)) + 100.0";
+  const std::string narrow = "y = Log1p(Cast(Cast(Abs(x), DstT=float16), DstT=float32)) + 100.0";
+  CHECK(compared(wide, narrow, {.outputs = {"y"}}) == Has{"got inf"});
+  CHECK(compared(wide, narrow, {.outputs = {"y"}}, {.rtol = 0.01}) == Has{"equivalent"});
 }
 
 TEST_CASE("a sum that only one side has is tried without terms") {

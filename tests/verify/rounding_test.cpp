@@ -118,16 +118,18 @@ TEST_CASE("a call that the original rejects shows no difference in its other out
 }
 
 TEST_CASE("an approximation that ruins a small column beside a large one is not equivalent") {
-  const auto in_eight_bits = [](const std::string& weights) {
+  const auto in_eight_bits = [](const std::string& weights, const std::string& order = "[0, 1]") {
     return render(verdict_on(
-        "y = MatMul(x, " + weights + ")",
+        "y = Transpose(MatMul(x, " + weights + "), " + order + ")",
         rule_text("r", "w = Const(dtype=float32)",
                   "w = Cast(Cast(Round(w / 250.0), DstT=int8), DstT=float32, _no_fold=true) * 250.0",
                   "numerics: approximate\n    tolerance: 0.005\n    where: w.rank == 2"),
         {.outputs = {"y"}}));
   };
-  CHECK(in_eight_bits("[[300.0, 30000.0], [-220.0, 21000.0], [700.0, -25000.0]]") ==
-        Has{"y is within the tolerance only by its larger columns: column 0 is off by"});
+  const std::string uneven = "[[300.0, 30000.0], [-220.0, 21000.0], [700.0, -25000.0]]";
+  CHECK(in_eight_bits(uneven) ==
+        Has{"y is within the tolerance only by its larger elements: index 0 of axis 1 is off by"});
+  CHECK(in_eight_bits(uneven, "[1, 0]") == Has{"index 0 of axis 0 is off by"});
   CHECK(in_eight_bits("[[30050.0, 30000.0], [-21970.0, 21000.0], [17700.0, -25000.0]]") == Has{"equivalent"});
 }
 

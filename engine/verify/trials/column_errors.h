@@ -9,12 +9,14 @@
 namespace graft {
 
 /// How far each column of an output was off, over several runs. An approximation is allowed a fraction of the
-/// output's largest magnitude, within which a small column beside a large one may be ruined.
+/// output's largest magnitude, within which a small column beside a large one may be ruined. A column is all
+/// the elements that have one index on one axis, whose size is the same in every run.
 class ColumnErrors {
  public:
   /// Floats of one shape.
   void add(const Tensor& expected, const Tensor& actual);
-  /// As in "column 0 is off by 7.1% on average", for the worst that is beyond the tolerance by its own size.
+  /// As in "index 0 of axis 1 is off by 7.1% on average", for one that is beyond the tolerance by its own
+  /// size.
   std::optional<std::string> describe_ruined(const Tolerance& tolerance) const;
 
  private:
@@ -25,7 +27,8 @@ class ColumnErrors {
     int64_t count = 0;
   };
 
-  std::vector<Column> columns_;
+  /// By axis and index. An axis whose size has changed has none.
+  std::vector<std::vector<Column>> axes_;
   DType dtype_ = DType::invalid;
 };
 

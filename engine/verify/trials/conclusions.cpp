@@ -34,10 +34,11 @@ void note_ruined_columns(const TrialReport& report, std::span<const EntryPoint> 
   for (size_t entry = 0; entry < entry_points.size(); ++entry) {
     for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
       if (const auto ruined = report.outputs[entry][i].columns.describe_ruined(tolerance)) {
-        note_gap(verdict,
-                 fmt::format(
-                     "{} is within the tolerance only by its larger columns: {}; to accept that, give --atol",
-                     entry_points[entry].outputs[i].label, *ruined));
+        note_gap(
+            verdict,
+            fmt::format(
+                "{} is within the tolerance only by its larger elements: {}; to accept that, give --atol",
+                entry_points[entry].outputs[i].label, *ruined));
       }
     }
   }

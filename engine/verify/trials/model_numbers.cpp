@@ -24,12 +24,16 @@ constexpr int64_t most_folded_elements = 1 << 14;
 /// control edges out, and this keeps the order that those give to reads and writes.
 std::vector<uint64_t> writes_before(const Graph& graph) {
   std::vector<uint64_t> before(graph.id_limit());
+  const auto writes = [&](NodeId id) {
+    const Op& op = *graph.node(id).op;
+    return op.effect == Effect::write && op.call == Op::Call::none && !op.has(Trait::structural);
+  };
+  if (std::ranges::none_of(graph.nodes(), writes)) return before;
   std::vector<uint64_t> after(graph.id_limit());
   for (const NodeId id : topological_order(graph)) {
-    const Op& op = *graph.node(id).op;
     for_each_predecessor(graph, id, [&](NodeId from) { after[id] = std::max(after[id], after[from]); });
-    if (op.effect >= Effect::read) before[id] = after[id];
-    if (op.effect == Effect::write && op.call == Op::Call::none && !op.has(Trait::structural)) ++after[id];
+    if (graph.node(id).op->effect >= Effect::read) before[id] = after[id];
+    if (writes(id)) ++after[id];
   }
   return before;
 }

@@ -86,7 +86,6 @@ TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, cons
                       .work = work,
                       .most_extra = 24,
                       .insists = options.insists && !is_known_same,
-                      .frozen = is_known_same || options.steers ? nullptr : options.frozen,
                       .steers = options.steers && !is_known_same,
                       .spare_work = 5 * work,
                       .combinations = 600,

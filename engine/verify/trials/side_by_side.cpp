@@ -133,7 +133,7 @@ std::vector<NodeId> output_nodes(const ModelPair& pair, std::string Counterpart:
 }
 
 SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed, Effort* effort)
-    : pair_(&pair),
+    : pair_(pair),
       tolerance_(tolerance),
       seed_(seed),
       effort_(effort),
@@ -150,15 +150,8 @@ SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed
 
 std::unique_ptr<Runner> SideBySide::fresh_runner(const Side& side) const {
   Runner::Options options{.seed = seed_, .effort = effort_};
-  if (side.names == &Counterpart::result) options.random_names = pair_->random_names;
-  return std::make_unique<Runner>(pair_->model(side.names), std::move(options));
-}
-
-void SideBySide::continue_with(const ModelPair& pair) {
-  if (has_state_) return;
-  pair_ = &pair;
-  sides_[0].runner = fresh_runner(sides_[0]);
-  sides_[0].is_replaced = true;
+  if (side.names == &Counterpart::result) options.random_names = pair_.random_names;
+  return std::make_unique<Runner>(pair_.model(side.names), std::move(options));
 }
 
 void SideBySide::start_afresh() {
@@ -168,8 +161,8 @@ void SideBySide::start_afresh() {
 
 std::vector<Fetched> SideBySide::make_call(const Side& side, Runner& runner, const ModelCall& call,
                                            Runner::Watch watch) const {
-  const EntryPoint& entry = pair_->entry_points[call.entry];
-  return runner.run(feeds_for(entry, call.inputs, pair_->model(side.names), side.names),
+  const EntryPoint& entry = pair_.entry_points[call.entry];
+  return runner.run(feeds_for(entry, call.inputs, pair_.model(side.names), side.names),
                     fetches_for(entry, side.names), std::move(watch));
 }
 
@@ -183,8 +176,7 @@ SideRun SideBySide::run_side(Side& side, Tape* tape) {
     return outputs;
   };
   const int64_t earlier_work = side.runner->work();
-  run.outputs = make_call(side, *side.runner, history_.back(),
-                          {evaluate_and_log, side.is_replaced ? nullptr : &side.coverage, tape});
+  run.outputs = make_call(side, *side.runner, history_.back(), {evaluate_and_log, &side.coverage, tape});
   if (leads) work_ += side.runner->work() - earlier_work;
   run.repeat = [this, &side](const Runner::Evaluate& last_call, const Runner::Evaluate& earlier_calls) {
     return repeat(side, {last_call}, earlier_calls);
@@ -234,10 +226,10 @@ std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape>
   for (size_t i = 0; i < results.size(); ++i) {
     OutputResult& result = results[i];
     if (result.comparison.difference)
-      result.comparison.difference->output = pair_->entry_points[call.entry].outputs[i].label;
+      result.comparison.difference->output = pair_.entry_points[call.entry].outputs[i].label;
     // No other input would fill an empty constant.
     if (result.kind != ResultKind::agreed || !result.value.valid() ||
-        (result.value.size() == 0 && is_constant(*pair_, pair_->entry_points[call.entry].outputs[i])))
+        (result.value.size() == 0 && is_constant(pair_, pair_.entry_points[call.entry].outputs[i])))
       continue;
     question_agreement(result, reference.log.before_saturation(result.value),
                        candidate.log.before_saturation(candidate.outputs[i].value), tolerance_);

@@ -74,10 +74,6 @@ class SideBySide {
   /// One result for each output of the entry point. `tapes`, if any, record the reference and the candidate.
   std::vector<OutputResult> run(const ModelCall& call, std::span<Tape> tapes = {});
 
-  /// Goes on with the same candidate beside another form of the reference, whose coverage is not kept. Models
-  /// that keep state stay as they are.
-  void continue_with(const ModelPair& pair);
-
   /// The calls that lead from the models' first state to the last result.
   const std::vector<ModelCall>& history() const { return history_; }
   /// Of the reference's plain runs.
@@ -90,7 +86,6 @@ class SideBySide {
     std::string Counterpart::* names;
     std::unique_ptr<Runner> runner{};
     Coverage coverage{};
-    bool is_replaced = false;
   };
 
   std::unique_ptr<Runner> fresh_runner(const Side& side) const;
@@ -103,7 +98,7 @@ class SideBySide {
   void settle_doubts(const SideRun& reference, const SideRun& candidate, bool is_taped,
                      std::vector<OutputResult>& results);
 
-  const ModelPair* pair_;
+  const ModelPair& pair_;
   Tolerance tolerance_;
   uint64_t seed_;
   Effort* effort_;

@@ -11,7 +11,6 @@
 #include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/steering/decisions.h"
-#include "engine/verify/trials/idle_nodes.h"
 
 namespace graft {
 namespace {
@@ -63,17 +62,18 @@ class TrialSeries {
     if (options.steers) {
       const auto specs = mapped(
           entries_, [](const Entry& entry) { return std::span<const InputSpec>(entry.plan.declared); });
-      decisions_.emplace(std::array{calls_of(&Counterpart::reference), calls_of(&Counterpart::result)}, specs,
-                         Decisions::Options{options.counts, options.seed, options.combinations,
-                                            // Whoever approximates in float16 has given up its range.
-                                            options.tolerance.of_peak == 0});
+      // Whoever allows for an approximation in float16 has given up its range.
+      const Tolerance& allowed = options.tolerance;
+      const bool tries_overflow = allowed.of_peak == 0 && allowed.atol == 0 && allowed.rtol == 0;
+      decisions_.emplace(
+          std::array{calls_of(&Counterpart::reference), calls_of(&Counterpart::result)}, specs,
+          Decisions::Options{options.counts, options.seed, options.combinations, tries_overflow});
     }
   }
 
   TrialReport run() && {
     for (int round = 0; !report_.difference && wants_round(round); ++round) {
       report_progress("trial", round + 1);
-      if (round == options_.least && has_checked_freezing()) sides_.continue_with(*options_.frozen);
       bool ran = false;
       for (size_t entry = 0; entry < entries_.size() && !report_.difference; ++entry)
         ran |= try_entry(entry, round);
@@ -103,12 +103,6 @@ class TrialSeries {
   std::vector<CalledModel> calls_of(std::string Counterpart::* side) const {
     return mapped(pair_.entry_points,
                   [&](const EntryPoint& entry) { return called_by(entry, pair_.model(side), side); });
-  }
-
-  bool has_checked_freezing() const {
-    return options_.frozen != nullptr &&
-           !has_output([](const OutputTally& tally) { return !tally.agreed; }) &&
-           idle_nodes(pair_.reference, sides_.reference_coverage()).empty();
   }
 
   bool is_out_of_work() const { return options_.effort != nullptr && options_.effort->is_spent(); }

@@ -40,9 +40,6 @@ struct TrialOptions {
   /// Whether a few of those are made however much they cost, also for an output that agreed but never varied.
   bool insists = true;
   std::function<bool(const SideBySide&)> wants_more{};
-  /// The pair with its reference frozen, which runs sooner. It serves for further trials once the first ones
-  /// have run every node of the reference. May be null.
-  const ModelPair* frozen = nullptr;
   /// Whether runs are steered at decisions, and how much work may go into those that the verdict does not
   /// need.
   bool steers = false;
