@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <iterator>
 #include <memory>
 
 #include "engine/audit/audit.h"
@@ -41,16 +43,21 @@ ExitCode run_verify(const CompareFlags& flags) {
   match.outputs = comma_separated_names(match.outputs);
   match.inputs = comma_separated_names(match.inputs);
   const auto name_in_a = [](const std::string& names) { return names.substr(0, names.find('=')); };
-  const FreezeOptions stated{.signature = match.signature,
-                             .outputs = mapped(match.outputs, name_in_a),
-                             .bindings = flags.values.read_bindings(),
-                             .weights = flags.values.read_weights()};
-  Model a = with_stated_values(flags.load.load(flags.a), stated);
-  drop_bound_feeds(options.feeds, stated);
+  Model a = flags.load.load(flags.a);
   LoadOptions load_b = flags.load.options();
   load_b.checkpoint.clear();
   load_b.tags.reset();
   Model b = load_model(flags.b, load_b);
+  FreezeOptions stated{.signature = match.signature,
+                       .outputs = mapped(match.outputs, name_in_a),
+                       .initializers = match.initializers,
+                       .bindings = flags.values.read_bindings(),
+                       .weights = flags.values.read_weights()};
+  // A GraphDef is run with the initializers that the other model names.
+  if (a.kind == Model::Kind::graph_def)
+    std::ranges::copy(b.boundary.initializers, std::back_inserter(stated.initializers));
+  a = with_stated_values(std::move(a), stated);
+  drop_bound_feeds(options.feeds, stated);
   match.definitions = flags.definitions.load().definitions;
   const Verdict verdict = [&] {
     Progress progress;

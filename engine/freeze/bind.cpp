@@ -5,10 +5,12 @@
 #include "engine/base/error_context.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/freeze/signature_edits.h"
 #include "engine/freeze/value_plan.h"
 #include "engine/graph/clusters.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
+#include "engine/io/checkpoint/saved_state.h"
 #include "engine/ops/traits.h"
 
 // A bound tensor behaves as a fed one does in TensorFlow: its readers get the value, and its node still runs
@@ -31,11 +33,28 @@ namespace {
   throw Error("no input, tensor or variable has that name", hint);
 }
 
+/// The graph is shared, so the constant would also replace what that other signature computes.
+void check_no_signature_computes(const Freezing& work, const std::string& tensor) {
+  const NodeId id = work.node_of(tensor);
+  if (work.model.graph.node(id).op->has(Trait::placeholder)) return;
+  for (const Entry& entry : work.entries) {
+    if (std::ranges::count(entry.inputs, tensor, &Endpoint::tensor) > 0 ||
+        !nodes_run(work, entry.inputs, entry.outputs)[id])
+      continue;
+    throw Error(fmt::format("that input is '{}', which the signature '{}' computes", tensor, entry.signature),
+                "to make it a constant there too, bind it by that name");
+  }
+}
+
 std::vector<ValueTarget> bound_targets(const Freezing& work, const ValueTargets& targets,
                                        const std::string& name) {
   const auto target_of = [&](const std::string& tensor) { return *targets.find(tensor); };
-  if (const std::vector<std::string> inputs = targets.inputs_keyed(name); !inputs.empty())
+  if (const std::vector<std::string> inputs = targets.inputs_keyed(name); !inputs.empty()) {
+    for (const std::string& tensor : inputs) {
+      if (tensor != name) check_no_signature_computes(work, tensor);
+    }
     return mapped(inputs, target_of);
+  }
   if (const std::optional<ValueTarget> target = targets.find(name)) return {*target};
   for (const Entry& entry : work.entries) {
     for (const Endpoint& output : entry.outputs) {
@@ -160,7 +179,10 @@ void name_after_key(Freezing& work, NodeId constant, const std::string& key) {
                std::ranges::count(entry.outputs, key, &Endpoint::key) >
            0;
   };
+  const auto takes_key = [&](const auto& rename) { return rename.second == key; };
   if (is_legal_node_name(key) && !graph.find(key) && std::ranges::none_of(work.entries, has_key) &&
+      std::ranges::none_of(work.options.key_renames, takes_key) &&
+      std::ranges::none_of(work.options.renames, takes_key) &&
       !keep_matcher(work.options)(graph.name(constant)))
     graph.rename(constant, key);
 }

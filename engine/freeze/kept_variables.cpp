@@ -8,19 +8,16 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/value_targets.h"
-#include "engine/graph/searches.h"
-#include "engine/ops/traits.h"
+#include "engine/io/checkpoint/partitions.h"
 
 namespace graft {
 namespace {
 
-std::vector<NodeId> variable_nodes_of(const Graph& graph) {
-  return nodes_where(graph, [&](NodeId id) { return graph.node(id).op->has(Trait::variable); });
-}
-
-/// Also as it was before `--rename`.
-std::vector<std::string> searched_names(const Node& variable, const FreezeOptions& options) {
+/// Also as it was before `--rename`, and for a part that of the whole.
+std::vector<std::string> searched_names(const Node& variable, const Partitions& partitions,
+                                        const FreezeOptions& options) {
   std::vector<std::string> names = variable_names(variable);
+  if (const std::optional<std::string> whole = partitions.whole_name(variable.name)) names.push_back(*whole);
   for (const auto& [from, to] : options.renames) {
     if (to == variable.name) names.push_back(parse_tensor_name(from).node);
   }
@@ -49,6 +46,8 @@ std::vector<std::string> searched_names(const Node& variable, const FreezeOption
 }  // namespace
 
 KeptVariables::KeptVariables(const Model& model, const FreezeOptions& options) {
+  if (options.keep_variables.empty()) return;
+  const Partitions partitions(model);
   for (const std::string& text : options.keep_variables) {
     const RE2 pattern(text, RE2::Quiet);
     if (!pattern.ok()) fail("--keep-variables '{}' is no regular expression: {}", text, pattern.error());
@@ -57,7 +56,7 @@ KeptVariables::KeptVariables(const Model& model, const FreezeOptions& options) {
     std::vector<NodeId> by_other;
     for (const NodeId id : variable_nodes_of(model.graph)) {
       const Node& node = model.graph.node(id);
-      if (std::ranges::any_of(searched_names(node, options), matches)) by_name.push_back(id);
+      if (std::ranges::any_of(searched_names(node, partitions, options), matches)) by_name.push_back(id);
       if (std::ranges::any_of(variable_keys(model, node), matches) || matches(node.name + ":0"))
         by_other.push_back(id);
     }

@@ -4,17 +4,18 @@
 
 #include <algorithm>
 
+#include "engine/analysis/handles.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/moving_averages.h"
 #include "engine/freeze/steps/step.h"
+#include "engine/freeze/value_targets.h"
 #include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/checkpoint/partitions.h"
 #include "engine/io/checkpoint/saved_state.h"
-#include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
@@ -25,15 +26,6 @@ std::string restore_flag(const FreezeOptions& options, size_t pattern) {
 
 std::string restored_identity(const Node& variable) {
   return resource_identity(variable).value_or(variable.name);
-}
-
-std::vector<NodeId> restorable_nodes(const Graph& graph) {
-  return nodes_where(graph, [&](NodeId id) { return graph.node(id).op->has(Trait::variable); });
-}
-
-std::string without_value_suffix(std::string key) {
-  if (key.ends_with(variable_value_suffix)) key.resize(key.size() - variable_value_suffix.size());
-  return key;
 }
 
 /// The nearest of the names, or some of them if none is near.
@@ -79,6 +71,13 @@ class KeyChooser {
   }
 
   bool has(const std::string& key) const { return loaded_.checkpoint->contains(key); }
+
+  /// For a variable that had no value: the key that its name would have given it, with the slice of `value`.
+  std::string key_by_name(const std::string& variable, const RestoredVariable& choice,
+                          const SavedTensor& value) const {
+    const std::string slice = choice.key.empty() ? "" : value.key.substr(choice.key.size());
+    return slice.empty() ? variable : names_of(variable).front() + slice;
+  }
 
   SavedTensor value_of(const std::shared_ptr<const Node>& variable, const RestoredVariable& choice) const {
     const std::string& key = choice.key;
@@ -151,6 +150,30 @@ void check_restored_value(const Freezing& work, const Node& variable, const Rest
   }
 }
 
+/// Initializers run after the checkpoint is read, so they would silently undo what was asked for.
+void check_restored_values_last(const Freezing& work, const RestoredVariables& restored) {
+  const Model& model = work.model;
+  if (restored.empty() || model.boundary.initializers.empty()) return;
+  const std::vector<bool> initializes = ancestors(model.graph, initializer_roots(work));
+  const std::vector<bool> serves = ancestors(model.graph, serving_roots(work));
+  const ModelHandles handles(model);
+  for (const NodeId id : variable_nodes_of(model.graph)) {
+    const auto found = restored.find(restored_identity(model.graph.node(id)));
+    if (found == restored.end() || !serves[id]) continue;
+    const RestoredVariable& choice = found->second;
+    // A variable's own key only exempts it from a later pattern.
+    const auto usual = model.checkpoint->variables.find(model.graph.name(id));
+    if (usual != model.checkpoint->variables.end() && usual->second.source.key == choice.key) continue;
+    for (const Access& access : handles.main.groups[*handles.main.find({id})].accesses) {
+      if (access.kind != Access::Kind::overwrite || !initializes[access.node]) continue;
+      throw Error(
+          fmt::format("{}: an initializer would set '{}' again, at {}",
+                      restore_flag(work.options, choice.pattern), choice.name, describe_actor(access)),
+          "name with --init only the initializers of other variables, or narrow the pattern");
+    }
+  }
+}
+
 [[noreturn]] void refuse_idle_pattern(const Freezing& work, size_t pattern,
                                       const RestoredVariables& restored) {
   const Graph& graph = work.model.graph;
@@ -159,7 +182,7 @@ void check_restored_value(const Freezing& work, const Node& variable, const Rest
   const std::string& text = work.options.restores[pattern].first;
   const RE2 expression(text, RE2::Quiet);
   const Partitions partitions(work.model);
-  for (const NodeId id : restorable_nodes(graph)) {
+  for (const NodeId id : variable_nodes_of(graph)) {
     names.push_back(partitions.whole_name(graph.name(id)).value_or(graph.name(id)));
     is_shadowed = is_shadowed || (restored.contains(restored_identity(graph.node(id))) &&
                                   RE2::FullMatch(names.back(), expression));
@@ -185,7 +208,7 @@ RestoredVariables restore_as_asked(Freezing& work) {
   const std::vector<bool> initializes = ancestors(graph, find_nodes_of(graph, model.boundary.initializers));
   RestoredVariables restored;
   std::map<std::string, SavedTensor> values;
-  for (const NodeId id : restorable_nodes(graph)) {
+  for (const NodeId id : variable_nodes_of(graph)) {
     const std::string& name = graph.name(id);
     // An imported model's variables have a checkpoint of their own.
     const auto choice = model.checkpoint->variables.contains(name) ? chooser.choose(name) : std::nullopt;
@@ -201,9 +224,14 @@ RestoredVariables restore_as_asked(Freezing& work) {
     known->second = *choice;
     values[identity] = chooser.value_of(graph.shared_node(id), *choice);
   }
-  for (const NodeId id : restorable_nodes(graph)) {
+  for (const NodeId id : variable_nodes_of(graph)) {
     const auto value = values.find(restored_identity(graph.node(id)));
-    if (value != values.end()) model.variables[graph.name(id)] = value->second;
+    if (value == values.end()) continue;
+    // The variable keeps its own key, by which other flags and the result's checkpoint know it.
+    SavedTensor& saved = model.variables[graph.name(id)];
+    if (saved.key.empty())
+      saved.key = chooser.key_by_name(graph.name(id), restored.at(value->first), value->second);
+    saved.read = value->second.read;
   }
   // Loading could not know that variables would get values after all.
   std::erase_if(work.notes, [](const std::string& note) {
@@ -218,7 +246,7 @@ void account_for_restores(Freezing& work, const RestoredVariables& restored) {
   std::vector<std::vector<std::string>> nodes(work.options.restores.size());
   std::vector<std::string> taken;
   std::vector<std::string> others;
-  for (const NodeId id : restorable_nodes(graph)) {
+  for (const NodeId id : variable_nodes_of(graph)) {
     const auto found = restored.find(restored_identity(graph.node(id)));
     if (found == restored.end()) {
       others.push_back(graph.name(id));
@@ -234,6 +262,7 @@ void account_for_restores(Freezing& work, const RestoredVariables& restored) {
     std::ranges::sort(nodes[pattern]);
     work.journal.record({.rewriter = rewriter_of(StepKind::restore), .changed = std::move(nodes[pattern])});
   }
+  check_restored_values_last(work, restored);
   sort_and_deduplicate(taken);
   if (!taken.empty()) work.notes.push_back("restored " + list_some(taken, 3));
   if (std::optional<std::string> note = note_on_moving_averages(work.model, others))

@@ -202,6 +202,11 @@ void settle_bindings(Freezing& work, const BoundNodes& bound) {
 Model with_stated_values(Model model, FreezeOptions options) {
   if (options.bindings.empty() && options.weights.empty()) return model;
   options.for_saved_model = true;
+  // These are said of two models, and may be of the other alone.
+  if (model.signatures.empty()) options.signature.clear();
+  std::erase_if(options.initializers,
+                [&](const std::string& name) { return !find_node_of(model.graph, name); });
+  const std::vector<std::string> own_initializers = model.boundary.initializers;
   Journal unread(Journal::Detail::counts);
   Freezing work{model, options, unread};
   share_saved_values(model);
@@ -213,12 +218,15 @@ Model with_stated_values(Model model, FreezeOptions options) {
   }
   check_names(work);
   state_values(work);
+  model.boundary.initializers = own_initializers;
   return model;
 }
 
 void drop_bound_feeds(std::map<std::string, Tensor>& feeds, const FreezeOptions& options) {
   for (const BoundValue& binding : options.bindings) {
     const TensorName bound = parse_tensor_name(binding.name);
+    const auto takes_name = [&](const auto& rename) { return rename.second == bound.node; };
+    if (std::ranges::any_of(options.key_renames, takes_name)) continue;
     std::erase_if(feeds, [&](const auto& feed) { return parse_tensor_name(feed.first) == bound; });
   }
 }

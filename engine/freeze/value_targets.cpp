@@ -11,6 +11,7 @@
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
+#include "engine/io/checkpoint/saved_state.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -27,6 +28,10 @@ Port existing_port(const Graph& graph, NodeId id, int port) {
 
 }  // namespace
 
+std::vector<NodeId> variable_nodes_of(const Graph& graph) {
+  return nodes_where(graph, [&](NodeId id) { return graph.node(id).op->has(Trait::variable); });
+}
+
 std::vector<std::string> variable_names(const Node& variable) {
   std::vector<std::string> names{variable.name};
   const AttrValue* shared = variable.find_attr("shared_name");
@@ -37,25 +42,17 @@ std::vector<std::string> variable_names(const Node& variable) {
 }
 
 std::vector<std::string> variable_keys(const Model& model, const Node& variable) {
-  constexpr std::string_view ending = "/.ATTRIBUTES/VARIABLE_VALUE";
   const auto saved = model.variables.find(variable.name);
   if (saved == model.variables.end() || saved->second.key.empty()) return {};
   const std::string& key = saved->second.key;
-  if (!key.ends_with(ending)) return {key};
-  return {key.substr(0, key.size() - ending.size()), key};
-}
-
-Shape declared_shape(const Node& variable) {
-  const Shape& shape = variable.attr("shape").shape();
-  // The oldest variable op spells an unknown shape as a scalar's.
-  return variable.is("Variable") && shape.rank() == 0 ? Shape() : shape;
+  if (!key.ends_with(variable_value_suffix)) return {key};
+  return {without_value_suffix(key), key};
 }
 
 ValueTargets::ValueTargets(const Freezing& work) : work_(work), graph_(work.model.graph) {
   std::map<std::string, NodeId> by_identity;
-  for (const NodeId id : graph_.nodes()) {
+  for (const NodeId id : variable_nodes_of(graph_)) {
     const Node& node = graph_.node(id);
-    if (!node.op->has(Trait::variable)) continue;
     const std::optional<std::string> identity = resource_identity(node);
     const NodeId first = firsts_[id] = identity ? by_identity.try_emplace(*identity, id).first->second : id;
     aliases_[first].push_back(id);

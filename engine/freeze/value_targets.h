@@ -8,10 +8,12 @@
 
 #include "engine/freeze/state.h"
 
-// What a name in `--bind` or `--weights` stands for, and whether a value suits it.
+// The names that a variable goes by, what a name in `--bind` or `--weights` stands for, and whether a value
+// suits it.
 
 namespace graft {
 
+std::vector<NodeId> variable_nodes_of(const Graph& graph);
 /// The names of a variable's node and of the variable itself, which for Keras is its path.
 std::vector<std::string> variable_names(const Node& variable);
 /// Its key in the checkpoint, if it has one, and for TensorFlow 2 also that key without its fixed ending.
@@ -73,9 +75,6 @@ class ValueTargets {
   /// On demand, since the entries may name nodes that only inlining will make.
   mutable std::vector<bool> needed_;
 };
-
-/// What a variable declares of its values.
-Shape declared_shape(const Node& variable);
 
 /// The value with the type and within the shape that it is wanted in, or an error that says why not. A
 /// number changes its width where that costs no more than a float's last digits, but never its kind. With an

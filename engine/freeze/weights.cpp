@@ -4,6 +4,8 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/value_plan.h"
+#include "engine/io/checkpoint/partitions.h"
+#include "engine/io/checkpoint/saved_state.h"
 #include "engine/io/checkpoint/slice.h"
 #include "engine/ops/traits.h"
 
@@ -61,11 +63,27 @@ Tensor part_of_whole(const Tensor& whole, const std::string& extents) {
   throw Error("no variable or constant has that name", hint);
 }
 
+/// Shapes alone cannot tell along which axis equal parts were cut.
+void refuse_unsliced_whole(const Model& model, const std::string& name) {
+  const Partitions partitions(model);
+  std::vector<std::string> parts;
+  for (const NodeId id : variable_nodes_of(model.graph)) {
+    if (partitions.whole_name(model.graph.name(id)) == parse_tensor_name(name).node)
+      parts.push_back(model.graph.name(id));
+  }
+  if (parts.empty()) return;
+  std::ranges::sort(parts);
+  throw Error("it is partitioned, but no checkpoint has its parts as slices of that name",
+              "give an array for each part: " + list_some(parts));
+}
+
 void add_planned_weights(const Freezing& work, const ValueTargets& targets, const std::string& name,
                          const Tensor& value, std::vector<PlannedValue>& planned) {
   const std::map<NodeId, std::string> parts = targets.parts_of(name);
   if (parts.empty()) {
     const std::optional<ValueTarget> target = targets.find(name);
+    if (!target || !(targets.is_variable(*target) || constant_of(targets.node_of(*target)) != nullptr))
+      refuse_unsliced_whole(work.model, name);
     if (!target) fail_on_unknown_weight(targets, name);
     return planned.push_back(plan_weight(targets, name, *target, value));
   }

@@ -56,6 +56,24 @@ TEST_CASE("why names the value that was bound, and verify holds the original to 
   CHECK(run_graft({"verify", folder.model, folder.out, "--bind", "scale=[2, 4]"}).exit_code == 1);
 }
 
+TEST_CASE("in verify, an initializer does not undo the weights") {
+  const ScaledModel folder;
+  save_model(model_of(R"(shift = VariableV2(dtype=float32, shape=[2]); set = Assign(shift, [1.0, 1.0])
+                         init = NoOp(^set); y = x + shift)"),
+             folder.model, Format::binary_graph);
+  const std::string weights = folder.scratch / "new.npz";
+  const std::string saved = folder.scratch / "saved";
+  CHECK(run_graft({"verify", folder.model, folder.model, "--outputs=y", "--init=init", "--weights", weights})
+            .exit_code == 1);
+  REQUIRE(run_graft({"rewrite", folder.model, "--outputs=y", "--init=init", "-o", saved}).exit_code == 0);
+  CHECK(run_graft({"verify", folder.model, saved, "--outputs=y", "--weights", weights}).exit_code == 1);
+  REQUIRE(run_graft(
+              {"rewrite", folder.model, "--outputs=y", "--init=init", "--weights", weights, "-o", folder.out})
+              .exit_code == 0);
+  CHECK(run_graft({"verify", folder.model, folder.out, "--outputs=y", "--init=init", "--weights", weights})
+            .exit_code == 0);
+}
+
 TEST_CASE("a wrong rule is still caught under a binding") {
   const ScaledModel folder;
   const std::string pack = folder.scratch.write("wrong.yaml",

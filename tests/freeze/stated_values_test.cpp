@@ -46,6 +46,24 @@ TEST_CASE("a bound input leaves every signature that has its key") {
                   {{"x", floats({2})}, {"scale", floats({2})}}) == Numbers{7});
 }
 
+TEST_CASE("a key is not bound if another signature computes its tensor") {
+  Model model = model_of("h = Square(x); y = Neg(h)", {"y"});
+  sign(model, "serving_default", {{"x", "x"}}, {{"vector", "h"}});
+  sign(model, "score", {{"given", "h"}}, {{"y", "y"}});
+  CHECK(freeze_error(model, {.for_saved_model = true, .bindings = {{"given", "[1]"}}}) ==
+        Has{"the signature 'serving_default' computes"});
+  CHECK(freeze_error(model, {.for_saved_model = true, .bindings = {{"h", "[1]"}}}) == "no error");
+  CHECK(result_of(stated(model, {.signature = "score", .bindings = {{"given", "[1]"}}}), {}) == Numbers{-1});
+}
+
+TEST_CASE("a bound input leaves its key to the input that is renamed to it") {
+  Model model = model_of("y = a * b");
+  sign(model, "serving_default", {{"x", "a"}, {"scale", "b"}}, {{"y", "y"}});
+  FreezeOptions options{.bindings = {{"scale", "2"}}};
+  options.key_renames = {{"x", "scale"}};
+  CHECK(stated(model, options).model.boundary.inputs == std::vector<std::string>{"scale"});
+}
+
 TEST_CASE("one output of several is bound, and the others are still computed") {
   const Model model = model_of("s = Split(0, x, num_split=2); y = s - s:1");
   CHECK(result_of(stated(model, binding("s:1", "[1]")), {{"x", floats({5, 3})}}) == Numbers{4});
@@ -162,6 +180,18 @@ TEST_CASE("a bound variable is a constant though the others stay, unless it is w
   CHECK(count_op(frozen.model.graph, "VariableV2") == 1);
   CHECK(freeze_error(with_two_variables("w = AssignAddVariableOp(table, b); y = Neg(a, ^w)"), options) ==
         Has{"'w' (AssignAddVariableOp) writes it"});
+}
+
+TEST_CASE("the parts of a variable are kept by the whole's name, but take no array without known slices") {
+  Model model = model_of(
+      "a = VariableV2(dtype=float32, shape=[1]); b = VariableV2(dtype=float32, shape=[1]);"
+      "y = a + b");
+  for (const auto& [node, name] : {std::pair("a", "table/part_0"), std::pair("b", "table/part_1")}) {
+    model.graph.rename(model.graph.node_named(node), name);
+    store(model, name, floats({1}));
+  }
+  CHECK(stated(model, {.for_saved_model = true, .keep_variables = {"table$"}}).model.variables.size() == 2);
+  CHECK(freeze_error(model, {.weights = {{"table", floats({1, 2})}}}) == Has{"table/part_0, table/part_1"});
 }
 
 TEST_CASE("kept variables stay, and the rest are frozen") {

@@ -65,6 +65,27 @@ def test_moving_averages_are_noted_and_the_suggested_flag_takes_them(graft, tmp_
     )
 
 
+def test_a_restored_variable_is_still_known_by_its_own_key(graft, tmp_path, trained):
+    folder = trained[0]
+    stored = tf.train.load_checkpoint(str(folder)).get_tensor
+    new = normal(3, 2)
+    np.savez(tmp_path / "new.npz", **{"net/w": new})
+    flags = ["--restore", r"net/[wb]=\0/ExponentialMovingAverage", "--weights", tmp_path / "new.npz"]
+    graft("rewrite", folder, "--outputs", "y", *flags, "--keep-variables", "/b$", "-o", tmp_path / "out")
+    assert tf.train.list_variables(str(tmp_path / "out/variables/variables")) == [("net/b", [2])]
+    served = tf.saved_model.load(str(tmp_path / "out"))
+    np.testing.assert_allclose(
+        served.signatures["serving_default"](tf.constant(FEEDS["x"]))["y"],
+        FEEDS["x"] @ new + stored("net/b/ExponentialMovingAverage") + stored("net/shift"),
+        atol=1e-5,
+    )
+
+
+def test_an_initializer_may_not_undo_a_restore(graft, trained):
+    rewrite = ["rewrite", trained[0], "--outputs", "y", "--dry-run", "--restore", "net/b=net/b/Momentum"]
+    assert "would set 'net/b' again" in graft(*rewrite, "--init", "net/b/Assign", expect=2).stderr
+
+
 @pytest.mark.parametrize("has_saver", [False, True])
 def test_a_checkpoint_of_another_scope(graft, tmp_path, trained, has_saver):
     folder, raw, _ = trained

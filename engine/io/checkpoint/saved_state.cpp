@@ -28,9 +28,7 @@ struct ValueSource {
 
 Tensor fit_to_variable(Tensor value, const Node& variable, const Restoration& restoration) {
   const DType dtype = without_reference(variable.attr("dtype").dtype());
-  Shape shape = variable.attr("shape").shape();
-  // The oldest variable op spells an unknown shape as a scalar's.
-  if (restoration.may_change_shape || (variable.is("Variable") && shape.rank() == 0)) shape = Shape();
+  const Shape shape = restoration.may_change_shape ? Shape() : declared_shape(variable);
   if (restoration.is_cast) value = cast(value, dtype);
   if (restoration.is_reshaped) value = value.reshaped(variable.attr("shape").shape().dims());
   if (value.dtype() != dtype || !shape.is_compatible_with(value.dims())) {
@@ -138,6 +136,17 @@ std::shared_ptr<const LoadedCheckpoint> as_loaded(const Graph& graph, const Rest
 }
 
 }  // namespace
+
+std::string without_value_suffix(std::string key) {
+  if (key.ends_with(variable_value_suffix)) key.resize(key.size() - variable_value_suffix.size());
+  return key;
+}
+
+Shape declared_shape(const Node& variable) {
+  const Shape& shape = variable.attr("shape").shape();
+  // The oldest variable op spells an unknown shape as a scalar's.
+  return variable.is("Variable") && shape.rank() == 0 ? Shape() : shape;
+}
 
 SavedTensor LoadedCheckpoint::value(const std::shared_ptr<const Node>& variable,
                                     const Restoration& restoration) const {

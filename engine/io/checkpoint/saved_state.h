@@ -11,6 +11,10 @@ namespace graft {
 
 /// How TensorFlow 2 ends the key of a variable.
 constexpr std::string_view variable_value_suffix = "/.ATTRIBUTES/VARIABLE_VALUE";
+std::string without_value_suffix(std::string key);
+
+/// What a variable declares of its values.
+Shape declared_shape(const Node& variable);
 
 /// A model's checkpoint, and where in it loading looked for each variable.
 struct LoadedCheckpoint {
