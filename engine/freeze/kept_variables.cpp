@@ -19,7 +19,9 @@ std::vector<std::string> searched_names(const Node& variable, const Partitions& 
   std::vector<std::string> names = variable_names(variable);
   if (const std::optional<std::string> whole = partitions.whole_name(variable.name)) names.push_back(*whole);
   for (const auto& [from, to] : options.renames) {
-    if (to == variable.name) names.push_back(parse_tensor_name(from).node);
+    if (to != variable.name) continue;
+    const std::string former = parse_tensor_name(from).node;
+    names.insert(names.end(), {former, former.substr(0, former.rfind("/part_"))});
   }
   return names;
 }
@@ -34,6 +36,8 @@ std::vector<std::string> searched_names(const Node& variable, const Partitions& 
     std::ranges::replace(name, '_', '/');
     std::ranges::move(split(name, '/'), std::back_inserter(words));
   }
+  // Such as the number of a part, which is near to any short pattern.
+  std::erase_if(words, [](const std::string& word) { return word.size() < 2; });
   sort_and_deduplicate(words);
   std::string letters = pattern.ends_with(":0") ? pattern.substr(0, pattern.size() - 2) : pattern;
   std::erase_if(letters, [](char c) { return std::string_view("^$.*+\\()").find(c) != std::string::npos; });

@@ -9,6 +9,7 @@
 #include "engine/freeze/kept_variables.h"
 #include "engine/freeze/reshape_input.h"
 #include "engine/freeze/steps/inlining.h"
+#include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/specialize.h"
 #include "engine/freeze/value_plan.h"
 #include "engine/graph/resources.h"
@@ -217,7 +218,16 @@ Model with_stated_values(Model model, FreezeOptions options) {
     inline_calls(model, is_mentioned, unread);
   }
   check_names(work);
+  const Graph& graph = model.graph;
+  std::vector<NodeId> ends = nodes_where(
+      graph, [&](NodeId id) { return !graph.has_consumers(id) || graph.node(id).is("Placeholder"); });
   state_values(work);
+  // What only computed a bound tensor would be taken for an output.
+  if (model.signatures.empty()) {
+    std::ranges::copy(all_roots(work), std::back_inserter(ends));
+    prune_graph(model, ends, unread);
+    drop_stale_references(model, unread);
+  }
   model.boundary.initializers = own_initializers;
   return model;
 }

@@ -56,6 +56,14 @@ TEST_CASE("why names the value that was bound, and verify holds the original to 
   CHECK(run_graft({"verify", folder.model, folder.out, "--bind", "scale=[2, 4]"}).exit_code == 1);
 }
 
+TEST_CASE("in verify, what only computed a bound tensor is no output") {
+  const ScaledModel folder;
+  save_model(model_of("scale = PlaceholderWithDefault([1.0, 1.0], shape=[2]); y = x * scale"), folder.model,
+             Format::binary_graph);
+  REQUIRE(run_graft({"rewrite", folder.model, "-o", folder.out, "--bind", "scale=[2, 3]"}).exit_code == 0);
+  CHECK(run_graft({"verify", folder.model, folder.out, "--bind", "scale=[2, 3]"}).exit_code == 0);
+}
+
 TEST_CASE("in verify, an initializer does not undo the weights") {
   const ScaledModel folder;
   save_model(model_of(R"(shift = VariableV2(dtype=float32, shape=[2]); set = Assign(shift, [1.0, 1.0])

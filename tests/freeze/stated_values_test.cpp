@@ -1,3 +1,4 @@
+#include "engine/freeze/kept_variables.h"
 #include "engine/graph/validate.h"
 #include "tests/freeze/checked_freeze.h"
 
@@ -191,6 +192,9 @@ TEST_CASE("the parts of a variable are kept by the whole's name, but take no arr
     store(model, name, floats({1}));
   }
   CHECK(stated(model, {.for_saved_model = true, .keep_variables = {"table$"}}).model.variables.size() == 2);
+  const FreezeOptions renaming{
+      .renames = {{"table/part_0", "first"}}, .for_saved_model = true, .keep_variables = {"table$"}};
+  CHECK(KeptVariables(stated(model, renaming).model, renaming).nodes().size() == 2);
   CHECK(freeze_error(model, {.weights = {{"table", floats({1, 2})}}}) == Has{"table/part_0, table/part_1"});
 }
 
