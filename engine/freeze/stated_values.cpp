@@ -9,6 +9,7 @@
 #include "engine/freeze/kept_variables.h"
 #include "engine/freeze/reshape_input.h"
 #include "engine/freeze/steps/inlining.h"
+#include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/specialize.h"
 #include "engine/freeze/value_plan.h"
 #include "engine/graph/resources.h"
@@ -202,6 +203,11 @@ void settle_bindings(Freezing& work, const BoundNodes& bound) {
 Model with_stated_values(Model model, FreezeOptions options) {
   if (options.bindings.empty() && options.weights.empty()) return model;
   options.for_saved_model = true;
+  // These are said of two models, and may be of the other alone.
+  if (model.signatures.empty()) options.signature.clear();
+  std::erase_if(options.initializers,
+                [&](const std::string& name) { return !find_node_of(model.graph, name); });
+  const std::vector<std::string> own_initializers = model.boundary.initializers;
   Journal unread(Journal::Detail::counts);
   Freezing work{model, options, unread};
   share_saved_values(model);
@@ -212,13 +218,25 @@ Model with_stated_values(Model model, FreezeOptions options) {
     inline_calls(model, is_mentioned, unread);
   }
   check_names(work);
+  const Graph& graph = model.graph;
+  std::vector<NodeId> ends = nodes_where(
+      graph, [&](NodeId id) { return !graph.has_consumers(id) || graph.node(id).is("Placeholder"); });
   state_values(work);
+  // What only computed a bound tensor would be taken for an output.
+  if (model.signatures.empty()) {
+    std::ranges::copy(all_roots(work), std::back_inserter(ends));
+    prune_graph(model, ends, unread);
+    drop_stale_references(model, unread);
+  }
+  model.boundary.initializers = own_initializers;
   return model;
 }
 
 void drop_bound_feeds(std::map<std::string, Tensor>& feeds, const FreezeOptions& options) {
   for (const BoundValue& binding : options.bindings) {
     const TensorName bound = parse_tensor_name(binding.name);
+    const auto takes_name = [&](const auto& rename) { return rename.second == bound.node; };
+    if (std::ranges::any_of(options.key_renames, takes_name)) continue;
     std::erase_if(feeds, [&](const auto& feed) { return parse_tensor_name(feed.first) == bound; });
   }
 }
