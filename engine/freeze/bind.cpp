@@ -46,15 +46,30 @@ void check_no_signature_computes(const Freezing& work, const std::string& tensor
   }
 }
 
+/// Where the user defines the signatures, a bound input is just what they leave out.
+std::vector<std::string> replaced_inputs_keyed(const Freezing& work,
+                                               const std::map<std::string, Signature>& loaded,
+                                               const std::string& key) {
+  if (work.options.signatures.empty() || find_node_of(work.model.graph, key)) return {};
+  std::vector<std::string> tensors;
+  for (const auto& [name, signature] : loaded) {
+    if (const std::optional<std::string> tensor = tensor_of_key(signature.inputs, key))
+      tensors.push_back(to_string(parse_tensor_name(*tensor)));
+  }
+  sort_and_deduplicate(tensors);
+  return tensors;
+}
+
 std::vector<ValueTarget> bound_targets(const Freezing& work, const ValueTargets& targets,
+                                       const std::map<std::string, Signature>& loaded,
                                        const std::string& name) {
   const auto target_of = [&](const std::string& tensor) { return *targets.find(tensor); };
-  if (const std::vector<std::string> inputs = targets.inputs_keyed(name); !inputs.empty()) {
-    for (const std::string& tensor : inputs) {
-      if (tensor != name) check_no_signature_computes(work, tensor);
-    }
-    return mapped(inputs, target_of);
+  std::vector<std::string> inputs = targets.inputs_keyed(name);
+  for (const std::string& tensor : inputs) {
+    if (tensor != name) check_no_signature_computes(work, tensor);
   }
+  if (inputs.empty()) inputs = replaced_inputs_keyed(work, loaded, name);
+  if (!inputs.empty()) return mapped(inputs, target_of);
   if (const std::optional<ValueTarget> target = targets.find(name)) return {*target};
   for (const Entry& entry : work.entries) {
     for (const Endpoint& output : entry.outputs) {
@@ -223,11 +238,12 @@ void check_composites_are_whole(const Freezing& work, const std::vector<PlannedV
 
 }  // namespace
 
-std::vector<PlannedValue> plan_bindings(const Freezing& work, const ValueTargets& targets) {
+std::vector<PlannedValue> plan_bindings(const Freezing& work, const ValueTargets& targets,
+                                        const std::map<std::string, Signature>& loaded) {
   std::vector<PlannedValue> planned;
   for (const BoundValue& binding : work.options.bindings) {
     in_context(statement_of(StepKind::bind, binding.name), [&] {
-      for (const ValueTarget& target : bound_targets(work, targets, binding.name))
+      for (const ValueTarget& target : bound_targets(work, targets, loaded, binding.name))
         planned.push_back(plan_binding(work, targets, binding, target));
     });
   }

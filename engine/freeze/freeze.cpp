@@ -93,7 +93,7 @@ Frozen run_freezing_steps(Freezing& work) {
   const bool inlined = inline_to_find_names(work);
   check_names(work);
   separate_signatures(work);
-  const BoundNodes bound = state_values(work);
+  const BoundNodes bound = state_values(work, all_signatures);
   adopt_initializers(work);
   if (options.keep_reference) keep_as_reference(work);
 
@@ -105,7 +105,7 @@ Frozen run_freezing_steps(Freezing& work) {
   work.updates = updates_for_rules(work);
   prune_function_bodies(loaded, journal);
   prune_graph(loaded, all_roots(work), journal);
-  account_for_restores(work, restored);
+  account_for_restores(work, restored, bound.valued);
 
   const int64_t firings_when_pruned = journal.firing_count();
   settle_bindings(work, bound);

@@ -11,7 +11,6 @@
 #include "engine/freeze/moving_averages.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/freeze/value_targets.h"
-#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 #include "engine/io/checkpoint/partitions.h"
@@ -22,10 +21,6 @@ namespace {
 
 std::string restore_flag(const FreezeOptions& options, size_t pattern) {
   return fmt::format("--restore '{}={}'", options.restores[pattern].first, options.restores[pattern].second);
-}
-
-std::string restored_identity(const Node& variable) {
-  return resource_identity(variable).value_or(variable.name);
 }
 
 /// The nearest of the names, or some of them if none is near.
@@ -158,7 +153,7 @@ void check_restored_values_last(const Freezing& work, const RestoredVariables& r
   const std::vector<bool> serves = ancestors(model.graph, serving_roots(work));
   const ModelHandles handles(model);
   for (const NodeId id : variable_nodes_of(model.graph)) {
-    const auto found = restored.find(restored_identity(model.graph.node(id)));
+    const auto found = restored.find(variable_identity(model.graph.node(id)));
     if (found == restored.end() || !serves[id]) continue;
     const RestoredVariable& choice = found->second;
     // A variable's own key only exempts it from a later pattern.
@@ -184,7 +179,7 @@ void check_restored_values_last(const Freezing& work, const RestoredVariables& r
   const Partitions partitions(work.model);
   for (const NodeId id : variable_nodes_of(graph)) {
     names.push_back(partitions.whole_name(graph.name(id)).value_or(graph.name(id)));
-    is_shadowed = is_shadowed || (restored.contains(restored_identity(graph.node(id))) &&
+    is_shadowed = is_shadowed || (restored.contains(variable_identity(graph.node(id))) &&
                                   RE2::FullMatch(names.back(), expression));
   }
   sort_and_deduplicate(names);
@@ -215,7 +210,7 @@ RestoredVariables restore_as_asked(Freezing& work) {
     // Nor is a variable meant that was never saved, because an initializer sets it.
     if (!choice || (initializes[id] && !model.variables.contains(name) && !chooser.has(choice->key)))
       continue;
-    const std::string identity = restored_identity(graph.node(id));
+    const std::string identity = variable_identity(graph.node(id));
     const auto [known, is_new] = restored.try_emplace(identity, *choice);
     const auto rank = [&](const RestoredVariable& each) {
       return std::pair(each.pattern, !chooser.has(each.key));
@@ -225,7 +220,7 @@ RestoredVariables restore_as_asked(Freezing& work) {
     values[identity] = chooser.value_of(graph.shared_node(id), *choice);
   }
   for (const NodeId id : variable_nodes_of(graph)) {
-    const auto value = values.find(restored_identity(graph.node(id)));
+    const auto value = values.find(variable_identity(graph.node(id)));
     if (value == values.end()) continue;
     // The variable keeps its own key, by which other flags and the result's checkpoint know it.
     SavedTensor& saved = model.variables[graph.name(id)];
@@ -240,14 +235,19 @@ RestoredVariables restore_as_asked(Freezing& work) {
   return restored;
 }
 
-void account_for_restores(Freezing& work, const RestoredVariables& restored) {
+void account_for_restores(Freezing& work, const RestoredVariables& restored,
+                          const std::set<std::string>& overridden) {
   if (!work.model.checkpoint) return;
   const Graph& graph = work.model.graph;
   std::vector<std::vector<std::string>> nodes(work.options.restores.size());
+  std::set<size_t> matching;
   std::vector<std::string> taken;
   std::vector<std::string> others;
   for (const NodeId id : variable_nodes_of(graph)) {
-    const auto found = restored.find(restored_identity(graph.node(id)));
+    const std::string identity = variable_identity(graph.node(id));
+    const auto found = restored.find(identity);
+    if (found != restored.end()) matching.insert(found->second.pattern);
+    if (overridden.contains(identity)) continue;
     if (found == restored.end()) {
       others.push_back(graph.name(id));
       continue;
@@ -258,7 +258,8 @@ void account_for_restores(Freezing& work, const RestoredVariables& restored) {
     taken.push_back(fmt::format("'{}' from '{}'", choice.name, without_value_suffix(choice.key)));
   }
   for (size_t pattern = 0; pattern < nodes.size(); ++pattern) {
-    if (nodes[pattern].empty()) refuse_idle_pattern(work, pattern, restored);
+    if (!matching.contains(pattern)) refuse_idle_pattern(work, pattern, restored);
+    if (nodes[pattern].empty()) continue;
     std::ranges::sort(nodes[pattern]);
     work.journal.record({.rewriter = rewriter_of(StepKind::restore), .changed = std::move(nodes[pattern])});
   }

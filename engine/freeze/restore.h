@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "engine/freeze/state.h"
@@ -24,7 +25,8 @@ using RestoredVariables = std::map<std::string, RestoredVariable>;
 RestoredVariables restore_as_asked(Freezing& work);
 
 /// Once the graph is pruned: checks the variables that are left, records the step, and notes moving averages
-/// that were not taken.
-void account_for_restores(Freezing& work, const RestoredVariables& restored);
+/// that were not taken. `overridden` are the identities of the variables that have since got other values.
+void account_for_restores(Freezing& work, const RestoredVariables& restored,
+                          const std::set<std::string>& overridden);
 
 }  // namespace graft

@@ -161,10 +161,10 @@ std::vector<std::string> stated_nodes(const Freezing& work) {
   return mapped(names, [](const std::string& name) { return parse_tensor_name(name).node; });
 }
 
-BoundNodes state_values(Freezing& work) {
+BoundNodes state_values(Freezing& work, const std::map<std::string, Signature>& loaded) {
   if (work.options.bindings.empty() && work.options.weights.empty()) return {};
   const ValueTargets targets(work);
-  std::vector<PlannedValue> values = plan_bindings(work, targets);
+  std::vector<PlannedValue> values = plan_bindings(work, targets, loaded);
   note_bindings(work, targets, values);
   std::ranges::move(plan_weights(work, targets), std::back_inserter(values));
   check_stated_once(targets, values);
@@ -178,6 +178,7 @@ BoundNodes state_values(Freezing& work) {
       const std::vector<NodeId>& aliases = targets.aliases_of(planned.target.port.node);
       set_saved_value(work, aliases, planned);
       variables.push_back(&planned);
+      bound.valued.insert(variable_identity(targets.node_of(planned.target)));
       for (const NodeId id : aliases) {
         if (!is_binding) continue;
         bound.variables[id] = planned.name;
@@ -221,7 +222,7 @@ Model with_stated_values(Model model, FreezeOptions options) {
   const Graph& graph = model.graph;
   std::vector<NodeId> ends = nodes_where(
       graph, [&](NodeId id) { return !graph.has_consumers(id) || graph.node(id).is("Placeholder"); });
-  state_values(work);
+  state_values(work, {});
   // What only computed a bound tensor would be taken for an output.
   if (model.signatures.empty()) {
     std::ranges::copy(all_roots(work), std::back_inserter(ends));

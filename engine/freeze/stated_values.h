@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,12 +23,15 @@ struct BoundNodes {
   /// With the names that the user gave.
   std::map<NodeId, std::string> variables{};
   std::vector<Narrowed> narrowed{};
+  /// The identities of all variables that got a value, from the weights too.
+  std::set<std::string> valued{};
 };
 
 /// The nodes that the bindings and the weights name, which may lie inside calls.
 std::vector<std::string> stated_nodes(const Freezing& work);
 /// Puts the weights and the bound values into the model. A bound input leaves the entries and the signatures.
-BoundNodes state_values(Freezing& work);
+/// `loaded` are the signatures that the model came with.
+BoundNodes state_values(Freezing& work, const std::map<std::string, Signature>& loaded);
 /// Once the model is pruned: makes the bound variables constants, and fails where a value cannot hold.
 void settle_bindings(Freezing& work, const BoundNodes& bound);
 

@@ -26,7 +26,8 @@ struct PlannedValue {
 std::string statement_of(StepKind kind, const std::string& name);
 
 /// bind.cpp. A key gives a value for each signature's tensor.
-std::vector<PlannedValue> plan_bindings(const Freezing& work, const ValueTargets& targets);
+std::vector<PlannedValue> plan_bindings(const Freezing& work, const ValueTargets& targets,
+                                        const std::map<std::string, Signature>& loaded);
 /// Takes the tensor out of the inputs of every entry and signature. Gives a key that it had there, if any.
 std::string drop_bound_input(Freezing& work, const std::string& tensor);
 /// Makes the tensor a constant, and gives that constant.

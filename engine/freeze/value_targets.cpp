@@ -32,6 +32,10 @@ std::vector<NodeId> variable_nodes_of(const Graph& graph) {
   return nodes_where(graph, [&](NodeId id) { return graph.node(id).op->has(Trait::variable); });
 }
 
+std::string variable_identity(const Node& variable) {
+  return resource_identity(variable).value_or(variable.name);
+}
+
 std::vector<std::string> variable_names(const Node& variable) {
   std::vector<std::string> names{variable.name};
   const AttrValue* shared = variable.find_attr("shared_name");

@@ -14,6 +14,8 @@
 namespace graft {
 
 std::vector<NodeId> variable_nodes_of(const Graph& graph);
+/// Equal for the nodes that are one variable.
+std::string variable_identity(const Node& variable);
 /// The names of a variable's node and of the variable itself, which for Keras is its path.
 std::vector<std::string> variable_names(const Node& variable);
 /// Its key in the checkpoint, if it has one, and for TensorFlow 2 also that key without its fixed ending.

@@ -28,6 +28,55 @@ std::vector<bool> values_that_are_read(const Graph& graph, std::span<const NodeI
   return is_read;
 }
 
+/// The branches that no input can take, because constants choose the other, as after `--bind`.
+class ClosedBranches {
+ public:
+  ClosedBranches(const Graph& graph, const std::string& function, const Coverage& coverage)
+      : graph_(graph),
+        function_(function),
+        coverage_(coverage),
+        is_fixed_(graph.id_limit()),
+        is_dead_(graph.id_limit()) {
+    for (const NodeId id : topological_order(graph)) {
+      const Op& op = *graph.node(id).op;
+      const std::vector<Port> inputs = graph.input_ports(id);
+      const bool is_pure = op.effect == Effect::none && op.flow == Flow::none &&
+                           !op.has(Trait::placeholder) && !inputs.empty();
+      is_fixed_[id] =
+          graph.node(id).is("Const") ||
+          (is_pure && std::ranges::all_of(inputs, [&](Port input) -> bool { return is_fixed_[input.node]; }));
+      const auto is_closed = [&](Port input) { return closes(input); };
+      is_dead_[id] = op.flow == Flow::merge
+                         ? std::ranges::all_of(inputs, is_closed)
+                         : op.flow != Flow::trigger &&
+                               (std::ranges::any_of(inputs, is_closed) ||
+                                std::ranges::any_of(graph.control_inputs(id),
+                                                    [&](NodeId other) -> bool { return is_dead_[other]; }));
+    }
+  }
+
+  bool holds(NodeId id) const { return is_dead_[id]; }
+  /// Whether the tensor can never have a value.
+  bool closes(Port port) const {
+    return is_dead_[port.node] ||
+           (graph_.node(port.node).op->flow == Flow::switch_ && graph_.inputs(port.node).size() == 2 &&
+            is_fixed_[graph_.input(port.node, 1).node] && output_count(graph_.node(port.node)) == 2 &&
+            coverage_.gave(function_, {port.node, 1 - port.index}));
+  }
+  /// Whether it is an If or a Case that has run the only branch that it can.
+  bool is_decided(NodeId id) const {
+    return first_argument(graph_.node(id)) > 0 && is_fixed_[graph_.input(id, 0).node] &&
+           coverage_.ran(function_, id);
+  }
+
+ private:
+  const Graph& graph_;
+  const std::string& function_;
+  const Coverage& coverage_;
+  std::vector<bool> is_fixed_;
+  std::vector<bool> is_dead_;
+};
+
 /// One of the two models, and what of it no trial tried.
 class ComparedModel {
  public:
@@ -60,13 +109,18 @@ class ComparedModel {
     std::vector<NodeId> ids = graph.nodes();
     const std::vector<bool> is_read =
         values_that_are_read(graph, function.empty() ? pinned_nodes(model_).all : std::vector<NodeId>());
+    const ClosedBranches closed(graph, function, coverage_);
     std::erase_if(ids, [&](NodeId id) {
       const Node& node = graph.node(id);
+      if (closed.holds(id)) return true;
       if (idle_.contains({function, id})) return node.is("Const");
-      const auto never_came = [&](Port input) { return !coverage_.gave(function, input); };
+      const auto never_came = [&](Port input) {
+        return !coverage_.gave(function, input) && !closed.closes(input);
+      };
       if (node.op->flow == Flow::merge)
         return !is_read[id] || std::ranges::none_of(graph.inputs(id), never_came);
       return std::ranges::none_of(called_functions(node, model_.functions), [&](const std::string& callee) {
+        if (closed.is_decided(id) && !coverage_.entered(callee)) return false;
         return unfinished_.contains(callee) || (is_read[id] && !coverage_.entered(callee));
       });
     });

@@ -65,6 +65,14 @@ TEST_CASE("a bound input leaves its key to the input that is renamed to it") {
   CHECK(stated(model, options).model.boundary.inputs == std::vector<std::string>{"scale"});
 }
 
+TEST_CASE("a key of the model is bound though the signatures that replace it leave it out") {
+  Model model = model_of("y = a * b");
+  sign(model, "serving_default", {{"x", "a"}, {"scale", "b"}}, {{"y", "y"}});
+  FreezeOptions options{.bindings = {{"scale", "2"}}};
+  options.signatures["scaled"] = {.inputs = {{"x", "x"}}, .outputs = {{"y", "y"}}};
+  CHECK(result_of(stated(model, options), {{"x", floats({3})}}) == Numbers{6});
+}
+
 TEST_CASE("one output of several is bound, and the others are still computed") {
   const Model model = model_of("s = Split(0, x, num_split=2); y = s - s:1");
   CHECK(result_of(stated(model, binding("s:1", "[1]")), {{"x", floats({5, 3})}}) == Numbers{4});

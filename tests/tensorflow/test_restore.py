@@ -71,7 +71,10 @@ def test_a_restored_variable_is_still_known_by_its_own_key(graft, tmp_path, trai
     new = normal(3, 2)
     np.savez(tmp_path / "new.npz", **{"net/w": new})
     flags = ["--restore", r"net/[wb]=\0/ExponentialMovingAverage", "--weights", tmp_path / "new.npz"]
-    graft("rewrite", folder, "--outputs", "y", *flags, "--keep-variables", "/b$", "-o", tmp_path / "out")
+    flags += ["--keep-variables", "/b$", "--audit", tmp_path / "audit.json"]
+    said = graft("rewrite", folder, "--outputs", "y", *flags, "-o", tmp_path / "out").stdout
+    assert "restored 'net/b' from 'net/b/ExponentialMovingAverage'\n" in said
+    assert "graft/restore" not in graft("why", tmp_path / "audit.json", "net/w/part_0").stdout
     assert tf.train.list_variables(str(tmp_path / "out/variables/variables")) == [("net/b", [2])]
     served = tf.saved_model.load(str(tmp_path / "out"))
     np.testing.assert_allclose(

@@ -43,7 +43,7 @@ def test_a_table_stays_a_variable_and_a_matrix_is_frozen(rewrite, tmp_path, use_
     assert_close(loaded.signatures["serving_default"](x=tf.constant(ROWS))["y"], table[[1, 2]] @ matrix)
 
 
-def test_bound_inputs_leave_every_signature(rewrite, tmp_path):
+def test_bound_inputs_leave_every_signature(graft, rewrite, tmp_path):
     module = tf.Module()
     module.kernel = tf.Variable(normal(3, 3))
 
@@ -67,6 +67,9 @@ def test_bound_inputs_leave_every_signature(rewrite, tmp_path):
     assert_close(loaded.signatures["serving_default"](x=tf.constant(ROWS))["y"], expected)
     assert_close(loaded.signatures["scaled"](x=tf.constant(ROWS))["y"], ROWS / 2)
     rewrite("out.pb", *flags)
+    assert graft("verify", tmp_path / "model", tmp_path / "out.pb", *flags[2:]).stdout.startswith(
+        "equivalent"
+    )
     assert len(tf_check.read_graph(tmp_path / "out.pb").node) <= 6
     assert_close(output_of(tmp_path / "out.pb", {"x": ROWS}), expected)
 

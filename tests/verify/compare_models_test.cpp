@@ -62,6 +62,13 @@ TEST_CASE("agreement that proves nothing is not equivalence") {
         Has{"saturated"});
 }
 
+TEST_CASE("a branch that constants rule out need not be in both models") {
+  CHECK(compared(branching_on("LogicalNot(true)", "Sin"), "y = x * -1.0") == Has{"equivalent"});
+  CHECK(compared(branching_on("LogicalNot(false)", "Sin"), "y = x * -1.0") == Has{"different"});
+  CHECK(compared(branching_on("LogicalAnd(true, Equal(Sum(Sin(x), [0, 1]), 12345.6))", "Sin"),
+                 "y = x * -1.0") == Has{"partial"});
+}
+
 TEST_CASE("a branch that no trial took must be the same computation, all the way from the inputs") {
   const auto rarely = [](const std::string& value, const std::string& limit = "12345.6") {
     return "u = Placeholder(dtype=float32, shape=[?, 3]); p = Equal(Sum(Sin(x), [0, 1]), " + limit +
