@@ -125,10 +125,7 @@ Frozen run_freezing_steps(Freezing& work) {
 
 void finish(Model& model, const FreezeOptions& options, Journal& journal) {
   prune_function_bodies(model, journal);
-  std::vector<NodeId> roots = model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all;
-  std::ranges::copy(saved_for_functions(model), std::back_inserter(roots));
-  prune_graph(model, roots, journal);
-  drop_stale_references(model, journal);
+  prune_to_pinned_nodes(model, journal);
   keep_order_when_loaded(model, journal);
   if (options.for_saved_model && !model.saver) add_saver(model, journal);
 }

@@ -9,7 +9,7 @@
 #include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/prune.h"
-#include "engine/freeze/steps/step.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/signatures.h"
 #include "engine/ops/traits.h"
@@ -42,17 +42,27 @@ std::vector<NodeId> nodes_with_other_roles(const Model& model) {
   return ids;
 }
 
+/// Those of the inputs that could go without a change to anything else.
+std::vector<std::string> unread_among(const Model& model, std::vector<std::string> inputs) {
+  std::erase_if(inputs, [&](const std::string& input) { return is_input_read(model, input); });
+  if (inputs.empty()) return {};
+  const std::vector<NodeId> needed = nodes_with_other_roles(model);
+  std::erase_if(inputs, [&](const std::string& input) {
+    const NodeId id = *find_node_of(model.graph, input);
+    return std::ranges::binary_search(needed, id) || !model.graph.node(id).op->has(Trait::placeholder);
+  });
+  return inputs;
+}
+
 void remove_inputs(Model& model, const std::vector<std::string>& inputs, Journal& journal) {
-  Step step(journal, StepKind::prune, model.graph);
-  for (const NodeId id : find_nodes_of(model.graph, inputs)) model.graph.remove(id);
-  step.commit();
-  const auto is_gone = [&](const std::string& tensor) {
-    return !tensor.empty() && !find_node_of(model.graph, tensor);
+  const std::vector<NodeId> ids = find_nodes_of(model.graph, inputs);
+  const auto goes = [&](const std::string& tensor) {
+    return !tensor.empty() && std::ranges::count(ids, find_node_of(model.graph, tensor)) > 0;
   };
-  std::erase_if(model.boundary.inputs, is_gone);
+  std::erase_if(model.boundary.inputs, goes);
   for (auto& [name, signature] : model.signatures)
-    std::erase_if(signature.inputs, [&](const auto& entry) { return is_gone(entry.second.tensor); });
-  drop_stale_references(model, journal);
+    std::erase_if(signature.inputs, [&](const auto& entry) { return goes(entry.second.tensor); });
+  prune_to_pinned_nodes(model, journal);
 }
 
 }  // namespace
@@ -84,6 +94,8 @@ bool Freezer::go_on(Model& model, Journal& journal) {
   Freezing work = resume(model, journal);
   work.rules_follow = true;
   const size_t nodes = model.graph.size();
+  // A rule may have inlined a function that declares a variable again.
+  share_saved_values(model);
   prune_function_bodies(model, journal);
   prune_graph(model, all_roots(work), journal);
   const int64_t firings_when_pruned = journal.firing_count();
@@ -104,24 +116,22 @@ std::vector<std::string> Freezer::conclude(Model& model, Journal& journal) {
 }
 
 std::vector<std::string> Freezer::settle_unread_inputs(Model& model, Journal& journal) const {
-  const bool drops = !options_.bindings.empty();
-  std::vector<std::string> unread = drops ? model.boundary.inputs : inputs_read_at_start_;
-  std::erase_if(unread, [&](const std::string& input) { return is_input_read(model, input); });
-  if (unread.empty()) return {};
-  const std::vector<NodeId> needed = nodes_with_other_roles(model);
-  std::erase_if(unread, [&](const std::string& input) {
-    const NodeId id = *find_node_of(model.graph, input);
-    return std::ranges::binary_search(needed, id) || !model.graph.node(id).op->has(Trait::placeholder);
-  });
-  if (unread.empty()) return {};
-  if (!drops) {
+  if (options_.bindings.empty()) {
+    const std::vector<std::string> unread = unread_among(model, inputs_read_at_start_);
+    if (unread.empty()) return {};
     return {
         fmt::format("no longer read, but still an input, so that feeding it is no error: {}; --bind "
                     "removes an input",
                     list_some(unread))};
   }
-  remove_inputs(model, unread, journal);
-  return {fmt::format("no longer an input, because nothing reads it: {}", list_some(unread))};
+  std::vector<std::string> removed;
+  // One input's default may be all that reads another.
+  for (std::vector<std::string> unread; !(unread = unread_among(model, model.boundary.inputs)).empty();) {
+    remove_inputs(model, unread, journal);
+    removed.insert(removed.end(), unread.begin(), unread.end());
+  }
+  if (removed.empty()) return {};
+  return {fmt::format("no longer an input, because nothing reads it: {}", list_some(removed))};
 }
 
 }  // namespace graft

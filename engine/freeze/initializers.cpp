@@ -7,6 +7,7 @@
 #include "engine/analysis/nesting.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/prune.h"
 #include "engine/freeze/steps/step.h"
@@ -213,21 +214,25 @@ void merge_initializers(Freezing& work, const std::vector<NodeId>& initializers)
   work.model.boundary.initializers = {graph.name(all)};
 }
 
-/// No loader feeds a GraphDef the paths of its assets.
-void embed_asset_paths(Freezing& work) {
-  Graph& graph = work.model.graph;
-  std::vector<std::string> paths;
-  for (const Asset& asset : work.model.assets) {
-    const std::optional<NodeId> id = find_node_of(graph, asset.tensor);
-    if (!id || !graph.inputs(*id).empty()) continue;
-    paths.push_back(std::filesystem::absolute(asset.path).lexically_normal());
-    Node path = make_const(graph.name(*id), Tensor::scalar(paths.back()));
-    path.device = graph.node(*id).device;
-    if (path.attrs != graph.node(*id).attrs) graph.update(*id, std::move(path));
+/// The nodes that stand for the paths of assets, with the absolute paths.
+std::vector<std::pair<NodeId, std::string>> asset_path_nodes(const Model& model) {
+  std::vector<std::pair<NodeId, std::string>> nodes;
+  for (const Asset& asset : model.assets) {
+    const std::optional<NodeId> id = find_node_of(model.graph, asset.tensor);
+    if (id && model.graph.inputs(*id).empty())
+      nodes.emplace_back(*id, std::filesystem::absolute(asset.path).lexically_normal());
   }
-  if (paths.empty()) return;
-  work.notes.push_back(
-      fmt::format("the result reads {}; a SavedModel would carry its own copy", list_some(paths)));
+  return nodes;
+}
+
+/// No loader feeds a GraphDef the paths of its assets.
+void embed_asset_paths(Model& model) {
+  Graph& graph = model.graph;
+  for (const auto& [id, text] : asset_path_nodes(model)) {
+    Node path = make_const(graph.name(id), Tensor::scalar(text));
+    path.device = graph.node(id).device;
+    if (path.attrs != graph.node(id).attrs) graph.update(id, std::move(path));
+  }
 }
 
 }  // namespace
@@ -272,13 +277,19 @@ void complete_initializers(Freezing& work) {
   // Whoever names a GraphDef's initializers means to run them, one by one, under those names.
   const bool as_asked = !options.for_saved_model && initializers.size() == options.initializers.size();
   if (!initializers.empty() && !as_asked) merge_initializers(work, initializers);
-  if (!options.for_saved_model) embed_asset_paths(work);
+  if (!options.for_saved_model) embed_asset_paths(model);
   step.commit();
 }
 
 void note_initializers(Freezing& work) {
+  if (work.options.for_saved_model) return;
+  const auto paths = mapped(asset_path_nodes(work.model), [](const auto& entry) { return entry.second; });
+  if (!paths.empty()) {
+    work.notes.push_back(
+        fmt::format("the result reads {}; a SavedModel would carry its own copy", list_some(paths)));
+  }
   const std::vector<std::string>& names = work.model.boundary.initializers;
-  if (names.empty() || work.options.for_saved_model) return;
+  if (names.empty()) return;
   work.notes.push_back(
       fmt::format("run '{}' once in each session, before anything else", join(names, "', then '")));
 }

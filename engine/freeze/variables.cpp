@@ -108,10 +108,10 @@ class VariableChooser {
     if (!carried && !overwritten && (is_saved(id) || !is_set_before_use(group))) {
       problems_.push_back(is_saved(id) ? cannot_carry(name, writer) : has_no_value(name, writer));
     } else if (writer != nullptr && work_.options.freeze_variables) {
-      if (serves_[writer->node] && served_notes_.size() < most_notes) {
+      if (initializes_[writer->node] && !serves_[writer->node]) {
+        if (!holds_asset_path(*writer)) initialized_.push_back(name);
+      } else if (served_notes_.size() < most_notes) {
         served_notes_.push_back(fmt::format("'{}' stays a variable: {}", name, what_it_does(*writer)));
-      } else if (!serves_[writer->node] && !holds_asset_path(*writer)) {
-        initialized_.push_back(name);
       }
     }
   }
@@ -135,7 +135,16 @@ class VariableChooser {
                   hint);
     const std::string cause =
         writer != nullptr ? what_it_does(*writer) : "it shares a tensor with other state";
-    return {fmt::format("cannot freeze the variable '{}': {}", name, cause), {}, hint};
+    return {fmt::format("cannot freeze the variable '{}': {}", name, cause), {}, way_to_lose(writer) + hint};
+  }
+
+  /// The start of a hint. Most writers that surprise their users are left over from training.
+  std::string way_to_lose(const Access* writer) const {
+    if (writer == nullptr || writer->kind == Access::Kind::escape) return "";
+    if (work_.options.bindings.empty() || writer->function.empty())
+      return "if the write is for training, --rules strip-training may remove it; else ";
+    return "if --bind turns the write off, add --rules inference, and --inline-all for a compiled call; "
+           "else ";
   }
 
   Diagnostic has_no_value(const std::string& name, const Access* writer) const {

@@ -6,6 +6,7 @@
 #include "engine/graph/clusters.h"
 #include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 
@@ -23,6 +24,8 @@ Workspace::Workspace(Model& model, Effects& effects, Function* function, std::sh
 void Workspace::pin_names() {
   const PinnedNodes pinned = pinned_nodes(model_);
   for (const NodeId id : pinned.all) pins_[graph_.name(id)];
+  // Its value is saved under this node's name, though no edge leads from it to the function.
+  for (const NodeId id : saved_for_functions(model_)) pins_[graph_.name(id)];
   for (const NodeId id : pinned.fed) {
     Pin& fed = pins_[graph_.name(id)];
     fed.is_fed = true;

@@ -47,6 +47,48 @@ TEST_CASE("a variable that the rules leave a writer is refused") {
         Has{"cannot freeze the variable 'v': 'add' (AssignAddVariableOp) writes it"});
 }
 
+TEST_CASE("a refusal tells how to lose the writer") {
+  Model model = with_saved_v(counter_v + R"(
+    on = Placeholder(dtype=bool, shape=[])
+    y = If(on, [x, v], Tout=[float32], then_branch='counting', else_branch='plain'))");
+  const std::string body =
+      "a = Placeholder(dtype=float32); h = Placeholder(dtype=resource); r = a * ReadVariableOp(h, "
+      "dtype=float32)";
+  define(model, "counting", body + "; add = AssignAddVariableOp(h, a)", {"r"}, {"add"});
+  define(model, "plain", body, {"r"});
+  const RuleSet rules = parse_rules("imports: [default]", vocabulary());
+  const FreezeOptions bound{.bindings = {{"on", std::string("false")}}};
+  CHECK(error_of([&] { run_by_turns(model, rules); }) == Has{"--rules strip-training may"});
+  CHECK(error_of([&] { run_by_turns(model, rules, bound); }) == Has{"add --rules inference"});
+
+  // The branch becomes a call that has the output's name.
+  const Outcome outcome = run_by_turns(model, folding_and(), bound);
+  CHECK(graph(outcome.model) == graph("y = x * [3.0, 4.0]"));
+  CHECK(outcome.audit.verdict.status == Verdict::Status::equivalent);
+}
+
+TEST_CASE("a variable that a function finds by name keeps its value through the rules") {
+  const auto rewritten_with = [](const std::string& condition, bool for_saved_model) {
+    Model model = with_saved_v(counter_v + R"(
+      first = If(false, [x, v], Tout=[float32], then_branch='given', else_branch='ignored')
+      y = Neg(If()" + condition +
+                               ", [first], Tout=[float32], then_branch='named', else_branch='plain'))");
+    const std::string a = "a = Placeholder(dtype=float32);";
+    const std::string read = "r = a * ReadVariableOp(h, dtype=float32)";
+    define(model, "given", a + "h = Placeholder(dtype=resource);" + read, {"r"});
+    define(model, "ignored", a + "h = Placeholder(dtype=resource); r = Exp(a)", {"r"});
+    define(model, "named", a + "h = VarHandleOp(dtype=float32, shape=[2], shared_name='v');" + read, {"r"});
+    define(model, "plain", a + "r = Abs(a)", {"r"});
+    Outcome outcome = run_by_turns(model, folding_and(), {.for_saved_model = for_saved_model});
+    CHECK(outcome.audit.verdict.status == Verdict::Status::equivalent);
+    return outcome;
+  };
+  CHECK(graph(rewritten_with("true", false).model) == graph("y = Neg(Exp(x) * [3.0, 4.0])"));
+  const Outcome open = rewritten_with("Placeholder(dtype=bool, shape=[])", true);
+  REQUIRE(open.audit.notes.size() == 1);
+  CHECK(open.audit.notes[0] == Has{"'v' stays a variable"});
+}
+
 TEST_CASE("'once' and 'fires' hold over all the turns") {
   const Outcome outcome = run_by_turns(with_saved_v(never_counted), folding_and(R"(
 rules:
@@ -144,6 +186,23 @@ TEST_CASE("an initializer goes with the last reader of its table") {
         Names{"fill"});
 }
 
+TEST_CASE("no note names an asset whose last reader the rules have removed") {
+  Model model = model_of(R"(
+    path = Placeholder(dtype=string, shape=[])
+    table = HashTableV2(key_dtype=string, value_dtype=int64, shared_name='table')
+    fill = InitializeTableFromTextFileV2(table, path, key_index=-2, value_index=-1)
+    s = Switch(x, false)
+    id = LookupTableFindV2(table, AsString(s:1), Const(-1, dtype=int64))
+    y = Neg(Merge([Exp(s:0), Cast(id, DstT=float32)])))");
+  model.boundary.initializers = {"fill"};
+  model.assets.push_back({"path:0", "words.txt", "/models/assets/words.txt"});
+  const Outcome outcome =
+      rewrite(model, folding_and(),
+              {.freezing = {.outputs = {"y"}}, .verification = {.mode = VerifyOptions::Mode::off}});
+  CHECK(graph(outcome.model) == graph("y = Neg(Exp(x))"));
+  CHECK(outcome.audit.notes.empty());
+}
+
 TEST_CASE("an input that the rules leave unread stays, with a note") {
   const Outcome outcome =
       run_by_turns(model_of("s = Switch(x, false); y = Neg(Merge([s:0, s:1 * z]))"), folding_and());
@@ -160,6 +219,16 @@ TEST_CASE("with a binding, an input that the rules leave unread goes") {
   CHECK(std::ranges::count(outcome.model.boundary.inputs, "z") == 0);
   CHECK(outcome.model.signatures.at("serving_default").inputs.contains("x"));
   CHECK_FALSE(outcome.model.signatures.at("serving_default").inputs.contains("z"));
+}
+
+TEST_CASE("an input that goes takes its default with it, and the inputs that only the default read") {
+  const Outcome outcome = run_by_turns(model_of(R"(
+    rate = PlaceholderWithDefault(z * 0.5, shape=[])
+    s = Switch(x, false)
+    y = k * Merge([s:0, s:1 * rate]))"),
+                                       folding_and(), {.bindings = {{"k", std::string("2")}}});
+  CHECK(graph(outcome.model) == graph("y = 2.0 * x"));
+  CHECK(outcome.model.boundary.inputs == Names{"x"});
 }
 
 }  // namespace

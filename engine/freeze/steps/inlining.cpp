@@ -151,17 +151,19 @@ std::vector<std::string> inline_calls(Model& model, const std::function<bool(con
 }
 
 bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library) {
-  return inline_call(graph, call, library, HeededMarks::call_and_function);
+  return inline_call(graph, call, library, HeededMarks::call_and_function, false);
 }
 
-bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library, HeededMarks heeded) {
+bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library, HeededMarks heeded,
+                 bool survives) {
   const std::optional<Callee> callee = inlinable_callee(graph, call, library, heeded);
   if (!callee) return false;
   Effects effects(library);
   // Being strict is always safe, and finding out whether it is needed would take a pass over the graph.
   auto counter = static_cast<int64_t>(graph.id_limit());
   const BodyPlan plan(*callee->function, effects);
-  splice_body(graph, {call, true, plan.effect >= Effect::read}, *callee, plan, library, counter, nullptr);
+  splice_body(graph, {call, true, plan.effect >= Effect::read, survives}, *callee, plan, library, counter,
+              nullptr);
   return true;
 }
 

@@ -18,7 +18,9 @@ enum class HeededMarks { call_and_function, call, none };
 std::vector<std::string> inline_calls(Model& model, const std::function<bool(const std::string&)>& survives,
                                       Journal& journal, HeededMarks heeded = HeededMarks::call_and_function);
 
-/// As in inline_call.h. A rule heeds only the call's marks, since it can take no others off.
-bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library, HeededMarks heeded);
+/// As in inline_call.h. A rule heeds only the call's marks, since it can take no others off. A call that
+/// `survives` stays, as an IdentityN of its results.
+bool inline_call(Graph& graph, NodeId call, const FunctionLibrary& library, HeededMarks heeded,
+                 bool survives);
 
 }  // namespace graft

@@ -7,6 +7,7 @@
 #include "engine/graph/calls.h"
 #include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/resources.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
 
@@ -41,6 +42,13 @@ void remove_uncalled_functions(Model& model, Journal& journal) {
 void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal) {
   remove_unneeded(model.graph, roots, {}, journal);
   remove_uncalled_functions(model, journal);
+}
+
+void prune_to_pinned_nodes(Model& model, Journal& journal) {
+  std::vector<NodeId> roots = model.boundary.outputs.empty() ? model.graph.nodes() : pinned_nodes(model).all;
+  std::ranges::copy(saved_for_functions(model), std::back_inserter(roots));
+  prune_graph(model, roots, journal);
+  drop_stale_references(model, journal);
 }
 
 void remove_keeping_order(Graph& graph, NodeId id) {

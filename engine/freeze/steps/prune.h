@@ -9,6 +9,8 @@ namespace graft {
 
 /// Removes from the main graph what the roots do not need, and from the library what nothing calls.
 void prune_graph(Model& model, std::span<const NodeId> roots, Journal& journal);
+/// The same for a model whose boundary is settled. Also drops the references to what is gone.
+void prune_to_pinned_nodes(Model& model, Journal& journal);
 
 /// What waited for the node still waits for its control inputs.
 void remove_keeping_order(Graph& graph, NodeId id);

@@ -115,9 +115,11 @@ void add_default_attrs(Node& node) {
 void inline_node(const RuleCall& call) {
   const NodeId id = call.node(0);
   const Excerpt::Entry former = entry_of(call.graph(), id);
-  check_unpinned(*call.draft, id);
+  // An output needs only its name, as when a conditional was the model's last node.
+  const bool survives = call.workspace.pin(id) != nullptr && !call.workspace.is_fed(id);
+  if (!survives) check_unpinned(*call.draft, id);
   call.draft->remember(id);
-  if (!inline_call(call.graph(), id, call.workspace.model().functions, HeededMarks::call)) return;
+  if (!inline_call(call.graph(), id, call.workspace.model().functions, HeededMarks::call, survives)) return;
   for (const Port input : former.inputs) call.draft->released.push_back(input.node);
   if (!call.graph().find(former.node->name)) redirect_colocation(call.workspace, former.node->name, "");
   call.draft->is_restructured = call.draft->has_removed_nodes = true;
