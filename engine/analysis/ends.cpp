@@ -201,17 +201,19 @@ std::vector<NodeId> forward_sinks(const Model& model) {
 }
 
 std::vector<NodeId> inference_sinks(const Model& model) {
+  return training_steps(model.graph).empty() ? forward_sinks(model) : likely_outputs(model);
+}
+
+std::vector<NodeId> likely_outputs(const Model& model) {
   const std::vector<NodeId> objectives = objectives_of(model);
-  if (!objectives.empty()) {
-    std::vector<NodeId> predictions = find_predictions(model, training_nodes(model), objectives);
-    if (!predictions.empty()) return predictions;
-  }
-  return without_leftovers(model.graph, forward_sinks(model));
+  std::vector<NodeId> outputs;
+  if (!objectives.empty()) outputs = find_predictions(model, training_nodes(model), objectives);
+  return outputs.empty() ? without_leftovers(model.graph, forward_sinks(model)) : outputs;
 }
 
 LikelyEnds likely_ends(const Model& model) {
   const Graph& graph = model.graph;
-  LikelyEnds ends{graph.nodes(), inference_sinks(model)};
+  LikelyEnds ends{graph.nodes(), likely_outputs(model)};
   std::erase_if(ends.outputs, [&](NodeId id) {
     const Node& node = graph.node(id);
     return graph.inputs(id).empty() || node.op->has(Trait::placeholder) || output_count(node) == 0;

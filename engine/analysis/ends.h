@@ -14,15 +14,17 @@ std::vector<NodeId> saver_nodes(const Model& model);
 std::vector<NodeId> fed_placeholders(const Model& model);
 /// The ends of the graph, without those that save, initialize or train it.
 std::vector<NodeId> forward_sinks(const Model& model);
-/// The default outputs: the predictions of a graph for training, or else those sinks that are not left over
-/// from building it.
+/// The predictions of a graph with a loss, or else those ends that are not left over from building it.
+std::vector<NodeId> likely_outputs(const Model& model);
+/// The default outputs: the likely ones of a graph that trains, and all the ends of any other. What looks
+/// like a leftover there, such as a loop's final state, may be what its callers fetch.
 std::vector<NodeId> inference_sinks(const Model& model);
 
 /// What to suggest to a person.
 struct LikelyEnds {
   /// The placeholders, and the readers of datasets and queues. In a graph for training, not the labels.
   std::vector<NodeId> inputs;
-  /// The default outputs that compute a value.
+  /// The likely outputs that compute a value.
   std::vector<NodeId> outputs;
 };
 LikelyEnds likely_ends(const Model& model);

@@ -64,12 +64,16 @@ void note_input_pipelines(Freezing& work, const std::vector<NodeId>& outputs) {
 std::vector<Endpoint> sink_outputs(Freezing& work) {
   const Graph& graph = work.model.graph;
   const std::vector<NodeId> sinks = inference_sinks(work.model);
-  const std::vector<std::string> names = mapped(sinks, [&](NodeId id) { return graph.name(id); });
+  const auto name_of = [&](NodeId id) { return graph.name(id); };
+  const std::vector<std::string> names = mapped(sinks, name_of);
   if (names.empty()) {
     throw Error("the model does not say what its outputs are, and none can be told from its graph",
                 "name them with --outputs");
   }
-  if (!work.model.variables.empty() || sinks != forward_sinks(work.model)) {
+  if (const std::vector<NodeId> likely = likely_outputs(work.model); likely != sinks) {
+    work.notes.push_back(fmt::format("took {} for the outputs, but you may want {}; choose with --outputs",
+                                     list_some(names), list_some(mapped(likely, name_of))));
+  } else if (!work.model.variables.empty() || sinks != forward_sinks(work.model)) {
     work.notes.push_back(
         fmt::format("took {} for the outputs; name others with --outputs", list_some(names)));
   }

@@ -67,12 +67,23 @@ TEST_CASE("the outputs of a graph for training are what its loss compares with t
   CHECK(ends_of(model + "t = Placeholder(dtype=float32, shape=[]); z = y * t") == "z; z");
 }
 
-TEST_CASE("what a library built and did not use is no output, unless there is nothing else") {
+TEST_CASE("what a library built and did not use is not suggested, unless there is nothing else") {
   const std::string x = "x = Placeholder(dtype=float32, shape=[?]);";
-  CHECK(ends_of(x + "y = Neg(x); `layer/Shape_1` = Shape(x)") == "y; y");
+  CHECK(ends_of(x + "y = Neg(x); `layer/Shape_1` = Shape(x)") == "y layer/Shape_1; y");
   CHECK(ends_of(x + "y = Neg(x); `layer/extent` = Shape(x)") == "y layer/extent; y layer/extent");
   CHECK(ends_of(x + "y = Neg(x); `layer/Abs` = Abs(x)") == "y layer/Abs; y layer/Abs");
   CHECK(ends_of(x + "`a/Shape` = Shape(x); `a/Size` = Size(x)") == "a/Shape a/Size; a/Shape a/Size");
+}
+
+TEST_CASE("a graph that has a loss but does not train keeps it as its default output") {
+  Model model = model_of(R"(
+    x = Placeholder(dtype=float32, shape=[1, 2]); labels = Placeholder(dtype=float32, shape=[1, 2])
+    w = VariableV2(dtype=float32, shape=[2, 2])
+    logits = MatMul(x, w)
+    surprise = SoftmaxCrossEntropyWithLogits(logits, labels))");
+  model.variables["w"] = {};
+  CHECK(inference_sinks(model) == std::vector{model.graph.node_named("surprise")});
+  CHECK(likely_ends(model).outputs == std::vector{model.graph.node_named("logits")});
 }
 
 }  // namespace
