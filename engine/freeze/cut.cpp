@@ -249,7 +249,10 @@ void untie_reads(Freezing& work) {
     const bool takes_handle = std::ranges::any_of(
         graph.inputs(id), [&](Port input) { return graph.dtype(input) == DType::resource; });
     if (graph.node(id).op->flow != Flow::none || (effect == Effect::write && takes_handle)) return;
-    if (effect == Effect::read && takes_handle) reads.push_back(id);
+    // A function's results also wait for its branches that draw random numbers, as dropout does.
+    const bool only_draws = effect == Effect::source && graph.node(id).op->call != Op::Call::none;
+    if ((effect == Effect::read && takes_handle) || (only_draws && regroups_tensors(work.options)))
+      reads.push_back(id);
   }
   Step step(work.journal, StepKind::cut, graph);
   for (const NodeId read : reads) {

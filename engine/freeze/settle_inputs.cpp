@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/analysis/value_flow.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/signature_edits.h"
 #include "engine/graph/searches.h"
+#include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -41,11 +43,14 @@ void infer_inputs(Freezing& work, Entry& entry) {
   }
   const std::vector<bool> runs = nodes_run(work, entry.inputs, roots);
   drop_unread_inputs(work, entry, runs);
+  // A default that is computed from the chosen inputs lies within the model. Any other, such as that of
+  // `keep_prob`, is a setting that callers go on feeding.
+  std::vector<bool> is_inner(graph.id_limit());
+  if (!work.options.inputs.empty()) is_inner = value_descendants(graph, work.nodes_of(entry.inputs));
   std::vector<std::string> defaults;
   for (const NodeId id : unlisted_placeholders(work, entry, runs)) {
     const std::string& name = graph.name(id);
-    const bool is_named = is_wanted || !work.options.inputs.empty();
-    if (!is_named || !graph.node(id).is("PlaceholderWithDefault")) {
+    if (!graph.node(id).is("PlaceholderWithDefault") || (!is_wanted && !is_inner[id])) {
       entry.inputs.push_back({name, name});
     } else if (!is_wanted && std::ranges::count(work.model.boundary.kept, name) == 0) {
       defaults.push_back(name);
@@ -57,6 +62,12 @@ void infer_inputs(Freezing& work, Entry& entry) {
       list_some(defaults)));
 }
 
+std::vector<NodeId> missing_inputs(const Freezing& work, const Entry& entry, const Endpoint& output) {
+  std::vector<NodeId> missing = unlisted_placeholders(work, entry, nodes_run(work, entry.inputs, {output}));
+  std::erase_if(missing, [&](NodeId id) { return work.model.graph.node(id).is("PlaceholderWithDefault"); });
+  return missing;
+}
+
 /// What a signature's callers send is not for an added output to change.
 void check_inputs_suffice(const Freezing& work, const Entry& entry) {
   const Graph& graph = work.model.graph;
@@ -64,14 +75,19 @@ void check_inputs_suffice(const Freezing& work, const Entry& entry) {
   const bool lists_inputs = wanted != work.options.signatures.end() && !wanted->second.inputs.empty();
   for (const Endpoint& output : entry.outputs) {
     if (!lists_inputs && !has_given_key(work, entry, output, false)) continue;
-    std::vector<NodeId> missing = unlisted_placeholders(work, entry, nodes_run(work, entry.inputs, {output}));
-    std::erase_if(missing, [&](NodeId id) { return graph.node(id).is("PlaceholderWithDefault"); });
+    const std::vector<NodeId> missing = missing_inputs(work, entry, output);
     if (missing.empty()) continue;
+    std::string hint = lists_inputs
+                           ? "add what is missing to its 'inputs', or give it a value with --bind"
+                           : "choose a tensor that this signature computes, or define one with --signatures";
+    // A function's results wait for all its effects, such as an Assert on another input.
+    const std::string source = graph.name(forwarded_source(graph, graph.tensor_named(output.tensor)));
+    if (missing_inputs(work, entry, {source, source}).empty())
+      hint = fmt::format("it only waits for that; name '{}', which has the same value", source);
     throw Error(
         fmt::format("the output '{}' of the signature '{}' needs {}, which its inputs lack", label_of(output),
                     entry.signature, list_some(mapped(missing, [&](NodeId id) { return graph.name(id); }))),
-        lists_inputs ? "add what is missing to its 'inputs', or give it a value with --bind"
-                     : "choose a tensor that this signature computes, or define one with --signatures");
+        hint);
   }
 }
 
