@@ -7,6 +7,7 @@
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
 #include "src/rule_flags.h"
+#include "src/signature_flags.h"
 #include "src/terminal.h"
 
 namespace graft::cli {
@@ -22,6 +23,7 @@ struct FindFlags {
   bool json = false;
   LoadFlags load;
   FreezeFlags freeze;
+  SignatureFlags signatures;
 };
 
 ExitCode run_find(const FindFlags& flags) {
@@ -32,6 +34,7 @@ ExitCode run_find(const FindFlags& flags) {
                              .group_by = flags.group_by};
   const FreezeFlags& freeze = flags.freeze;
   if (flags.as_loaded) {
+    const FreezeOptions edits = flags.signatures.added_to({});
     warn_of_idle_flags({{"--signature", !freeze.signature.empty()},
                         {"--inputs", !freeze.inputs.empty()},
                         {"--outputs", !freeze.outputs.empty()},
@@ -43,10 +46,13 @@ ExitCode run_find(const FindFlags& flags) {
                         {"--restore", !freeze.restores.empty()},
                         {"--inline-all", freeze.inline_all},
                         {"--bind", !freeze.values.bindings.empty()},
-                        {"--weights", !freeze.values.weights.empty()}},
+                        {"--weights", !freeze.values.weights.empty()},
+                        {"--add-output", !edits.added_outputs.empty()},
+                        {"--rename-key", !edits.key_renames.empty()},
+                        {"--signatures", !edits.signatures.empty()}},
                        "with --as-loaded", "leave out --as-loaded to search the frozen graph");
   } else {
-    options.freezing = freeze.options();
+    options.freezing = flags.signatures.added_to(freeze.options());
   }
   if (flags.rules.packs.empty()) {
     warn_of_idle_flags({{"--locked", flags.rules.locked}, {"--lock-file", !flags.rules.lock_file.empty()}},
@@ -80,6 +86,7 @@ Command describe_find() {
   flags->rules.add_lock_to(command);
   flags->load.add_to(command);
   flags->freeze.add_to(command);
+  flags->signatures.add_to(command);
   return command;
 }
 

@@ -58,6 +58,13 @@ def test_keys_are_renamed_and_an_output_is_added(graft, tmp_path, towers):
     check_serves(served["rows"], {"who": USERS}, {"row": np.arctanh(taste)})
     for key in ("score", "look", "who"):
         assert "graft/signature" in graft("why", audit, key).stdout
+    assert "--rename-key output_0=score" in graft("why", audit, "output_0").stdout
+
+
+def test_find_sees_the_keys_that_rewrite_would(graft, towers):
+    search = ["find", towers[0], "n = Placeholder()", "--where", "n.name == 'who'"]
+    graft(*search, expect=1)
+    graft(*search, "--rename-key", "user=who")
 
 
 def test_outputs_of_a_graph_are_named_by_their_keys(graft, tmp_path, towers):
@@ -142,3 +149,27 @@ def test_sparse_and_ragged_tensors_take_other_keys(graft, tmp_path, flags):
     assert got.keys() == {"twice", "lines"}
     assert got["twice"].values.tolist() == [6, 8]
     assert got["lines"].to_list() == [[], [-3, -4]]
+
+
+def save_user_tower_beside(folder, item_tower):
+    def serve(user, item):
+        return {"taste": tf.tanh(user, name="inner"), "look": item_tower(item)}
+
+    specs = [tf.TensorSpec([2], tf.float32, name) for name in ("user", "item")]
+    tf.saved_model.save(tf.Module(), str(folder), tf.function(serve, input_signature=specs))
+    return ["--signatures", "user={inputs: {user: user}, outputs: {taste: taste}}"]
+
+
+def test_a_tower_does_not_wait_for_the_dropout_of_another(graft, tmp_path):
+    flags = save_user_tower_beside(
+        tmp_path / "model", lambda x: tf.cond(x[0] > 0, lambda: tf.nn.dropout(x, 0.5), lambda: x)
+    )
+    user = normal(2)
+    served = rewritten(graft, tmp_path / "model", tmp_path / "out", *flags)
+    check_serves(served["user"], {"user": user}, {"taste": np.tanh(user)})
+
+
+def test_a_tower_that_waits_for_an_assert_is_told_what_to_name(graft, tmp_path):
+    flags = save_user_tower_beside(tmp_path / "model", lambda x: (tf.Assert(x[0] > 0, [x]), x)[1])
+    refusal = graft("rewrite", tmp_path / "model", "-o", tmp_path / "out", *flags, expect=2).stderr
+    assert "/inner', which has the same value" in refusal
