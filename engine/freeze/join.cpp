@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/analysis/ends.h"
 #include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
-#include "engine/freeze/reshape_input.h"
 #include "engine/freeze/state.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/graph/calls.h"
@@ -38,33 +36,11 @@ Signature* main_signature(Model& model) {
   return found != model.signatures.end() ? &found->second : nullptr;
 }
 
-/// A Reshape with a -1 takes any size, but may then make two images of one, or one row of two.
-void check_rows_stay(const Model& former, const Model& resized, const std::vector<NodeId>& roots) {
-  ShapeInference before(former);
-  ShapeInference after(resized);
-  const auto rows = [](const Shape& shape) { return shape.rank() > 0 ? shape.dim(0) : unknown_dim; };
-  const auto size_of_row = [](const Shape& shape) {
-    if (shape.rank() < 1) return unknown_dim;
-    const Shape row(Dims(shape.dims().begin() + 1, shape.dims().end()));
-    return row.is_fully_known() ? element_count(row.dims()) : unknown_dim;
-  };
-  const Graph& graph = resized.graph;
-  const std::vector<bool> needed = ancestors(graph, roots);
-  for (const NodeId id : former.graph.nodes()) {
-    if (!needed[id] || !graph.node(id).is("Reshape")) continue;
-    const Shape& was = before.shape(former.graph.input(id, 0));
-    const Shape& is = after.shape(graph.input(id, 0));
-    const auto changes = [&](const auto& measure) {
-      const int64_t now = measure(after.shape({id}));
-      return measure(was) != unknown_dim && measure(was) == measure(before.shape({id})) &&
-             now != unknown_dim && measure(is) != unknown_dim && measure(is) != now;
-    };
-    if (!changes(rows) && !changes(size_of_row)) continue;
-    throw Error(
-        fmt::format("the joined model works only for the former size: node '{}' (Reshape) turns {} into {}",
-                    graph.name(id), to_string(is), to_string(after.shape({id}))),
-        "map a tensor of that size");
+bool leaves_a_size_open(const Shape& former, const Shape& given) {
+  for (int axis = 0; axis < former.rank(); ++axis) {
+    if (!given.has_rank() || (given.dim(axis) == unknown_dim && former.dim(axis) != unknown_dim)) return true;
   }
+  return false;
 }
 
 class Importer {
@@ -103,8 +79,9 @@ class Importer {
     }
   }
 
-  void map_inputs(const NamesToMap& input_map, Step& step) {
+  std::optional<ResizedJoin> map_inputs(const NamesToMap& input_map, Step& step) {
     std::vector<std::pair<Port, Port>> pairs;
+    std::vector<Cut> resized;
     ShapeInference shapes(into_);
     for (const auto& [from, to] : input_map) {
       const Port source = tensor_called(to, &Signature::outputs);
@@ -115,6 +92,9 @@ class Importer {
       const Shape given = shapes.shape(source);
       if (shapes.shape(input).merge(given) == given) continue;
       widened_.push_back(source.node);
+      if (!shapes.shape(input).is_compatible_with(given))
+        resized.push_back({.tensor = into_.graph.name(input), .shape = given});
+      if (!leaves_a_size_open(shapes.shape(input), given)) continue;
       into_.notes.push_back(
           fmt::format("'{}' took only {}, but '{}' is {}; to have other sizes tried, first rewrite its model "
                       "with --inputs",
@@ -124,9 +104,11 @@ class Importer {
       if (closed_.contains(into_.graph.name(source)))
         fail("'{}' is mapped itself, so nothing can be mapped to it", into_.graph.name(source));
     }
-    check_other_sizes(pairs, shapes);
+    std::optional<ResizedJoin> join;
+    if (!resized.empty()) join = left_apart(std::move(resized));
     for (const auto& [input, source] : pairs) connect(input, source, step);
     topological_order(into_.graph);
+    return join;
   }
 
   /// Once nothing can fail any more.
@@ -212,29 +194,12 @@ class Importer {
     return is_mapped_apart || feeds_source || only_own_is_input ? *own : *imported;
   }
 
-  /// On a copy, where each input whose source has another size is a Placeholder that is given that size.
-  void check_other_sizes(const std::vector<std::pair<Port, Port>>& pairs, ShapeInference& shapes) const {
-    std::optional<Model> trial;
-    std::map<NodeId, Shape> sizes;
-    for (const auto& [input, source] : pairs) {
-      if (shapes.shape(input).is_compatible_with(shapes.shape(source))) continue;
-      Graph& graph = (trial ? *trial : trial.emplace(into_)).graph;
-      NodeId id = input.node;
-      if (!graph.node(id).is("Placeholder")) {
-        id = graph.add(
-            make_placeholder(graph.unique_name(graph.name(id)), graph.dtype(input), shapes.shape(input)));
-        graph.redirect(input, {id});
-      }
-      sizes[id] = shapes.shape(source);
-    }
-    if (!trial) return;
-    const Signature* signature = main_signature(into_);
-    std::vector<NodeId> roots =
-        signature != nullptr ? nodes_of(into_.graph, signature->outputs) : inference_sinks(into_);
-    for (const KeyedTensor& output : keyed_tensors(other_.signatures.begin()->second.outputs))
-      roots.push_back(*find_node_of(into_.graph, prefix_ + output.tensor));
-    reshape_inputs(*trial, sizes, roots);
-    check_rows_stay(into_, *trial, roots);
+  /// Before the inputs are connected.
+  ResizedJoin left_apart(std::vector<Cut> inputs) const {
+    ResizedJoin join{into_, std::move(inputs)};
+    Journal unread(Journal::Detail::counts);
+    Importer(join.apart, other_, prefix_).add_the_rest(unread);
+    return join;
   }
 
   void check_fit(Port input, Port source, ShapeInference& shapes) const {
@@ -304,16 +269,18 @@ class Importer {
 
 }  // namespace
 
-void import_model(Model& into, Model other, const std::string& prefix,
-                  const std::vector<std::pair<std::string, std::string>>& input_map, Journal& journal) {
+std::optional<ResizedJoin> import_model(Model& into, Model other, const std::string& prefix,
+                                        const std::vector<std::pair<std::string, std::string>>& input_map,
+                                        Journal& journal) {
   if (!is_legal_node_name(prefix)) fail("the prefix '{}' is not a legal node name", prefix);
   Importer importer(into, prepared_for_import(std::move(other)),
                     prefix.ends_with('/') ? prefix : prefix + "/");
   Step step(journal, StepKind::import, into.graph);
   importer.add_nodes();
-  importer.map_inputs(input_map, step);
+  std::optional<ResizedJoin> resized = importer.map_inputs(input_map, step);
   step.commit();
   importer.add_the_rest(journal);
+  return resized;
 }
 
 }  // namespace graft

@@ -266,10 +266,29 @@ class WideningCheck {
     return observe(inputs);
   }
 
+  /// After a padded convolution the values at the edge change with the size, so only shapes show a crop.
+  void check_no_crop(const ObservedRun& larger) {
+    for (const NodeId id : topological_order(graph_)) {
+      if (!graph_.node(id).is("Slice") && !graph_.node(id).is("StridedSlice")) continue;
+      const Port input = graph_.input(id, 0);
+      const std::array tensors = {runs_[0].at(input), runs_[0].at({id}), larger.at(input), larger.at({id})};
+      const auto& [former_input, former, before, after] = tensors;
+      const auto is_comparable = [&](const Tensor& t) { return t.valid() && t.rank() == tensors[0].rank(); };
+      if (!std::ranges::all_of(tensors, is_comparable)) continue;
+      for (int axis = 0; axis < former.rank(); ++axis) {
+        // One of one may well mean the first or the last of many.
+        const bool took_all = former.dim(axis) > 1 && former.dim(axis) == former_input.dim(axis);
+        if (took_all && after.dim(axis) < before.dim(axis))
+          blame(id, fmt::format("crops {} to {}", describe_type(before), describe_type(after)));
+      }
+    }
+  }
+
   void check_new_sizes() {
     const ObservedRun whole = observe_resized(0);
     findings_.fault = whole.failure();
     if (findings_.obstacle.empty()) findings_.obstacle = whole.problem(Fetched::Outcome::unsupported);
+    check_no_crop(whole);
     if (findings_.fault.empty() && has_other_open_axes_)
       check_no_spill(former_batch_ > 0 ? observe_resized(1) : whole);
   }
@@ -370,7 +389,9 @@ std::vector<std::string> try_other_sizes(const Model& result, const Frozen& froz
   if (!found.fault.empty()) {
     throw Error(fmt::format("the model works only for the former size of {}: {}", list_some(found.inputs),
                             found.fault),
-                "keep that size, export the model with an unknown one, or mend that node by a rule");
+                new_sizes.empty()
+                    ? "keep that size, export the model with an unknown one, or mend that node by a rule"
+                    : "keep that size, or export the model with the new one");
   }
   if (!found.obstacle.empty()) {
     found.notes.push_back(
