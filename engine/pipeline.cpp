@@ -22,6 +22,7 @@
 #include "engine/io/losses.h"
 #include "engine/io/model_paths.h"
 #include "engine/rewrite/taking_turns.h"
+#include "engine/verify/resized_join.h"
 #include "engine/verify/wider_inputs.h"
 
 namespace graft {
@@ -181,12 +182,16 @@ std::future<std::string> digest_in_background(const Model& model) {
   return std::async(std::launch::async, [sources = std::move(sources)] { return source_digest(sources); });
 }
 
-void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& job, Journal& journal) {
+void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& job,
+                  const FreezeOptions& freezing, Journal& journal) {
   for (size_t i = 0; i < imported.size(); ++i) {
     // The map may name any of the graphs, so it waits until all are there.
     const bool is_last = i + 1 == imported.size();
-    import_model(model, std::move(imported[i]), job.imports[i].first,
-                 is_last ? job.input_map : decltype(job.input_map)(), journal);
+    const std::optional<ResizedJoin> resized =
+        import_model(model, std::move(imported[i]), job.imports[i].first,
+                     is_last ? job.input_map : decltype(job.input_map)(), journal);
+    if (resized)
+      std::ranges::move(check_resized_join(*resized, model, freezing), std::back_inserter(model.notes));
   }
 }
 
@@ -219,7 +224,7 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   begun.input = {.path = job.model.string(), .census = take_census(loaded)};
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);
-  join_imports(loaded, std::move(imported), job, begun.journal);
+  join_imports(loaded, std::move(imported), job, options.freezing, begun.journal);
 
   Outcome outcome = rewrite_into(std::move(begun), std::move(loaded), rules, options);
   Audit& audit = outcome.audit;

@@ -64,7 +64,8 @@ struct FreezeFlags {
           "KEY"},
          {"--inputs", &inputs, "Cut at these tensors, as in x,'Mul=float32[1,?,3]'", "A,B"},
          {"--outputs", &outputs,
-          "The tensors to keep, each maybe as KEY=TENSOR (default: the signature's, or else the likely ones)",
+          "The tensors to keep, each maybe as KEY=TENSOR (default: the signature's, or else the graph's "
+          "ends)",
           "A,B"},
          {"--init", &initializers, "A node to keep and to run first; repeatable", "NODE"},
          {"--keep", &keep, "Nodes that stay under their names, to be fed or fetched; repeatable", "REGEX"},

@@ -110,6 +110,23 @@ std::optional<std::string> name_ending_in(const std::set<std::string>& names, co
   return longer.empty() ? std::nullopt : std::optional(longer[0]);
 }
 
+/// A key need not have been a node's name, so only the flag tells what became of it. Where the new key was
+/// taken as a name, its nodes are numbered.
+std::vector<std::string> nodes_of_renamed_key(const StoredAudit& audit, const std::string& key) {
+  const auto step = std::ranges::find(audit.firings, "graft/signature", &StoredFiring::rule);
+  if (step == audit.firings.end() || !audit.options.contains("rename-key")) return {};
+  std::vector<std::string> nodes;
+  for (const std::string& pair : split(join(audit.options.at("rename-key"), ","), ',')) {
+    if (!trimmed(pair).starts_with(key + "=")) continue;
+    const std::string wanted = legal_node_name(trimmed(pair).substr(key.size() + 1));
+    std::ranges::copy_if(step->changed, std::back_inserter(nodes), [&](const std::string& node) {
+      return node == wanted || (node.starts_with(wanted + "_") &&
+                                node.find_first_not_of("0123456789", wanted.size() + 1) == std::string::npos);
+    });
+  }
+  return nodes;
+}
+
 void check_audited_function(const AuditedNames& known, const std::string& function) {
   if (known.contains(function)) return;
   throw Error(fmt::format("nothing fired in a function named '{}'", function),
@@ -135,6 +152,11 @@ std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string&
   if (known.at(function).contains(tensor.node)) return {history_in(audit, function, tensor)};
 
   std::vector<NodeHistory> histories;
+  if (function.empty()) {
+    histories = mapped(nodes_of_renamed_key(audit, name),
+                       [&](const std::string& node) { return history_in(audit, "", {node}); });
+    if (!histories.empty()) return histories;
+  }
   const std::optional<std::string> inlined = name_ending_in(known.at(function), tensor.node);
   if (inlined) histories.push_back(history_in(audit, function, {*inlined, tensor.port}));
   for (const auto& [owner, names] : known) {

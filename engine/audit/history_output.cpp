@@ -64,16 +64,21 @@ std::string event_action(const NodeEvent& event) {
   return action;
 }
 
-/// A step that gives values is named after its flag, which says what they were.
+/// The flags that asked for a step say what it was given.
 std::string flags_behind(const StoredAudit& audit, const StoredFiring& firing) {
-  for (const std::string flag : {"bind", "weights", "restore"}) {
-    if (firing.rule != "graft/" + flag || !audit.options.contains(flag)) continue;
-    const auto spelt = [&](const std::string& value) {
-      return fmt::format("--{} {}", flag, shortened(value, 80));
-    };
-    return indented_lines("given: " + list_some(mapped(audit.options.at(flag), spelt)), "    ");
+  static const std::map<std::string, std::vector<std::string>> flags_of_steps = {
+      {"graft/bind", {"bind"}},
+      {"graft/weights", {"weights"}},
+      {"graft/restore", {"restore"}},
+      {"graft/signature", {"outputs", "add-output", "rename-key", "signatures"}}};
+  if (!flags_of_steps.contains(firing.rule)) return "";
+  std::vector<std::string> given;
+  for (const std::string& flag : flags_of_steps.at(firing.rule)) {
+    if (!audit.options.contains(flag)) continue;
+    for (const std::string& value : audit.options.at(flag))
+      given.push_back(fmt::format("--{} {}", flag, shortened(value, 80)));
   }
-  return "";
+  return given.empty() ? "" : indented_lines("given: " + list_some(given), "    ");
 }
 
 std::string event_text(const StoredAudit& audit, const NodeEvent& event) {
