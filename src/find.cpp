@@ -45,6 +45,7 @@ ExitCode run_find(const FindFlags& flags) {
                         {"--keep-variables", !freeze.keep_variables.empty()},
                         {"--restore", !freeze.restores.empty()},
                         {"--inline-all", freeze.inline_all},
+                        {"--same-rows", !freeze.same_rows.empty()},
                         {"--bind", !freeze.values.bindings.empty()},
                         {"--weights", !freeze.values.weights.empty()},
                         {"--add-output", !edits.added_outputs.empty()},

@@ -54,6 +54,7 @@ struct FreezeFlags {
   std::vector<std::string> keep_variables;
   std::vector<std::string> restores;
   bool inline_all = false;
+  std::vector<std::string> same_rows;
   ValueFlags values;
 
   void add_to(Command& command) {
@@ -75,7 +76,9 @@ struct FreezeFlags {
           "Variables that stay variables, in a SavedModel result; repeatable", "REGEX"},
          {"--restore", &restores, "Variables whose whole name matches take this checkpoint key; repeatable",
           "REGEX=KEY"},
-         {"--inline-all", &inline_all, "Also inline the calls marked _noinline or for XLA"}});
+         {"--inline-all", &inline_all, "Also inline the calls marked _noinline or for XLA"},
+         {"--same-rows", &same_rows,
+          "Inputs that repeat one row, so that callers may send just that; repeatable", "REGEX"}});
     values.add_to(command);
   }
 
@@ -90,7 +93,8 @@ struct FreezeFlags {
                           .keep_variables = keep_variables,
                           .weights = values.read_weights(),
                           .restores = mapped(restores, split_restore),
-                          .inline_all = inline_all};
+                          .inline_all = inline_all,
+                          .same_rows = same_rows};
     for (const std::string& list : inputs) {
       for (Cut& cut : parse_cuts(list)) options.inputs.push_back(std::move(cut));
     }

@@ -119,6 +119,7 @@ Frozen run_freezing_steps(Freezing& work) {
 
   if (!work.rules_follow) note_initializers(work);
   std::vector<EntryPoint> entry_points = publish_entries(work);
+  repeat_first_rows(work);
   return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes),
           std::move(work.widened)};
 }

@@ -71,6 +71,8 @@ struct FreezeOptions {
   /// Old key, new key.
   std::vector<std::pair<std::string, std::string>> key_renames{};
   std::map<std::string, WantedSignature> signatures{};
+  /// RE2 searches over the keys of inputs. These repeat one row, so callers may send just that.
+  std::vector<std::string> same_rows{};
 };
 
 /// One tensor, under its name in the reference and its name in the result.

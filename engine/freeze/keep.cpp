@@ -1,10 +1,10 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "engine/analysis/ends.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
+#include "engine/freeze/flag_pattern.h"
 #include "engine/freeze/state.h"
 #include "engine/graph/searches.h"
 #include "engine/graph/traversal.h"
@@ -12,16 +12,8 @@
 namespace graft {
 namespace {
 
-using KeepPatterns = std::vector<std::shared_ptr<const RE2>>;
-
-KeepPatterns compile_keep_patterns(const FreezeOptions& options) {
-  KeepPatterns patterns;
-  for (const std::string& text : options.keep) {
-    patterns.push_back(std::make_shared<const RE2>(text, RE2::Quiet));
-    if (!patterns.back()->ok())
-      fail("--keep '{}' is no regular expression: {}", text, patterns.back()->error());
-  }
-  return patterns;
+std::vector<std::shared_ptr<const RE2>> compile_keep_patterns(const FreezeOptions& options) {
+  return mapped(options.keep, [](const std::string& text) { return flag_pattern("--keep", text); });
 }
 
 /// Such a name is given later, and stays anyway.

@@ -1,12 +1,11 @@
 #include "engine/freeze/kept_variables.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/freeze/flag_pattern.h"
 #include "engine/freeze/value_targets.h"
 #include "engine/io/checkpoint/partitions.h"
 
@@ -53,9 +52,8 @@ KeptVariables::KeptVariables(const Model& model, const FreezeOptions& options) {
   if (options.keep_variables.empty()) return;
   const Partitions partitions(model);
   for (const std::string& text : options.keep_variables) {
-    const RE2 pattern(text, RE2::Quiet);
-    if (!pattern.ok()) fail("--keep-variables '{}' is no regular expression: {}", text, pattern.error());
-    const auto matches = [&](const std::string& name) { return RE2::PartialMatch(name, pattern); };
+    const auto pattern = flag_pattern("--keep-variables", text);
+    const auto matches = [&](const std::string& name) { return RE2::PartialMatch(name, *pattern); };
     std::vector<NodeId> by_name;
     std::vector<NodeId> by_other;
     for (const NodeId id : variable_nodes_of(model.graph)) {

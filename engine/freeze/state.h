@@ -98,6 +98,9 @@ void restate_shapes(Model& model);
 /// In an old graph, a scalar Placeholder has any shape, which its consumers may not take. They get a Reshape.
 void keep_scalar(Model& model, NodeId placeholder);
 
+/// same_rows.cpp: makes the inputs that repeat one row their first row, tiled, in the reference too.
+void repeat_first_rows(Freezing& work);
+
 /// keras_seeds.cpp: removes the random seeds that Keras advances but no output draws from.
 void drop_idle_seeds(Freezing& work);
 

@@ -52,6 +52,8 @@ struct Evidence {
     /// What inference knew of its value, which the rule may have relied on: see `TensorFacts`.
     Tensor value{};
     std::optional<std::vector<std::optional<int64_t>>> elements{};
+    /// Unless 0, the rule knew that the inputs with this number have equal first dimensions.
+    size_t batch = 0;
   };
   std::vector<Input> inputs;
   /// `before.results[i]` was replaced by `after.results[i]`. There are none when only edges were dropped.

@@ -97,7 +97,9 @@ class Driver {
       effects_->forget();
       for (Worklist& worklist : worklists_) worklist.start_full_round();
     }
+    const int64_t before = firings_;
     for (size_t rule = 0; rule < rules_.size() && !stop_; ++rule) {
+      if (rules_[rule].waits && (!is_full || firings_ > before)) continue;
       const auto start = std::chrono::steady_clock::now();
       refusals_.clear();
       for (size_t graph = 0; graph < workspaces_.size() && !stop_; ++graph) run_pass(rule, graph, is_full);

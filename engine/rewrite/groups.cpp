@@ -7,15 +7,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "engine/base/hash.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/clusters.h"
-#include "engine/graph/numbering.h"
-#include "engine/graph/searches.h"
-#include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
 #include "engine/rewrite/expressions/evaluator.h"
+#include "engine/rewrite/expressions/value_map.h"
 
 namespace graft {
 namespace {
@@ -27,24 +24,6 @@ Value comparable(Workspace& workspace, const Value& value) {
   const Constant* constant = value.is<Port>() ? workspace.constant(*value.port()) : nullptr;
   return constant != nullptr && !constant->is_opaque() ? Value(constant->tensor()) : value;
 }
-
-struct KeyHash {
-  uint64_t operator()(const Value& key) const {
-    if (key.port()) return std::hash<Port>()(*key.port());
-    if (key.number()) return std::hash<double>()(*key.number());
-    if (key.is<std::string>()) return hash_bytes(key.text());
-    if (key.is<Tensor>()) return hash_of(*key.get<Tensor>());
-    if (key.is<Value::AttrsOf>()) return operation_hash(*key.get<Value::AttrsOf>()->node, Likeness::value);
-    if (!key.is<Value::List>()) return 0;
-    uint64_t hash = 1;
-    for (const Value& item : key.list()) hash = hash_combine(hash, (*this)(item));
-    return hash;
-  }
-};
-
-struct SameKey {
-  bool operator()(const Value& a, const Value& b) const { return are_equal(a, b) == true; }
-};
 
 /// The groups come in the order of their first matches.
 template <typename Key>
@@ -94,19 +73,33 @@ class PathCounts {
   std::unordered_map<NodeId, int> counts_;
 };
 
+/// Where the node's result, some steps on, becomes an item of a list such as a concatenation's.
+std::pair<NodeId, size_t> place_in_join(const Graph& graph, NodeId id) {
+  constexpr int most_steps = 32;
+  for (int step = 0; step < most_steps && !graph.uses(id).empty(); ++step) {
+    const Use use = graph.uses(id)[0];
+    if (graph.node(use.node).attrs.find("N") != nullptr) return {use.node, use.slot};
+    id = use.node;
+  }
+  return {no_node, 0};
+}
+
+/// Matches that do not depend on one another are in topological order however they stand. So they take that
+/// in which they are joined, or else were split, and a rule need not permute them.
+void line_up(const Graph& graph, Group& group) {
+  std::unordered_map<NodeId, std::pair<std::pair<NodeId, size_t>, int>> places;
+  for (const Match& match : group) {
+    int port = 0;
+    for (const Port input : graph.inputs(match.root())) port = std::max(port, input.index);
+    places[match.root()] = {place_in_join(graph, match.root()), port};
+  }
+  std::ranges::stable_sort(group, {}, [&](const Match& match) { return places.at(match.root()); });
+}
+
 std::string cluster_text(const Node& node) {
   std::string text;
   for (const auto& [name, value] : cluster_marks(node)) text += fmt::format("{}={} ", name, to_string(value));
   return text;
-}
-
-std::vector<std::vector<bool>> needed_by_entry_points(const Model& model) {
-  const Graph& graph = model.graph;
-  std::vector<std::vector<bool>> needed{ancestors(graph, find_nodes_of(graph, model.boundary.initializers)),
-                                        ancestors(graph, find_nodes_of(graph, model.boundary.outputs))};
-  for (const auto& [key, signature] : model.signatures)
-    needed.push_back(ancestors(graph, nodes_of(graph, signature.outputs), nodes_of(graph, signature.inputs)));
-  return needed;
 }
 
 }  // namespace
@@ -129,7 +122,7 @@ bool GroupFinder::matches_at(NodeId root) {
 
 std::vector<Group> GroupFinder::split_by_key(std::span<const NodeId> roots) {
   std::vector<Group> groups;
-  std::unordered_map<Value, size_t, KeyHash, SameKey> places;
+  ValueMap<size_t> places;
   Matcher matcher(workspace_, rule_, [&](const Match& match) {
     std::optional<Value> key = key_of(match);
     if (!key) return false;
@@ -145,8 +138,8 @@ std::vector<Group> GroupFinder::split_by_key(std::span<const NodeId> roots) {
 
 std::vector<bool> GroupFinder::entry_points_of(NodeId id) {
   if (!workspace_.function_name().empty()) return {};
-  if (!needed_) needed_ = needed_by_entry_points(workspace_.model());
-  return mapped(*needed_, [&](const std::vector<bool>& nodes) { return id < nodes.size() && nodes[id]; });
+  if (!entry_points_) entry_points_.emplace(workspace_.model());
+  return entry_points_->that_run(id);
 }
 
 std::vector<Group> GroupFinder::split_by_place(Group matches) {
@@ -203,7 +196,10 @@ std::vector<Group> GroupFinder::split_by_dependence(std::vector<Group> groups) {
         split_by<int>(std::move(group), [&](const Match& match) { return own.at(match.root()); }),
         std::back_inserter(parts));
   }
-  for (Group& part : parts) drop_overlapping(part);
+  for (Group& part : parts) {
+    drop_overlapping(part);
+    line_up(workspace_.graph(), part);
+  }
   return parts;
 }
 

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/analysis/ways_to_run.h"
 #include "engine/rewrite/firing/fire.h"
 
 // Gathers the matches of a rule with `group`. Matches are one group if they have the same key, run in the
@@ -46,15 +47,13 @@ class GroupFinder {
   void drop_small(std::vector<Group>& groups) const;
   std::vector<Group> alike_among(std::span<const NodeId> roots);
   std::string difference_in_place(NodeId a, NodeId b);
-  /// For each signature, and for the initializers, whether it runs the node.
   std::vector<bool> entry_points_of(NodeId id);
   /// The tensors that the replacement gives new values.
   std::vector<Port> results_of(const Match& match) const;
 
   Workspace& workspace_;
   const Rule& rule_;
-  /// For each entry point, by id, the nodes that it runs.
-  std::optional<std::vector<std::vector<bool>>> needed_;
+  std::optional<WaysToRun> entry_points_;
 };
 
 /// Where the whole group is refused, it goes on without the matches that would be refused by themselves.

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engine/analysis/batch_sizes.h"
 #include "engine/analysis/input_sources.h"
 #include "engine/graph/clusters.h"
 #include "engine/graph/gradients.h"
@@ -98,6 +99,11 @@ Prerequisites& Workspace::prerequisites() {
 
 ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplace(model_, function_); }
 
+BatchSizes& Workspace::batch_sizes() {
+  if (!batch_sizes_) batch_sizes_ = std::make_shared<BatchSizes>(model_, function_, shapes());
+  return *batch_sizes_;
+}
+
 Duplicates& Workspace::duplicates() { return duplicates_ ? *duplicates_ : duplicates_.emplace(*this); }
 
 std::vector<std::string> Workspace::sources_of(NodeId id) {
@@ -126,6 +132,7 @@ std::vector<NodeId> Workspace::start_afresh() {
   prerequisites_.emplace(graph_, effects_, order);
   shapes_.reset();
   duplicates_.reset();
+  forget_batch_sizes();
   forget_sources();
   return order;
 }

@@ -14,6 +14,7 @@
 
 namespace graft {
 
+class BatchSizes;
 class InputSources;
 
 /// One graph under rewriting, the main one or a function's body, with what is known about it. Each analysis
@@ -69,6 +70,7 @@ class Workspace {
   TopologicalIndex& positions();
   Prerequisites& prerequisites();
   ShapeInference& shapes();
+  BatchSizes& batch_sizes();
   Duplicates& duplicates();
   /// Its name in release 0.1.
   Duplicates& twins() { return duplicates(); }
@@ -84,6 +86,7 @@ class Workspace {
   void prepare_for_edit();
   void forget_shape(NodeId id);
   void forget_shapes() { shapes_.reset(); }
+  void forget_batch_sizes() { batch_sizes_.reset(); }
   void forget_sources() { shared_->sources.reset(); }
   void forget_structure();
   /// For new effects or control flow, which do not endanger the other matches of the same rule.
@@ -105,6 +108,7 @@ class Workspace {
   std::optional<TopologicalIndex> positions_;
   std::optional<Prerequisites> prerequisites_;
   std::optional<ShapeInference> shapes_;
+  std::shared_ptr<BatchSizes> batch_sizes_;
   std::optional<Duplicates> duplicates_;
   std::optional<std::unordered_map<std::string, std::vector<NodeId>>> colocation_;
   bool prerequisites_are_stale_ = false;

@@ -165,6 +165,8 @@ struct Rule {
   std::optional<Grouping> group{};
   /// Whether it may match the updates of variables that no output runs, which freezing would prune.
   bool sees_updates = false;
+  /// Whether it is tried only in a round in which no earlier rule has fired.
+  bool waits = false;
 };
 
 /// A function or action that rules may call. The rewriting engine supplies them.

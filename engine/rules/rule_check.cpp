@@ -262,6 +262,7 @@ std::optional<Rule> check_rule(const Yaml& written, std::string id, const PackSc
   read("shared",
        [&](const Yaml& value) { rule.may_recompute = choice_among(value, {"allow", "refuse"}) == 0; });
   read("once", [&](const Yaml& value) { rule.once = value.as_bool(); });
+  read("waits", [&](const Yaml& value) { rule.waits = value.as_bool(); });
   read("sees_updates", [&](const Yaml& value) { rule.sees_updates = value.as_bool(); });
   read("fires", [&](const Yaml& value) { read_fires(value, rule, problems); });
   problems.attempt(rule.span, [&] { read_numerics(written, rewriter); });

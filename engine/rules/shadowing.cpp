@@ -125,7 +125,7 @@ void check_shadowing(std::span<const Rule> rules, Problems& problems) {
     const auto earlier = std::ranges::find_if(
         always_replacing, [&](const Rule* candidate) { return shadows(*candidate, rule); });
     if (earlier == always_replacing.end()) {
-      if (!rule.once && !rule.group) always_replacing.push_back(&rule);
+      if (!rule.once && !rule.group && !rule.waits) always_replacing.push_back(&rule);
       continue;
     }
     const Rewriter& cause = *(*earlier)->rewriter;

@@ -56,7 +56,8 @@ Model with_unknown_dims(Model model, const FiringSides& sides) {
     const Shape shape = model.graph.node(id).attr("shape").shape();
     if (shape.rank() != declared.rank()) continue;
     Dims dims = shape.dims();
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
+    // Here only a number can show batches to be equal.
+    for (size_t axis = sides.inputs[i].batch == 0 ? 0 : 1; axis < dims.size(); ++axis) {
       if (declared.dims()[axis] == unknown_dim) dims[axis] = unknown_dim;
     }
     model.graph.set_attr(id, "shape", Shape(dims));

@@ -63,6 +63,16 @@ std::optional<std::vector<InputSpec>> shrunk(std::vector<InputSpec> specs, int k
   return has_large ? std::optional(std::move(specs)) : std::nullopt;
 }
 
+bool has_equal_batches(const FiringSides& sides, const Tensors& inputs) {
+  std::map<size_t, int64_t> rows;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (sides.inputs[i].batch == 0 || !inputs[i].valid() || inputs[i].rank() == 0) continue;
+    if (rows.try_emplace(sides.inputs[i].batch, inputs[i].dim(0)).first->second != inputs[i].dim(0))
+      return false;
+  }
+  return true;
+}
+
 Rounding loosest_rounding(const FiringSides& sides) {
   Rounding loosest = sides.before.functions.empty() ? Rounding::exact : Rounding::summation;
   for (const Graph* graph : {&sides.before.graph, &sides.after.graph}) {
@@ -203,7 +213,8 @@ FiringResult FiringChecker::try_on(const Rewriter& rule, const FiringSides& side
     trials.steers = true;
     trials.spare_work = 600'000;
   }
-  const ModelPair pair{sides.before, sides.after, {&sides.entry, 1}};
+  const ModelPair pair{
+      sides.before, sides.after, {&sides.entry, 1}, {}, std::bind_front(has_equal_batches, std::cref(sides))};
   const TrialReport report = run_trials(pair, {plan}, trials);
   if (!report.difference)
     return {obstacle_in(report.outputs[0], has_free_inputs), nullptr, report.is_exact, report.steered_runs,

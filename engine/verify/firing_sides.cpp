@@ -244,7 +244,7 @@ FiringSides expanded(FiringSides sides) {
 uint64_t hash_of(const FiringSides& sides) {
   uint64_t hash = hash_of_side(sides.after, hash_of_side(sides.before, 0));
   for (const Evidence::Input& input : sides.inputs) {
-    hash = hash_combine(hash, AttrValue(input.shape).hash());
+    hash = hash_combine(hash_combine(hash, AttrValue(input.shape).hash()), input.batch);
     if (input.value.valid()) hash = hash_combine(hash, hash_of(input.value));
     if (!input.elements) continue;
     for (const std::optional<int64_t>& element : *input.elements)

@@ -18,6 +18,7 @@ FreezeOptions for_models_apart(FreezeOptions options, const ResizedJoin& join, c
   options.freeze_variables = options.keep_reference = false;
   options.for_saved_model = true;
   options.keep_variables.clear();
+  options.same_rows.clear();
   options.renames.clear();
   options.key_renames.clear();
   // So that they can be cut afterwards, by these names.

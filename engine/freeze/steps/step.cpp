@@ -40,6 +40,7 @@ const std::shared_ptr<const Rewriter>& rewriter_of(StepKind kind) {
       describe_step("weights", "A variable or a constant takes a new value from a file."),
       describe_step("restore", "A variable takes its value from another key of the checkpoint."),
       describe_step("signature", "A signature has the keys and tensors that were asked for."),
+      describe_step("same-rows", "An input repeats one row, so its first row is tiled to the batch."),
   };
   return rewriters[static_cast<size_t>(kind)];
 }

@@ -26,7 +26,8 @@ enum class StepKind {
   bind,
   weights,
   restore,
-  signature
+  signature,
+  same_rows
 };
 
 /// The step as the audit names and describes it: "graft/inline".

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/analysis/batch_sizes.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/steps/self_assignments.h"
 #include "engine/graph/numbering.h"
@@ -164,6 +165,13 @@ Value sources_of(const RuleCall& call) {
   return Value::List(names.begin(), names.end());
 }
 
+Value batch_of(const RuleCall& call) {
+  const Value shape = member_of(call.workspace, call[0], "shape");
+  if (!shape.is<Value::List>() || shape.list().empty()) return {};
+  if (!shape.list()[0].is_unknown()) return shape.list()[0];
+  return fmt::format("rows of {}", call.graph().name(call.workspace.batch_sizes().first_like(call.port(0))));
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -232,6 +240,10 @@ std::vector<RuleFunction> graph_functions() {
                                         "The sorted names of the model's inputs on which the tensor depends, "
                                         "through every caller if it is in a function.",
                                         sources_of)),
+      yielding_to_ops(describe_function("batch_of(x)",
+                                        "The first dimension if it is static. Otherwise a text, which is the "
+                                        "same for tensors whose first dimensions are sure to be equal.",
+                                        batch_of)),
       yielding_to_ops(describe_function("reads_variable(x, v)",
                                         "Whether the tensor is the value of the variable `v`, a handle or a "
                                         "reference, as it was read at some time.",

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "engine/base/limits.h"
 #include "engine/base/vectors.h"
 #include "engine/rewrite/expressions/evaluator.h"
+#include "engine/rewrite/expressions/value_map.h"
 #include "engine/rewrite/expressions/vocabulary.h"
 #include "engine/rewrite/firing/refusal.h"
 #include "engine/tensor/convert.h"
@@ -142,6 +144,30 @@ Value running_sums(const RuleCall& call) {
   });
 }
 
+/// As TensorFlow's Unique: the distinct items, and for each item its place among those.
+std::pair<Value, Value> distinct_items(const RuleCall& call) {
+  const Value items = as_elements(call.workspace, call[0]);
+  if (!items.is<Value::List>() || items.has_unknown()) return {};
+  Value::List distinct;
+  ValueMap<int64_t> places;
+  Value::List indices = mapped(items.list(), [&](const Value& item) {
+    const auto [place, is_new] = places.try_emplace(item, std::ssize(distinct));
+    if (is_new) distinct.push_back(item);
+    return Value(place->second);
+  });
+  return {std::move(distinct), std::move(indices)};
+}
+
+Value common_divisor(const RuleCall& call) {
+  int64_t divisor = 0;
+  for (const Value& leaf : leaves_of(call)) {
+    if (leaf.is_unknown()) return {};
+    if (leaf.integer() < 0) fail("gcd() takes no negative numbers");
+    divisor = std::gcd(divisor, leaf.integer());
+  }
+  return divisor;
+}
+
 Value with_unknown_filled(const RuleCall& call) {
   if (!call[0].is<Value::List>()) return call[0].is_unknown() ? call[1] : call[0];
   Value::List items = call[0].list();
@@ -199,6 +225,12 @@ std::vector<RuleFunction> value_functions() {
           describe_function("enumerate(list)", "For each item, a list of its index and itself.", enumerated)),
       yielding_to_ops(describe_function(
           "cumsum(values)", "The running sums: `cumsum([2, 3, 4])` is `[2, 5, 9]`.", running_sums)),
+      yielding_to_ops(describe_function("unique(list)", "The list without its repeats, in order.",
+                                        [](const RuleCall& call) { return distinct_items(call).first; })),
+      yielding_to_ops(describe_function("unique_index(list)", "For each item, its index in `unique(list)`.",
+                                        [](const RuleCall& call) { return distinct_items(call).second; })),
+      yielding_to_ops(
+          describe_function("gcd(values)", "The greatest common divisor of the elements.", common_divisor)),
       describe_function("abs(number)", "The magnitude.",
                         [](const RuleCall& call) {
                           return on_number(call, [&](double number) {

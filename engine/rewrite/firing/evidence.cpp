@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/analysis/batch_sizes.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/numbering.h"
 #include "engine/interpreter/kernel.h"
@@ -15,6 +16,13 @@ bool calls_function(const Term& term, std::string_view name) {
   const auto inside = [&](const Term& operand) { return calls_function(operand, name); };
   return (term.kind == Term::Kind::function && term.text == name) ||
          std::ranges::any_of(term.operands, inside) || std::ranges::any_of(term.keywords, inside);
+}
+
+bool calls_function(const Rule& rule, std::string_view name) {
+  const auto calls = [&](const Term& term) { return calls_function(term, name); };
+  return std::ranges::any_of(rule.conditions, calls) ||
+         std::ranges::any_of(rule.replacement, calls, &Statement::value) ||
+         (rule.group && std::ranges::any_of(rule.group->key, calls));
 }
 
 /// Whether the term may ask what a node computes that the pattern does not have.
@@ -38,13 +46,13 @@ bool is_hidden_by_targets(const Draft& draft, NodeId id) {
 }  // namespace
 
 EvidenceRecorder::EvidenceRecorder(Draft& draft)
-    : draft_(draft), evidence_(std::make_shared<Evidence>()), roots_(mapped(draft.matches, &Match::root)) {
+    : draft_(draft),
+      evidence_(std::make_shared<Evidence>()),
+      roots_(mapped(draft.matches, &Match::root)),
+      reads_facts_(calls_function(draft.rule, "known")),
+      reads_batches_(calls_function(draft.rule, "batch_of")) {
   for (const Draft::Matched& matched : draft.matched) inside_.insert(matched.node);
   const Rule& rule = draft.rule;
-  const auto knows = [](const Term& term) { return calls_function(term, "known"); };
-  reads_facts_ = std::ranges::any_of(rule.conditions, knows) ||
-                 std::ranges::any_of(rule.replacement, knows, &Statement::value) ||
-                 (rule.group && std::ranges::any_of(rule.group->key, knows));
   note_opened_by(rule.conditions);
   if (rule.group) note_opened_by(rule.group->key);
   const std::vector<Value> bindings = draft.bindings();
@@ -95,6 +103,9 @@ void EvidenceRecorder::note_input(Port port) {
   const DType dtype = facts.dtype != DType::invalid ? facts.dtype : draft_.graph.dtype(port);
   evidence_->inputs.push_back(
       {port, draft_.graph.name(port), dtype, facts.shape, facts.value, facts.elements});
+  if (!reads_batches_ || !has_dynamic_batch(facts.shape)) return;
+  const Port first = draft_.workspace.batch_sizes().first_like(port);
+  evidence_->inputs.back().batch = batches_.try_emplace(first, batches_.size() + 1).first->second;
 }
 
 Excerpt EvidenceRecorder::excerpt(std::vector<Port> results, const std::vector<NodeId>& shown,

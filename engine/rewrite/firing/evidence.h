@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/rewrite/firing/draft.h"
@@ -34,7 +35,9 @@ class EvidenceRecorder {
   std::unordered_set<Port> inputs_;
   /// For each result, its target and its port there.
   std::vector<std::pair<size_t, int>> replaced_;
+  std::unordered_map<Port, size_t> batches_;
   bool reads_facts_;
+  bool reads_batches_;
 };
 
 }  // namespace graft

@@ -142,6 +142,7 @@ void update_analyses(Draft& draft, const Changes& changes) {
   if (workspace.function_name().empty()) {
     for (const auto& [from, to] : draft.renamed) follow_collections(workspace.model(), renaming(from, to));
   }
+  workspace.forget_batch_sizes();
   if (draft.is_restructured) {
     workspace.forget_structure();
     return;

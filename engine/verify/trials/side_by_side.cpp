@@ -198,6 +198,10 @@ std::vector<Fetched> SideBySide::repeat(Side& side, const Runner::Watch& last_ca
 }
 
 std::vector<OutputResult> SideBySide::run(const ModelCall& call, std::span<Tape> tapes) {
+  if (pair_.admits && !pair_.admits(call.inputs)) {
+    return std::vector(pair_.entry_points[call.entry].outputs.size(),
+                       OutputResult{ResultKind::failed, "the model never has such inputs"});
+  }
   // Explaining a difference repeats every call since the start.
   constexpr size_t longest_history = 64;
   if (out_of_step_ || history_.size() >= longest_history) start_afresh();

@@ -18,6 +18,8 @@ struct ModelPair {
   std::span<const EntryPoint> entry_points;
   /// The name under which each renamed random op of the candidate draws.
   std::map<std::string, std::string> random_names{};
+  /// If given, the reference counts as failing on the inputs for which it does not hold.
+  std::function<bool(const Tensors&)> admits{};
 
   const Model& model(std::string Counterpart::* side) const {
     return side == &Counterpart::reference ? reference : candidate;
