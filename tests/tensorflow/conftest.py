@@ -15,16 +15,16 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # NCHW on a CPU needs it.
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = ROOT / "scripts" / "reference"
+PROGRAM = Path(os.environ.get("GRAFT", ROOT / "build" / "graft")).resolve()
 sys.path.insert(0, str(REFERENCE))
 
 
 @pytest.fixture(scope="session")
 def graft():
     """Runs graft, checks its exit code unless `expect` is None, and returns the finished process."""
-    program = Path(os.environ.get("GRAFT", ROOT / "build" / "graft")).resolve()
 
     def run(*arguments, expect=0):
-        done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, check=False)
+        done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, check=False)
         assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         return done
 
@@ -50,3 +50,30 @@ def public():
     if not folder:
         pytest.skip("GRAFT_PUBLIC_MODELS is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def target_model(tmp_path_factory):
+    """Builds a model of make_target_models.py, once, and returns its folder."""
+    import make_target_models
+
+    root = tmp_path_factory.mktemp("target_models")
+
+    def folder_of(name):
+        make_target_models.main(str(root), name)
+        return root / name
+
+    return folder_of
+
+
+@pytest.fixture
+def fate(tmp_path):
+    """Rewrites the model in a folder for a target, and has the real consumer run it."""
+    import targets
+
+    def of(target, folder, source="model"):
+        if targets.consumer_python(target) is None:
+            pytest.skip(f"{target} cannot be installed")
+        return targets.fate_in(target, PROGRAM, folder, tmp_path / f"{target}.pb", source)
+
+    return of
