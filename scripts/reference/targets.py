@@ -42,7 +42,7 @@ def fate_in(target: str, graft: Path, folder: Path, result: Path, source: str = 
     done = subprocess.run([*command, *flags], capture_output=True, text=True)
     if done.returncode != 0:
         checks = json.loads(done.stdout).get("checks", [])
-        failed = [check["id"] for check in checks if check["status"] == "failed"]
+        failed = [each["check"] for each in checks if each["severity"] == "error" and not each["passed"]]
         return Fate("announced", ", ".join(failed)) if failed else Fate("unannounced", done.stdout[-2000:])
     judge = [str(consumer_python(target)), str(HERE / "consumer_check.py"), target, str(folder), str(result)]
     done = subprocess.run(judge, capture_output=True, text=True)
