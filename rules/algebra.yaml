@@ -55,8 +55,11 @@ rules:
   - id: move-negation-into-factor
     description: A constant factor can carry the sign.
     match: y = Neg(x) * const c
-    # A dropout's scale must stay as it is, for strip-training to know it by.
-    where: is_floating(x) and not meets_random(y)
+    where:
+      # A dropout's scale must stay as it is, for strip-training to know it by.
+      - is_floating(x) and not meets_random(y)
+      # TensorFlow Lite has no Erfc, but knows a GELU by this negation.
+      - "'Erfc' not in y.consumers.op"
     replace: y = x * -c
     tests:
       - given: |
@@ -66,6 +69,41 @@ rules:
       - given: |
           a = Placeholder(dtype=float32, shape=[2])
           y = Neg(a) * a
+        expect: unchanged
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = Erfc(Neg(a) * 0.70710678)
+        expect: unchanged
+
+  - id: recognise-relu6
+    description: Clipping to between 0 and 6 is one op, which runtimes also fuse into the layer before it.
+    match:
+      - y = Minimum(Relu|Relu6(x), 6)
+      - y = Minimum(Maximum(x, 0), 6)
+      - y = Maximum(Minimum(x, 6), 0)
+      - y = Maximum(Relu6(x), 0)
+      - y = Relu(Minimum(x, 6))
+      - y = Relu6(Relu(x))
+      - y = ClipByValue(x, 0, 6)
+    where: is_floating(x)
+    replace: y = Relu6(x)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          y = Maximum(Minimum(Relu(a), 6.0), 0.0)
+        expect: y = Relu6(a)
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          y = Minimum(6.0, Maximum(a, [0.0, 0.0])) - ClipByValue(Neg(a), 0.0, 6.0)
+        expect: y = Relu6(a) - Relu6(Neg(a))
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = Minimum(Relu(a), 5.0)
+        expect: unchanged
+      - description: The bound broadcasts its neighbour.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?])
+          y = Minimum(Relu(a), [6.0, 6.0])
         expect: unchanged
 
   - id: drop-gradient-barrier
