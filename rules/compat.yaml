@@ -1,5 +1,5 @@
 pack: compat
-version: 1.0.0
+version: 1.1.0
 description: Makes a graph load in older runtimes and converters.
 params:
   defaults: strip  # Attributes that have their default: strip, add or keep.
@@ -82,6 +82,74 @@ rules:
       - given: |
           ids = Placeholder(dtype=int32, shape=[2])
           y = GatherV2(random([5, 3]), ids, 1)
+        expect: unchanged
+
+  - id: use-while
+    description: StatelessWhile gained output_shapes and parallel_iterations later than While did.
+    match: n = StatelessWhile(xs...)
+    where: older_ops
+    replace: n = While(xs..., **n.attrs)
+    tests:
+      - functions: &loop
+          small: |
+            x = Placeholder(dtype=float32, shape=[])
+            r = Less(Abs(x), 0.5)
+          grow: |
+            x = Placeholder(dtype=float32, shape=[])
+            r = x + 1.0
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          y = StatelessWhile([a], cond='small', body='grow', parallel_iterations=32)
+        expect: y = While([a], cond='small', body='grow', parallel_iterations=32)
+      - with: {older_ops: false}
+        functions: *loop
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          y = StatelessWhile([a], cond='small', body='grow')
+        expect: unchanged
+
+  - id: use-if
+    description: StatelessIf gained output_shapes later than If did.
+    match: n = StatelessIf(p, xs...)
+    where: older_ops
+    replace: n = If(p, xs, Tout=n.attrs.Tout, **n.attrs)
+    tests:
+      - functions: &branches
+          negated: |
+            x = Placeholder(dtype=float32)
+            r = Neg(x)
+          absolute: |
+            x = Placeholder(dtype=float32)
+            r = Abs(x)
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          y = StatelessIf(Less(a, 0.5), [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+        expect: y = If(Less(a, 0.5), [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+      - with: {older_ops: false}
+        functions: *branches
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          y = StatelessIf(Less(a, 0.5), [a], Tout=[float32], then_branch='negated', else_branch='absolute')
+        expect: unchanged
+
+  - id: use-case
+    description: StatelessCase is Case, which is older.
+    match: n = StatelessCase(index, xs...)
+    where: older_ops
+    replace: n = Case(index, xs, Tout=n.attrs.Tout, **n.attrs)
+    tests:
+      - functions: *branches
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          i = Placeholder(dtype=int32, shape=[])
+          y = StatelessCase(i, [a], Tout=[float32], branches=['negated', 'absolute'])
+        expect: y = Case(i, [a], Tout=[float32], branches=['negated', 'absolute'])
+      - with: {older_ops: false}
+        functions: *branches
+        given: |
+          a = Placeholder(dtype=float32, shape=[])
+          i = Placeholder(dtype=int32, shape=[])
+          y = StatelessCase(i, [a], Tout=[float32], branches=['negated', 'absolute'])
         expect: unchanged
 
   - id: strip-default-attrs
