@@ -107,3 +107,51 @@ rules:
           a = Placeholder(dtype=float32, shape=[8])
           y = Erfc(a)
         expect: y = 1 - Erf(a)
+
+  - id: use-batch-matmul-v2
+    description: BatchMatMulV3 adds only the mixing of types.
+    match: y = BatchMatMulV3(a, b, adj_x=adj_x, adj_y=adj_y)
+    where: a.dtype == y.dtype and b.dtype == y.dtype
+    replace: y = BatchMatMulV2(a, b, adj_x=adj_x, adj_y=adj_y)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3, 4])
+          y = BatchMatMulV3(a, a, Tout=float32, adj_y=true)
+        expect: y = BatchMatMulV2(a, a, adj_y=true)
+      - given: |
+          a = Placeholder(dtype=int8, shape=[2, 3, 3])
+          y = BatchMatMulV3(a, a, Tout=int32)
+        expect: unchanged
+
+  - id: pad-before-max-pool
+    description: A maximum ignores its padding, as it does a border of minus infinity.
+    match: y = MaxPool(x, padding='EXPLICIT', explicit_paddings=pads, ksize=ksize, strides=strides, data_format=layout)
+    where: is_floating(x)
+    numerics: rounding
+    replace: y = MaxPool(PadV2(x, Reshape(pads, [4, 2]), -inf), padding='VALID', ksize=ksize, strides=strides, data_format=layout)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 4, 4, 2])
+          y = MaxPool(a, ksize=[1, 3, 3, 1], strides=[1, 2, 2, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 1, 0, 2, 0, 0])
+        expect: y = MaxPool(PadV2(a, [[0, 0], [1, 1], [0, 2], [0, 0]], -inf), ksize=[1, 3, 3, 1], strides=[1, 2, 2, 1], padding='VALID')
+      - given: y = MaxPool(Placeholder(dtype=float32), ksize=[1, 3, 3, 1], strides=[1, 2, 2, 1], padding='SAME')
+        expect: unchanged
+
+  - id: spread-dilated-filter
+    description: A dilated filter is a larger one with zeros between its weights. Conv2D keeps its dilation, which most runtimes have.
+    numerics: rounding
+    match: y = Conv2DBackpropInput|DepthwiseConv2dNative(x, const w, rest..., dilations=[1, down, across, 1], data_format='NHWC')
+    where: down * across > 1
+    replace: |
+      phases = Pad(Reshape(w, [1] + w.shape[:2] + [-1]), [[0, down * across - 1], [0, 0], [0, 0], [0, 0]])
+      spread = BatchToSpaceND(phases, [down, across], [[0, down - 1], [0, across - 1]])
+      y = y.op(x, Reshape(spread, spread.shape[1:3] + w.shape[2:]), rest..., dilations=[1, 1, 1, 1], **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 4, 4, 1])
+          y = Conv2DBackpropInput([1, 4, 4, 1], [[[[1.0]], [[2.0]]]], a, strides=[1, 1, 1, 1], padding='SAME', dilations=[1, 2, 3, 1])
+        expect: y = Conv2DBackpropInput([1, 4, 4, 1], [[[[1.0]], [[0.0]], [[0.0]], [[2.0]]]], a, strides=[1, 1, 1, 1], padding='SAME')
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 4, 4, 1])
+          y = Conv2DBackpropInput([1, 4, 4, 1], [[[[1.0]], [[2.0]]]], a, strides=[1, 1, 1, 1], padding='SAME')
+        expect: unchanged
