@@ -9,6 +9,12 @@ params:
   max_bytes: 1048576  # The largest table or matrix that is merged though other nodes read it too, which may copy it.
 patterns:
   repeated(t, row, counts): t = Tile(row, counts)
+  present_values(values, x, places): |
+    places = Where(NotEqual(_, const _missing))
+    values = GatherNd(x, places)
+  maybe_cast(t):
+    - Cast(t)
+    - t
 rules:
   - id: repeat-after-elementwise
     description: What is computed from copies of one row can be computed once, and then copied.
@@ -130,6 +136,105 @@ rules:
           y = Pack([Tile(user, [3, 1]), Tile(Neg(user), [3, 1])])
         expect: unchanged
 
+  - id: number-before-selecting
+    description: A feature column turns its present values into ids. Done to all values, that can be batched.
+    match:
+      - y = AsString|Cast|StringToHashBucketFast(present_values(values, x, places))
+      - y = LookupTableFindV2(_, present_values(values, x, places), const _)
+    where:
+      - x.rank == 2 and places.shape[1] == 2 and y.rank == 1 and not is_floating(x)
+      - y.op != 'LookupTableFindV2' or y.inputs[2].rank == 0
+    replace: y = GatherNd(y.op([x if input == values else input for input in y.inputs]..., **y.attrs), places)
+    tests:
+      - given: |
+          a = Placeholder(dtype=int64, shape=[?, 2])
+          places = Where(NotEqual(a, -1))
+          y = StringToHashBucketFast(AsString(GatherNd(a, places)), num_buckets=7)
+        expect: y = GatherNd(StringToHashBucketFast(AsString(a), num_buckets=7), places)
+
+  - id: spell-buckets-as-column
+    description: A bucketized column builds its sparse matrix by hand. It is that of a column in which no id is missing.
+    shared: allow
+    match: |
+      buckets = Bucketize(_)
+      batch = StridedSlice(Shape(buckets), [0], [1], [1], shrink_axis_mask=1, begin_mask=0, new_axis_mask=0, ellipsis_mask=0)
+      zeros = Tile([0], Pack(batch))
+      ids = Reshape(buckets, [-1]) + zeros
+      rows = Reshape(Tile(ExpandDims(Range(0, batch, 1), 1), [1, 1]), [-1])
+      places = Cast(Transpose(Pack(rows, zeros, axis=0), [1, 0]))
+      shape = Cast(Pack(batch, 1))
+      SparseReshape(places, shape, _)
+    where: buckets.shape[1:] == [1]
+    replace: |
+      present = Where(NotEqual(buckets, -1))
+      places = present
+      ids = GatherNd(buckets, present)
+      shape = Shape(buckets, out_type=int64)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 1])
+          buckets = Bucketize(a, boundaries=[-1, 0, 1])
+          batch = StridedSlice(Shape(buckets), [0], [1], [1], shrink_axis_mask=1)
+          zeros = Tile(Const(value=[0], dtype=int32), Pack([batch]))
+          rows = Reshape(Tile(ExpandDims(Range(0, batch, 1), 1), [1, 1]), [-1])
+          places = Cast(Transpose(Pack([rows, zeros]), [1, 0]), DstT=int64)
+          ids = Reshape(buckets, [-1]) + zeros
+          shape = Cast(Pack([batch, 1]), DstT=int64)
+          sparse = SparseReshape(places, shape, [-1])
+        outputs: [ids, sparse]
+        expect: |
+          places = Where(NotEqual(buckets, -1))
+          ids = GatherNd(buckets, places)
+          shape = Shape(buckets, out_type=int64)
+
+  - id: look-up-dense-column
+    description: A feature column makes its dense input sparse to skip the missing values, which a mask does faster.
+    numerics: rounding
+    shared: allow
+    match: |
+      present = NotEqual(x, const missing)
+      places = Where(present)
+      ids = GatherNd(dense, places)
+      shape = Shape(x)
+      sparse = SparseReshape(places, shape, Pack(Prod(Slice(shape, [0], [1]), [0]), width))
+      kept = Reshape(Where(GreaterEqual(ids, 0)), [-1])
+      filled = SparseFillEmptyRows(GatherV2(sparse:0, kept, 0), GatherV2(ids, kept, 0), sparse:1, 0)
+      distinct = Unique(filled:1)
+      rows = StridedSlice(filled:0, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+      pool = SparseSegmentMean|SparseSegmentSum|SparseSegmentSqrtN(
+          GatherV2(const table, distinct:0, 0), distinct:1, maybe_cast(rows))
+      y = Select(Tile(Reshape(filled:2, [-1, 1]), _), ZerosLike(pool), pool)
+    where:
+      - x.rank == 2 and missing.rank == 0 and known(width) == x.shape[1] and x.shape[1] > 0
+      - dense.shape[1:] == x.shape[1:] and batch_of(dense) == batch_of(x)
+      - table.rank == 2 and table.size > 0 and is_finite(table)
+    replace: |
+      valid = LogicalAnd(present, GreaterEqual(dense, 0))
+      mask = ExpandDims(Cast(valid, DstT=table.dtype), -1)
+      total = Sum(GatherV2(table, SelectV2(valid, dense, 0), 0) * mask, 1)
+      count = Sum(mask, 1)
+      is_sum = pool.op == 'SparseSegmentSum' or x.shape[1] == 1
+      y = total if is_sum else DivNoNan(total, count if pool.op == 'SparseSegmentMean' else Sqrt(count))
+    tests:
+      - given: |
+          a = Placeholder(dtype=int64, shape=[?, 2])
+          present = NotEqual(a, 4)
+          places = Where(present)
+          ids = GatherNd(a, places)
+          shape = Shape(a, out_type=int64)
+          sparse = SparseReshape(places, shape, Pack([Prod(Slice(shape, [0], [1]), [0]), 2]))
+          valid = Reshape(Where(GreaterEqual(ids, 0)), [-1])
+          filled = SparseFillEmptyRows(GatherV2(sparse:0, valid, 0), GatherV2(ids, valid, 0), sparse:1, 0)
+          distinct = Unique(filled:1)
+          rows = StridedSlice(filled:0, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+          table = random([5, 3])
+          pool = SparseSegmentMean(GatherV2(table, distinct:0, 0), distinct:1, rows)
+          y = Select(Tile(Reshape(filled:2, [-1, 1]), [1, 3]), ZerosLike(pool), pool)
+        expect: |
+          valid = LogicalAnd(present, GreaterEqual(a, 0))
+          mask = ExpandDims(Cast(valid, DstT=float32), -1)
+          y = DivNoNan(Sum(GatherV2(table, SelectV2(valid, a, 0), 0) * mask, 1), Sum(mask, 1))
+
   - id: merge-lookups
     description: Lookups in tables of one width are one lookup in all of them. An id outside its own table still fails.
     waits: true
@@ -139,7 +244,7 @@ rules:
     where:
       - ids.dtype in [int32, int64] and table.size > 0 and not is_const(ids)
       - table.consumers == 1 or bytes(table) <= max_bytes
-    group: {by: [table.dtype, "table.shape[1:]", ids.dtype, batch_of(ids), "ids.shape[1:]"], min: 3}
+    group: {by: [table.dtype, "table.shape[1:]", ids.dtype, batch_of(ids), "ids.shape[1:]"], min: 3, lined_up: true}
     replace: |
       tables = unique(table)
       one_each = [len(ids)] + [1 for _size in ids[0].shape[1:]]
@@ -176,7 +281,7 @@ rules:
     waits: true
     match: y = BiasAdd(MatMul(x, const w, transpose_a=false, transpose_b=false), const bias)
     where: w.size > 0 and (w.consumers == 1 or bytes(w) <= max_bytes)
-    group: {by: [x, w.shape], min: 2}
+    group: {by: [x, w.shape], min: 2, lined_up: true}
     replace: |
       wide = BiasAdd(MatMul(x, ConcatV2(w, 1)), ConcatV2(bias, 0))
       y = Unpack(Reshape(wide, [-1, len(w), w[0].shape[1]]), axis=1, num=len(w))
@@ -194,7 +299,7 @@ rules:
     waits: true
     match: y = MatMul(x, const w, transpose_a=false, transpose_b=false)
     where: w.size > 0 and (w.consumers == 1 or bytes(w) <= max_bytes)
-    group: {by: [x, w.shape], min: 2}
+    group: {by: [x, w.shape], min: 2, lined_up: true}
     replace: y = Unpack(Reshape(MatMul(x, ConcatV2(w, 1)), [-1, len(w), w[0].shape[1]]), axis=1, num=len(w))
     tests:
       - given: |
@@ -237,7 +342,7 @@ rules:
     where:
       - row.shape[0] == 1 and all(known(counts)[1:] == 1) and row.size > 0
       - any(reader.op in ['ConcatV2', 'Pack'] for reader in y.consumers)
-    group: {by: [counts, row.dtype, row.shape], min: 3}
+    group: {by: [counts, row.dtype, row.shape], min: 3, lined_up: true}
     replace: y = Unpack(Tile(Pack(row, axis=1), ConcatV2([counts, [1]], 0)), axis=1, num=len(row))
     tests:
       - given: |
@@ -256,7 +361,7 @@ rules:
       - len(begin) >= 2 and all(flat(strides) == 1) and y.attrs.begin_mask % 4 == 1 and y.attrs.end_mask % 4 == 1
       - begin[1] >= 0 and begin[1] < x.shape[1] and end[1] == begin[1] + 1 and y.attrs.shrink_axis_mask in [0, 2]
       - prod(y.shape[1:]) == prod(x.shape[2:]) and prod(y.shape[1:]) > 0
-    group: {by: [x, "y.shape[1:]"], min: 3}
+    group: {by: [x, "y.shape[1:]"], min: 3, lined_up: true}
     replace: |
       chosen = [start[1] for start in begin]
       columns = x if chosen == range(x.shape[1]) else GatherV2(x, chosen, 1)
@@ -291,7 +396,7 @@ rules:
     where:
       - &beside_stack any(reader.op == 'Pack' for reader in y.consumers) or any(len(outputs(input)) > 1 for input in y.inputs)
       - len(edges) > 0 and edges == sorted(edges) and prod(x.shape[1:]) > 0
-    group: {by: [batch_of(x), "x.shape[1:]"], min: 3}
+    group: {by: [batch_of(x), "x.shape[1:]"], min: 3, lined_up: true}
     replace: |
       longest = max([len(some) for some in edges])
       padding = [longest - len(some) for some in edges]
@@ -329,6 +434,7 @@ rules:
         - "[[is_const(x), x.shape if is_const(x) else x.shape[1:]] for x in xs]"
         - "[reader for reader in y.consumers if reader.op == 'Pack']"
       min: 3
+      lined_up: true
     replace: |
       operands = [[some[place] for some in xs] for place in range(len(xs[0]))]
       stacks = [(x[0] if x[0].rank == 0 and len(unique(x)) == 1 else
@@ -366,7 +472,7 @@ rules:
       - *beside_stack
       - batch_of(y) == batch_of(x) and prod(y.shape[1:]) == prod(x.shape[1:]) and prod(x.shape[1:]) > 0
       - y.op != 'StridedSlice' or all(known(y.inputs[3]) == 1)
-    group: {by: [x.dtype, batch_of(x), "x.shape[1:]", "y.shape[1:]"], min: 3}
+    group: {by: [x.dtype, batch_of(x), "x.shape[1:]", "y.shape[1:]"], min: 3, lined_up: true}
     replace: y = Unpack(Reshape(Pack(x, axis=1), [-1, len(x)] + y[0].shape[1:]), axis=1, num=len(x))
     tests:
       - given: |
@@ -385,7 +491,7 @@ rules:
     where:
       - *beside_stack
       - x.rank in [2, 3, 4] and axes.size > 0 and all(axis % x.rank != 0 for axis in flat(axes))
-    group: {by: [y.op, axes, keeps, x.dtype, batch_of(x), "x.shape[1:]"], min: 3}
+    group: {by: [y.op, axes, keeps, x.dtype, batch_of(x), "x.shape[1:]"], min: 3, lined_up: true}
     replace: |
       pooled = y[0].op(Pack(x, axis=1), [axis % x[0].rank + 1 for axis in flat(axes)], keep_dims=keeps)
       y = Unpack(pooled, axis=1, num=len(x))
@@ -406,7 +512,7 @@ rules:
     where:
       - *beside_stack
       - x.rank >= 2
-    group: {by: [y.attrs, batch_of(x), "x.shape[1:]"], min: 3}
+    group: {by: [y.attrs, batch_of(x), "x.shape[1:]"], min: 3, lined_up: true}
     replace: y = Unpack(y[0].op(Pack(x, axis=1)), axis=1, num=len(x))
     tests:
       - given: |
@@ -425,7 +531,7 @@ rules:
     where:
       - *beside_stack
       - w.size > 0 and is_floating(w) and (w.consumers == 1 or bytes(w) <= max_bytes)
-    group: {by: [w.dtype, w.shape, batch_of(x)], min: 3}
+    group: {by: [w.dtype, w.shape, batch_of(x)], min: 3, lined_up: true}
     replace: |
       products = BatchMatMulV2(Transpose(Pack(x, axis=1), [1, 0, 2]), Pack(w))
       y = Unpack(Transpose(products, [1, 0, 2]), axis=1, num=len(x))

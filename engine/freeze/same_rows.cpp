@@ -43,6 +43,9 @@ class RepeatPlanner {
 
  private:
   Port port_of(const Endpoint& input) const { return work_.model.graph.tensor_named(input.tensor); }
+  bool is_placeholder(const Endpoint& input) const {
+    return work_.model.graph.node(port_of(input).node).is("Placeholder");
+  }
   Shape shape_of(const Endpoint& input) { return shapes_.shape(port_of(input)); }
 
   void choose_inputs(const std::string& text) {
@@ -91,6 +94,7 @@ class RepeatPlanner {
     std::optional<std::vector<Endpoint>> others = companions_of(input);
     if (!others) return std::nullopt;
     const Shape shape = shape_of(input);
+    if (!is_placeholder(input)) throw Error("it has a default value", "make it a plain input with --inputs");
     if (input.component) fail("it is a part of a sparse or composite tensor, which has no rows of its own");
     if (shape.rank() == 0) throw Error("it is a scalar, which has no rows", "leave it out of the pattern");
     if (!shape.has_rank()) {
@@ -99,8 +103,7 @@ class RepeatPlanner {
     }
     std::erase_if(*others, [&](const Endpoint& other) {
       const Shape rows = shape_of(other);
-      return other.component || rows.rank() < 1 || rows.dim(0) != shape.dim(0) ||
-             !work_.model.graph.node(port_of(other).node).is("Placeholder");
+      return other.component || rows.rank() < 1 || rows.dim(0) != shape.dim(0) || !is_placeholder(other);
     });
     if (others->empty()) fail("no other input has a first dimension like that of its {}", to_string(shape));
     // The graph may show which inputs have its batch. Otherwise that is the size which most of them share.
@@ -150,6 +153,11 @@ void free_first_dimension(Freezing& work, const RepeatedInput& repeated) {
   Dims dims = repeated.shape.dims();
   if (std::exchange(dims[0], unknown_dim) == unknown_dim) return;
   work.model.graph.set_attr(work.node_of(repeated.input.tensor), "shape", Shape(dims));
+  if (work.reference) {
+    Graph& graph = work.reference->graph;
+    const NodeId id = graph.tensor_named(repeated.input.reference).node;
+    if (graph.node(id).is("Placeholder")) graph.set_attr(id, "shape", Shape(dims));
+  }
   for (const Entry& entry : work.entries) {
     for (const Endpoint& input : entry.inputs) {
       if (input.tensor == repeated.input.tensor && !input.key.empty())

@@ -84,8 +84,7 @@ std::pair<NodeId, size_t> place_in_join(const Graph& graph, NodeId id) {
   return {no_node, 0};
 }
 
-/// Matches that do not depend on one another are in topological order however they stand. So they take that
-/// in which they are joined, or else were split, and a rule need not permute them.
+/// The matches do not depend on one another, so this order is topological too.
 void line_up(const Graph& graph, Group& group) {
   std::unordered_map<NodeId, std::pair<std::pair<NodeId, size_t>, int>> places;
   for (const Match& match : group) {
@@ -198,7 +197,7 @@ std::vector<Group> GroupFinder::split_by_dependence(std::vector<Group> groups) {
   }
   for (Group& part : parts) {
     drop_overlapping(part);
-    line_up(workspace_.graph(), part);
+    if (rule_.group->lined_up) line_up(workspace_.graph(), part);
   }
   return parts;
 }

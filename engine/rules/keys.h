@@ -18,7 +18,7 @@ constexpr auto rule_file = of("patterns", "rules", "checks");
 constexpr auto import = of("pack", "path", "git", "rev", "revision", "version", "only", "disable", "with");
 constexpr auto rule = of("id", "description", "match", "where", "group", "replace", "numerics", "tolerance",
                          "shared", "once", "waits", "sees_updates", "fires", "overrides", "tests");
-constexpr auto group = of("by", "min");
+constexpr auto group = of("by", "min", "lined_up");
 constexpr auto fires = of("min", "max");
 constexpr auto test = of("name", "description", "functions", "given", "expect", "outputs", "keep", "with");
 constexpr auto check =

@@ -144,6 +144,8 @@ struct Statement {
 struct Grouping {
   std::vector<Term> key{};
   int64_t least_size = 2;
+  /// Whether the matches stand in the order in which their results are joined.
+  bool lined_up = false;
 
   /// Whether the name is itself a part of the key, and so stays single while the others become lists.
   bool keeps_single(Slot name) const;

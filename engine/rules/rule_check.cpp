@@ -115,6 +115,7 @@ class RuleChecker {
       grouping.least_size = least->as_integer();
       if (grouping.least_size < 1) fail_at(least->span, "a group has at least one match");
     }
+    if (const Yaml* lined_up = written.find("lined_up")) grouping.lined_up = lined_up->as_bool();
     if (const Yaml* by = written.find("by")) {
       for (const Yaml& part : by->as_items()) group_by(part.as_snippet());
     }

@@ -16,6 +16,11 @@
 namespace graft {
 namespace {
 
+/// Which node failed, from "an error (node 'y' (Pack): ...)". Empty if none did.
+std::string_view failing_node(const Difference& difference) {
+  return std::string_view(difference.actual).substr(0, difference.actual.find("): ") + 1);
+}
+
 /// Takes the fault's new difference if its sides still part, and in the same manner.
 bool confirm(FiringFault& fault) {
   FiringSides sides;
@@ -29,6 +34,8 @@ bool confirm(FiringFault& fault) {
   const ModelCall call{0, fault.inputs};
   const std::optional<Difference> difference = difference_after(pair, {&call, 1}, fault.tolerance, 0);
   if (!difference || difference->element.has_value() != fault.difference.element.has_value()) return false;
+  // Resizing the replacement's constants can make a failure of its own.
+  if (failing_node(*difference) != failing_node(fault.difference)) return false;
   fault.difference = *difference;
   return true;
 }

@@ -12,8 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import keras as keras3
 import numpy as np
-from make_models import Arrays, ids, keras2, keras3, make_lifelike, normal, record_signature, tf
+import tensorflow as tf
+import tf_keras as keras2
+from make_models import Arrays, ids, make_lifelike, normal, record_signature
 
 Body = Callable[..., Any]  # Takes a Keras module and the inputs, and gives one output or several by key.
 

@@ -120,7 +120,8 @@ TEST_CASE("what waits for a bound node still waits for its effect") {
 
 TEST_CASE("a value that does not suit its tensor is refused") {
   const auto error = [](const std::string& type, std::variant<std::string, Tensor> value) {
-    return freeze_error(model_of("x = Placeholder(" + type + "); y = Identity(x)"), binding("x", value));
+    return freeze_error(model_of("x = Placeholder(" + type + "); y = Identity(x)"),
+                        binding("x", std::move(value)));
   };
   CHECK(error("dtype=int32", "2.5") == Has{"'2.5' is not of type int32"});
   CHECK(error("dtype=int8", "300") == Has{"not of type int8"});

@@ -48,6 +48,18 @@ TEST_CASE("a rule that needs many rounds is not taken for a loop") {
   CHECK(result == graph("y = Tanh(Abs(x))"));
 }
 
+TEST_CASE("a rule that waits sees only what the rules before it have settled on") {
+  const auto after = [](const std::string& waits) {
+    return rewritten(model_of("y = Exp(Abs(x))"), rules_of(R"(
+  - {id: second, match: n = Exp(Sin(x)), replace: n = Tanh(x)}
+  - {id: first, match: n = Abs(x), replace: n = Sin(x)}
+  - {id: last, match: n = Sin(x), replace: n = Cos(x), waits: )" +
+                                                           waits + "}"));
+  };
+  CHECK(after("false") == graph("y = Exp(Cos(x))"));
+  CHECK(after("true") == graph("y = Tanh(x)"));
+}
+
 TEST_CASE("a rule is tried wherever its number is, at any precision and however late it appears") {
   const char* drop_tenth = "match: y = x * 0.1\nreplace: y = Neg(x)";
   for (const std::string dtype : {"float16", "bfloat16", "float32", "float64"}) {

@@ -37,6 +37,15 @@ TEST_CASE("one firing covers all the matches with the same key, in topological o
   CHECK(result.journal.firing_count() == 1);
 }
 
+TEST_CASE("matches that are lined up stand as they are joined, or else as they were split") {
+  const std::string rule =
+      "match: n = Neg(x)\ngroup: {lined_up: true}\nreplace: n = Unpack(Pack(x) * -1, num=len(x))";
+  CHECK(rewritten("p = Neg(a); q = Neg(b); r = Neg(c); y = AddN([Abs(r), p, Abs(q)])", rule) ==
+        graph("u = Unpack(Pack([c, a, b]) * -1, num=3); y = AddN([Abs(u:0), u:1, Abs(u:2)])"));
+  CHECK(rewritten("s = Unpack(a, num=2); p = Neg(s:1); q = Neg(s:0); y = p - q", rule) ==
+        graph("s = Unpack(a, num=2); u = Unpack(Pack([s:0, s:1]) * -1, num=2); y = u:1 - u:0"));
+}
+
 TEST_CASE("outputs that are members keep their names") {
   const Rewritten result = rewritten(model_of("p = Neg(a); q = Neg(b)", {"p", "q"}), one_rule(all_negs));
   CHECK(result == graph("p = Unpack(Pack([a, b]) * -1, num=2); q = Identity(p:1)", {"p", "q"}));

@@ -31,6 +31,12 @@ TEST_CASE("comprehensions map, filter, unpack and nest") {
   CHECK_FALSE(holds_of_concat("all(x.port == 0 for x in xs)"));
 }
 
+TEST_CASE("unique, unique_index and gcd") {
+  CHECK(holds_of_concat("unique([3, 1, 3, 2]) == [3, 1, 2] and unique_index([3, 1, 3, 2]) == [0, 1, 0, 2]"));
+  CHECK(holds_of_concat("unique(xs + xs) == xs and gcd([12, [8]]) == 4"));
+  CHECK(holds_of_concat("not is_known(unique([xs[0].shape[5]])) and not is_known(gcd([2, xs[0].shape[5]]))"));
+}
+
 TEST_CASE("a comprehension that filters by something unknown is unknown") {
   CHECK_FALSE(holds_of_concat("len([x for x in xs if x.shape[5] > 0]) >= 0"));
   CHECK(rewritten("y = AddN([a, b])",

@@ -36,6 +36,24 @@ TEST_CASE("the search varies the size and the members of a group") {
   CHECK(searched_group_rule(joining_products("w", "")).culprit);
 }
 
+TEST_CASE("a rule may stack inputs only if it knows their batches to be equal") {
+  const auto stacking = [](const std::string& key) {
+    return searched_group_rule(rule_text(
+        "stack", "n = Neg(x)", "n = Unpack(Neg(Pack(x)), num=len(x))", R"(where: x.op == 'Placeholder'
+    group: {by: [x.dtype, "x.shape[1:]", )" + key + R"(]}
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          b = Placeholder(dtype=float32, shape=[?, 2])
+          y = ConcatV2([Neg(a), Neg(b)], 1)
+        expect: |
+          both = Unpack(Neg(Pack([a, b])), num=2)
+          y = ConcatV2([both:0, both:1], 1))"));
+  };
+  CHECK(stacking("batch_of(x)").status == RuleTestOutcome::Status::passed);
+  CHECK(stacking("x.rank").culprit);
+}
+
 TEST_CASE("the search reads a node's outputs in another order") {
   CHECK(
       searched_group_rule(rule_text("early", "y = Relu(t)", "y = Unpack(Relu(t[0].inputs[0]), **t[0].attrs)",
