@@ -42,7 +42,7 @@ rules:
         expect: unchanged
 
   - id: sink-transpose
-    description: A Transpose passes an elementwise op or a concatenation if that adds no work, and so may meet its inverse.
+    description: A Transpose passes an elementwise op or a concatenation if that adds no work, to meet its inverse.
     shared: allow
     match: |
       t = Transpose(_, const p)
@@ -55,8 +55,8 @@ rules:
         else is_elementwise(y) and fill_unknown(y.shape, -1) == fill_unknown(t.shape, -1)
       - all(is_const(a) or (a.op == 'Transpose' and a.inputs[1].value == p.value) for a in y.inputs)
       - not any(meets_random(a) for a in [y] + y.inputs)
-      # The new Transpose merges with the next; or as much of the old ones goes; or `t` goes when a short chain rejoins it,
-      # as in `t * Sigmoid(t)`.
+      # The new Transpose merges with the next; or as much of the old ones goes; or `t` goes when a short chain
+      # rejoins it, as in `t * Sigmoid(t)`.
       - >-
         (not is_pinned(y) and all(c.op == 'Transpose' and is_const(c.inputs[1]) for c in y.consumers))
         or all(a.op == 'Transpose' and not is_pinned(a) and all(c == y for c in a.consumers)
@@ -194,7 +194,8 @@ rules:
           empty = Const(value=[], dtype=float32)
           norm = FusedBatchNormV3(Reshape(a, [1, 4, 3, 1]), Fill([4], 1.0), [0.0, 0.0, 0.0, 0.0], empty, empty,
                                   data_format='NCHW', epsilon=0.001)
-          y = StridedSlice(Reshape(norm, Shape(a)), [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+          back = Reshape(norm, Shape(a))
+          y = StridedSlice(back, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
         expect: |
           first = StridedSlice(a, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
           centred = first - Mean(first, [1], keep_dims=true)
@@ -204,5 +205,6 @@ rules:
           a = Placeholder(dtype=float32, shape=[2, 2, 3])
           empty = Const(value=[], dtype=float32)
           norm = FusedBatchNormV3(Reshape(a, [1, 2, 6, 1]), [1.0, 1.0], [0.0, 0.0], empty, empty, data_format='NCHW')
-          y = StridedSlice(Reshape(norm, Shape(a)), [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+          back = Reshape(norm, Shape(a))
+          y = StridedSlice(back, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
         expect: unchanged

@@ -142,11 +142,16 @@ Json culprit_record(const std::optional<Culprit>& culprit) {
 }
 
 Json output_check_record(const OutputCheck& check) {
+  const auto number_or_null = [](const std::optional<double>& number) {
+    return number ? Json(*number) : Json();
+  };
   return {{"output", check.output},
           {"signature", text_or_null(check.signature)},
           {"checked", check.checked},
           {"reason", text_or_null(check.reason)},
-          {"max_error", check.max_error}};
+          {"max_error", check.max_error},
+          {"relative_max_error", number_or_null(check.relative_max_error)},
+          {"relative_mean_error", number_or_null(check.relative_mean_error)}};
 }
 
 std::vector<std::string> untouched_nodes(const Audit& audit) {

@@ -187,11 +187,36 @@ std::string summary_of_verdict(const Verdict& verdict) {
   return verdict.culprit ? text : lines_that_fit(split(trimmed(text), '\n'), 10);
 }
 
+std::string describe_output_error(const OutputCheck& check, bool names_signature) {
+  const std::string name =
+      names_signature ? fmt::format("{} ({})", check.output, check.signature) : check.output;
+  return fmt::format("Error in {}: at most {:.2g}, or {:.3g}% of its largest value; {:.3g}% on average",
+                     shortened(name, 30), check.max_error, 100 * check.relative_max_error.value_or(0),
+                     100 * check.relative_mean_error.value_or(0));
+}
+
+/// After an approximation, `equivalent` says little: the user must judge each output's error. Worst first.
+std::string summary_of_errors(const Audit& audit) {
+  const auto approximated = [](const Journal::Tally& tally) {
+    return tally.firings > 0 && tally.rewriter->numerics == Numerics::approximate;
+  };
+  if (std::ranges::none_of(audit.journal.tallies(), approximated)) return "";
+  std::vector<OutputCheck> outputs = audit.verdict.outputs;
+  std::erase_if(outputs, [](const OutputCheck& check) { return !check.relative_max_error; });
+  std::ranges::stable_sort(outputs, std::greater(), &OutputCheck::relative_max_error);
+  const bool has_signatures = std::ranges::any_of(
+      outputs, [&](const OutputCheck& check) { return check.signature != outputs.front().signature; });
+  return lines_that_fit(
+      mapped(outputs, [&](const OutputCheck& check) { return describe_output_error(check, has_signatures); }),
+      10);
+}
+
 std::string summary_of_outcome(const Audit& audit) {
   std::string text;
   if (audit.stop.reason != Stop::Reason::stable && !audit.stop.message.empty())
     text = lines_that_fit({fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message)}, 4);
-  text += summary_of_checks(audit.checks) + summary_of_verdict(with_short_names(audit));
+  text += summary_of_checks(audit.checks) + summary_of_verdict(with_short_names(audit)) +
+          summary_of_errors(audit);
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
   if (path.empty()) return text;
   return text + (audit.output_written ? "Wrote " : "Did not write ") +

@@ -155,6 +155,7 @@ class RewriteCheck {
       loosest = std::max(loosest, rule.tolerance);
     }
     tolerance.of_peak = std::min(tolerance.of_peak, std::max(most_drift, loosest));
+    tolerance.is_estimate = tolerance.of_peak > 0;
     return tolerance;
   }
 

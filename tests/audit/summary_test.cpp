@@ -44,6 +44,24 @@ TEST_CASE("the summary names one's own rules that never fired, and not the built
         Has{"\n\nNever fired: mine/idle, refused 2 times: it is shared\nVerdict: off; "});
 }
 
+TEST_CASE("after an approximate rule the summary gives each output's error, the worst first") {
+  const auto summary_after = [](Numerics numerics) {
+    Audit audit;
+    const auto rule = std::make_shared<Rewriter>(Rewriter{"pack/rule", "pack.yaml:1"});
+    rule->numerics = numerics;
+    audit.journal.record({.rewriter = rule, .round = 1});
+    audit.verdict.status = Verdict::Status::equivalent;
+    audit.verdict.outputs = {{"boxes", "", true, "", 3, 0.01, 0.002},
+                             {"classes", "", true},
+                             {"scores", "", true, "", 0.05, 0.0625, 0.03}};
+    return summary_text(audit);
+  };
+  CHECK(summary_after(Numerics::approximate)
+            .ends_with("\nError in scores: at most 0.05, or 6.25% of its largest value; 3% on average\n"
+                       "Error in boxes: at most 3, or 1% of its largest value; 0.2% on average\n"));
+  CHECK(summary_after(Numerics::rounding).find("Error in") == std::string::npos);
+}
+
 TEST_CASE("a culprit is shown whole, without the scopes of calls") {
   Audit audit = audit_of_many_rules(500, "n");
   audit.verdict.status = Verdict::Status::different;

@@ -64,7 +64,9 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
                         entry_points[entry].signature,
                         tally.agreed || tally.is_same || tally.obstacle == OutputResult::Kind::differed,
                         {},
-                        tally.max_error};
+                        tally.max_error,
+                        tally.errors.relative_max(),
+                        tally.errors.relative_mean()};
       if (!check.checked && report.difference) {
         check.reason = "the trials stopped at the first difference";
       } else if (!check.checked) {

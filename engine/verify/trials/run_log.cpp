@@ -17,6 +17,21 @@ uint64_t hash_of_form(const Node& node, std::span<const Tensor> inputs) {
   return hash;
 }
 
+using OutputsAndInputs = std::vector<std::pair<Tensor, Tensor>>;
+
+/// Forgets all but the last `most`, now and then.
+void keep_among_last(size_t most, const Tensor& output, const Tensor& input, OutputsAndInputs& kept) {
+  if (kept.size() == 2 * most) kept.erase(kept.begin(), kept.begin() + static_cast<std::ptrdiff_t>(most));
+  kept.emplace_back(output, input);
+}
+
+Tensor input_that_gave(const Tensor& result, const OutputsAndInputs& kept) {
+  for (const auto& [output, input] : kept) {
+    if (output.shares_storage_with(result)) return input;
+  }
+  return {};
+}
+
 }  // namespace
 
 bool rounds(const Node& node) {
@@ -36,16 +51,15 @@ bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensor
 void RunLog::note(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs) {
   // The results of a model come from its last few saturating ops, not from those in its loops.
   constexpr size_t most_saturations = 256;
+  constexpr size_t most_clips = 4;  // Each is a whole feature map.
   if (is_selection(node, inputs, outputs))
     selections_.push_back({&node, {inputs.begin(), inputs.end()}, outputs});
   if (rounds(node)) {
     rounded_.insert(sampled_key(node, inputs));
     work_before_.push_back(std::exchange(work_, work_ + work_of(node, inputs, outputs)));
   }
-  if (!node.op->has(Trait::saturates)) return;
-  if (saturations_.size() == 2 * most_saturations)
-    saturations_.erase(saturations_.begin(), saturations_.begin() + most_saturations);
-  saturations_.emplace_back(outputs[0], inputs[0]);
+  if (node.op->has(Trait::saturates)) keep_among_last(most_saturations, outputs[0], inputs[0], saturations_);
+  if (node.is("Relu6")) keep_among_last(most_clips, outputs[0], inputs[0], clips_);
 }
 
 bool RunLog::rounded_alike(const Node& node, std::span<const Tensor> inputs) const {
@@ -59,11 +73,11 @@ size_t RunLog::steps_before_tail() const {
          work_before_.begin();
 }
 
-Tensor RunLog::before_saturation(const Tensor& result) const {
-  for (const auto& [output, input] : saturations_) {
-    if (output.shares_storage_with(result)) return input;
-  }
-  return {};
+Tensor RunLog::before_saturation(const Tensor& result) const { return input_that_gave(result, saturations_); }
+
+Tensor RunLog::before_bounds(const Tensor& result) const {
+  const Tensor input = before_saturation(result);
+  return input.valid() ? input : input_that_gave(result, clips_);
 }
 
 SelectionMatcher::SelectionMatcher(const std::vector<LoggedSelection>& selections, const Tolerance& tolerance)

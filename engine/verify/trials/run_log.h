@@ -33,6 +33,8 @@ class RunLog {
   size_t steps_before_tail() const;
   /// If a result came from an op that saturates, what went into it; else invalid.
   Tensor before_saturation(const Tensor& result) const;
+  /// The same, also for a Relu6, which has bounds but hides nothing between them.
+  Tensor before_bounds(const Tensor& result) const;
 
  private:
   std::vector<LoggedSelection> selections_;
@@ -41,6 +43,8 @@ class RunLog {
   std::vector<int64_t> work_before_;
   int64_t work_ = 0;
   std::vector<std::pair<Tensor, Tensor>> saturations_;
+  /// The output and the input of each of the last few.
+  std::vector<std::pair<Tensor, Tensor>> clips_;
 };
 
 /// Finds, for each selection of one run in turn, that of another run which does the same on nearly the same

@@ -10,6 +10,7 @@
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/error_sizes.h"
 #include "engine/verify/trials/orders.h"
 
 namespace graft {
@@ -99,6 +100,22 @@ void question_agreement(OutputResult& result, const Tensor& cause, const Tensor&
     result.reason = "it was saturated, which hides what comes before it";
   }
   if (!result.reason.empty()) result.kind = ResultKind::inconclusive;
+}
+
+/// An activation with bounds shrinks a tensor's largest magnitude, but not the errors of the elements that
+/// pass it. So a few of those may exceed a tolerance that all kept before it.
+bool differs_only_by_bounds(const OutputResult& result, const SideRun& reference, const SideRun& candidate,
+                            const Tolerance& tolerance) {
+  const auto& [expected, actual] = result.outputs;
+  if (!tolerance.is_estimate || !expected.valid() || !actual.valid()) return false;
+  const Tensor cause = reference.log.before_bounds(expected);
+  const Tensor other_cause = candidate.log.before_bounds(actual);
+  if (!cause.valid() || !other_cause.valid() || compare_tensors(cause, other_cause, tolerance).difference)
+    return false;
+  ErrorSizes errors;
+  errors.add(expected, actual);
+  const std::optional<double> mean = errors.relative_mean();
+  return mean && *mean <= tolerance.of_peak;
 }
 
 }  // namespace
@@ -267,6 +284,10 @@ void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidat
       result = {ResultKind::unstable, explanation.reason, {.is_exact = false}};
     } else if (effort_ != nullptr && effort_->is_spent()) {
       result = {ResultKind::unsupported, std::string(budget_ran_out), {.is_exact = false}};
+    } else if (differs_only_by_bounds(result, reference, candidate, tolerance_)) {
+      result.kind = ResultKind::unstable;
+      result.reason = "it kept the tolerance on average, and everywhere before its last activation";
+      result.comparison.difference.reset();
     } else if (explanation.difference) {
       result.comparison.difference = explanation.difference;
     }

@@ -26,6 +26,8 @@ struct Tolerance {
   /// Adds the tensor's typical magnitude to each element's. That needs no runs to measure rounding, but lets
   /// large elements hide errors in small ones, so no verdict of `equivalent` rests on it.
   bool is_rough = false;
+  /// Whether `of_peak` only estimates how the errors of many firings add up, and is no rule's promise.
+  bool is_estimate = false;
 
   /// Between the two sides of one firing.
   static Tolerance of_rounded_firing() { return {.units = 128, .short_units = 4, .rounds = true}; }

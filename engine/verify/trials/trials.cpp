@@ -301,6 +301,7 @@ class TrialSeries {
     report_.is_exact = report_.is_exact && result.comparison.is_exact;
     if (purpose == Purpose::ordinary || result.kind == OutputResult::Kind::differed) {
       tally.max_error = std::max(tally.max_error, result.comparison.max_error);
+      if (options_.reports) tally.errors.add(result.outputs[0], result.outputs[1]);
     }
     if (result.kind == OutputResult::Kind::differed) {
       tally.obstacle = result.kind;

@@ -2,6 +2,7 @@
 
 #include "engine/verify/steering/tally.h"
 #include "engine/verify/trials/column_errors.h"
+#include "engine/verify/trials/error_sizes.h"
 #include "engine/verify/trials/side_by_side.h"
 
 // Runs two models on the same inputs and compares what they give. A runner runs one model, side_by_side.h one
@@ -49,7 +50,7 @@ struct TrialOptions {
   DecisionFilter counts{};
   /// May be null.
   Effort* effort = nullptr;
-  /// Whether `effort` is told of each run.
+  /// Whether `effort` is told of each run, and the outputs' relative errors are measured.
   bool reports = false;
 };
 
@@ -64,6 +65,8 @@ struct OutputTally {
   OutputResult::Kind obstacle = OutputResult::Kind::failed;
   std::string reason{};
   double max_error = 0;
+  /// Of the same runs as `max_error`, if the trials are those that are reported.
+  ErrorSizes errors{};
   Tensor first_value{};
   /// Of the ordinary runs in which it agreed, where the tolerance is that of an approximation.
   ColumnErrors columns{};

@@ -49,6 +49,10 @@ struct OutputCheck {
   std::string reason{};
   /// The largest absolute difference.
   double max_error = 0;
+  /// The largest difference over the original's largest magnitude, and the mean one over its mean magnitude.
+  /// Absent unless trials compared floats other than 0.
+  std::optional<double> relative_max_error{};
+  std::optional<double> relative_mean_error{};
 };
 
 /// What a verdict rests on.
