@@ -3,7 +3,8 @@ version: 1.0.0
 description: Runs convolutions, matrix products and the ops between them in float16. Inputs and outputs keep their type.
 # Each rule puts one op between Casts, and those that meet cancel. An op is narrowed only if it both follows and leads
 # to a product, so a model's preprocessing and its last steps, where indices and coordinates are, stay in float32.
-# The narrowing rules say `changes`, since no tolerance holds: a value above 65,504 becomes infinite.
+# The narrowing rules say `changes`, since no tolerance holds: a value above 65,504 becomes infinite. As `approximate`
+# they would be refuted, and would reject attention, whose product of two activations overflows on large inputs.
 imports:
   - default
 params:
@@ -22,12 +23,16 @@ patterns:
     - Conv2DBackpropInput|Conv3DBackpropInputV2|DepthwiseConv2dNativeBackpropInput(...)
   widened(x): Cast(x, SrcT=float16, DstT=float32)
 rules:
-  - id: narrow-product
-    description: Products are where float16 saves time and weights.
-    numerics: changes
+  - id: round-weights
+    description: >-
+      Rounding the weights is the one step whose error has a bound. Its tolerance lets verification tell outputs that
+      are a little off from those that an overflow or an underflow has ruined.
+    numerics: approximate
+    tolerance: 0.002
     waits: true  # Earlier packs fold into the weights first, in float32.
+    once: true
     match: y = product()
-    where:
+    where: &narrowable
       - y.dtype == float32
       # A count or an id may be of any size.
       - not any(a.op == 'Cast' and a.attrs.SrcT in [int16, uint16, int32, uint32, int64, uint64] for a in y.inputs
@@ -37,6 +42,23 @@ rules:
       - &constants-fit "all(top == 0 or (top >= 0.0001 and top <= max_constant)
                             for a in y.inputs if a.dtype == float32 and is_const(a)
                             for top in [Max(Abs(a), range(a.rank)).value if is_finite(a) else inf])"
+    replace: |
+      xs = [Cast(Cast(a, DstT=float16), DstT=float32) if a.dtype == float32 and is_const(a) else a for a in y.inputs]
+      y = y.op(xs..., **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2])
+          y = MatMul(a, [[0.1, 2.0]], transpose_b=true)
+        expect: y = MatMul(a, [[0.0999755859375, 2.0]], transpose_b=true)
+      - given: y = Floor(MatMul(Placeholder(dtype=float32, shape=[?, 1]), [[0.1]]))
+        expect: unchanged
+
+  - id: narrow-product
+    description: Products are where float16 saves time and weights.
+    numerics: changes
+    waits: true
+    match: y = product()
+    where: *narrowable
     replace: |
       xs = [Cast(a, DstT=float16) if a.dtype == float32 else a for a in y.inputs]
       y = Cast(y.op(xs..., **y.attrs), DstT=float32)
@@ -161,18 +183,24 @@ rules:
 
   - id: bias-after-groups
     description: >-
-      The engine keeps a BiasAdd away from a convolution that may have groups, since TensorFlow would fuse the two and
-      fail. An AddV2 may follow it.
+      The engine keeps a BiasAdd away from a convolution that may have groups, or a depthwise one with explicit padding,
+      since TensorFlow would fuse the two and fail. An AddV2 may follow it.
     waits: true
     shared: allow
     match: |
-      c = Conv2D(_, _)
+      c = Conv2D|DepthwiseConv2dNative(_, _)
       y = BiasAdd(Cast(widened(c), DstT=float16), bias, data_format='NHWC')
     replace: y = c + bias
     tests:
       - given: |
           a = Placeholder(dtype=float16, shape=[1, 2, 2, 4])
           c = Conv2D(a, random([1, 1, 2, 2], dtype=float16), strides=[1, 1, 1, 1], padding='SAME')
+          y = BiasAdd(Cast(Cast(c, DstT=float32), DstT=float16), [1.0, 2.0])
+        expect: y = c + [1.0, 2.0]
+      - given: |
+          a = Placeholder(dtype=float16, shape=[1, 2, 2, 2])
+          c = DepthwiseConv2dNative(a, random([1, 1, 2, 1], dtype=float16), strides=[1, 1, 1, 1], padding='EXPLICIT',
+                                    explicit_paddings=[0, 0, 1, 0, 0, 1, 0, 0])
           y = BiasAdd(Cast(Cast(c, DstT=float32), DstT=float16), [1.0, 2.0])
         expect: y = c + [1.0, 2.0]
 
@@ -189,6 +217,19 @@ rules:
         expect: y = Relu(a)
 
 checks:
+  - id: may-overflow
+    forbid: y = product()
+    where: y.dtype == float16
+    severity: warning
+    message: >-
+      In float16, values above 65,504 become infinite and tiny ones zero, and graft writes the model even then. Do not
+      use it if the verdict says that the outputs differ. Give real inputs with --feeds.
+    tests:
+      - given: y = MatMul(Placeholder(dtype=float16, shape=[?, 1]), [[0.5]])
+        expect: fails
+      - given: y = MatMul(Placeholder(dtype=float32, shape=[?, 1]), [[0.5]])
+        expect: passes
+
   - id: products-left
     forbid: y = product()
     where: y.dtype == float32

@@ -196,23 +196,6 @@ rules:
           y = BiasAdd(a, [1.0, 2.0], data_format='NCHW')
         expect: unchanged
 
-  - id: bias-after-groups
-    description: >-
-      The engine keeps a BiasAdd away from a convolution that may have groups, since TensorFlow would fuse the two and
-      fail. An AddV2 may follow it.
-    waits: true
-    shared: allow
-    match: |
-      c = Conv2D(_, _)
-      y = BiasAdd(Transpose(Transpose(c, [0, 3, 1, 2]), [0, 2, 3, 1]), bias, data_format='NHWC')
-    replace: y = c + bias
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 2, 2, 4])
-          c = Conv2D(a, random([1, 1, 2, 2]), strides=[1, 1, 1, 1], padding='SAME')
-          y = BiasAdd(Transpose(Transpose(c, [0, 3, 1, 2]), [0, 2, 3, 1]), [1.0, 2.0])
-        expect: y = c + [1.0, 2.0]
-
 checks:
   - id: no-channels-first
     forbid: n = _(...)

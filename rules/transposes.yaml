@@ -415,17 +415,24 @@ rules:
         expect: unchanged
 
   - id: sink-through-bias
-    description: A bias can be added along any axis by broadcasting.
+    description: >-
+      A bias can be added along any axis by broadcasting. This also lets two Transposes cancel after a convolution with
+      groups, from which the engine keeps a BiasAdd away.
     waits: true
     shared: allow
-    match: y = BiasAdd(Transpose(x, const p), const bias, data_format='NHWC')
+    match: y = BiasAdd(Transpose(x, const p), bias, data_format='NHWC')
     where: min(p) >= 0 and p[-1] != len(p) - 1
-    replace: y = Transpose(x + Reshape(bias, [bias.size if i == p[-1] else 1 for i in range(len(p))]), p)
+    replace: y = Transpose(x + Reshape(bias, [-1 if i == p[-1] else 1 for i in range(len(p))]), p)
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
           y = BiasAdd(Transpose(a, [1, 0]), [1.0, 2.0])
         expect: y = Transpose(a + [[1.0], [2.0]], [1, 0])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          bias = Placeholder(dtype=float32, shape=[2])
+          y = BiasAdd(Transpose(a, [1, 0]), bias)
+        expect: y = Transpose(a + Reshape(bias, [-1, 1]), [1, 0])
       - given: |
           a = Placeholder(dtype=float32, shape=[3, 3, 2])
           y = BiasAdd(Transpose(a, [1, 0, 2]), [1.0, 2.0])

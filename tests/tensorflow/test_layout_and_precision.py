@@ -99,6 +99,11 @@ def grouped(x):
     return tf.reduce_max(tf.nn.depthwise_conv2d(x, normal(3, 3, 4, 2), [1] * 4, "SAME", "NCHW"), [2, 3])
 
 
+def grouped_with_computed_bias(x):
+    y = tf.nn.conv2d(x, normal(3, 3, 2, 4), 1, "SAME", "NCHW")
+    return tf.reduce_max(conv(tf.nn.bias_add(y, tf.reduce_mean(y, [0, 2, 3]), "NCHW")), [2, 3])
+
+
 def transposed_around_each(x):
     def wrapped(x):
         y = tf.nn.conv2d(tf.transpose(x, LAST), normal(3, 3, 4, 4), 1, "SAME")
@@ -127,6 +132,7 @@ def volume(x):
         (residual, (4, 8, 12), 1),
         (rearranged, (4, 8, 12), 2),  # The shuffle needs one.
         (grouped, (4, 8, 12), 1),
+        (grouped_with_computed_bias, (4, 8, 12), 1),
         (transposed_around_each, (4, 8, 12), 1),
         (sequence, (4, 12), 1),
         (volume, (2, 5, 3, 7), 1),
@@ -201,6 +207,31 @@ def test_float16_spares_what_needs_the_range(graft, tmp_path, build):
     assert result.error() < 0.01
 
 
+def attention(x):
+    return dense(tf.nn.softmax(dense(x) @ tf.transpose(dense(x))) @ dense(x))
+
+
+@pytest.mark.parametrize("build", [dense, attention, lambda x: tf.nn.softmax(dense(tf.nn.relu(dense(x))))])
+def test_float16_checks_the_outputs(graft, tmp_path, build):
+    result = Rewritten(graft, tmp_path, build, normal(8, 4), "--rules", "float16")
+    assert "1 output agreed" in result.printed
+    assert "the outputs differ, as" not in result.printed
+    assert result.error() < 0.01
+
+
+@pytest.mark.parametrize("gains", [(1000, 1000), (0.001, 0.001, 0.001, 1000, 1000)])
+def test_float16_says_when_the_range_ruins_an_output(graft, tmp_path, gains):
+    def build(x):
+        for gain in gains:
+            x = x @ (np.eye(4, dtype=np.float32) * gain)
+        return x
+
+    result = Rewritten(graft, tmp_path, build, normal(8, 4), "--rules", "float16")
+    assert not result.error() < 0.5
+    assert "the outputs differ, as" in result.printed
+    assert "float16/may-overflow" in result.printed
+
+
 @pytest.mark.parametrize(("policy", "error"), [("mixed_float16", 0.005), ("mixed_bfloat16", 0.04)])
 def test_float32_leaves_no_cast_in_a_mixed_model(graft, tmp_path, policy, error):
     x = normal(2, 8, 8, 3)
@@ -234,6 +265,10 @@ def test_float32_keeps_the_types_of_inputs_and_outputs(graft, tmp_path):
         lambda h: tf.bitcast(h, tf.int16),
         lambda h: tf.equal(h, 0.1),
         tf.floor,
+        lambda h: tf.floor(tf.cast(h, tf.float32)),
+        lambda h: tf.cast(tf.cast(h, tf.float32), tf.int32),
+        lambda h: tf.equal(tf.cast(h, tf.float32), float(np.float16(0.1))),
+        lambda h: tf.math.is_finite(h * 100),
     ],
 )
 def test_float32_keeps_the_rounding_that_decides_a_result(graft, tmp_path, use):
@@ -242,6 +277,14 @@ def test_float32_keeps_the_rounding_that_decides_a_result(graft, tmp_path, use):
         graft, tmp_path, lambda x: use(tf.abs(tf.cast(x, tf.float16))), x, "--rules", "float32"
     )
     np.testing.assert_array_equal(result.after, result.before)
+
+
+def test_float32_keeps_the_rounding_of_a_threshold(graft, tmp_path):
+    x = np.float16([[0.1, 0.2]])
+    result = Rewritten(
+        graft, tmp_path, lambda x: tf.equal(x, tf.cast(0.1, tf.float16)), x, "--rules", "float32"
+    )
+    np.testing.assert_array_equal(result.after, [[True, False]])
 
 
 @pytest.mark.parametrize(("pack", "dtype", "casts"), [("float16", tf.float32, 2), ("float32", tf.float16, 0)])
