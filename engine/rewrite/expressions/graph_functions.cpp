@@ -172,6 +172,35 @@ Value batch_of(const RuleCall& call) {
   return fmt::format("rows of {}", call.graph().name(call.workspace.batch_sizes().first_like(call.port(0))));
 }
 
+std::string formula_of(const Function& function, Port port, int levels) {
+  constexpr size_t most_inputs = 4;
+  const Graph& body = function.body;
+  while (body.node(port.node).op->name == "Identity") port = body.input(port.node, 0);
+  const auto argument = std::ranges::find(function.arguments, port.node);
+  if (argument != function.arguments.end()) return fmt::format("${}", argument - function.arguments.begin());
+  const Node& node = body.node(port.node);
+  if (const Constant* constant = constant_of(node)) {
+    const bool is_scalar = !constant->is_opaque() && constant->dims().empty();
+    return is_scalar ? describe(elements_of(constant->tensor()), body) : "_";
+  }
+  if (levels == 0 || body.inputs(port.node).size() > most_inputs) return "_";
+  std::string inputs;
+  for (const Port input : body.inputs(port.node))
+    inputs += (inputs.empty() ? "" : ", ") + formula_of(function, input, levels - 1);
+  return fmt::format("{}({}){}", node.op->name, inputs, port.index > 0 ? fmt::format(":{}", port.index) : "");
+}
+
+Value formulas_of(const RuleCall& call) {
+  constexpr int levels = 4;
+  const auto* reference = call[0].get<std::shared_ptr<const FunctionRef>>();
+  const FunctionLibrary& library = call.workspace.model().functions;
+  const auto found = library.find(reference != nullptr ? (*reference)->name : call[0].text());
+  if (found == library.end()) return {};
+  const Function& function = found->second;
+  return mapped(function.results,
+                [&](NodeId id) { return Value(formula_of(function, function.body.input(id, 0), levels)); });
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -244,6 +273,10 @@ std::vector<RuleFunction> graph_functions() {
                                         "The first dimension if it is static. Otherwise a text, which is the "
                                         "same for tensors whose first dimensions are sure to be equal.",
                                         batch_of)),
+      yielding_to_ops(describe_function("formulas(f)",
+                                        "For each result of a function, such as a loop's body, a text that "
+                                        "says how it is computed.",
+                                        formulas_of)),
       yielding_to_ops(describe_function("reads_variable(x, v)",
                                         "Whether the tensor is the value of the variable `v`, a handle or a "
                                         "reference, as it was read at some time.",
