@@ -96,6 +96,27 @@ TEST_CASE("a rule's tolerance excuses no damage beyond it") {
   CHECK(verdict.find("rounding alone") == std::string::npos);
 }
 
+TEST_CASE("a few elements that exceed the tolerance only behind a last activation make the verdict partial") {
+  // The first element is near 1000 and the second near 1, which the rule moves by 2.
+  const auto approximated = [](const std::string& last, const std::string& copies) {
+    return render(verdict_on(
+        "s = Tile(Tanh(Sum(x, [0, 1], keep_dims=true)), [1, 2]) * 0.1 + [1000.0, 500.0]; "
+        "rest = Tile(Tanh(x) + 4.0, [1, " +
+            copies +
+            "]); "
+            "y = " +
+            last + "(ConcatV2([Reshape(s - [0.0, 499.0], [-1]), Reshape(rest, [-1])], 0))",
+        rule_text("r", "s = a + const w", "s = a - w * -1.004",
+                  "numerics: approximate\n    tolerance: 0.005\n    where: w.rank == 1 and w[0] == 1000"),
+        {.outputs = {"y"}}));
+  };
+  CHECK(approximated("Neg", "32").find("different") == std::string::npos);
+  const std::string few = approximated("Relu6", "32");
+  CHECK(few == Has{"partial"});
+  CHECK(few == Has{"kept the tolerance on average, and everywhere before its last activation"});
+  CHECK(approximated("Relu6", "1") == Has{"different"});
+}
+
 TEST_CASE("a declaration buys nothing") {
   const auto declared = [](const std::string& graph, const char* match, const char* replace,
                            const char* numerics) {
