@@ -155,3 +155,23 @@ rules:
           a = Placeholder(dtype=float32, shape=[1, 4, 4, 1])
           y = Conv2DBackpropInput([1, 4, 4, 1], [[[[1.0]], [[2.0]]]], a, strides=[1, 1, 1, 1], padding='SAME')
         expect: unchanged
+
+  - id: count-by-one-hot
+    description: Counting ids, as Keras's CategoryEncoding does, is summing their one-hot rows. A negative id no longer fails.
+    numerics: rounding
+    match: y = DenseBincount(ids, size, weights, binary_output=is_binary)
+    where: weights.size == 0 and ids.rank in [1, 2] and size.rank == 0
+    replace: |
+      depth = Cast(size, DstT=int32) if size.dtype == int64 else size
+      rows = OneHot(ids, depth, Const(value=1, dtype=y.dtype), Const(value=0, dtype=y.dtype))
+      counts = Sum(rows, ids.rank - 1)
+      y = Minimum(counts, 1) if is_binary else counts
+    tests:
+      - given: |
+          a = Placeholder(dtype=int32, shape=[?, 3])
+          y = DenseBincount(Abs(a), 4, Const(value=[], dtype=float32), binary_output=true)
+        expect: y = Minimum(Sum(OneHot(Abs(a), 4, 1.0, 0.0), 1), 1.0)
+      - given: |
+          a = Placeholder(dtype=int32, shape=[2])
+          y = DenseBincount(a, 4, [0.5, 2.0])
+        expect: unchanged

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/analysis/batch_sizes.h"
+#include "engine/analysis/written_shapes.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/steps/self_assignments.h"
 #include "engine/graph/numbering.h"
@@ -201,6 +202,11 @@ Value formulas_of(const RuleCall& call) {
                 [&](NodeId id) { return Value(formula_of(function, function.body.input(id, 0), levels)); });
 }
 
+Value written_shape_of(const RuleCall& call) {
+  if (!call[0].port()) return {};
+  return to_value(written_shape(call.workspace.model(), call.graph(), call.workspace.shapes(), call.port(0)));
+}
+
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {
   const Value dtype = call[0].is<DType>() ? call[0] : member_of(call.workspace, call[0], "dtype");
   return dtype.is<DType>() ? Value(fits(*dtype.get<DType>())) : Value();
@@ -277,6 +283,10 @@ std::vector<RuleFunction> graph_functions() {
                                         "For each result of a function, such as a loop's body, a text that "
                                         "says how it is computed.",
                                         formulas_of)),
+      yielding_to_ops(describe_function(
+          "written_shape(list)",
+          "The shape of all the elements that are later written into a tensor list, also in While loops.",
+          written_shape_of)),
       yielding_to_ops(describe_function("reads_variable(x, v)",
                                         "Whether the tensor is the value of the variable `v`, a handle or a "
                                         "reference, as it was read at some time.",
