@@ -16,124 +16,20 @@ patterns:
     - Cast(t)
     - t
 rules:
-  - id: repeat-after-elementwise
-    description: What is computed from copies of one row can be computed once, and then copied.
-    numerics: rounding
+  - id: fix-bin-count
+    description: Keras' one-hot encoding works out its width from the ids, only to clamp it to one number.
     shared: allow
-    match:
-      - y = _(repeated(_t, row, counts), ...)
-      - y = _(const _, repeated(_t, row, counts), ...)
-    where:
-      - &one_row row.shape[0] == 1 and all(known(counts)[1:] == 1) and (counts.op == 'Pack' or is_const(counts))
-      - y.rank == row.rank
-      - is_elementwise(y) or (y.op in ['BiasAdd', 'Softmax', 'LogSoftmax'] and y.rank >= 2)
-      - >-
-        all(x.rank < y.rank or x.shape[0] == 1 if is_const(x) else
-            x.op == 'Tile' and x.inputs[1] == counts and x.inputs[0].shape[0] == 1 for x in y.inputs)
-    replace: y = Tile(y.op([x if is_const(x) else x.inputs[0] for x in y.inputs]..., **y.attrs), counts)
+    match: y = Minimum(const most, Maximum(const least, _))
+    where: is_integer(y) and y.rank == 0 and all(least >= most)
+    replace: y = most
     tests:
       - given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          items = Placeholder(dtype=float32, shape=[?])
-          counts = Pack([Size(items), 1])
-          y = Tanh([3, 4] - Tile(user, counts) * Tile(Neg(user), counts))
-        expect: y = Tile(Tanh([3, 4] - user * Neg(user)), counts)
-      - description: Each row has a constant of its own.
-        given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          y = Tile(user, [2, 1]) - [[1, 2], [3, 4]]
-        expect: unchanged
-      - description: The softmax runs across the rows.
-        given: |
-          user = Placeholder(dtype=float32, shape=[1])
-          y = Softmax(Tile(user, [3]))
-        expect: unchanged
-
-  - id: repeat-after-layer
-    description: The same, for a lookup, a product, a reduction and other ops that treat each row by itself.
-    numerics: rounding
-    shared: allow
-    match:
-      - y = GatherV2(const _, repeated(t, row, counts), 0, batch_dims=0)
-      - y = Gather|ResourceGather(_, repeated(t, row, counts))
-      - y = LookupTableFindV2(_, repeated(t, row, counts), const _)
-      - y = MatMul(repeated(t, row, counts), const _, transpose_a=false)
-      - y = BatchMatMulV2(repeated(t, row, counts), const _, adj_x=false)
-      - y = Sum|Mean|Max|Min|Prod|Any|All|ExpandDims(repeated(t, row, counts), const _)
-      - y = OneHot(repeated(t, row, counts), const _, const _, const _, axis=-1)
-    where:
-      - *one_row
-      - y.inputs[0].op != 'Tile' or y.op not in ['Gather', 'ResourceGather']
-      - y.op != 'ResourceGather' or y.attrs.batch_dims == 0
-      - y.op != 'LookupTableFindV2' or (y.inputs[2].rank == 0 and y.rank == row.rank)
-      - y.op != 'BatchMatMulV2' or y.inputs[1].rank == 2
-      - >-
-        y.op not in ['Sum', 'Mean', 'Max', 'Min', 'Prod', 'Any', 'All', 'ExpandDims']
-        or all(axis % max(y.rank, row.rank) != 0 for axis in flat(y.inputs[1]))
-    replace: |
-      once = y.op([row if x == t else x for x in y.inputs]..., **y.attrs)
-      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
-      y = Tile(once, Pack([rows] + [1 for _axis in range(y.rank - 1)]))
-    tests:
+          a = Placeholder(dtype=int32, shape=[])
+          y = Minimum(4, Maximum(4, a)) - a
+        expect: y = 4 - a
       - given: |
-          user = Placeholder(dtype=int32, shape=[1, 2])
-          items = Placeholder(dtype=float32, shape=[?])
-          n = Size(items)
-          table = random([5, 3])
-          w = random([3, 4])
-          y = MatMul(Mean(GatherV2(table, Tile(user, Pack([n, 1])), 0), 1), w)
-        expect: y = Tile(MatMul(Mean(GatherV2(table, user, 0), 1), w), Pack([n, 1]))
-      - given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          y = Sum(Tile(user, [3, 1]), -2)
-        expect: unchanged
-
-  - id: repeat-after-reshape
-    description: The same, where each row only gets another shape.
-    shared: allow
-    match: y = Reshape|Squeeze|StridedSlice(repeated(_t, row, counts), ...)
-    where:
-      - *one_row
-      - y.rank >= 1 and prod(y.shape[1:]) == row.size and row.size > 0
-      - y.op != 'StridedSlice' or (batch_of(y) == batch_of(y.inputs[0]) and all(known(y.inputs[3]) == 1))
-    replace: |
-      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
-      y = Tile(Reshape(row, [1] + y.shape[1:]), Pack([rows] + [1 for _size in y.shape[1:]]))
-    tests:
-      - given: |
-          user = Placeholder(dtype=float32, shape=[1, 1, 2])
-          items = Placeholder(dtype=float32, shape=[?])
-          n = Size(items)
-          y = Reshape(Tile(user, Pack([n, 1, 1])), [-1, 2])
-        expect: y = Tile(Reshape(user, [1, 2]), Pack([n, 1]))
-      - given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          y = Reshape(Tile(user, [2, 1]), [-1, 4])
-        expect: unchanged
-
-  - id: repeat-after-join
-    description: The same, where repeated rows are joined side by side.
-    shared: allow
-    match:
-      - y = ConcatV2([repeated(_t, row, counts), others...], const axis)
-      - y = Pack([repeated(_t, row, counts), others...], axis=axis)
-    where:
-      - *one_row
-      - max(axis) % y.rank != 0
-      - all(x.op == 'Tile' and x.inputs[0].shape[0] == 1 and all(known(x.inputs[1])[1:] == 1) for x in others)
-    replace: |
-      parts = [row] + [x.inputs[0] for x in others]
-      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
-      once = Pack(parts, axis=max(axis)) if y.op == 'Pack' else ConcatV2(parts, axis)
-      y = Tile(once, Pack([rows] + [1 for _axis in range(y.rank - 1)]))
-    tests:
-      - given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          y = ConcatV2([Tile(user, [3, 1]), Tile(Neg(user), [3, 1])], -1)
-        expect: y = Tile(ConcatV2([user, Neg(user)], -1), [3, 1])
-      - given: |
-          user = Placeholder(dtype=float32, shape=[1, 2])
-          y = Pack([Tile(user, [3, 1]), Tile(Neg(user), [3, 1])])
+          a = Placeholder(dtype=int32, shape=[])
+          y = Minimum(4, Maximum(3, a))
         expect: unchanged
 
   - id: number-before-selecting
@@ -151,6 +47,60 @@ rules:
           places = Where(NotEqual(a, -1))
           y = StringToHashBucketFast(AsString(GatherNd(a, places)), num_buckets=7)
         expect: y = GatherNd(StringToHashBucketFast(AsString(a), num_buckets=7), places)
+
+  - id: default-before-selecting
+    description: The same, for a column that gives ids outside its range a default.
+    match: |
+      outside = LogicalOr(Less(present_values(values, x, places), const low), GreaterEqual(values, const high))
+      y = Select|SelectV2(outside, Fill(Shape(values), const default), values)
+    where: x.rank == 2 and places.shape[1] == 2 and low.rank == 0 and high.rank == 0
+    replace: y = GatherNd(SelectV2(LogicalOr(Less(x, low), GreaterEqual(x, high)), default, x), places)
+    tests:
+      - given: |
+          a = Placeholder(dtype=int32, shape=[?, 2])
+          places = Where(NotEqual(a, -1))
+          ids = GatherNd(a, places)
+          y = SelectV2(LogicalOr(Less(ids, 0), GreaterEqual(ids, 3)), Fill(Shape(ids), 1), ids)
+        expect: y = GatherNd(SelectV2(LogicalOr(Less(a, 0), GreaterEqual(a, 3)), 1, a), places)
+
+  - id: keep-column-shape
+    description: A linear model reshapes each column to a matrix, which it already is.
+    shared: allow
+    match: |
+      places = Where(NotEqual(x, const _missing))
+      shape = Shape(x)
+      batch = StridedSlice(maybe_cast(shape), [0], [1], [1], shrink_axis_mask=1, new_axis_mask=0, ellipsis_mask=0)
+      y = SparseReshape(places, shape, maybe_cast(Pack(batch, -1)))
+    where: x.rank == 2 and batch.dtype in [int32, int64]
+    replace: y = [places, shape]
+    tests:
+      - given: |
+          a = Placeholder(dtype=int64, shape=[?, 2])
+          places = Where(NotEqual(a, -1))
+          shape = Shape(a, out_type=int64)
+          batch = StridedSlice(Cast(shape, DstT=int32), [0], [1], [1], shrink_axis_mask=1)
+          sparse = SparseReshape(places, shape, Cast(Pack([batch, -1]), DstT=int64))
+          y = sparse:0 + sparse:1
+        expect: y = places + shape
+
+  - id: keep-column-dense
+    description: An indicator column makes its sparse ids dense again, with a filler for those that are missing.
+    shared: allow
+    match: |
+      present = NotEqual(x, const missing)
+      places = Where(present)
+      y = SparseToDense(places, Shape(x), GatherNd(dense, places), const filler)
+    where:
+      - &dense_column x.rank == 2 and missing.rank == 0 and dense.shape[1:] == x.shape[1:] and batch_of(dense) == batch_of(x)
+    replace: y = SelectV2(present, dense, filler)
+    tests:
+      - given: |
+          a = Placeholder(dtype=int64, shape=[?, 2])
+          present = NotEqual(a, 0)
+          places = Where(present)
+          ids = Abs(a)
+          y = SparseToDense(places, Shape(a, out_type=int64), GatherNd(ids, places), -1)
+        expect: y = SelectV2(present, ids, -1)
 
   - id: spell-buckets-as-column
     description: A bucketized column builds its sparse matrix by hand. It is that of a column in which no id is missing.
@@ -205,8 +155,8 @@ rules:
           GatherV2(const table, distinct:0, 0), distinct:1, maybe_cast(rows))
       y = Select(Tile(Reshape(filled:2, [-1, 1]), _), ZerosLike(pool), pool)
     where:
-      - x.rank == 2 and missing.rank == 0 and known(width) == x.shape[1] and x.shape[1] > 0
-      - dense.shape[1:] == x.shape[1:] and batch_of(dense) == batch_of(x)
+      - *dense_column
+      - known(width) == x.shape[1] and x.shape[1] > 0
       - table.rank == 2 and table.size > 0 and is_finite(table)
     replace: |
       valid = LogicalAnd(present, GreaterEqual(dense, 0))
@@ -235,6 +185,170 @@ rules:
           mask = ExpandDims(Cast(valid, DstT=float32), -1)
           y = DivNoNan(Sum(GatherV2(table, SelectV2(valid, a, 0), 0) * mask, 1), Sum(mask, 1))
 
+  # These wait, since a Tile that has moved into a feature column would hide it from the rules above.
+  - id: repeat-after-elementwise
+    description: What is computed from copies of one row can be computed once, and then copied.
+    numerics: rounding
+    shared: allow
+    waits: true
+    match:
+      - y = _(repeated(_t, row, counts), ...)
+      - y = _(const _, repeated(_t, row, counts), ...)
+    where:
+      - &one_row row.shape[0] == 1 and all(known(counts)[1:] == 1) and (counts.op == 'Pack' or is_const(counts))
+      - y.rank == row.rank
+      - is_elementwise(y) or (y.op in ['BiasAdd', 'Softmax', 'LogSoftmax'] and y.rank >= 2)
+      - >-
+        all(x.rank < y.rank or x.shape[0] == 1 if is_const(x) else
+            x.op == 'Tile' and x.inputs[1] == counts and x.inputs[0].shape[0] == 1 for x in y.inputs)
+    replace: y = Tile(y.op([x if is_const(x) else x.inputs[0] for x in y.inputs]..., **y.attrs), counts)
+    tests:
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          items = Placeholder(dtype=float32, shape=[?])
+          counts = Pack([Size(items), 1])
+          y = Tanh([3, 4] - Tile(user, counts) * Tile(Neg(user), counts))
+        expect: y = Tile(Tanh([3, 4] - user * Neg(user)), counts)
+      - description: Each row has a constant of its own.
+        given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          y = Tile(user, [2, 1]) - [[1, 2], [3, 4]]
+        expect: unchanged
+      - description: The softmax runs across the rows.
+        given: |
+          user = Placeholder(dtype=float32, shape=[1])
+          y = Softmax(Tile(user, [3]))
+        expect: unchanged
+
+  - id: repeat-after-layer
+    description: The same, for a lookup, a product, a reduction and other ops that treat each row by itself.
+    numerics: rounding
+    shared: allow
+    waits: true
+    match:
+      - y = GatherV2(const _, repeated(t, row, counts), 0, batch_dims=0)
+      - y = Gather|ResourceGather(_, repeated(t, row, counts))
+      - y = LookupTableFindV2(_, repeated(t, row, counts), const _)
+      - y = MatMul(repeated(t, row, counts), const _, transpose_a=false)
+      - y = BatchMatMulV2(repeated(t, row, counts), const _, adj_x=false)
+      - y = Sum|Mean|Max|Min|Prod|Any|All|ExpandDims(repeated(t, row, counts), const _)
+      - y = OneHot(repeated(t, row, counts), const _, const _, const _, axis=-1)
+    where:
+      - *one_row
+      - y.inputs[0].op != 'Tile' or y.op not in ['Gather', 'ResourceGather']
+      - y.op != 'ResourceGather' or y.attrs.batch_dims == 0
+      - y.op != 'LookupTableFindV2' or (y.inputs[2].rank == 0 and y.rank == row.rank)
+      - y.op != 'BatchMatMulV2' or y.inputs[1].rank == 2
+      - >-
+        y.op not in ['Sum', 'Mean', 'Max', 'Min', 'Prod', 'Any', 'All', 'ExpandDims']
+        or all(axis % max(y.rank, row.rank) != 0 for axis in flat(y.inputs[1]))
+    replace: |
+      once = y.op([row if x == t else x for x in y.inputs]..., **y.attrs)
+      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
+      y = Tile(once, Pack([rows] + [1 for _axis in range(y.rank - 1)]))
+    tests:
+      - given: |
+          user = Placeholder(dtype=int32, shape=[1, 2])
+          items = Placeholder(dtype=float32, shape=[?])
+          n = Size(items)
+          table = random([5, 3])
+          w = random([3, 4])
+          y = MatMul(Mean(GatherV2(table, Tile(user, Pack([n, 1])), 0), 1), w)
+        expect: y = Tile(MatMul(Mean(GatherV2(table, user, 0), 1), w), Pack([n, 1]))
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          y = Sum(Tile(user, [3, 1]), -2)
+        expect: unchanged
+
+  - id: repeat-after-cut
+    description: The same, where each row is cut into columns.
+    shared: allow
+    waits: true
+    match:
+      - y = StridedSlice(repeated(t, row, counts), const _, const _, const _)
+      - y = Unpack(repeated(t, row, counts))
+      - y = Split(const _, repeated(t, row, counts))
+      - y = SplitV(repeated(t, row, counts), const _, const _)
+    where:
+      - *one_row
+      - >-
+        y.op != 'StridedSlice' or (y.attrs.begin_mask % 2 == 1 and y.attrs.end_mask % 2 == 1 and y.inputs[3][0] == 1 and
+        all(mask % 2 == 0 for mask in [y.attrs.shrink_axis_mask, y.attrs.new_axis_mask, y.attrs.ellipsis_mask]))
+      - y.op != 'Unpack' or y.attrs.axis % row.rank != 0
+      - y.op not in ['Split', 'SplitV'] or max(y.inputs[0 if y.op == 'Split' else 2]) % row.rank != 0
+    replace: |
+      once = y.op([row if x == t else x for x in y.inputs]..., **y.attrs)
+      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
+      y = [Tile(piece, Pack([rows] + [1 for _axis in range(y.rank - 1)])) for piece in outputs(once)]
+    tests:
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 3])
+          y = StridedSlice(Tile(user, [3, 1]), [0, 1], [0, 2], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+        expect: y = Tile(StridedSlice(user, [0, 1], [0, 2], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2), [3])
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          p = Unpack(Tile(user, [3, 1]), axis=1, num=2)
+          y = p:0 - p:1
+        expect: |
+          q = Unpack(user, axis=1, num=2)
+          y = Tile(q:0, [3]) - Tile(q:1, [3])
+      - description: The rows are parted.
+        given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          p = Split(0, Tile(user, [4, 1]), num_split=2)
+          y = p:0 - p:1
+        expect: unchanged
+
+  - id: repeat-after-reshape
+    description: The same, where each row only gets another shape.
+    shared: allow
+    waits: true
+    match: y = Reshape|Squeeze|StridedSlice(repeated(_t, row, counts), ...)
+    where:
+      - *one_row
+      - y.rank >= 1 and prod(y.shape[1:]) == row.size and row.size > 0
+      - y.op != 'StridedSlice' or (batch_of(y) == batch_of(y.inputs[0]) and all(known(y.inputs[3]) == 1))
+    replace: |
+      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
+      y = Tile(Reshape(row, [1] + y.shape[1:]), Pack([rows] + [1 for _size in y.shape[1:]]))
+    tests:
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 1, 2])
+          items = Placeholder(dtype=float32, shape=[?])
+          n = Size(items)
+          y = Reshape(Tile(user, Pack([n, 1, 1])), [-1, 2])
+        expect: y = Tile(Reshape(user, [1, 2]), Pack([n, 1]))
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          y = Reshape(Tile(user, [2, 1]), [-1, 4])
+        expect: unchanged
+
+  - id: repeat-after-join
+    description: The same, where repeated rows are joined side by side.
+    shared: allow
+    waits: true
+    match:
+      - y = ConcatV2([repeated(_t, row, counts), others...], const axis)
+      - y = Pack([repeated(_t, row, counts), others...], axis=axis)
+    where:
+      - *one_row
+      - max(axis) % y.rank != 0
+      - all(x.op == 'Tile' and x.inputs[0].shape[0] == 1 and all(known(x.inputs[1])[1:] == 1) for x in others)
+    replace: |
+      parts = [row] + [x.inputs[0] for x in others]
+      rows = counts.inputs[0] if counts.op == 'Pack' else known(counts)[0]
+      once = Pack(parts, axis=max(axis)) if y.op == 'Pack' else ConcatV2(parts, axis)
+      y = Tile(once, Pack([rows] + [1 for _axis in range(y.rank - 1)]))
+    tests:
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          y = ConcatV2([Tile(user, [3, 1]), Tile(Neg(user), [3, 1])], -1)
+        expect: y = Tile(ConcatV2([user, Neg(user)], -1), [3, 1])
+      - given: |
+          user = Placeholder(dtype=float32, shape=[1, 2])
+          y = Pack([Tile(user, [3, 1]), Tile(Neg(user), [3, 1])])
+        expect: unchanged
+
   - id: merge-lookups
     description: Lookups in tables of one width are one lookup in all of them. An id outside its own table still fails.
     waits: true
@@ -244,7 +358,14 @@ rules:
     where:
       - ids.dtype in [int32, int64] and table.size > 0 and not is_const(ids)
       - table.consumers == 1 or bytes(table) <= max_bytes
-    group: {by: [table.dtype, "table.shape[1:]", ids.dtype, batch_of(ids), "ids.shape[1:]"], min: 3, lined_up: true}
+      # Sequences are too long to be unpacked again, so they are merged only if they go on in the same way.
+      - prod(ids.shape[1:]) == 1 or all(reader.op != 'ConcatV2' for reader in y.consumers)
+    group:
+      by:
+        - "[table.dtype, table.shape[1:], ids.dtype, batch_of(ids), ids.shape[1:]]"
+        - "[] if prod(ids.shape[1:]) == 1 else [reader.op for reader in y.consumers]"
+      min: 3
+      lined_up: true
     replace: |
       tables = unique(table)
       one_each = [len(ids)] + [1 for _size in ids[0].shape[1:]]
@@ -273,6 +394,11 @@ rules:
           c = Placeholder(dtype=int32, shape=[?])
           table = random([3, 2])
           y = ConcatV2([GatherV2(table, a, 0), GatherV2(table, b, 0), GatherV2(table, c, 0)], 0)
+        expect: unchanged
+      - description: Each sequence is pooled in another way.
+        given: |
+          a = Placeholder(dtype=int32, shape=[?, 5])
+          y = Sum(GatherV2([1.5, 2], a, 0), 1) * Max(GatherV2([3.5, 4], a, 0), 1) * Min(GatherV2([5.5, 6], a, 0), 1)
         expect: unchanged
 
   - id: join-sibling-layers
@@ -394,7 +520,9 @@ rules:
     waits: true
     match: y = Bucketize(x, T=float32, boundaries=edges)
     where:
-      - &beside_stack any(reader.op == 'Pack' for reader in y.consumers) or any(len(outputs(input)) > 1 for input in y.inputs)
+      # A concatenation of single numbers is a stack too.
+      - &beside_stack "any(reader.op == 'Pack' or (reader.op == 'ConcatV2' and y.shape[1:] == [1]) for reader in y.consumers)
+        or any(len(outputs(input)) > 1 for input in y.inputs)"
       - len(edges) > 0 and edges == sorted(edges) and prod(x.shape[1:]) > 0
     group: {by: [batch_of(x), "x.shape[1:]"], min: 3, lined_up: true}
     replace: |
@@ -612,4 +740,28 @@ rules:
           a = Placeholder(dtype=float32, shape=[?, 3, 2])
           p = Unpack(a, axis=1, num=3)
           y = Pack([p:0, p:1, p:2], axis=2)
+        expect: unchanged
+
+  - id: reorder-weights
+    description: A layer takes its columns in any order, if the rows of its weights are in that order too.
+    numerics: rounding
+    waits: true
+    match: |
+      columns = Reshape(GatherV2(x, const order, 1, batch_dims=0), _)
+      y = MatMul(columns, const w, transpose_a=false, transpose_b=false)
+    where:
+      - x.rank == 3 and order.rank == 1 and sorted(order) == range(x.shape[1]) and prod(x.shape[1:]) == w.shape[0]
+      - w.size > 0 and (w.consumers == 1 or bytes(w) <= max_bytes)
+    replace: |
+      blocks = GatherV2(Reshape(w, [len(order), -1]), InvertPermutation(order), 0)
+      y = MatMul(Reshape(x, [-1, w.shape[0]]), Reshape(blocks, w.shape))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 3, 2])
+          y = MatMul(Reshape(GatherV2(a, [2, 0, 1], 1), [-1, 6]), [[1], [2], [3], [4], [5], [6]])
+        expect: y = MatMul(Reshape(a, [-1, 6]), [[3], [4], [5], [6], [1], [2]])
+      - description: One column is taken twice.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?, 2, 1])
+          y = MatMul(Reshape(GatherV2(a, [1, 1], 1), [-1, 2]), [[1], [2]])
         expect: unchanged

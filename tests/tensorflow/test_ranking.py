@@ -115,6 +115,23 @@ def feature_columns():
     return tf_keras.layers.DenseFeatures(columns), feeds
 
 
+def defaults_and_indicators():
+    made = tf.feature_column
+    feeds = {f"{side}{i}": ids(12, 2, least=-1) for side in ("user", "item") for i in range(3)}
+    kinds = [made.categorical_column_with_identity(key, 9, default_value=1) for key in feeds]
+    columns = [made.embedding_column(kind, 2) for kind in kinds] + [made.indicator_column(kinds[0])]
+    return tf_keras.layers.DenseFeatures(columns), feeds
+
+
+def scaled_numbers_and_mixed_widths():
+    def serve(inputs):
+        vectors = [tf.gather(normal(7, 2 + i % 2), inputs[f"id{i}"]) for i in range(12)]
+        numbers = [tf.tanh(inputs[f"number{i}"] * (i + 2)) for i in range(3)]
+        return dense(tf.concat(vectors + numbers, 1), 2)
+
+    return serve, {f"id{i}": ids(7) for i in range(12)} | {f"number{i}": normal(ROWS, 1) for i in range(3)}
+
+
 # Each has the most nodes of some ops that may be left.
 RANKERS = {
     "hashes and buckets": (hashed_and_bucketized, {"StringToHashBucketFast": 1, "Bucketize": 0, "MatMul": 1}),
@@ -130,6 +147,8 @@ RANKERS = {
     "sliced columns": (sliced_columns, {"StridedSlice": 0, "Split": 0, "Unpack": 0}),
     "experts": (mixture_of_experts, {"MatMul": 2, "BatchMatMulV2": 2, "Softmax": 1, "Unpack": 0}),
     "feature columns": (feature_columns, {"Where": 0, "Unique": 0, "Bucketize": 0}),
+    "defaults and indicators": (defaults_and_indicators, {"Where": 0, "SparseToDense": 0}),
+    "scaled numbers and mixed widths": (scaled_numbers_and_mixed_widths, {"Tanh": 1, "GatherV2": 2}),
 }
 
 
@@ -176,6 +195,15 @@ def two_towers(inputs):
 def crossed(inputs):
     joined = tf.concat([lookups({key: inputs[key]}) for key in inputs if key != "item"] + [inputs["item"]], 1)
     return dense(joined * dense(joined, joined.shape[1]), 1)
+
+
+def test_the_columns_of_a_user_become_dense_too(graft, tmp_path):
+    serve, feeds = defaults_and_indicators()
+    feeds |= {key: value[[0] * ROWS] for key, value in feeds.items() if key.startswith("user")}
+    original = export(tmp_path, serve, feeds)
+    rewrite(graft, tmp_path, "--same-rows", "^user")
+    assert "Where" not in ops_in(tmp_path / "out.pb")
+    np.testing.assert_allclose(output_of(tmp_path / "out.pb", feeds), original(feeds), atol=1e-4)
 
 
 @pytest.mark.parametrize(
