@@ -42,6 +42,7 @@ class PredictionFinder {
     find_layers();
     find_losses();
     peel_losses();
+    judged_ = value_ancestors(graph_, nodes_where(graph_, [&](NodeId id) { return loss_[id]; }));
     return last_candidates();
   }
 
@@ -177,12 +178,10 @@ class PredictionFinder {
 
     // Of those that no loss reads, a copy for evaluation shares its weights with one that a loss does read.
     // The others are trial calls, such as Keras makes of a recurrent cell.
-    const std::vector<bool> is_judged =
-        value_ancestors(graph_, nodes_where(graph_, [&](NodeId id) { return loss_[id]; }));
     std::vector<NodeId> judged_weights;
     for (const NodeId id : last) {
       for (const Port input : graph_.inputs(id)) {
-        if (is_judged[id] && !data_[input.node]) judged_weights.push_back(input.node);
+        if (judged_[id] && !data_[input.node]) judged_weights.push_back(input.node);
       }
     }
     if (judged_weights.empty()) return last;
@@ -200,7 +199,8 @@ class PredictionFinder {
     const std::vector<bool> is_late = value_descendants(graph_, last_layers());
     std::vector<NodeId> candidates = nodes_where(graph_, [&](NodeId id) {
       if (!learned_[id] || loss_[id] || !can_be_fetched(id)) return false;
-      if (graph_.has_consumers(id)) return static_cast<bool>(is_late[id]);
+      // A head may branch off before the last layers, as a detector's coarser scales do.
+      if (graph_.has_consumers(id)) return is_late[id] || (judged_[id] && !before_layer_[id]);
       return is_late[id] ? !is_unread_state(id) : !is_library_internal(graph_.node(id));
     });
     // Whoever wants the best class often wants the scores too.
@@ -229,8 +229,9 @@ class PredictionFinder {
   const std::vector<bool>& training_;
   const std::vector<NodeId>& objectives_;
   std::vector<NodeId> layers_;
-  /// By id. What is `learned_` follows from a layer, and a layer is `before_layer_` too.
-  std::vector<bool> total_, data_, learned_, before_layer_, loss_;
+  /// By id. What is `learned_` follows from a layer, and a layer is `before_layer_` too. What is `judged_`
+  /// reaches a loss.
+  std::vector<bool> total_, data_, learned_, before_layer_, loss_, judged_;
   /// Those that hold a part of a loss or a metric, and no layer.
   std::set<std::string_view> loss_scopes_;
 };
