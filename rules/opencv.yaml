@@ -10,23 +10,10 @@ description: >-
 # other rank only where that is known not to be.
 #
 # A *fence* is a node that copies its input: an AvgPool of one pixel for an image, and otherwise a Transpose that moves
-# no axis. It settles the guess, and parts two nodes that OpenCV would merge wrongly.
+# no axis. It settles the guess, and parts two nodes that OpenCV would merge wrongly. Rules that would remove fences, or
+# make what OpenCV misreads, are overridden, so that they stay out even if another pack of the run brings them.
 imports:
-  - default
-  - conditions
-  - pack: algebra
-    # These would remove fences, or make products that OpenCV misreads.
-    disable:
-      - drop-idle-transpose
-      - fold-transpose-into-left-matrix
-      - fold-transpose-into-right-matrix
-      - collapse-tensordot
-      - collapse-static-tensordot
-  - pack: convolutions
-    only: [fold-padding-into-conv, pad-depthwise-conv-as-same]
-    disable: [fold-dilation-into-conv]
-  - shapes
-  - batch-norm
+  - inference
   - pack: plain-ops
     only: [einsum-as-product, einsum-as-transpose, erfc-by-erf, spread-dilated-filter]
   - pack: compat
@@ -81,7 +68,9 @@ rules:
           y = Reshape(BatchToSpaceND(t2, [1, 2], [[0, 0], [0, 0]]), [1, 6, 1])
 
   - id: dilate-by-batch
-    description: OpenCV ignores the attribute `dilations`, but reads a convolution between SpaceToBatchND and its inverse as dilated.
+    overrides: convolutions/fold-dilation-into-conv
+    description: >-
+      OpenCV ignores the attribute `dilations`, but reads a convolution between SpaceToBatchND and its inverse as dilated.
     numerics: rounding
     match: y = Conv2D(x, w, dilations=[1, down, across, 1], strides=[1, 1, 1, 1], data_format='NHWC', padding=padding)
     where: (down > 1 or across > 1) and is_known(x.shape)
@@ -102,7 +91,9 @@ rules:
           y = BatchToSpaceND(t2, [2, 2], [[0, 1], [0, 0]])
 
   - id: pad-before-dilation
-    description: OpenCV pads both ends of a dilated convolution as much as the first, so uneven padding needs a node of its own.
+    description: >-
+      OpenCV pads both ends of a dilated convolution as much as the first. So uneven padding needs a node of its own, as
+      does that of a thin image.
     numerics: rounding
     shared: allow
     match: |
@@ -111,7 +102,9 @@ rules:
       y = BatchToSpaceND(c, const same_block, const crops)
     where:
       - len(block) == 2 and block.value == same_block.value and all(pads >= crops)
-      - any(crop[0] != 0 or pad[1] - crop[1] != pad[0] for pad, crop in zip(pads.value, crops.value))
+      - |
+        any(crop[0] != 0 or pad[1] - crop[1] != pad[0] or pad[0] > 0 and 1 in x.shape[1:3]
+            for pad, crop in zip(pads.value, crops.value))
     replace: |
       padded = Pad(x, [[0, 0]] + (pads - crops).value + [[0, 0]])
       extra = [[0, -size % rate] for size, rate in zip(padded.shape[1:3], block.value)]
@@ -125,6 +118,40 @@ rules:
           t1 = SpaceToBatchND(Pad(a, [[0, 0], [2, 0], [2, 0], [0, 0]]), [2, 2], [[0, 1], [0, 0]])
           t2 = Conv2D(t1, const _, strides=[1, 1, 1, 1], padding='VALID')
           y = BatchToSpaceND(t2, [2, 2], [[0, 1], [0, 0]])
+
+  - id: pad-thin-image
+    description: OpenCV's 3 by 3 depthwise kernel reads beyond an image of one row or column that it pads itself.
+    numerics: rounding
+    match: y = Conv2D|DepthwiseConv2dNative(x, w, padding='SAME', data_format='NHWC', dilations=[1, 1, 1, 1], T=float32)
+    where: 1 in x.shape[1:3] and w.shape[:2] == [3, 3] and (y.op != 'Conv2D' or w.shape[2] == 1)
+    replace: |
+      lacking = [max(0, (y.shape[i] - 1) * y.attrs.strides[i] + 3 - x.shape[i]) for i in [1, 2]]
+      padded = Pad(x, [[0, 0]] + [[count // 2, count - count // 2] for count in lacking] + [[0, 0]])
+      y = y.op(AvgPool(padded, ksize=[1, 1, 1, 1], strides=[1, 1, 1, 1], padding='VALID'), w, padding='VALID', **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 1, 4, 2])
+          y = DepthwiseConv2dNative(a, random([3, 3, 2, 1]), strides=[1, 2, 2, 1], padding='SAME')
+        expect: |
+          padded = AvgPool(Pad(a, [[0, 0], [1, 1], [0, 1], [0, 0]]), ksize=[1, 1, 1, 1], strides=[1, 1, 1, 1], padding='VALID')
+          y = DepthwiseConv2dNative(padded, const _, strides=[1, 2, 2, 1], padding='VALID')
+
+  - id: crop-transposed-conv
+    description: OpenCV fails on the explicit padding of a transposed convolution, which only crops its result.
+    numerics: rounding
+    match: y = Conv2DBackpropInput(_, w, x, padding='EXPLICIT', explicit_paddings=pads, data_format='NHWC', T=float32)
+    replace: |
+      whole = [size + pads[2 * i] + pads[2 * i + 1] for i, size in enumerate(y.shape)]
+      uncropped = Conv2DBackpropInput(whole, w, x, padding='VALID', strides=y.attrs.strides, dilations=y.attrs.dilations)
+      y = Slice(uncropped, take(pads, [0, 2, 4, 6]), y.shape)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
+          y = Conv2DBackpropInput([1, 4, 3, 1], random([3, 3, 1, 1]), a, strides=[1, 2, 2, 1], padding='EXPLICIT',
+                                  explicit_paddings=[0, 0, 1, 0, 1, 1, 0, 0])
+        expect: |
+          whole = Conv2DBackpropInput([1, 5, 5, 1], const _, a, strides=[1, 2, 2, 1], padding='VALID')
+          y = Slice(whole, [0, 1, 1, 0], [1, 4, 3, 1])
 
   - id: fold-shared-padding
     description: OpenCV refuses a Pad that two convolutions read, but each can pad for itself.
@@ -145,6 +172,7 @@ rules:
   # Products
 
   - id: product-by-rows
+    overrides: [algebra/collapse-tensordot, algebra/collapse-static-tensordot]
     description: A batch of matrices times one constant matrix is a single product of all their rows.
     numerics: rounding
     match: y = BatchMatMul|BatchMatMulV2|BatchMatMulV3(x, const w, adj_x=false, adj_y=turned)
@@ -177,6 +205,7 @@ rules:
           y = Reshape(t1, [2, 2, 3, 3])
 
   - id: transpose-before-product
+    overrides: [algebra/fold-transpose-into-left-matrix, algebra/fold-transpose-into-right-matrix]
     description: OpenCV ignores `transpose_a` and `transpose_b`.
     numerics: rounding
     match: y = MatMul(a, b, transpose_a=turn_a, transpose_b=turn_b)
@@ -427,7 +456,7 @@ rules:
       - any(not is_const(t) and t.shape != y.shape for t in [a, b])
       - |
         not (y.op == 'Mul' and y.rank == 4 and not is_const(a) and not is_const(b) and y.shape in [a.shape, b.shape]
-             and [y.shape[0], 1, 1, y.shape[3]] in [a.shape, b.shape])
+             and all(t.shape in [y.shape, [y.shape[0], 1, 1, y.shape[3]]] for t in [a, b]))
     replace: |
       whole = [t if is_const(t) or t.shape == y.shape else BroadcastTo(t, y.shape) for t in [a, b]]
       y = y.op(whole[0], whole[1])
@@ -500,6 +529,18 @@ rules:
           a = Placeholder(dtype=float32, shape=[2, 3])
           y = 3 / (a / 4)
         expect: y = Mul(3.0, Reciprocal(Mul(a, 0.25)))
+
+  - id: divide-without-guard
+    description: OpenCV lacks DivNoNan, whose guard a constant without zeros does not need.
+    numerics: rounding
+    match: y = DivNoNan(x, const divisor, T=float32)
+    where: all(Abs(divisor) > 1e-30)
+    replace: y = x / divisor
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 2])
+          y = DivNoNan(DivNoNan(a, 4.0), [1.0, 0.0])
+        expect: y = DivNoNan(a / 4.0, [1.0, 0.0])
 
   - id: constant-by-rows
     description: OpenCV ignores the shape of a constant operand, so it becomes one value for each column of a matrix.
@@ -691,6 +732,22 @@ rules:
           t2 = Reshape(Abs(Reshape(t1, [1, 4, 6, 2])), [1, 2, 2, 3, -1])
           y = Reshape(Transpose(t2, [0, 1, 3, 2, 4]), [1, 2, 3, 8])
 
+  - id: drop-idle-transpose
+    overrides: [algebra/drop-idle-transpose, transposes/merge, inference/sink-transpose, inference/pad-between-transposes]
+    description: A Transpose that moves no axis is needless where it cannot be a fence.
+    match: y = Transpose(x, const order)
+    where: order.value == range(x.rank) and x.rank in [0, 1, 4]
+    replace: y = x
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 3])
+          y = Relu(Transpose(a, [0, 1, 2, 3]))
+        expect: y = Relu(a)
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = Relu(Transpose(a, [0, 1]))
+        expect: unchanged
+
   - id: transpose-in-five-axes
     description: OpenCV takes a Transpose of four axes for a change of layout, and moves nothing.
     match: y = Transpose(x, const order, T=float32)
@@ -863,7 +920,9 @@ rules:
           y = Relu(t1)
 
   - id: fence-input
-    description: Where OpenCV asks for the shape of an input it gets that of the first, and it may leave an input out of a concatenation.
+    description: >-
+      Where OpenCV asks for the shape of an input it gets that of the first, and it may leave an input out of a
+      concatenation.
     waits: true
     match: x = Placeholder(dtype=float32)
     where: x.rank > 1 and x.rank != 4 and any(n.op in ['ExpandDims', 'Mul', 'RealDiv', 'ConcatV2'] for n in x.consumers)
@@ -880,9 +939,9 @@ rules:
     description: OpenCV merges a Pad into the convolution after it, and so loses other consumers, padded channels and SAME.
     waits: true
     match: |
-      p = Pad(_, const pads, T=float32)
+      p = Pad(x, const pads, T=float32)
       y = Conv2D|DepthwiseConv2dNative(p, w, padding=padding)
-    where: p.consumers > 1 or padding != 'VALID' or pads[0] != [0, 0] or pads[3] != [0, 0]
+    where: p.consumers > 1 or padding != 'VALID' or pads[0] != [0, 0] or pads[3] != [0, 0] or 1 in x.shape[1:3]
     replace: y = y.op(AvgPool(p, ksize=[1, 1, 1, 1], strides=[1, 1, 1, 1], padding='VALID'), w, **y.attrs)
     tests:
       - given: |
@@ -1017,7 +1076,7 @@ checks:
   - id: channels-last
     forbid: n = Conv2D|DepthwiseConv2dNative|Conv2DBackpropInput|AvgPool|MaxPool|BiasAdd|FusedBatchNorm|FusedBatchNormV3(..., data_format=layout)
     where: layout != 'NHWC'
-    message: OpenCV confuses the two layouts. Add --rules nhwc before this pack.
+    message: OpenCV confuses the two layouts. Rewrite the model with --rules nhwc first, in a run of its own.
     tests:
       - given: y = BiasAdd(Placeholder(dtype=float32, shape=[1, 2, 3, 3]), [1.0, 2.0], data_format='NCHW')
         expect: fails
@@ -1068,7 +1127,8 @@ checks:
   - id: no-dilations
     forbid: n = Conv2D|DepthwiseConv2dNative|Conv2DBackpropInput(..., dilations=dilations)
     where: max(dilations) > 1
-    message: OpenCV ignores the dilation of this convolution. Write it with tf.nn.atrous_conv2d and no stride, or choose another target.
+    message: >-
+      OpenCV ignores the dilation of this convolution. Give it a stride of 1 and slice its result, or choose another target.
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[1, 4, 4, 1])
@@ -1086,7 +1146,9 @@ checks:
         x.op not in ['Conv2D', 'DepthwiseConv2dNative'] or x.inputs[0].op != 'SpaceToBatchND' or
         x.inputs[0].inputs[1].value != block.value or
         any(crop[0] != 0 or pad[1] - crop[1] != pad[0] for pad, crop in zip(x.inputs[0].inputs[2].value, edges.value)))
-    message: OpenCV knows this op only as one end of a dilated convolution, with nothing else between the two. Choose another target.
+    message: >-
+      OpenCV knows this op only as one end of a dilated convolution, with nothing else between the two. Choose another
+      target.
     tests:
       - given: y = SpaceToBatchND(Placeholder(dtype=float32, shape=[1, 2, 2, 1]), [2, 2], [[0, 0], [0, 0]])
         expect: fails
@@ -1094,6 +1156,36 @@ checks:
           s = SpaceToBatchND(Placeholder(dtype=float32, shape=[1, 2, 2, 1]), [2, 2], [[0, 0], [0, 0]])
           y = BatchToSpaceND(Conv2D(s, [[[[2.0]]]], strides=[1, 1, 1, 1], padding='VALID'), [2, 2], [[0, 0], [0, 0]])
         expect: passes
+
+  - id: spatial-windows
+    forbid: n = AvgPool|MaxPool(_, ksize=size, strides=steps, data_format='NHWC')
+    where: max(size[0], size[3], steps[0], steps[3]) > 1
+    message: OpenCV pools only over the height and width. Pool over channels with a Reshape and a reduction.
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 4])
+          y = MaxPool(a, ksize=[1, 1, 1, 2], strides=[1, 1, 1, 2], padding='VALID')
+        expect: fails
+
+  - id: plain-clips
+    forbid: n = ClipByValue(_, const low, const high)
+    where: low.size > 1 or high.size > 1 or any(Greater(low, high))
+    message: OpenCV clips only between two numbers, the lower first. Write this with tf.minimum and tf.maximum.
+    tests:
+      - given: y = ClipByValue(Placeholder(dtype=float32, shape=[1, 2]), 1.0, 0.0)
+        expect: fails
+      - given: y = ClipByValue(Placeholder(dtype=float32, shape=[1, 2]), 0.0, inf)
+        expect: passes
+
+  - id: whole-sizes
+    forbid: n = Conv2DBackpropInput(const sizes, _, _)
+    where: sizes.size != 4
+    message: OpenCV reads the height and width of this result as the middle two of four sizes. Give all four.
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
+          y = Conv2DBackpropInput([4, 4], random([2, 2, 1, 1]), a, strides=[1, 2, 2, 1], padding='VALID')
+        expect: fails
 
   - id: plain-mirrors
     forbid: n = MirrorPad(x, const pads, mode=mode)
@@ -1111,11 +1203,14 @@ checks:
       - |
         n.op == 'MatMul' and (n.attrs.transpose_a or n.attrs.transpose_b) or
         n.op == 'BatchMatMul' and (n.rank != 3 or n.attrs.adj_x or n.attrs.adj_y) or
+        n.op in ['Conv2D', 'DepthwiseConv2dNative'] and n.attrs.padding == 'SAME' and 1 in x.shape[1:3] and
+          n.inputs[1].shape[:2] == [3, 3] and (n.op != 'Conv2D' or n.inputs[1].shape[2] == 1) or
+        n.op == 'Conv2DBackpropInput' and n.attrs.padding == 'EXPLICIT' or
         n.op == 'Softmax' and n.rank != 2 or
         n.op in ['Mean', 'Sum', 'Max'] and not (n.rank == 4 and x.rank == 4 and flat(n.inputs[1]) == [1, 2]) or
         n.op == 'Softplus' and x.op != 'ClipByValue' or
-        n.op == 'ClipByValue' and max(n.inputs[1:].size) > 1 or
-        n.op == 'BiasAdd' and n.shape[-1] > 1 and x.op not in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul'] or
+        n.op == 'BiasAdd' and n.shape[-1] > 1 and
+          x.op not in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul'] or
         n.op in ['FusedBatchNorm', 'FusedBatchNormV3'] and (
           n.attrs.is_training or x.rank != 4 or x.shape[3] == 1 or any(t.port > 0 for c in n.consumers for t in c.inputs)) or
         n.op == 'ResizeNearestNeighbor' and not all(
@@ -1152,11 +1247,14 @@ checks:
         n.rank not in [0, 1, 4] and n.op not in ['MatMul', 'Transpose'] and 'Reshape' in n.consumers.op or
         n.rank == 4 and n.op in ['Placeholder', 'Reshape', 'ExpandDims'] and any(
           c.op not in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'AvgPool', 'MaxPool'] for c in n.consumers) or
-        n.op == 'Placeholder' and (n.consumers == 0 or any(c.op in ['ExpandDims', 'Mul', 'RealDiv', 'ConcatV2'] for c in n.consumers)) or
+        n.op == 'Placeholder' and (n.consumers == 0 or
+          any(c.op in ['ExpandDims', 'Mul', 'RealDiv', 'ConcatV2'] for c in n.consumers)) or
         n.op in ['MatMul', 'BatchMatMul'] and not is_const(n.inputs[1]) and any(c.op != 'Transpose' for c in n.consumers) or
         n.op == 'Pad' and any(c.op in ['Conv2D', 'DepthwiseConv2dNative'] and (
-          n.consumers > 1 or c.attrs.padding != 'VALID' or n.inputs[1][0] != [0, 0] or n.inputs[1][3] != [0, 0]) for c in n.consumers) or
-        n.op in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul'] and n.consumers > 1 and 'BiasAdd' in n.consumers.op or
+          n.consumers > 1 or c.attrs.padding != 'VALID' or n.inputs[1][0] != [0, 0] or n.inputs[1][3] != [0, 0] or
+          1 in n.inputs[0].shape[1:3]) for c in n.consumers) or
+        n.op in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul'] and n.consumers > 1 and
+          'BiasAdd' in n.consumers.op or
         is_pinned(n) and n.op not in ['Placeholder', 'AvgPool', 'Transpose'] and (
           n.consumers > 0 or n.op in ['BiasAdd', 'BatchToSpaceND'])
     message: >-
@@ -1165,5 +1263,7 @@ checks:
     tests:
       - given: y = Relu(Placeholder(dtype=float32, shape=[1, 2, 2, 3]))
         expect: fails
-      - given: y = MaxPool(Placeholder(dtype=float32, shape=[1, 2, 2, 3]), ksize=[1, 2, 2, 1], strides=[1, 1, 1, 1], padding='VALID')
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 3])
+          y = MaxPool(a, ksize=[1, 2, 2, 1], strides=[1, 1, 1, 1], padding='VALID')
         expect: passes

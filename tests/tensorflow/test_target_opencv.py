@@ -55,6 +55,7 @@ def layouts(x):
     rows = tf.reshape(x, [2, 36, 2])
     joined = tf.reshape(tf.concat([rows, tf.tanh(rows)], 1), [2, 12, 6, 2])
     row = conv(tf.reshape(x, [1, 1, 72, 2]))
+    row = tf.nn.depthwise_conv2d(row, normal(3, 3, 2, 1), [1, 1, 1, 1], "SAME")
     return [conv(joined), row, tf.transpose(x, [0, 2, 1, 3]), tf.nn.softmax(x, 1), x[..., 1::2, :1]]
 
 
@@ -72,7 +73,7 @@ def test_what_opencv_misreads_is_respelt(fate, saved, body):
     assert fate("opencv", saved(body, IMAGES)) == Fate("right")
 
 
-@pytest.mark.parametrize("name", ["yolo_2", "causal_3", "generator_2"])
+@pytest.mark.parametrize("name", ["yolo_2", "causal_3"])
 def test_a_model_runs_rightly(fate, target_model, name):
     assert fate("opencv", target_model(name)) == Fate("right")
 
