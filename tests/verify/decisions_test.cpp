@@ -49,6 +49,12 @@ TEST_CASE("a bound that only one side has is reached, through the ops before it"
   check_told_apart("", "y = Greater(x, 777.25)", "y = GreaterEqual(x, 777.25)");
 }
 
+TEST_CASE("a clip need not be taken beyond an infinite bound") {
+  CHECK(compared("y = Maximum(x, 0.5)", "y = ClipByValue(x, 0.5, inf)", {.outputs = {"y"}}) ==
+        Has{"equivalent"});
+  check_told_apart("", "y = Identity(x)", "y = ClipByValue(x, -inf, 500.0)");
+}
+
 TEST_CASE("a float16 that only one side has is given a number beyond its range") {
   const std::string wide = "y = Log1p(Abs(x)) + 100.0";
   const std::string narrow = "y = Log1p(Cast(Cast(Abs(x), DstT=float16), DstT=float32)) + 100.0";

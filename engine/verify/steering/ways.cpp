@@ -72,8 +72,13 @@ Ways ways_of_test(const TapedStep& step, Others /*others*/) {
 
 Ways ways_of_bounds(const TapedStep& step, Others /*others*/) {
   Ways ways;
-  for (size_t bound = 1; bound < step.inputs.size(); ++bound)
-    add_order(tie_between(step, 0, bound), true, ways);
+  for (size_t bound = 1; bound < step.inputs.size(); ++bound) {
+    // Nothing lies beyond infinity, which is how a clip leaves one side open.
+    const Tensor& limit = step.inputs[bound];
+    const bool is_open = !step.varies(bound) && limit.size() == 1 && is_floating(limit.dtype()) &&
+                         std::isinf(number_at(limit, 0));
+    add_order(tie_between(step, 0, bound), !is_open, ways);
+  }
   return ways;
 }
 
