@@ -183,6 +183,22 @@ rules:
           y = Neg(n:1)
         expect: unchanged
 
+  - id: use-first-parser
+    description: For a batch of examples without ragged features, ParseExampleV2 differs only in taking its keys as vectors.
+    match: n = ParseExampleV2(examples, names, const sparse, const dense, const ragged, defaults...)
+    where: examples.rank == 1 and ragged.size == 0
+    replace: |
+      keys = [[GatherV2(each, i, 0) for i in range(each.size)] for each in [sparse, dense]]
+      n = ParseExample(examples, names, keys[0], keys[1], defaults, sparse_types=n.attrs.sparse_types, dense_shapes=n.attrs.dense_shapes)
+    tests:
+      - given: |
+          a = Placeholder(dtype=string, shape=[?])
+          no = Const(value=[], dtype=string)
+          n = ParseExampleV2(a, no, no, ['age'], no, [Const(value=1.0)], num_sparse=0, sparse_types=[], ragged_value_types=[],
+                             ragged_split_types=[], dense_shapes=[shape([])])
+          y = Neg(n)
+        expect: n = ParseExample(a, no, [], ['age'], [Const(value=1.0)], sparse_types=[], dense_shapes=[shape([])])
+
   - id: keep-case-whole
     description: 1.14 cannot turn a Case into Switch and Merge nodes, and fails if asked to.
     match: n = Case(..., _lower_using_switch_merge=true)

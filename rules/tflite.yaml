@@ -308,11 +308,13 @@ rules:
   - id: cut-padded-suppression
     description: TensorFlow Lite always pads what a suppression chooses, so the padding is asked for and then cut off.
     match:
-      - n = NonMaxSuppressionV3(xs...)
+      - n = NonMaxSuppressionV2|NonMaxSuppressionV3(xs...)
       - n = NonMaxSuppressionV4|NonMaxSuppressionV5(xs..., pad_to_max_output_size=false)
     replace: |
+      # The second version has no least score.
+      operands = (xs + [-3.4028234663852886e38])[:5]
       padded = outputs(NonMaxSuppressionV5(xs..., pad_to_max_output_size=true) if n.op == 'NonMaxSuppressionV5' else
-                       NonMaxSuppressionV4(xs..., pad_to_max_output_size=true))
+                       NonMaxSuppressionV4(operands..., pad_to_max_output_size=true))
       n = ([Slice(each, [0], Pack([padded[-1]])) for each in padded[:-1]] + padded[-1:])[:len(outputs(n))]
     tests:
       - given: |
@@ -342,6 +344,29 @@ rules:
         expect: |
           whole = BatchToSpaceND(Neg(SpaceToBatchND(Pad(a, [[0, 0], [3, 0], [0, 0]]), [2], [[0, 0]])), [2], [[0, 0]])
           y = StridedSlice(whole, [0, 1, 0], [0, -2, 0], [1, 1, 1], end_mask=5)
+
+  - id: cut-unread-border
+    description: >-
+      With a stride longer than its filter, a 'SAME' convolution may never read the last rows. TensorFlow Lite then
+      misplaces the windows, unless the filter is a single point.
+    numerics: rounding
+    match: y = Conv2D|DepthwiseConv2dNative(x, w, padding='SAME', data_format='NHWC', strides=strides, dilations=dilations)
+    where:
+      - prod(w.shape[:-2]) > 1
+      - any((size - 1) % stride > (width - 1) * rate
+            for size, width, stride, rate in zip(x.shape[1:-1], w.shape[:-2], strides[1:-1], dilations[1:-1]))
+    replace: |
+      read = [size - max(0, (size - 1) % stride - (width - 1) * rate)
+              for size, width, stride, rate in zip(x.shape[1:-1], w.shape[:-2], strides[1:-1], dilations[1:-1])]
+      y = y.op(Slice(x, [0 for _stride in strides], [-1] + read + [-1]), w, **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 4, 16, 2])
+          w = random([3, 3, 2, 2])
+          y = Conv2D(a, w, strides=[1, 2, 8, 1], padding='SAME')
+        expect: y = Conv2D(Slice(a, [0, 0, 0, 0], [-1, 4, 11, -1]), w, strides=[1, 2, 8, 1], padding='SAME')
+      - given: y = Conv2D(Placeholder(dtype=float32, shape=[1, 4, 4, 2]), random([1, 1, 2, 2]), strides=[1, 2, 2, 1], padding='SAME')
+        expect: unchanged
 
   - id: keep-epsilon-of-norm
     description: >-
