@@ -242,9 +242,9 @@ rules:
         expect: y = Maximum(Minimum(a, [1.0, 0.5]), [-1.0, -2.0])
 
   - id: keep-slopes-apart
-    description: tf2onnx takes this for a LeakyRelu, and fails on a slope for each channel.
+    description: tf2onnx takes this for a LeakyRelu, and fails on a slope for each channel, or on two in a row.
     match: y = Maximum(x * const slopes, x)
-    where: is_floating(x) and slopes.rank > 0
+    where: is_floating(x) and (slopes.rank > 0 or x.op == 'Maximum')
     replace: y = -Minimum(x * -slopes, -x)
     tests:
       - given: |
@@ -279,6 +279,42 @@ rules:
           a = Placeholder(dtype=float32, shape=[1, 3, 2, 2])
           y = a + [[1.0, 2.0]]
         expect: unchanged
+
+  - id: square-by-power
+    description: >-
+      When tf2onnx moves a Transpose past a tensor's product with itself, it keeps the old shape. With a dimension of 1,
+      it then takes that Transpose for a Reshape.
+    numerics: rounding
+    match:
+      - y = Square(x)
+      - y = x * x
+      - y = SquaredDifference(x, _)
+    where: y.dtype == float32 and y.rank > 2 and 1 in fill_unknown(y.shape[1:], -1)
+    replace: y = Pow(y.inputs[0] - y.inputs[1] if y.op == 'SquaredDifference' else x, 2)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 1, 1, 4])
+          y = SquaredDifference(Square(a), a)
+        expect: y = Pow(Pow(a, 2.0) - a, 2.0)
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 4])
+          y = Square(a)
+        expect: unchanged
+
+  - id: state-split-sizes
+    description: tf2onnx works out a size of -1 from its own idea of the shape, which some ops leave empty.
+    match: y = SplitV(x, const sizes, const axis)
+    where: -1 in sizes.value
+    replace: |
+      whole = x.shape[axis.value]
+      rest = (whole if is_known(whole) else GatherV2(Shape(x, out_type=sizes.dtype), axis.value % x.rank, 0)) - (sum(sizes) + 1)
+      y = SplitV(x, Cast(Pack([rest if size == -1 else size for size in sizes.value]), DstT=int64), axis, num_split=len(sizes))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 5])
+          parts = SplitV(a, [2, -1], 1, num_split=2)
+          y = Neg(parts:1)
+        expect: parts = SplitV(a, Const(value=[2, 3], dtype=int64), 1, num_split=2)
 
   - id: keep-paddings-apart
     description: tf2onnx moves a Pad into the convolution after it, and forgets that convolution's own padding.

@@ -5,7 +5,7 @@ imports:
   - inference
   - strip-debug
   - pack: plain-ops
-    only: [einsum-as-product, einsum-as-transpose]
+    only: [einsum-as-product, einsum-as-transpose, count-by-one-hot]
   - pack: onnx
     only: [inline-compiled-call, drop-reduction-over-no-axis, scatter-by-adding, pool-rows-by-segment-sum,
            resize-by-products, resize-by-gathers, read-inputs, full-precision, fixed-nearest-pixels, spatial-pooling]
@@ -16,6 +16,13 @@ patterns:
   fed_integers(input):
     - input = Placeholder()
     - input = Placeholder(); moved = Cast|Reshape|ExpandDims|Squeeze|StridedSlice|Abs|AddV2|Mul(input, ...)
+  shifted_by(c, t):
+    - AddV2|Add|Mul|Sub|RealDiv|BiasAdd|Maximum|Minimum(t, const c)
+    - Sub|RealDiv(const c, t)
+  soon_after(t):
+    - t
+    - _(t, const _others...)
+    - _(_(t, const _first...), const _second...)
 rules:
   - id: bypass-inner-identity
     overrides: cleanup/bypass-identity
@@ -124,6 +131,72 @@ rules:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
           y = Tile(a, [1, 2])
+        expect: unchanged
+
+  - id: unpack-by-gathers
+    description: OpenVINO drops an Unpack and a Pack as if they cancelled, even if only some of the pieces are packed.
+    match: pieces = Unpack(x, num=count, axis=axis)
+    where: any(n.op in ['Pack', 'ExpandDims'] for n in pieces.consumers)
+    replace: pieces = [GatherV2(x, i, axis) for i in range(count)]
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          pieces = Unpack(a, num=3, axis=1)
+          y = Pack([pieces:0, pieces:1])
+        expect: y = Pack([GatherV2(a, 0, 1), GatherV2(a, 1, 1)])
+
+  - id: reduce-before-joining
+    description: OpenVINO turns an extreme over two joined tensors into one between them, as if each were one element long.
+    shared: allow
+    match: y = Max|Min(ConcatV2([a, b], const joined), const axes, keep_dims=keep)
+    where: joined.value % a.rank in [axis % a.rank for axis in flat(axes)]
+    replace: |
+      parts = [y.op(part, axes, keep_dims=keep) for part in [a, b]]
+      y = Maximum(parts[0], parts[1]) if y.op == 'Max' else Minimum(parts[0], parts[1])
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = Max(ConcatV2([a, Neg(a)], 1), -1)
+        expect: y = Maximum(Max(a, -1), Max(Neg(a), -1))
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = Max(ConcatV2([a, Neg(a)], 1), 0)
+        expect: unchanged
+
+  - id: give-slopes-full-rank
+    description: Where OpenVINO finds a PReLU, it lays a vector of slopes along the second axis if that is as long.
+    match: x * const slopes
+    where: is_floating(x) and slopes.rank == 1 and slopes.size > 1 and x.rank > 2 and fill_unknown(x.shape[1], slopes.size) == slopes.size
+    replace: slopes = Reshape(slopes, [1 for _size in x.shape[1:]] + [-1])
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2])
+          y = Relu(a) - [0.1, 0.2] * Relu(-a)
+        expect: y = Relu(a) - [[[0.1, 0.2]]] * Relu(-a)
+
+  - id: keep-reduction-apart
+    description: >-
+      OpenVINO fuses constant arithmetic into a reduction of three dimensions, and lays the constant along the wrong
+      axis. A running sum of one element between them changes nothing, and is not fused.
+    shared: allow
+    numerics: rounding
+    match: |
+      reduced = Sum|Mean|Max|Min|Prod(x, const axes, keep_dims=keep)
+      shifted_by(c, soon_after(reduced))
+    where:
+      - is_floating(x) and x.rank == 3 and c.size > 1 and axes.size == 1 and flat(axes)[0] % 3 != 1
+      - not any(n.op == 'Cumsum' for n in reduced.consumers)
+    replace: |
+      apart = Cumsum(reduced.op(x, axes, keep_dims=true), flat(axes)[0])
+      reduced = apart if keep else Squeeze(apart, squeeze_dims=flat(axes))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2, 3])
+          y = Relu(Sum(a, -1)) + [1.0, 2.0]
+        expect: y = Relu(Squeeze(Cumsum(Sum(a, -1, keep_dims=true), -1), squeeze_dims=[-1])) + [1.0, 2.0]
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 2, 3])
+          y = Sum(a, -1) + 1.0
         expect: unchanged
 
   - id: lrn-by-product
