@@ -474,7 +474,9 @@ rules:
   - id: shift-before-reshape
     description: A constant for each channel can be subtracted while the tensor is still an image, and so join a convolution.
     match: y = Reshape(x, shape) - const c
-    where: x.dtype == float32 and x.rank == 4 and y.rank == 2 and c.shape == [x.shape[3]] and y.size == x.size and y.shape[1] == c.size
+    where:
+      - x.dtype == float32 and x.rank == 4 and y.rank == 2 and y.size == x.size
+      - c.shape == [x.shape[3]] and y.shape[1] == c.size
     replace: y = Reshape(x - c, shape)
     tests:
       - given: |
@@ -733,7 +735,8 @@ rules:
           y = Reshape(Transpose(t2, [0, 1, 3, 2, 4]), [1, 2, 3, 8])
 
   - id: drop-idle-transpose
-    overrides: [algebra/drop-idle-transpose, transposes/merge, inference/sink-transpose, inference/pad-between-transposes]
+    overrides: [algebra/drop-idle-transpose, transposes/merge-shared-transposes, transposes/sink-for-free,
+                transposes/pad-for-free]
     description: A Transpose that moves no axis is needless where it cannot be a fence.
     match: y = Transpose(x, const order)
     where: order.value == range(x.rank) and x.rank in [0, 1, 4]
@@ -818,6 +821,26 @@ rules:
 
   # Layouts and fences. These wait, since a fence would hide its neighbours from the rules above.
 
+  - id: fence-output
+    description: An output must stay a layer of its own, where OpenCV would drop its name or compute its consumer in place.
+    waits: true
+    match: y = _(_, ...)
+    where:
+      - is_pinned(y) and y.dtype == float32 and y.rank > 1 and y.op not in ['AvgPool', 'Transpose']
+      - y.consumers > 0 or y.op in ['Identity', 'BiasAdd', 'BatchToSpaceND']
+      # A node that --keep names cannot hand its name to the fence, and would get one after another.
+      - |
+        not (y.consumers == 1 and all(n.op == 'AvgPool' and max(n.attrs.ksize, n.attrs.strides) == 1 or
+                                      n.op == 'Transpose' and n.inputs[1].value == range(n.rank) for n in y.consumers))
+    replace: |
+      y = (AvgPool(y, ksize=[1, 1, 1, 1], strides=[1, 1, 1, 1], padding='VALID') if y.rank == 4 else
+           Transpose(y, range(y.rank)))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 1])
+          y = BiasAdd(MatMul(a, [[1.0, 2.0]]), [3.0, 4.0])
+        expect: y = Transpose(BiasAdd(MatMul(a, [[1.0, 2.0]]), [3.0, 4.0]), [0, 1])
+
   - id: shift-each-channel
     description: >-
       OpenCV lays a constant term along the first axis, unless it is the bias of a product. So an image gets it from a
@@ -827,7 +850,8 @@ rules:
     match: y = Sub|BiasAdd(x, const c, T=float32)
     where:
       - x.rank in [2, 4] and x.shape == y.shape and c.size > 1 and c.size == c.shape[-1]
-      - y.op == 'Sub' or y.attrs.data_format == 'NHWC' and x.op not in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul']
+      - y.op == 'Sub' or y.attrs.data_format == 'NHWC'
+      - y.op == 'Sub' or x.op not in ['Conv2D', 'DepthwiseConv2dNative', 'Conv2DBackpropInput', 'MatMul']
     replace: |
       term = Reshape(-c if y.op == 'Sub' else c, [-1])
       ones = Fill([c.size], 1.0)
@@ -991,22 +1015,6 @@ rules:
           t1 = MatMul(a, [[1.0, 2.0]])
           y = Mul(t1, BiasAdd(Transpose(t1, [0, 1]), [3.0, 4.0]))
 
-  - id: fence-output
-    description: An output must stay a layer of its own, where OpenCV would drop its name or compute its consumer in place.
-    waits: true
-    match: y = _(_, ...)
-    where:
-      - is_pinned(y) and y.dtype == float32 and y.rank > 1 and y.op not in ['AvgPool', 'Transpose']
-      - y.consumers > 0 or y.op in ['Identity', 'BiasAdd', 'BatchToSpaceND']
-    replace: |
-      y = (AvgPool(y, ksize=[1, 1, 1, 1], strides=[1, 1, 1, 1], padding='VALID') if y.rank == 4 else
-           Transpose(y, range(y.rank)))
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 1])
-          y = BiasAdd(MatMul(a, [[1.0, 2.0]]), [3.0, 4.0])
-        expect: y = Transpose(BiasAdd(MatMul(a, [[1.0, 2.0]]), [3.0, 4.0]), [0, 1])
-
 checks:
   - id: known-ops
     description: The ops of the importer that it reads rightly, and the functions that it finds among OpenCV's layers by name.
@@ -1074,7 +1082,9 @@ checks:
         expect: fails
 
   - id: channels-last
-    forbid: n = Conv2D|DepthwiseConv2dNative|Conv2DBackpropInput|AvgPool|MaxPool|BiasAdd|FusedBatchNorm|FusedBatchNormV3(..., data_format=layout)
+    forbid:
+      - n = Conv2D|DepthwiseConv2dNative|Conv2DBackpropInput|AvgPool|MaxPool(..., data_format=layout)
+      - n = BiasAdd|FusedBatchNorm|FusedBatchNormV3(..., data_format=layout)
     where: layout != 'NHWC'
     message: OpenCV confuses the two layouts. Rewrite the model with --rules nhwc first, in a run of its own.
     tests:
@@ -1223,7 +1233,8 @@ checks:
           t.shape != n.shape and not (n.op == 'Mul' and not any(is_const(k) for k in n.inputs) and n.rank == 4 and
                                       t.shape == [n.shape[0], 1, 1, n.shape[3]]) for t in n.inputs)) or
         n.op == 'ConcatV2' and (
-          n.inputs[-1].dtype != int32 or n.inputs[-1].value == -4 or n.rank != 4 and not (n.rank == 2 and n.inputs[-1].value in [0, -1])) or
+          n.inputs[-1].dtype != int32 or n.inputs[-1].value == -4 or
+          n.rank != 4 and not (n.rank == 2 and n.inputs[-1].value in [0, -1])) or
         n.op == 'StridedSlice' and not (
           all(n.inputs[1] == 0) and n.inputs[2].value == x.shape and all(n.inputs[3] > 0) and
           n.attrs.ellipsis_mask + n.attrs.new_axis_mask + n.attrs.shrink_axis_mask == 0) or
