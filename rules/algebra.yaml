@@ -77,6 +77,7 @@ rules:
 
   - id: recognise-relu6
     description: Clipping to between 0 and 6 is one op, which runtimes also fuse into the layer before it.
+    waits: true  # A later pack may have a rule for the longer forms.
     match:
       - y = Minimum(Relu|Relu6(x), 6)
       - y = Minimum(Maximum(x, 0), 6)

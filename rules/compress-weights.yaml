@@ -62,11 +62,14 @@ rules:
                  for a in same for n in a.consumers for i, input in enumerate(n.inputs) if input == a]
       axes = ([c for c in choices if len(c) > 0 and w.size > prod(take(w.shape, c))] + [[last]])[0]
       step = Maximum(Max(Abs(w), [i for i in range(w.rank) if i not in axes], keep_dims=true), 1e-30) / 127
-      # Beside short rows, steps of 32 bits would be much of the file. They are rounded up, so that no weight overflows.
+      # Beside short rows, steps of 32 bits would be much of the file. So they are multiples of a unit, which fits them
+      # into the range of float16, and are rounded up, so that no weight overflows.
       is_short = axes == [0] and w.size < 32 * step.size
-      short = Cast(step * 1.004, DstT=bfloat16)
-      narrow = Cast(Round(w / (Cast(short, DstT=float32) if is_short else step)), DstT=int8)
-      w = Cast(narrow, DstT=float32, _no_fold=true) * (Cast(short, DstT=float32, _no_fold=true) if is_short else step)
+      unit = Max(step, range(w.rank)) / 32768
+      short = Cast(Maximum(step / unit * 1.001, 0.0001), DstT=float16)
+      narrow = Cast(Round(w / (Cast(short, DstT=float32) * unit if is_short else step)), DstT=int8)
+      wide = Cast(narrow, DstT=float32, _no_fold=true)
+      w = wide * (Cast(short, DstT=float32, _no_fold=true) * unit if is_short else step)
     tests:
       - description: A dense layer has a step for each column, which is not compressed in its turn.
         with: {bits: 8, min_bytes: 4}
@@ -101,10 +104,12 @@ rules:
       - with: {bits: 8, min_bytes: 4}
         given: |
           ids = Placeholder(dtype=int32, shape=[?])
-          y = GatherV2([[1.0, 2.0, 3.0, 126.5], [253.0, 2.0, 4.0, 6.0]], ids, 0)
+          y = GatherV2([[1.0, 2.0, 3.0, 127.0], [254.0, 2.0, 4.0, 6.0], [0.0, 0.0, 0.0, 0.0]], ids, 0)
         expect: |
-          wide = Cast(Const(value=[[1, 2, 3, 126], [126, 1, 2, 3]], dtype=int8), DstT=float32, _no_fold=true)
-          y = GatherV2(wide * Cast(Const(value=[[1.0], [2.0]], dtype=bfloat16), DstT=float32, _no_fold=true), ids, 0)
+          wide = Cast(Const(value=[[1, 2, 3, 127], [127, 1, 2, 3], [0, 0, 0, 0]], dtype=int8),
+                      DstT=float32, _no_fold=true)
+          steps = Cast(Const(value=[[16400.0], [32800.0], [0.0001]], dtype=float16), DstT=float32, _no_fold=true)
+          y = GatherV2(wide * (steps * 0.00006103515625), ids, 0)
       - with: {bits: 8, min_bytes: 16}
         given: |
           a = Placeholder(dtype=float32, shape=[?, 4])

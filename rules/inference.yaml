@@ -10,109 +10,68 @@ imports:
   - batch-norm
   # Its other rules may copy a Transpose or make it larger, in the hope that it will cancel later.
   - pack: transposes
-    only: [transposes/merge]
+    only: [transposes/merge-shared-transposes, transposes/sink-for-free, transposes/pad-for-free]
 patterns:
-  filled(value):
+  const_or_fill(value):
     - value
     - Fill(_, value)
+  const_weighted_sum(w):
+    - MatMul|BatchMatMulV2|Einsum|Conv2D(_, const w)
+    - Reshape(MatMul(_, const w), _)
+# The rules wait, so that a later pack's rules meet these forms before they are changed.
 rules:
   - id: gelu-by-erf
     description: TensorFlow's Erf is many times as fast as its Erfc, and more converters know a GELU by it.
     numerics: rounding
-    match: |
-      gelu = (0.5 * x) * Erfc(Neg(x) * 0.7071067811865476)
-      y = MatMul|BatchMatMulV2|Einsum|Conv2D(gelu, const w)
-    # Adding 1 loses the digits of a GELU near 0. In a long sum of GELUs, those digits are rounded off anyway.
-    where: x.dtype == float32 and x.shape[-1] >= 16
+    waits: true
+    match:
+      - |
+        x = const_weighted_sum(first)
+        gelu = (0.5 * x) * Erfc(Neg(x) * 0.7071067811865476)
+        y = MatMul|BatchMatMulV2|Einsum|Conv2D(gelu, const w)
+      - |
+        x = BiasAdd|Add|AddV2(const_weighted_sum(first), const _)
+        gelu = (0.5 * x) * Erfc(Neg(x) * 0.7071067811865476)
+        y = MatMul|BatchMatMulV2|Einsum|Conv2D(gelu, const w)
+    # Adding 1 loses the digits of a GELU far below 0. A long sum rounds those off anyway, if some of its terms are not
+    # so low. That is so behind a layer whose weights have both signs, unless its bias pulls most units down.
+    where:
+      - x.dtype == float32 and x.shape[-1] >= 16
+      - abs(Sum(Sign(first), range(first.rank)).value) <= first.size / 2
+      - >-
+        x.op not in ['BiasAdd', 'Add', 'AddV2']
+        or all(Sum(Sign(b + 2), range(b.rank)) > 0 for b in x.inputs if is_const(b))
     replace: y = y.op((0.5 * x) * (Erf(x * 0.7071067811865476) + 1), w, **y.attrs)
     tests:
       - given: |
-          a = Placeholder(dtype=float32, shape=[?, 32])
+          a = BiasAdd(MatMul(Placeholder(dtype=float32, shape=[?, 4]), random([4, 32])), random([32]))
           w = random([32, 2])
           y = MatMul((0.5 * a) * Erfc(Neg(a) * 0.7071067811865476), w)
         expect: y = MatMul((0.5 * a) * (Erf(a * 0.7071067811865476) + 1.0), w)
       - given: |
-          a = Placeholder(dtype=float32, shape=[?, 3, 32])
+          a = Einsum([Placeholder(dtype=float32, shape=[?, 3, 4]), random([4, 32])], equation='abc,cd->abd')
           w = random([32, 2])
           y = Einsum([(0.5 * a) * Erfc(Neg(a) * 0.7071067811865476), w], equation='abc,cd->abd')
         expect: y = Einsum([(0.5 * a) * (Erf(a * 0.7071067811865476) + 1.0), w], equation='abc,cd->abd')
-      - given: |
-          a = Placeholder(dtype=float32, shape=[?, 32])
+      - description: No sum follows.
+        given: |
+          a = MatMul(Placeholder(dtype=float32, shape=[?, 4]), random([4, 32]))
           y = (0.5 * a) * Erfc(Neg(a) * 0.7071067811865476)
         expect: unchanged
-
-  - id: sink-transpose
-    description: A Transpose passes an elementwise op or a concatenation if that adds no work, to meet its inverse.
-    shared: allow
-    match: |
-      t = Transpose(_, const p)
-      y = reading(t)
-    where:
-      # In more than five dimensions, TensorFlow can broadcast only in some orders of the axes.
-      - min(p) >= 0 and y.rank == len(p) and y.rank <= 5 and y.dtype == t.dtype
-      - >-
-        is_const(y.inputs[-1]) if y.op == 'ConcatV2'
-        else is_elementwise(y) and fill_unknown(y.shape, -1) == fill_unknown(t.shape, -1)
-      - all(is_const(a) or (a.op == 'Transpose' and a.inputs[1].value == p.value) for a in y.inputs)
-      - not any(meets_random(a) for a in [y] + y.inputs)
-      # The new Transpose merges with the next; or as much of the old ones goes; or `t` goes when a short chain
-      # rejoins it, as in `t * Sigmoid(t)`.
-      - >-
-        (not is_pinned(y) and all(c.op == 'Transpose' and is_const(c.inputs[1]) for c in y.consumers))
-        or all(a.op == 'Transpose' and not is_pinned(a) and all(c == y for c in a.consumers)
-               for a in (y.inputs[:-1] if y.op == 'ConcatV2' else [t]))
-        or (t.consumers == 2 and not is_pinned(t)
-            and any(len(chain[-1].inputs) == 2 and t in chain[-1].inputs and is_elementwise(chain[-1])
-                    and all(is_elementwise(n) and n.consumers == 1 and not is_pinned(n) and n.dtype == t.dtype
-                            and len([a for a in n.inputs if not (is_const(a) and a.size == 1)]) == 1
-                            for n in chain[:-1])
-                    for a in y.consumers[:1] for b in (a.consumers + [a])[:1] for c in (b.consumers + [b])[:1]
-                    for chain in [[y, a], [y, a, b], [y, a, b, c]]))
-    replace: |
-      xs = [a.inputs[0] if not is_const(a) else a if a.rank == 0
-            else Transpose(Reshape(a, [1 for _i in range(y.rank - a.rank)] + a.shape), InvertPermutation(p))
-            for a in y.inputs]
-      y = Transpose(ConcatV2(xs[:-1], p[xs[-1]]) if y.op == 'ConcatV2' else y.op(xs..., **y.attrs), p)
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[?, 3, 2])
-          b = Placeholder(dtype=float32, shape=[?, 3, 1])
-          y = ConcatV2([Relu([[1.0], [2.0]] * Transpose(a, [0, 2, 1])), Transpose(b, [0, 2, 1])], -2)
-        expect: y = Transpose(ConcatV2([Relu([[[1.0, 2.0]]] * a), b], 2), [0, 2, 1])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          t = Transpose(a, [1, 0])
-          y = t * Tanh(Softplus(t))
-        expect: y = Transpose(a * Tanh(Softplus(a)), [1, 0])
-      - description: Each consumer would get a Transpose of its own.
+      - description: The bias pulls every unit down.
         given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          t = Transpose(a, [1, 0])
-          y = MatMul(Relu(t), Tanh(t), transpose_a=true)
+          a = MatMul(Placeholder(dtype=float32, shape=[?, 4]), random([4, 32])) + random([32], min=-7, max=-5)
+          y = MatMul((0.5 * a) * Erfc(Neg(a) * 0.7071067811865476), random([32, 2]))
         expect: unchanged
-      - description: The Transpose would grow.
+      - description: The units rise and fall together.
         given: |
-          a = Placeholder(dtype=float32, shape=[1, 3])
-          y = Transpose(a, [1, 0]) * [1.0, 2.0]
+          a = MatMul(Placeholder(dtype=float32, shape=[?, 4]), random([4, 32], min=1, max=2))
+          y = MatMul((0.5 * a) * Erfc(Neg(a) * 0.7071067811865476), random([32, 2]))
         expect: unchanged
-
-  - id: pad-between-transposes
-    description: Where a Pad stands between two Transposes, it can come first, and they become one.
-    shared: allow
-    match: |
-      padded = Pad|PadV2|MirrorPad(Transpose(x, const p), const pads, rest...)
-      y = Transpose(padded, const q)
-    where: min(p, q) >= 0 and padded.consumers == 1 and not is_pinned(padded)
-    replace: y = Transpose(padded.op(x, GatherV2(pads, InvertPermutation(p), 0), rest..., **padded.attrs), take(p, q))
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3, 4])
-          y = Transpose(Pad(Transpose(a, [2, 0, 1]), [[0, 0], [1, 2], [3, 4]]), [1, 2, 0])
-        expect: y = Transpose(Pad(a, [[1, 2], [3, 4], [0, 0]]), [0, 1, 2])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          padded = Pad(Transpose(a, [1, 0]), [[0, 0], [1, 2]])
-          y = MatMul(Transpose(padded, [1, 0]), padded)
+      - description: Nothing is known of the units.
+        given: |
+          a = Placeholder(dtype=float32, shape=[?, 32])
+          y = MatMul((0.5 * a) * Erfc(Neg(a) * 0.7071067811865476), random([32, 2]))
         expect: unchanged
 
   # A classifier reads one position of a sequence, the first or the last. These rules take it before the layers that
@@ -120,6 +79,7 @@ rules:
   - id: take-position-before-layer
     description: What is computed for each position by itself need only be computed for the one that is read.
     numerics: rounding
+    waits: true
     match: |
       n = _(_, ...)
       y = StridedSlice(n, const begin, const end, const strides, ellipsis_mask=0, new_axis_mask=0,
@@ -174,9 +134,11 @@ rules:
   - id: take-position-before-layer-norm
     description: The same for Keras 2's layer norm, which is a batch norm with a channel for each position.
     numerics: rounding
+    waits: true
     match: |
       rows = Reshape(x, _)
-      norm = FusedBatchNormV3(rows, filled(1), filled(0), _, _, is_training=true, data_format='NCHW', epsilon=epsilon)
+      norm = FusedBatchNormV3(rows, const_or_fill(1), const_or_fill(0), _, _,
+                              is_training=true, data_format='NCHW', epsilon=epsilon)
       n = Reshape(norm, shape)
       y = StridedSlice(n, const begin, const end, const strides, ellipsis_mask=0, new_axis_mask=0,
                        begin_mask=from_start, end_mask=to_end, shrink_axis_mask=shrunk)

@@ -54,6 +54,30 @@ def test_tensorflow_lite_still_knows_a_gelu(graft, tmp_path, build, op):
     np.testing.assert_allclose(result.in_lite(), result.before, atol=1e-4)
 
 
+@pytest.mark.parametrize("before", [lambda x: x * 0.3 - 6, lambda x: x @ (normal(32, 32) / 16) - 6])
+def test_a_gelu_far_below_zero_keeps_its_digits(graft, tmp_path, before):
+    Rewritten(graft, tmp_path, lambda x: tf.nn.gelu(before(x)) @ normal(32, 4), normal(3, 32)).assert_same()
+
+
+@pytest.mark.parametrize(
+    ("build", "pattern"),
+    [
+        (lambda x: tf.minimum(tf.nn.relu(x), 6.0), "Minimum(Relu(_), 6)"),
+        (lambda x: tf.tanh(tf.transpose(x, [0, 2, 1])), "Tanh(Transpose(_, _))"),
+        (lambda x: tf.tanh(x)[:, 0], "StridedSlice(Tanh(_), ...)"),
+        (lambda x: dense(tf.nn.gelu(dense(x, 32)), 4), "Erfc(_)"),
+    ],
+)
+def test_a_later_rule_meets_a_form_before_inference_changes_it(graft, tmp_path, build, pattern):
+    # The id is that of the cookbook's rule, which must not become ambiguous.
+    rule = {"match": f"y = {pattern}", "replace": "set_attr(y, '_seen', true)"}
+    rules = [{"id": "mark", "fires": 1, **rule}, {"id": "sink-transpose", "once": True, **rule}]
+    pack = tmp_path / "mine.yaml"
+    pack.write_text(json.dumps({"imports": ["inference"], "rules": rules[::-1]}))
+    flags = ("--rules", pack, "--disable", "sink-transpose")
+    Rewritten(graft, tmp_path, lambda x: build(tf.identity(x)), normal(1, 3, 4), flags).assert_same()
+
+
 def test_a_clipped_relu_is_one_op(graft, tmp_path):
     def build(x):
         return tf.maximum(tf.minimum(tf.nn.relu(x), 6.0), 0.0) + tf.clip_by_value(-x, 0.0, 6.0)
@@ -119,6 +143,16 @@ def test_eight_bits_keep_small_channels_beside_large_ones(graft, tmp_path, layer
     assert "Cast" in result.ops
     errors = np.abs(result.after - result.before).reshape(-1, 32).max(0)
     assert (errors < 0.03 * np.abs(result.before).reshape(-1, 32).max(0)).all()
+
+
+def test_a_narrow_table_in_eight_bits_suits_tensorflow_lite(graft, tmp_path):
+    table = normal(256, 8) * np.float32(np.logspace(-9, -2, 256))[:, None]
+    table[0] = 0
+    flags = ("--rules", "tflite", "--rules", "compress-weights", "--set", "bits=8")
+    result = Rewritten(graft, tmp_path, lambda x: tf.gather(table, x), np.arange(256, dtype=np.int32), flags)
+    assert "Cast" in result.ops
+    for rows in (result.after, result.in_lite()):
+        assert (np.abs(rows - table).max(1) <= 0.005 * np.abs(table).max(1)).all()
 
 
 def test_a_mobilenet_block_survives_eight_bits(graft, tmp_path):
