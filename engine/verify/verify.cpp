@@ -289,6 +289,7 @@ class RewriteCheck {
     if (report.difference) {
       return has_stand_ins_ ? verdict_of(report, frozen.entry_points, trials) : explain_difference(report);
     }
+    note_excesses(report, frozen.entry_points, verdict);
     verdict.basis.steered_runs += report.steered_runs;
     count_decisions(report.decisions, {"in the original,", "in the result,"}, verdict);
     return verdict;

@@ -113,6 +113,8 @@ TEST_CASE("a few elements that exceed the tolerance only behind a last activatio
   CHECK(approximated("Neg", "32").find("different") == std::string::npos);
   const std::string few = approximated("Relu6", "32");
   CHECK(few == Has{"partial"});
+  CHECK(few == Has{"y exceeds the tolerance: some elements are off by up to 2,"});
+  CHECK(few.find("not checked") == std::string::npos);
   CHECK(few == Has{"kept the tolerance on average, and everywhere before its last activation"});
   CHECK(approximated("Relu6", "1") == Has{"different"});
 }

@@ -46,6 +46,20 @@ void note_ruined_columns(const TrialReport& report, std::span<const EntryPoint> 
 
 }  // namespace
 
+void note_excesses(const TrialReport& report, std::span<const EntryPoint> entry_points, Verdict& verdict) {
+  for (size_t entry = 0; entry < entry_points.size(); ++entry) {
+    for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
+      const OutputTally& tally = report.outputs[entry][i];
+      if (!tally.exceeded) continue;
+      note_gap(
+          verdict,
+          fmt::format("{} exceeds the tolerance: some elements are off by up to {:.2g}, so try it on your "
+                      "own data. It kept the tolerance on average, and everywhere before its last activation",
+                      entry_points[entry].outputs[i].label, tally.max_error));
+    }
+  }
+}
+
 Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_points,
                    const ModelTrialOptions& options) {
   Verdict verdict{.seed = options.verifying.seed, .trials = report.trials, .difference = report.difference};
@@ -60,13 +74,14 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
   for (size_t entry = 0; entry < entry_points.size(); ++entry) {
     for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
       const OutputTally& tally = report.outputs[entry][i];
-      OutputCheck check{entry_points[entry].outputs[i].label,
-                        entry_points[entry].signature,
-                        tally.agreed || tally.is_same || tally.obstacle == OutputResult::Kind::differed,
-                        {},
-                        tally.max_error,
-                        tally.errors.relative_max(),
-                        tally.errors.relative_mean()};
+      OutputCheck check{
+          entry_points[entry].outputs[i].label,
+          entry_points[entry].signature,
+          tally.agreed || tally.is_same || tally.exceeded || tally.obstacle == OutputResult::Kind::differed,
+          {},
+          tally.max_error,
+          tally.errors.relative_max(),
+          tally.errors.relative_mean()};
       if (!check.checked && report.difference) {
         check.reason = "the trials stopped at the first difference";
       } else if (!check.checked) {
@@ -88,6 +103,7 @@ Verdict verdict_of(const TrialReport& report, std::span<const EntryPoint> entry_
     verdict.reasons.emplace_back(
         "that is in an order of reads and writes that TensorFlow may take, and that the original rules out");
   if (verdict.outputs.empty()) verdict.reasons.emplace_back("the model has no outputs");
+  if (!report.difference) note_excesses(report, entry_points, verdict);
   if (!report.difference) note_ruined_columns(report, entry_points, options.tolerance, verdict);
   for (const auto& [reason, outputs] : unchecked) {
     note_gap(verdict, fmt::format("{} not checked: {}", list_some(outputs, 4), reason));

@@ -17,6 +17,9 @@ void count_decisions(const DecisionTally& decisions, const std::array<std::strin
 /// For the decisions that stayed unseen, and for a budget that ran out.
 void note_unfinished_search(Verdict& verdict, const Effort& effort);
 
+/// For the outputs that exceeded the tolerance behind their last activation. Part of `verdict_of`.
+void note_excesses(const TrialReport& report, std::span<const EntryPoint> entry_points, Verdict& verdict);
+
 /// For a report with unstable runs.
 std::string describe_instability(const TrialReport& report);
 

@@ -286,7 +286,7 @@ void SideBySide::settle_doubts(const SideRun& reference, const SideRun& candidat
       result = {ResultKind::unsupported, std::string(budget_ran_out), {.is_exact = false}};
     } else if (differs_only_by_bounds(result, reference, candidate, tolerance_)) {
       result.kind = ResultKind::unstable;
-      result.reason = "it kept the tolerance on average, and everywhere before its last activation";
+      result.exceeds_tolerance = true;
       result.comparison.difference.reset();
     } else if (explanation.difference) {
       result.comparison.difference = explanation.difference;

@@ -65,6 +65,8 @@ struct OutputResult {
   bool is_one_sided = false;
   /// The reference's output and the candidate's, where both were computed.
   std::array<Tensor, 2> outputs{};
+  /// With `unstable`: whether it was an approximation that exceeded the tolerance, behind a last activation.
+  bool exceeds_tolerance = false;
 };
 
 /// Runs two models on the same inputs. State lasts from one run to the next, on both sides alike.

@@ -284,10 +284,12 @@ class TrialSeries {
       return std::ranges::count(results, kind, &OutputResult::kind);
     };
     if (count(OutputResult::Kind::agreed) > 0) note_sizes(call);
-    if (purpose != Purpose::steered && count(OutputResult::Kind::unstable) > 0) {
+    const auto unstable = std::ranges::find_if(results, [](const OutputResult& each) {
+      return each.kind == OutputResult::Kind::unstable && !each.exceeds_tolerance;
+    });
+    if (purpose != Purpose::steered && unstable != results.end()) {
       ++report_.unstable;
-      report_.instability =
-          std::ranges::find(results, OutputResult::Kind::unstable, &OutputResult::kind)->reason;
+      report_.instability = unstable->reason;
     }
     was_empty_ = std::ranges::any_of(
         results, [](const OutputResult& each) { return each.value.valid() && each.value.size() == 0; });
@@ -299,7 +301,8 @@ class TrialSeries {
 
   void record(const OutputResult& result, Purpose purpose, OutputTally& tally) {
     report_.is_exact = report_.is_exact && result.comparison.is_exact;
-    if (purpose == Purpose::ordinary || result.kind == OutputResult::Kind::differed) {
+    if (purpose == Purpose::ordinary || result.kind == OutputResult::Kind::differed ||
+        result.exceeds_tolerance) {
       tally.max_error = std::max(tally.max_error, result.comparison.max_error);
       if (options_.reports) tally.errors.add(result.outputs[0], result.outputs[1]);
     }
@@ -317,6 +320,8 @@ class TrialSeries {
         tally.columns.add(expected, actual);
       tally.varied =
           tally.varied || !result.value.valid() || starts_differently(tally.first_value, result.value);
+    } else if (result.exceeds_tolerance) {
+      tally.exceeded = true;
     } else if (tally.reason.empty() || result.kind < tally.obstacle) {
       tally.obstacle = result.kind;
       tally.reason = result.reason;

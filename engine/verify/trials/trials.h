@@ -61,6 +61,8 @@ struct OutputTally {
   bool is_same = false;
   /// Whether it had other values in some trial than in the first.
   bool varied = false;
+  /// Whether it exceeded the tolerance in a run of any kind, though only behind a last activation.
+  bool exceeded = false;
   /// Until it has agreed, what came of it instead.
   OutputResult::Kind obstacle = OutputResult::Kind::failed;
   std::string reason{};
