@@ -98,10 +98,10 @@ def resizing(keras: Any, x: Any) -> Any:
     return layers.Conv2D(3, 3)(layers.Cropping2D(1)(layers.Resizing(31, 27, "nearest")(x)))
 
 
-def ranker(keras: Any, dense: Any, **features: Any) -> Any:
+def ranker(keras: Any, numbers: Any, **features: Any) -> Any:
     layers = keras.layers
     vectors = [layers.Flatten()(layers.Embedding(50, 8)(each)) for each in features.values()]
-    x = first = layers.Concatenate()([*vectors, dense])
+    x = first = layers.Concatenate()([*vectors, numbers])
     for _ in range(2):
         x = first * layers.Dense(x.shape[1])(x) + x
     logit = layers.Dense(1)(layers.Dense(16, activation="relu")(x))
@@ -140,7 +140,7 @@ def image(side: int) -> Arrays:
 def recipes() -> dict[str, tuple[Body, Arrays]]:
     np.random.seed(0)
     sequence = {"x": normal(2, 12, 8)}
-    features = {"dense": normal(2, 4)} | {f"id{i}": ids(50, 2, 1) for i in range(4)}
+    features = {"numbers": normal(2, 4)} | {f"id{i}": ids(50, 2, 1) for i in range(4)}
     return {
         "mobilenet_2": (partial(application, "MobileNet"), image(64)),
         "mobilenet_v2_3": (partial(application, "MobileNetV2"), image(64)),
