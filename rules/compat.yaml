@@ -90,22 +90,23 @@ rules:
     where: older_ops
     replace: n = While(xs..., **n.attrs)
     tests:
+      # The condition is a scalar for any shape, since the search for counterexamples would loop for ever on a vector.
       - functions: &loop
-          small: |
-            x = Placeholder(dtype=float32, shape=[])
-            r = Less(Abs(x), 0.5)
-          grow: |
-            x = Placeholder(dtype=float32, shape=[])
-            r = x + 1.0
+          negative: |
+            x = Placeholder(dtype=float32)
+            r = Any(Less(Reshape(x, [-1]), 0.0), 0)
+          absolute: |
+            x = Placeholder(dtype=float32)
+            r = Abs(x)
         given: |
-          a = Placeholder(dtype=float32, shape=[])
-          y = StatelessWhile([a], cond='small', body='grow', parallel_iterations=32)
-        expect: y = While([a], cond='small', body='grow', parallel_iterations=32)
+          a = Placeholder(dtype=float32, shape=[1])
+          y = StatelessWhile([a], cond='negative', body='absolute', parallel_iterations=32)
+        expect: y = While([a], cond='negative', body='absolute', parallel_iterations=32)
       - with: {older_ops: false}
         functions: *loop
         given: |
-          a = Placeholder(dtype=float32, shape=[])
-          y = StatelessWhile([a], cond='small', body='grow')
+          a = Placeholder(dtype=float32, shape=[1])
+          y = StatelessWhile([a], cond='negative', body='absolute')
         expect: unchanged
 
   - id: use-if
