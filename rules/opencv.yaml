@@ -16,6 +16,12 @@ imports:
   - inference
   - pack: plain-ops
     only: [einsum-as-product, einsum-as-transpose, erfc-by-erf, spread-dilated-filter]
+  - pack: onnx
+    only: [inline-compiled-call]
+  - pack: openvino
+    only: [spell-out-log-softmax]
+  - pack: nhwc
+    only: [convolution, transposed-convolution, pool, channelwise]
   - pack: compat
     only: [add-default-attrs]
     with: {defaults: add}
@@ -26,19 +32,62 @@ patterns:
     - Reshape(t, _)
 
 rules:
-  - id: inline-compiled-call
-    description: OpenCV has no calls, and Keras puts each grouped convolution in one for XLA. Without the mark, it is inlined.
-    numerics: rounding
-    match: n = PartitionedCall|StatefulPartitionedCall(...)
-    where: n.attrs._XlaMustCompile
-    replace: remove_attr(n, '_XlaMustCompile')
+  # Channels first. The rules of `transposes` would move fences too, so these move only Transposes of images.
+
+  - id: dilate-channels-last
+    description: The two ends of a dilated convolution change their layout with it.
+    match: y = SpaceToBatchND|BatchToSpaceND(x, const block, const edges)
+    where: x.rank == 4 and len(block) == 3 and block[0] == 1 and edges[0] == [0, 0]
+    replace: y = Transpose(y.op(Transpose(x, [0, 2, 3, 1]), block.value[1:], edges.value[1:]), [0, 3, 1, 2])
     tests:
-      - functions:
-          f: y = Abs(Placeholder(dtype=float32))
-        given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          y = PartitionedCall([a], Tout=[float32], f=function('f'), _XlaMustCompile=true)
-        expect: y = PartitionedCall([a], Tout=[float32], f=function('f'))
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 3, 3])
+          y = SpaceToBatchND(a, [1, 2, 3], [[0, 0], [1, 0], [0, 0]])
+        expect: y = Transpose(SpaceToBatchND(Transpose(a, [0, 2, 3, 1]), [2, 3], [[1, 0], [0, 0]]), [0, 3, 1, 2])
+
+  - id: sink-image-transpose
+    description: A Transpose of an image passes padding, a concatenation or an elementwise op, to meet its inverse.
+    shared: allow
+    match:
+      - y = _(Transpose(_, const p), ...)
+      - y = _(const _, Transpose(_, const p))
+    where:
+      - len(p) == 4 and min(p) >= 0 and y.rank == 4
+      - is_elementwise(y) or y.op in ['ConcatV2', 'Pad', 'MirrorPad'] and is_const(y.inputs[-1])
+      - all(is_const(a) or a.op == 'Transpose' and a.inputs[1].value == p.value for a in y.inputs)
+    replace: |
+      back = InvertPermutation(p)
+      xs = [a.inputs[0] if not is_const(a) else a if a.rank == 0 else
+            Transpose(Reshape(a, [1 for _ in range(4 - a.rank)] + a.shape), back)
+            for a in (y.inputs if is_elementwise(y) else y.inputs[:-1])]
+      rest = [] if is_elementwise(y) else [p[y.inputs[-1]] if y.op == 'ConcatV2' else GatherV2(y.inputs[1], back, 0)]
+      y = Transpose(ConcatV2(xs, rest[0]) if y.op == 'ConcatV2' else y.op(xs..., rest..., **y.attrs), p)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 3, 4, 2])
+          t = Transpose(a, [0, 3, 1, 2])
+          y = Pad(ConcatV2([t, [[[2.0]], [[3.0]]] * t], -3), [[0, 0], [0, 0], [1, 0], [0, 2]])
+        expect: y = Transpose(Pad(ConcatV2([a, [[[[2.0, 3.0]]]] * a], 3), [[0, 0], [1, 0], [0, 2], [0, 0]]), [0, 3, 1, 2])
+      - given: y = Relu(Transpose(Placeholder(dtype=float32, shape=[2, 3]), [0, 1]))
+        expect: unchanged
+
+  - id: merge-image-transposes
+    overrides: [transposes/merge-shared-transposes, transposes/merge-across-reshape, transposes/sink-through-elementwise,
+                transposes/sink-through-last-axis, transposes/sink-through-sizes, transposes/sink-through-strided-slice,
+                transposes/sink-through-axis, transposes/sink-through-reduction, transposes/sink-through-squeeze,
+                transposes/sink-through-expand-dims, transposes/sink-through-reshape, transposes/sink-through-blocks,
+                transposes/fold-into-dense, transposes/transpose-other-operands, transposes/sink-through-bias,
+                transposes/reshape-instead, transposes/sink-for-free, transposes/pad-for-free]
+    description: Two Transposes of an image are one.
+    shared: allow
+    match: y = Transpose(Transpose(x, const p), const q)
+    where: len(p) == 4 and min(p, q) >= 0
+    replace: y = Transpose(x, take(p, q))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 3, 4, 2])
+          y = Transpose(Transpose(a, [0, 3, 1, 2]), [0, 1, 3, 2])
+        expect: y = Transpose(a, [0, 3, 2, 1])
 
   # Convolutions
 
@@ -280,21 +329,6 @@ rules:
           y = Softmax(a)
         expect: y = Reshape(Softmax(Reshape(a, [-1, 4])), [2, 3, 4])
 
-  - id: spell-out-log-softmax
-    description: OpenCV lacks LogSoftmax.
-    numerics: rounding
-    match: y = LogSoftmax(x)
-    replace: |
-      shifted = x - Max(x, -1, keep_dims=true)
-      y = shifted - Log(Sum(Exp(shifted), -1, keep_dims=true))
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          y = LogSoftmax(a)
-        expect: |
-          t1 = Sub(a, Max(a, -1, keep_dims=true))
-          y = Sub(t1, Log(Sum(Exp(t1), -1, keep_dims=true)))
-
   - id: min-by-max
     description: OpenCV has no pooling for the least element.
     match: y = Min(x, axes, T=float32)
@@ -394,13 +428,17 @@ rules:
     description: OpenCV lacks Pow.
     numerics: rounding
     match: y = Pow(x, const power, T=float32)
-    where: power.rank == 0 and power.value in [2, 3]
-    replace: y = Square(x) if power.value == 2 else Square(x) * x
+    where: power.rank == 0 and power.value in [0.5, 2, 3]
+    replace: y = Sqrt(x) if power.value == 0.5 else Square(x) if power.value == 2 else Square(x) * x
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
           y = Pow(a, 3)
         expect: y = Mul(Square(a), a)
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = Pow(Abs(a), 0.5)
+        expect: y = Sqrt(Abs(a))
 
   - id: bound-softplus
     description: OpenCV's Softplus overflows. Beyond 30 it is its input, to the precision of float32.
@@ -546,6 +584,7 @@ rules:
 
   - id: constant-by-rows
     description: OpenCV ignores the shape of a constant operand, so it becomes one value for each column of a matrix.
+    waits: true
     match: y = Mul|Sub(x, const c, T=float32)
     where:
       - not is_const(x) and x.shape == y.shape and c.size > 1
@@ -695,17 +734,18 @@ rules:
     description: OpenCV ignores the masks of a StridedSlice. Slicing the elements' own numbers shows which it takes.
     match: y = StridedSlice(x, const begin, const end, const steps, T=float32)
     where:
-      - y.size > 0 and x.size > 0 and x.rank > 0 and all(steps > 0) and not is_const(x)
+      - y.size > 0 and x.size > 0 and x.rank > 0 and not is_const(x)
       - |
-        not (max(steps) > 1 and all(begin == 0) and end.value == x.shape and y.rank == x.rank and steps.dtype == int32
-             and y.attrs.ellipsis_mask + y.attrs.new_axis_mask + y.attrs.shrink_axis_mask == 0)
+        not (max(steps) > 1 and min(steps) > 0 and all(begin == 0) and end.value == x.shape and y.rank == x.rank
+             and steps.dtype == int32 and y.attrs.ellipsis_mask + y.attrs.new_axis_mask + y.attrs.shrink_axis_mask == 0)
     replace: |
       taken = Reshape(StridedSlice(Reshape(Range(0, x.size, 1), x.shape), begin, end, steps, T=int32, **y.attrs), [-1])
       places = [FloorMod(FloorDiv(taken, prod(x.shape[i + 1:])), size) for i, size in enumerate(x.shape)]
       first = [Min(place, 0).value for place in places]
       span = [Max(place, 0).value + 1 - low for place, low in zip(places, first)]
       apart = [Min(SelectV2(Greater(place, low), place - low, size), 0).value for place, low, size in zip(places, first, span)]
-      box = Slice(x, first, span)
+      backwards = [i for i, place in enumerate(places) if GatherV2(place, 0, 0).value > first[i]]
+      box = ReverseV2(Slice(x, first, span), backwards) if len(backwards) > 0 else Slice(x, first, span)
       y = Reshape(StridedSlice(box, [0 for _ in span], span, apart) if max(apart) > 1 else box, y.shape)
     tests:
       - given: |
@@ -718,6 +758,28 @@ rules:
         expect: |
           t1 = StridedSlice(Slice(a, [1, 1], [1, 5]), [0, 0], [1, 5], [1, 2])
           y = Reshape(t1, [3])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 6])
+          y = StridedSlice(a, [0, 0], [0, 0], [1, -2], begin_mask=3, end_mask=3)
+        expect: y = Reshape(StridedSlice(ReverseV2(Slice(a, [0, 1], [2, 5]), [1]), [0, 0], [2, 5], [1, 2]), [2, 3])
+
+  - id: reverse-by-slices
+    description: OpenCV lacks ReverseV2, which turns RGB into BGR and feeds the second half of a two-way recurrent layer.
+    match: y = ReverseV2(x, const axes, T=float32)
+    where: x.size > 0 and axes.size > 0
+    replace: |
+      along = axes.value[0] % x.rank
+      size = [1 if i == along else each for i, each in enumerate(x.shape)]
+      parts = [Slice(x, [x.shape[i] - 1 - k if i == along else 0 for i in range(x.rank)], size) for k in range(x.shape[along])]
+      once = ConcatV2(parts, along) if len(parts) > 1 else x
+      y = ReverseV2(once, axes.value[1:]) if axes.size > 1 else once
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[3, 2])
+          y = ReverseV2(a, [-1, 0])
+        expect: |
+          t1 = ConcatV2([Slice(a, [0, 1], [3, 1]), Slice(a, [0, 0], [3, 1])], 1)
+          y = ConcatV2([Slice(t1, [2, 0], [1, 2]), Slice(t1, [1, 0], [1, 2]), Slice(t1, [0, 0], [1, 2])], 0)
 
   - id: spell-out-pixel-shuffle
     description: OpenCV lacks DepthToSpace and SpaceToDepth, which exchange the rows of a block with the columns of the image.
@@ -735,8 +797,7 @@ rules:
           y = Reshape(Transpose(t2, [0, 1, 3, 2, 4]), [1, 2, 3, 8])
 
   - id: drop-idle-transpose
-    overrides: [algebra/drop-idle-transpose, transposes/merge-shared-transposes, transposes/sink-for-free,
-                transposes/pad-for-free]
+    overrides: algebra/drop-idle-transpose
     description: A Transpose that moves no axis is needless where it cannot be a fence.
     match: y = Transpose(x, const order)
     where: order.value == range(x.rank) and x.rank in [0, 1, 4]
@@ -753,6 +814,7 @@ rules:
 
   - id: transpose-in-five-axes
     description: OpenCV takes a Transpose of four axes for a change of layout, and moves nothing.
+    waits: true
     match: y = Transpose(x, const order, T=float32)
     where: x.rank == 4
     replace: y = Reshape(Transpose(Reshape(x, [1] + x.shape), [0] + [axis % 4 + 1 for axis in order.value]), y.shape)
@@ -1086,7 +1148,7 @@ checks:
       - n = Conv2D|DepthwiseConv2dNative|Conv2DBackpropInput|AvgPool|MaxPool(..., data_format=layout)
       - n = BiasAdd|FusedBatchNorm|FusedBatchNormV3(..., data_format=layout)
     where: layout != 'NHWC'
-    message: OpenCV confuses the two layouts. Rewrite the model with --rules nhwc first, in a run of its own.
+    message: OpenCV confuses the two layouts. If --keep or --disable stood in the way, drop it.
     tests:
       - given: y = BiasAdd(Placeholder(dtype=float32, shape=[1, 2, 3, 3]), [1.0, 2.0], data_format='NCHW')
         expect: fails

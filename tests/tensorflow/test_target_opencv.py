@@ -68,7 +68,18 @@ def attention(x):
     return [scores, tf.nn.l2_normalize(tf.matmul(scores, x), -1), tf.nn.softplus(100 * x)]
 
 
-@pytest.mark.parametrize("body", [dilations, merged_nodes, constants, layouts, resizing, attention])
+def reversals(x):
+    return [conv(x[..., ::-1]), x[:, 4:0:-3, -1], tf.reverse(x, [0, 2]), tf.abs(x) ** 0.5]
+
+
+def channels_first(x):
+    image = tf.pad(tf.transpose(x, [0, 3, 1, 2]), [[0, 0], [0, 0], [1, 0], [0, 2]]) * normal(2, 1, 1)
+    return [tf.nn.relu(tf.nn.bias_add(image, normal(2), "NCHW")) + image]
+
+
+@pytest.mark.parametrize(
+    "body", [dilations, merged_nodes, constants, layouts, resizing, attention, reversals, channels_first]
+)
 def test_what_opencv_misreads_is_respelt(fate, saved, body):
     assert fate("opencv", saved(body, IMAGES)) == Fate("right")
 
@@ -95,3 +106,14 @@ def test_an_unknown_batch_is_refused_with_the_remedy(graft, saved):
     done = graft("rewrite", folder / "model", "--rules", "opencv", "--dry-run", expect=1)
     assert "opencv/fixed-shapes" in done.stderr
     assert "--inputs" in done.stderr
+
+
+def test_a_dilated_channels_first_model_settles_beside_nhwc(graft, tmp_path):
+    def body(x):
+        first = tf.nn.convolution(x, normal(3, 3, 2, 2), dilations=2, data_format="NCHW")
+        return {"y": tf.nn.softmax(tf.nn.conv2d(tf.tanh(first), normal(1, 1, 2, 2), 1, "SAME", "NCHW"))}
+
+    signature = tf.function(body).get_concrete_function(tf.TensorSpec([1, 2, 6, 6], name="x"))
+    tf.saved_model.save(tf.Module(), str(tmp_path / "model"), signatures=signature)
+    packs = ["--rules", "nhwc", "--rules", "opencv"]
+    graft("rewrite", tmp_path / "model", *packs, "--verify", "require", "--dry-run")
