@@ -8,9 +8,6 @@ imports:
   - convolutions
   - shapes
   - batch-norm
-  # Its other rules may copy a Transpose or make it larger, in the hope that it will cancel later.
-  - pack: transposes
-    only: [transposes/merge-shared-transposes, transposes/sink-for-free, transposes/pad-for-free]
 patterns:
   const_or_fill(value):
     - value
@@ -18,8 +15,104 @@ patterns:
   const_weighted_sum(w):
     - MatMul|BatchMatMulV2|Einsum|Conv2D(_, const w)
     - Reshape(MatMul(_, const w), _)
-# The rules wait, so that a later pack's rules meet these forms before they are changed.
+# Most rules wait, so that a later pack's rules meet these forms before they are changed.
 rules:
+  - id: merge-shared-transposes
+    description: Two Transposes are one, or none.
+    shared: allow
+    match: y = Transpose(Transpose(x, const p), const q)
+    where: min(p, q) >= 0
+    replace: y = x if take(p, q) == range(len(p)) else Transpose(x, take(p, q))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3, 4])
+          t = Transpose(a, [1, 2, 0])
+          y = Neg(Transpose(t, [2, 0, 1]))
+          z = Transpose(t, [0, 2, 1])
+        outputs: [t, y, z]
+        expect: |
+          y = Neg(a)
+          z = Transpose(a, [1, 0, 2])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = Transpose(Transpose(a, [1, 0]), [-1, 0])
+        expect: unchanged
+
+  # The pack `transposes` goes further: it may copy a Transpose or make it larger, in the hope that it will cancel.
+  - id: sink-for-free
+    description: A Transpose passes an elementwise op or a concatenation if that adds no work, to meet its inverse.
+    waits: true
+    shared: allow
+    match:
+      - t = Transpose(_, const p); y = _(t, ...)
+      - t = Transpose(_, const p); y = _(const _, t, ...)
+    where:
+      # In more than five dimensions, TensorFlow can broadcast only in some orders of the axes.
+      - min(p) >= 0 and y.rank == len(p) and (y.rank <= 5 or len(y.inputs) == 1) and y.dtype == t.dtype
+      - y.op == 'ConcatV2' or (is_elementwise(y) and fill_unknown(y.shape, -1) == fill_unknown(t.shape, -1))
+      - all(is_const(a) or (a.op == 'Transpose' and a.inputs[1].value == p.value) for a in y.inputs)
+      - not any(meets_random(a) for a in [y] + y.inputs)
+      # The new Transpose merges with the next; or as much of the old ones goes; or `t` goes when a short chain
+      # rejoins it, as in `t * Sigmoid(t)`.
+      - >-
+        (not is_pinned(y) and all(c.op == 'Transpose' and is_const(c.inputs[1]) for c in y.consumers))
+        or all(a.op == 'Transpose' and not is_pinned(a) and all(c == y for c in a.consumers)
+               for a in (y.inputs[:-1] if y.op == 'ConcatV2' else [t]))
+        or (t.consumers == 2 and not is_pinned(t)
+            and any(len(chain[-1].inputs) == 2 and t in chain[-1].inputs and is_elementwise(chain[-1])
+                    and all(is_elementwise(n) and n.consumers == 1 and not is_pinned(n) and n.dtype == t.dtype
+                            and len([a for a in n.inputs if not (is_const(a) and a.size == 1)]) == 1
+                            for n in chain[:-1])
+                    for a in y.consumers[:1] for b in (a.consumers + [a])[:1] for c in (b.consumers + [b])[:1]
+                    for chain in [[y, a], [y, a, b], [y, a, b, c]]))
+    replace: |
+      xs = [a.inputs[0] if not is_const(a) else a if a.rank == 0
+            else Transpose(Reshape(a, [1 for _i in range(y.rank - a.rank)] + a.shape), InvertPermutation(p))
+            for a in y.inputs]
+      y = Transpose(ConcatV2(xs[:-1], p[xs[-1]]) if y.op == 'ConcatV2' else y.op(xs..., **y.attrs), p)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 3, 2])
+          b = Placeholder(dtype=float32, shape=[?, 3, 1])
+          y = ConcatV2([Relu([[1.0], [2.0]] * Transpose(a, [0, 2, 1])), Transpose(b, [0, 2, 1])], -2)
+        expect: y = Transpose(ConcatV2([Relu([[[1.0, 2.0]]] * a), b], 2), [0, 2, 1])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          t = Transpose(a, [1, 0])
+          y = t * Tanh(Softplus(t))
+        expect: y = Transpose(a * Tanh(Softplus(a)), [1, 0])
+      - description: Each consumer would get a Transpose of its own.
+        given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          t = Transpose(a, [1, 0])
+          y = MatMul(Relu(t), Tanh(t), transpose_a=true)
+        expect: unchanged
+      - description: The Transpose would grow.
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 3])
+          y = Transpose(a, [1, 0]) * [1.0, 2.0]
+        expect: unchanged
+
+  - id: pad-for-free
+    description: Where a Pad stands between two Transposes, it can come first, and they meet.
+    waits: true
+    shared: allow
+    match: y = Pad|PadV2|MirrorPad(Transpose(x, const p), const sizes, rest...)
+    where:
+      - min(p) >= 0 and y.consumers == 1 and not is_pinned(y) and y.consumers[0].op == 'Transpose'
+      - is_const(y.consumers[0].inputs[1]) and min(y.consumers[0].inputs[1]) >= 0
+    replace: y = Transpose(y.op(x, GatherV2(sizes, InvertPermutation(p), 0), rest..., **y.attrs), p)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3, 4])
+          y = Transpose(Pad(Transpose(a, [2, 0, 1]), [[0, 0], [1, 2], [3, 4]]), [1, 2, 0])
+        expect: y = Transpose(Transpose(Pad(a, [[1, 2], [3, 4], [0, 0]]), [2, 0, 1]), [1, 2, 0])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          padded = Pad(Transpose(a, [1, 0]), [[0, 0], [1, 2]])
+          y = MatMul(Transpose(padded, [1, 0]), padded)
+        expect: unchanged
+
   - id: gelu-by-erf
     description: TensorFlow's Erf is many times as fast as its Erfc, and more converters know a GELU by it.
     numerics: rounding

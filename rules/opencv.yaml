@@ -72,12 +72,12 @@ rules:
         expect: unchanged
 
   - id: merge-image-transposes
-    overrides: [transposes/merge-shared-transposes, transposes/merge-across-reshape, transposes/sink-through-elementwise,
+    overrides: [inference/merge-shared-transposes, transposes/merge-across-reshape, transposes/sink-through-elementwise,
                 transposes/sink-through-last-axis, transposes/sink-through-sizes, transposes/sink-through-strided-slice,
                 transposes/sink-through-axis, transposes/sink-through-reduction, transposes/sink-through-squeeze,
                 transposes/sink-through-expand-dims, transposes/sink-through-reshape, transposes/sink-through-blocks,
                 transposes/fold-into-dense, transposes/transpose-other-operands, transposes/sink-through-bias,
-                transposes/reshape-instead, transposes/sink-for-free, transposes/pad-for-free]
+                transposes/reshape-instead, inference/sink-for-free, inference/pad-for-free]
     description: Two Transposes of an image are one.
     shared: allow
     match: y = Transpose(Transpose(x, const p), const q)

@@ -6,6 +6,8 @@ imports:
   - shapes
   - pack: algebra
     only: [drop-idle-transpose, merge-reshapes, drop-idle-reshape]
+  - pack: inference
+    only: [merge-shared-transposes]
 # In all rules, axis `i` of `Transpose(x, p)` is axis `p[i]` of `x`. They allow a shared Transpose, since one that
 # feeds both sides of a residual block goes only when each side has passed it on.
 patterns:
@@ -14,27 +16,6 @@ patterns:
     - _(_, t, ...)
     - _(_, _, t, ...)
 rules:
-  - id: merge-shared-transposes
-    description: Two Transposes are one, or none.
-    shared: allow
-    match: y = Transpose(Transpose(x, const p), const q)
-    where: min(p, q) >= 0
-    replace: y = x if take(p, q) == range(len(p)) else Transpose(x, take(p, q))
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3, 4])
-          t = Transpose(a, [1, 2, 0])
-          y = Neg(Transpose(t, [2, 0, 1]))
-          z = Transpose(t, [0, 2, 1])
-        outputs: [t, y, z]
-        expect: |
-          y = Neg(a)
-          z = Transpose(a, [1, 0, 2])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          y = Transpose(Transpose(a, [1, 0]), [-1, 0])
-        expect: unchanged
-
   - id: merge-across-reshape
     description: Two Transposes are also one if a Reshape between them only joins axes, as in a shuffle of channels.
     match: |
@@ -77,7 +58,7 @@ rules:
             or (p[0] == 0 and count_unknown(a.shape) <= 1 and 0 not in fill_unknown(a.shape, -1)
                 and len([d for d in fill_unknown(a.shape, -1)[1 - y.rank:] if d != 1]) <= 1)
             for a in y.inputs)
-    replace: &elementwise-first |
+    replace: |
       back = InvertPermutation(p)
       shapes = [[1 for _i in range(y.rank - a.rank)] + fill_unknown(a.shape, -1) for a in y.inputs]
       xs = [a if a.rank == 0
@@ -138,9 +119,9 @@ rules:
   - id: sink-through-sizes
     description: These ops take a row of numbers for each axis, and the rows can change places as the axes do.
     shared: allow
-    match: &sized y = Pad|PadV2|MirrorPad|Slice|Tile(Transpose(x, const p), rest...)
+    match: y = Pad|PadV2|MirrorPad|Slice|Tile(Transpose(x, const p), rest...)
     where: min(p) >= 0
-    replace: &sizes-first |
+    replace: |
       moved = [a if a.rank == 0 else GatherV2(a, InvertPermutation(p), 0) for a in rest]
       y = Transpose(y.op(x, moved..., **y.attrs), p)
     tests:
@@ -458,75 +439,4 @@ rules:
       - given: |
           a = Placeholder(dtype=float32, shape=[?, 1, ?])
           y = Transpose(a, [0, 2, 1])
-        expect: unchanged
-
-  # These two are for `inference`, which takes them without the rest. They are the cases of sink-through-elementwise and
-  # sink-through-sizes that add no work even if the Transpose never cancels.
-  - id: sink-for-free
-    description: A Transpose passes an elementwise op or a concatenation if that adds no work, to meet its inverse.
-    waits: true
-    shared: allow
-    match: *operand
-    where:
-      - *in-any-layout
-      - y.dtype == t.dtype
-      - y.op == 'ConcatV2' or (is_elementwise(y) and fill_unknown(y.shape, -1) == fill_unknown(t.shape, -1))
-      - all(is_const(a) or (a.op == 'Transpose' and a.inputs[1].value == p.value) for a in y.inputs)
-      - not any(meets_random(a) for a in [y] + y.inputs)
-      # The new Transpose merges with the next; or as much of the old ones goes; or `t` goes when a short chain
-      # rejoins it, as in `t * Sigmoid(t)`.
-      - >-
-        (not is_pinned(y) and all(c.op == 'Transpose' and is_const(c.inputs[1]) for c in y.consumers))
-        or all(a.op == 'Transpose' and not is_pinned(a) and all(c == y for c in a.consumers)
-               for a in (y.inputs[:-1] if y.op == 'ConcatV2' else [t]))
-        or (t.consumers == 2 and not is_pinned(t)
-            and any(len(chain[-1].inputs) == 2 and t in chain[-1].inputs and is_elementwise(chain[-1])
-                    and all(is_elementwise(n) and n.consumers == 1 and not is_pinned(n) and n.dtype == t.dtype
-                            and len([a for a in n.inputs if not (is_const(a) and a.size == 1)]) == 1
-                            for n in chain[:-1])
-                    for a in y.consumers[:1] for b in (a.consumers + [a])[:1] for c in (b.consumers + [b])[:1]
-                    for chain in [[y, a], [y, a, b], [y, a, b, c]]))
-    replace: *elementwise-first
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[?, 3, 2])
-          b = Placeholder(dtype=float32, shape=[?, 3, 1])
-          y = ConcatV2([Relu([[1.0], [2.0]] * Transpose(a, [0, 2, 1])), Transpose(b, [0, 2, 1])], -2)
-        expect: y = Transpose(ConcatV2([Relu([[[1.0, 2.0]]] * a), b], 2), [0, 2, 1])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          t = Transpose(a, [1, 0])
-          y = t * Tanh(Softplus(t))
-        expect: y = Transpose(a * Tanh(Softplus(a)), [1, 0])
-      - description: Each consumer would get a Transpose of its own.
-        given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          t = Transpose(a, [1, 0])
-          y = MatMul(Relu(t), Tanh(t), transpose_a=true)
-        expect: unchanged
-      - description: The Transpose would grow.
-        given: |
-          a = Placeholder(dtype=float32, shape=[1, 3])
-          y = Transpose(a, [1, 0]) * [1.0, 2.0]
-        expect: unchanged
-
-  - id: pad-for-free
-    description: Where a Pad stands between two Transposes, it can come first, and they meet.
-    waits: true
-    shared: allow
-    match: *sized
-    where:
-      - min(p) >= 0 and y.op in ['Pad', 'PadV2', 'MirrorPad'] and is_const(rest[0])
-      - y.consumers == 1 and not is_pinned(y) and y.consumers[0].op == 'Transpose'
-      - is_const(y.consumers[0].inputs[1]) and min(y.consumers[0].inputs[1]) >= 0
-    replace: *sizes-first
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3, 4])
-          y = Transpose(Pad(Transpose(a, [2, 0, 1]), [[0, 0], [1, 2], [3, 4]]), [1, 2, 0])
-        expect: y = Transpose(Transpose(Pad(a, [[1, 2], [3, 4], [0, 0]]), [2, 0, 1]), [1, 2, 0])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          padded = Pad(Transpose(a, [1, 0]), [[0, 0], [1, 2]])
-          y = MatMul(Transpose(padded, [1, 0]), padded)
         expect: unchanged

@@ -53,6 +53,8 @@ TEST_CASE("built-in rules fire on graphs built from their patterns alone") {
       "cleanup/strip-call-control-nodes", "cleanup/drop-control-edges", "cleanup/merge-duplicates",
       "compat/add-default-attrs", "compress-weights/store-as-int8", "strip-devices/clear-device",
       "strip-training/fix-learning-phase", "strip-training/drop-fed-dropout",
+      // This asks for a loop.
+      "compat/use-while",
       // These ask for a variable.
       "strip-training/use-moving-statistics-fused", "strip-training/use-moving-statistics",
       "strip-training/drop-idle-update"};
