@@ -392,7 +392,8 @@ checks:
   - id: known-ops
     message: >-
       tf2onnx lacks this op or changes its results. Cut it off with --inputs or --outputs, or list it in extra_ops if
-      you have a handler for it. strip-training removes a dropout's random draws.
+      you have a handler for it. strip-training removes a dropout's random draws. For a Switch or a Merge, give the
+      condition with --bind, or export with TensorFlow 2 control flow.
     allow_ops: [
       Abs, Acos, Acosh, Add, AddN, AddV2, AdjustContrastv2, AdjustHue, All, Any, ArgMax, ArgMin, Asin, Asinh, Atan,
       Atan2, Atanh, AvgPool, AvgPool3D, BatchMatMul, BatchMatMulV2, BatchMatMulV3, BatchToSpaceND, BiasAdd, BiasAddV1,
@@ -431,6 +432,16 @@ checks:
         outputs: [y, b]
         expect: fails
         nodes: [b]
+
+  - id: ranked-inputs
+    message: tf2onnx takes an input of unknown rank for a scalar. Give its shape with --inputs; the sizes may be ?.
+    forbid: n = Placeholder()
+    where: not is_known(n.rank)
+    tests:
+      - given: a = Placeholder(dtype=float32); y = Neg(a)
+        expect: fails
+      - given: a = Placeholder(dtype=float32, shape=[?, ?]); y = Neg(a)
+        expect: passes
 
   - id: full-precision
     message: >-

@@ -6,6 +6,8 @@ imports:
   - strip-debug
   - pack: plain-ops
     only: [einsum-as-product, einsum-as-transpose, count-by-one-hot]
+  - pack: tf1
+    only: [pad-before-depthwise]
   - pack: onnx
     only: [inline-compiled-call, drop-reduction-over-no-axis, scatter-by-adding, pool-rows-by-segment-sum,
            resize-by-products, resize-by-gathers, read-inputs, full-precision, fixed-nearest-pixels, spatial-pooling]
@@ -13,9 +15,10 @@ imports:
 params:
   extra_ops: []  # Ops for which you give OpenVINO an extension.
 patterns:
-  fed_integers(input):
-    - input = Placeholder()
-    - input = Placeholder(); moved = Cast|Reshape|ExpandDims|Squeeze|StridedSlice|Abs|AddV2|Mul(input, ...)
+  carried(t):  # An op that keeps large integers large, or none.
+    - t
+    - Cast|Reshape|ExpandDims|Squeeze|Transpose|Slice|StridedSlice|Unpack|SplitV|GatherV2|ConcatV2|Pack|Abs|Sub|Sum(t, ...)
+    - Add|AddV2|Mul|Maximum|BitwiseXor|Split(_, t)
   shifted_by(c, t):
     - AddV2|Add|Mul|Sub|RealDiv|BiasAdd|Maximum|Minimum(t, const c)
     - Sub|RealDiv(const c, t)
@@ -83,18 +86,6 @@ rules:
           y = ReverseV2(a, [0, 1, 2])
         expect: y = ReverseV2(ReverseV2(ReverseV2(a, [0]), [1]), [2])
 
-  - id: pad-before-depthwise-conv
-    description: OpenVINO has no explicit padding for a depthwise convolution.
-    numerics: rounding
-    match: y = DepthwiseConv2dNative(x, w, padding='EXPLICIT', explicit_paddings=pads, strides=strides, dilations=rates, data_format=layout)
-    replace: y = DepthwiseConv2dNative(Pad(x, Reshape(pads, [4, 2])), w, padding='VALID', strides=strides, dilations=rates, data_format=layout)
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 3, 3, 2])
-          w = random([2, 2, 2, 1])
-          y = DepthwiseConv2dNative(a, w, strides=[1, 1, 1, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 0, 0, 1, 0, 0])
-        expect: y = DepthwiseConv2dNative(Pad(a, [[0, 0], [1, 0], [0, 1], [0, 0]]), w, strides=[1, 1, 1, 1], padding='VALID')
-
   - id: spell-out-log-softmax
     description: OpenVINO moves Transposes, also those around its convolutions, through a LogSoftmax without changing its axis.
     numerics: rounding
@@ -113,21 +104,30 @@ rules:
   - id: tile-by-broadcasting
     description: >-
       OpenVINO repeats the wrong axes when it moves a Transpose through a Tile. Repeating an axis is broadcasting along
-      a new one before it.
+      a new one before it. TensorFlow broadcasts in at most five dimensions, which is enough for two axes at a time.
     match: y = Tile(x, multiples, Tmultiples=int32)
     where: x.rank > 2
     replace: |
       sizes = [size if is_known(size) else GatherV2(Shape(x), i, 0) for i, size in enumerate(x.shape)]
       stated = fill_unknown(known(multiples), -1) if is_known(len(known(multiples))) else [-1 for _size in sizes]
-      counts = [[] if count == 1 else [count if count >= 0 else GatherV2(multiples, i, 0)] for i, count in enumerate(stated)]
+      factors = [count if count >= 0 else GatherV2(multiples, i, 0) for i, count in enumerate(stated)]
+      axes = [i for i, count in enumerate(stated) if count != 1]
+      counts = [[factor] if i in axes[:2] else [] for i, factor in enumerate(factors)]
       spaced = Reshape(x, Pack([n for count, size in zip(counts, sizes) for n in [1 for _n in count] + [size]]))
       repeated = BroadcastTo(spaced, Pack([n for count, size in zip(counts, sizes) for n in count + [size]]))
-      y = Reshape(repeated, Pack([size * count[0] if len(count) > 0 else size for count, size in zip(counts, sizes)]))
+      tiled = Reshape(repeated, Pack([size * count[0] if len(count) > 0 else size for count, size in zip(counts, sizes)]))
+      y = Tile(tiled, Pack([factor if i in axes[2:] else 1 for i, factor in enumerate(factors)])) if len(axes) > 2 else tiled
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3, 4])
           y = Tile(a, [1, 2, 1])
         expect: y = Reshape(BroadcastTo(Reshape(a, [2, 1, 3, 4]), [2, 2, 3, 4]), [2, 6, 4])
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3, 4])
+          y = Tile(a, [2, 2, 2])
+        expect: |
+          two = Reshape(BroadcastTo(Reshape(a, [1, 2, 1, 3, 4]), [2, 2, 2, 3, 4]), [4, 6, 4])
+          y = Reshape(BroadcastTo(Reshape(two, [4, 6, 1, 4]), [4, 6, 2, 4]), [4, 6, 8])
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
           y = Tile(a, [1, 2])
@@ -296,10 +296,32 @@ checks:
       OpenVINO divides and compares integers as float32, which is wrong above 16,777,216. Reduce large ids before you
       feed them. If yours are smaller, disable this check.
     forbid:
-      - n = FloorMod|FloorDiv|Mod|TruncateMod|TruncateDiv(fed_integers(x), _)
-      - n = Equal|NotEqual|Less|LessEqual|Greater|GreaterEqual(_, const x)
-    where: is_integer(x) and (not is_const(x) or any(abs(value) >= 16777216 for value in flat(x)))
+      - n = FloorMod|FloorDiv|Mod|TruncateMod|TruncateDiv(carried(carried(carried(carried(a)))), b)
+      - n = Equal|NotEqual(carried(carried(a)), carried(carried(b)))
+      - n = Less|LessEqual|Greater|GreaterEqual(a, const b)
+    # A pattern follows only a node's first output, so a piece of anything but a shape counts as fed.
+    where:
+      - is_integer(n.inputs[0])
+      - |
+        n.dtype == bool and any(abs(value) >= 16777216 for x in n.inputs if is_const(x) for value in flat(x)) or
+        all(x.op == 'Placeholder' and (is_integer(x) or any(c.op == 'Cast' and is_integer(c.dtype) for c in x.consumers)) or
+            x.op in ['Unpack', 'Split', 'SplitV'] and is_integer(x) and 'Shape' not in x.inputs.op
+            for x in ([a, b] if n.dtype == bool else [a]))
     tests:
+      - given: ids = Placeholder(dtype=int64, shape=[4, 2]); pair = Unpack(ids, num=2, axis=1); y = FloorMod(pair:1 * 31 + 7, 1000)
+        expect: fails
+      - given: a = Placeholder(dtype=int32, shape=[2]); b = Placeholder(dtype=int32, shape=[2, 2]); y = Equal(ExpandDims(a, 1), b)
+        expect: fails
+      - given: ids = Placeholder(dtype=int32, shape=[2]); y = NotEqual(ids, 0)
+        expect: passes
+      - given: ids = Placeholder(dtype=int32, shape=[2]); y = NotEqual(ids, 20000000)
+        expect: fails
+      - given: a = Placeholder(dtype=float32, shape=[?, ?]); sizes = Unpack(Shape(a), num=2); y = FloorDiv(sizes:1, 2)
+        expect: passes
+      - given: ids = Placeholder(dtype=float32, shape=[2]); y = FloorMod(Cast(ids, DstT=int32), 1000)
+        expect: fails
+      - given: a = Placeholder(dtype=float32, shape=[2]); y = FloorDiv(Cast(a * 255.0, DstT=int32), 16)
+        expect: passes
       - given: ids = Placeholder(dtype=int64, shape=[2]); y = FloorMod(Reshape(ids, [2, 1]), 1000)
         expect: fails
       - given: ids = Placeholder(dtype=int64, shape=[?]); y = Equal(FloorMod(Shape(ids), 2), 0)

@@ -92,6 +92,16 @@ def test_forms_that_tf2onnx_misreads_are_respelt(graft, misread_model):
     assert not ops & {"ResizeNearestNeighbor", "ResizeBilinear", "ScatterNd", "FloorDiv", "OneHot"}
 
 
+@pytest.mark.parametrize("computed", [False, True])
+def test_a_tile_along_every_axis_still_runs_in_tensorflow(graft, fate, tmp_path, computed):
+    def serve(x):
+        counts = tf.cast(x[0, 0] > -9, tf.int32) + 1 if computed else [2, 3, 2, 2]
+        return {"y": tf.tile(x[..., None] + normal(2), counts)}
+
+    rewritten(graft, export(tmp_path, serve, normal(2, 3, 4)), "openvino")
+    assert fate("openvino", tmp_path).kind == "right"
+
+
 def test_an_output_that_another_reads_becomes_a_sink(graft, fate, tmp_path):
     def serve(x):
         logit = x @ normal(4, 2)
