@@ -79,6 +79,14 @@ def test_fused_ops(graph, graft, tmp_path):
     assert_same_results(tensors, graft, tmp_path, 5e-5)
 
 
+def test_a_conv3d_that_depends_on_onednn_is_refused(graph, graft, tmp_path):
+    x = np.arange(10, dtype=np.float32).reshape(1, 1, 1, 10, 1)
+    tf.nn.conv3d(x, np.ones([1] * 5, np.float32), [1, 1, 1, 5, 1], "SAME", name="y")
+    (tmp_path / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    done = graft("run", tmp_path / "graph.pb", "--fetch", "y", expect=None)
+    assert "a stride may exceed the window only by 1" in done.stdout + done.stderr
+
+
 def test_ops_of_old_graphs(graph, graft, tmp_path):
     draw = Draw(0)
     x = tf.constant(draw.array(np.float32, [2, 3, 2, 5]))

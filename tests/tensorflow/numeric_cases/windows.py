@@ -65,8 +65,8 @@ def convolutions(draw):
             yield Case("Conv2D", grouped, **attrs)
     for dtype in [np.float32] * 8 + WIDE_FLOATS * 2:
         window = Geometry(draw, 3, channels_first=dtype is np.float32 and draw.flag())
-        if dtype is np.float64:
-            window.strides = [min(stride, 2) for stride in window.strides]
+        if window.padding["padding"] == "SAME":  # TensorFlow's builds disagree on longer strides.
+            window.strides = [min(s, k + 1) for s, k in zip(window.strides, window.size, strict=True)]
         inputs = [draw.whole(dtype, window.image(2)), draw.whole(dtype, [*window.size, 2, 3])]
         yield from with_transpose(
             draw, Case("Conv3D", inputs, **window.attrs()), "Conv3DBackpropInputV2", dtype

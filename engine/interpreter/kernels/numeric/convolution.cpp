@@ -114,13 +114,14 @@ void spread_to_patches(const PatchProduct& plan, const T* gradient, const T* fil
   }
 }
 
-/// TensorFlow's float64 Conv3D pads by a negative amount where a SAME window skips part of the input.
+/// Where a SAME window skips part of the input, TensorFlow's Conv3D pads by a negative amount unless oneDNN
+/// computes it.
 void refuse_negative_padding(const KernelCall& call) {
-  if (call.input(0).dtype() != DType::float64 || call.attr("padding").text() != "SAME") return;
+  if (call.attr("padding").text() != "SAME") return;
   const Dims strides = spatial_attr(call.node, "strides", 5);
   for (int axis = 0; axis < 3; ++axis) {
     if (strides[axis] > call.input(1).dim(axis) + 1)
-      unsupported("in float64, a stride may exceed the window only by 1");
+      unsupported("with SAME padding, a stride may exceed the window only by 1");
   }
 }
 
