@@ -20,7 +20,7 @@ params:
     FusedBatchNormV3, Inv, IsFinite, IsNan, L2Loss, LRN, LeakyRelu, Lgamma, Log, LogSoftmax, MatMul, MatrixBandPart,
     MatrixDiag, MatrixDiagV3, MatrixSetDiag, MatrixSetDiagV3, MaxPool, MulNoNan, NonMaxSuppressionV4,
     NonMaxSuppressionV5, RealDiv, Reciprocal, Relu6, ResizeBilinear, ResizeNearestNeighbor, Rint, Round, Rsqrt, Selu, Sigmoid,
-    Sin, Softmax, SpaceToDepth, SparseSoftmaxCrossEntropyWithLogits, Sqrt, Tanh, TensorScatterAdd, TensorScatterUpdate,
+    Sin, Softmax, SpaceToDepth, SparseSoftmaxCrossEntropyWithLogits, Sqrt, Tanh, TensorScatterAdd,
     Xdivy, Xlog1py, Xlogy]
   on_32_bits: [
     Abs, ArgMax, ArgMin, BitwiseXor, Div, FloorDiv, Pow, RightShift, Sign, Split, TruncateDiv, Unpack, UnsortedSegmentMax,
@@ -291,6 +291,27 @@ rules:
           y = ExtractImagePatches(a, ksizes=[1, 2, 2, 1], strides=[1, 2, 2, 1], rates=[1, 1, 1, 1], padding='VALID')
         expect: unchanged
 
+  - id: update-by-gather
+    description: >-
+      The converter masks the old rows by a product and adds the new ones, which is wrong where an index repeats or an old
+      value is infinite. Scattering the rows' numbers instead tells where each row of the result comes from.
+    match: y = TensorScatterUpdate(x, const indices, updates, T=float32)
+    where: is_known(x.shape) and x.size > 0 and indices.rank > 1 and indices.size > 0
+    replace: |
+      grid = x.shape[:indices.shape[-1]]
+      old = Reshape(Range(0, prod(grid), 1), grid)
+      new = Reshape(Range(0, prod(indices.shape[:-1]), 1) + prod(grid), indices.shape[:-1])
+      rows = ConcatV2([Reshape(each, [-1] + x.shape[len(grid):]) for each in [x, updates]], 0)
+      y = GatherV2(rows, TensorScatterUpdate(old, indices, new), 0)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[3, 2])
+          b = Placeholder(dtype=float32, shape=[2, 2])
+          y = TensorScatterUpdate(a, [[1], [1]], b)
+        expect: y = GatherV2(ConcatV2([Reshape(a, [-1, 2]), Reshape(b, [-1, 2])], 0), [0, 4, 2], 0)
+      - given: y = TensorScatterUpdate(Placeholder(dtype=float32, shape=[3]), Placeholder(dtype=int32, shape=[1, 1]), [2.0])
+        expect: unchanged
+
   - id: merge-batches
     description: A product converts with at most three batch dimensions.
     numerics: rounding
@@ -406,7 +427,8 @@ checks:
   - id: built-in-ops
     message: >-
       TensorFlow Lite has no built-in op that gives this op's numbers. Cut it off with --inputs or --outputs, or replace it
-      by a rule. To convert it as a custom, quantizing or TensorFlow op, pass --set 'extra_ops=[NAME]'.
+      by a rule. For a Switch or a Merge, give the condition with --bind, or export with TensorFlow 2 control flow. To
+      convert the op all the same, or as a custom or TensorFlow op, pass --set 'extra_ops=[NAME]'.
     allow_ops: [
       on_floats, on_32_bits, on_numbers, on_numbers_and_bools, on_bytes_too, extra_ops,
       All, Any, Assert, Bitcast, Cast, ComplexAbs, Const, EnsureShape, ExpandDims, Gather, GatherNd, GatherV2, Identity, IdentityN,

@@ -51,6 +51,7 @@ def hard_for_lite(x):
         chosen=tf.image.non_max_suppression(x[0, 0], x[1, 0, :, 0], 20, 0.1),
         pooled=tf.nn.avg_pool3d(x[..., None], 3, 2, "SAME"),
         resized=tf.image.resize(x, [9, 5], "bicubic"),
+        updated=tf.exp(tf.tensor_scatter_nd_update(tf.math.log(tf.nn.relu(x)), [[0, 1], [0, 1]], x[:, 0])),
         ids=tf.unstack(tf.cast(x * 4, tf.int64), axis=1)[1],
     )
 
@@ -114,6 +115,11 @@ def test_what_tf1_lacks_or_misreads_is_respelt(fate, tmp_path):
     [
         ("tflite", tf.math.digamma, "tflite/built-in-ops"),
         ("tflite", lambda x: tf.reduce_mean(tf.cast(tf.abs(x), tf.uint8), 1), "tflite/built-in-types"),
+        (
+            "tflite",
+            lambda x: tf.tensor_scatter_nd_update(x, tf.cast(x[:, :1] > 0, tf.int32), -x),
+            "tflite/built-in-ops",
+        ),
         ("tf1", lambda x: tf.math.erfinv(tf.tanh(x)), "tf1/known-ops"),
         ("tf1", lambda x: tf.truncatediv(x, 0.3), "tf1/known-types"),
     ],
