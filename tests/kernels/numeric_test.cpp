@@ -81,6 +81,15 @@ Attrs plus_attr(Attrs attrs, std::string_view name, AttrValue value) {
   return attrs;
 }
 
+TEST_CASE("a broadcast that TensorFlow has no kernel for fails") {
+  const Tensor whole = ramp({2, 2, 2, 3, 3, 2});
+  const Tensor shape = int32s({2, 2, 2, 3, 3, 2});
+  CHECK(refusal("AddV2", {ramp({2, 1, 2, 1, 3, 1}), whole}) == Has{"more than 5 dimensions"});
+  CHECK(refusal("BroadcastTo", {ramp({2, 1, 2, 1, 3, 1}), shape}) == Has{"more than 5 dimensions"});
+  CHECK(refusal("AddV2", {ramp({2, 2, 2, 1, 3, 1}), whole}) == "no error");
+  CHECK(refusal("BroadcastTo", {ramp({2, 2, 2, 1, 3, 1}), shape}) == "no error");
+}
+
 TEST_CASE("integers wrap, and only division by zero is an error") {
   constexpr int64_t least = std::numeric_limits<int64_t>::min();
   CHECK(computed("AddV2", {int32s({2147483647}), int32s({1})}) == "[-2147483648]");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/interpreter/kernels/broadcast_limit.h"
 #include "engine/tensor/convert.h"
 
 namespace graft::numeric {
@@ -29,6 +30,7 @@ std::optional<int64_t> combine_known(const Node& node, std::optional<int64_t> a,
 Tensor run_broadcast(const Tensor& a, const Tensor& b, DType result, BinaryLoop loop) {
   if (a.dtype() != b.dtype()) fail("cannot combine {} with {}", describe_type(a), describe_type(b));
   Tensor out = Tensor::uninitialized(result, broadcast_dims(a.dims(), b.dims()));
+  check_broadcast_limit(a.dims(), b.dims(), out.dims());
   const auto* left = static_cast<const char*>(element_address(a));
   const auto* right = static_cast<const char*>(element_address(b));
   char* to = out.mutable_bytes();

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "engine/base/error.h"
+#include "engine/interpreter/kernels/broadcast_limit.h"
 #include "engine/interpreter/kernels/structural/blocks.h"
 #include "engine/interpreter/kernels/structural/partial.h"
 #include "engine/interpreter/kernels/structural/table.h"
@@ -92,6 +93,7 @@ Shape broadcast_to_rule(const ShapeCall& call) {
 }
 
 Tensor broadcast_input(const KernelCall& call, const Dims& result) {
+  check_broadcast_limit(call.input(0).dims(), result, result);
   return broadcast_to(call.input(0), result);
 }
 
