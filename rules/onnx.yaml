@@ -5,10 +5,10 @@ imports:
   - inference
   - strip-debug
   - pack: plain-ops
-    only: [erfc-by-erf]
+    only: [erfc-by-erf, inline-compiled-call, clip-by-extremes, resize-by-products, unread-statistics]
+    with: {resizes_by_scale: true}
 params:
   extra_ops: []  # Ops for which you give tf2onnx a handler.
-  resizes_by_scale: true  # The converter turns a size into a factor, whose rounding can lose a row or a column.
 rules:
   - id: merge-duplicates-but-lists
     overrides: cleanup/merge-duplicates
@@ -40,18 +40,6 @@ rules:
           y = StatelessIf(Less(a, 0.0), [a], Tout=[float32], then_branch='f', else_branch='f', _lower_using_switch_merge=true)
         expect: |
           y = StatelessIf(Less(a, 0.0), [a], Tout=[float32], then_branch='f', else_branch='f', _lower_using_switch_merge=false)
-
-  - id: inline-compiled-call
-    description: Keras puts each grouped convolution in a call for XLA, which converters do not enter. Without the mark, it is inlined.
-    numerics: rounding
-    match: n = PartitionedCall|StatefulPartitionedCall(..., _XlaMustCompile=true)
-    replace: remove_attr(n, '_XlaMustCompile')
-    tests:
-      - functions: {f: 'x = Placeholder(dtype=float32); r = Neg(x)'}
-        given: |
-          a = Placeholder(dtype=float32, shape=[2])
-          y = PartitionedCall([a], Tout=[float32], f='f', _XlaMustCompile=true)
-        expect: y = PartitionedCall([a], Tout=[float32], f='f')
 
   - id: read-list-by-gather
     description: An item of a list that was cut from a tensor is a row of that tensor.
@@ -107,41 +95,6 @@ rules:
         expect: |
           rows = GatherV2(a, [2, 1, 1], 0)
           y = SegmentSum(rows, [0, 0, 2]) / Pow(Maximum(SegmentSum(OnesLike(rows), [0, 0, 2]), 1.0), 0.5)
-
-  - id: resize-by-products
-    description: >-
-      These resizings are linear, and treat rows and columns apart. So each is two products, with the matrices that it
-      makes of identity matrices.
-    numerics: rounding
-    match: y = ResizeBicubic|ResizeArea|ResizeBilinear(x, const size)
-    where:
-      - is_known(x.shape[1:3]) and min(x.shape[1:3]) > 0 and max(x.shape[1:3]) <= 4096
-      - |
-        y.op != 'ResizeBilinear' or resizes_by_scale and
-        any(Mul(Cast(new / old, DstT=float32), old) < new for old, new in zip(x.shape[1:3], size.value))
-    replace: |
-      units = [Reshape(OneHot(range(n), n, 1.0, 0.0), [1, n, 1, n]) for n in x.shape[1:3]]
-      weights = [Reshape(y.op(unit, [n, 1], **y.attrs), [n, -1]) for unit, n in zip(units, size.value)]
-      wide = Transpose(BatchMatMulV2(weights[1], Cast(x, DstT=float32)), [0, 2, 1, 3])
-      y = Transpose(BatchMatMulV2(weights[0], wide), [0, 2, 1, 3])
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[?, 3, 4, 2])
-          y = ResizeBicubic(a, [5, 3], half_pixel_centers=true)
-        expect: |
-          wide = Transpose(BatchMatMulV2(const _, Cast(a, DstT=float32)), [0, 2, 1, 3])
-          y = Transpose(BatchMatMulV2(const _, wide), [0, 2, 1, 3])
-      - description: In float32, 13 / 22 * 22 is less than 13.
-        given: |
-          a = Placeholder(dtype=float32, shape=[1, 22, 2, 1])
-          y = ResizeBilinear(a, [13, 2])
-        expect: |
-          wide = Transpose(BatchMatMulV2(const _, Cast(a, DstT=float32)), [0, 2, 1, 3])
-          y = Transpose(BatchMatMulV2(const _, wide), [0, 2, 1, 3])
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 3, 4, 2])
-          y = ResizeBilinear(a, [5, 3])
-        expect: unchanged
 
   - id: resize-by-gathers
     description: >-
@@ -229,17 +182,6 @@ rules:
           a = Placeholder(dtype=float32, shape=[4])
           y = SelectV2(Greater(a, 0.0), 1.0, 0.0)
         expect: unchanged
-
-  - id: clip-by-bounds
-    description: ONNX clips only between scalars.
-    match: y = ClipByValue(x, low, high)
-    where: low.rank != 0 or high.rank != 0
-    replace: y = Maximum(Minimum(x, high), low)
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2])
-          y = ClipByValue(a, [-1.0, -2.0], [1.0, 0.5])
-        expect: y = Maximum(Minimum(a, [1.0, 0.5]), [-1.0, -2.0])
 
   - id: keep-slopes-apart
     description: tf2onnx takes this for a LeakyRelu, and fails on a slope for each channel, or on two in a row.
@@ -530,16 +472,6 @@ checks:
       - given: |
           a = Placeholder(dtype=float32, shape=[1, 2, 2, 4])
           y = MaxPool(a, ksize=[1, 1, 1, 2], strides=[1, 1, 1, 2], padding='VALID')
-        expect: fails
-
-  - id: unread-statistics
-    message: The converter gives only a batch norm's first output. Put --rules strip-training first.
-    forbid: n = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(...)
-    where: any(x.consumers > 0 for x in outputs(n)[1:])
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 2, 2, 1])
-          n = FusedBatchNormV3(a, [1.0], [0.0], [0.0], [1.0]); y = Neg(n:1)
         expect: fails
 
   - id: hard-suppression

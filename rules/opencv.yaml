@@ -15,11 +15,9 @@ description: >-
 imports:
   - inference
   - pack: plain-ops
-    only: [einsum-as-product, einsum-as-transpose, erfc-by-erf, spread-dilated-filter]
-  - pack: onnx
-    only: [inline-compiled-call]
-  - pack: openvino
-    only: [spell-out-log-softmax]
+    only: [einsum-as-product, einsum-as-transpose, erfc-by-erf, spread-dilated-filter, inline-compiled-call,
+           spell-out-log-softmax, resize-by-products]
+    with: {misplaces_ties: true}
   - pack: nhwc
     only: [convolution, transposed-convolution, pool, channelwise]
   - pack: compat
@@ -633,33 +631,6 @@ rules:
         expect: |
           t1 = ResizeNearestNeighbor(Reshape(a, [2, 1, 1, 3]), [4, 1])
           y = Reshape(t1, [2, 12])
-
-  - id: resize-by-products
-    description: >-
-      OpenCV lacks two kinds of resizing, and may take the other neighbour where a pixel lies just between two. Resizing
-      is linear along each axis, so resizing an identity matrix gives its weights.
-    numerics: rounding
-    match: y = ResizeNearestNeighbor|ResizeBicubic|ResizeArea(x, const _size, T=float32)
-    where: |
-      y.size > 0 and (y.op != 'ResizeNearestNeighbor' or not all(
-        old in [1, new] or (old % new == 0 or old // gcd([old, new]) % 2 == 1 if y.attrs.half_pixel_centers else
-                            not y.attrs.align_corners and new in [2 * old, 4 * old, 8 * old, 16 * old, 32 * old])
-        for old, new in zip(x.shape[1:3], y.shape[1:3])))
-    replace: |
-      units = [Reshape(Diag(Fill([old], 1.0)), [1, old, 1, old]) for old in x.shape[1:3]]
-      weights = [Reshape(y.op(unit, [new, 1], **y.attrs), [new, -1]) for unit, new in zip(units, y.shape[1:3])]
-      y = Einsum([Einsum([x, weights[0]], equation='nhwc,ih->niwc'), weights[1]], equation='nhwc,jw->nhjc')
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
-          y = ResizeNearestNeighbor(a, [3, 2], half_pixel_centers=true)
-        expect: |
-          t1 = Einsum([a, [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]], equation='nhwc,ih->niwc')
-          y = Einsum([t1, [[1.0, 0.0], [0.0, 1.0]]], equation='nhwc,jw->nhjc')
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
-          y = ResizeNearestNeighbor(a, [4, 6], half_pixel_centers=true)
-        expect: unchanged
 
   - id: pack-as-concat
     description: OpenCV stacks only along the first axis, and ignores the layout when it does.

@@ -5,13 +5,12 @@ imports:
   - inference
   - strip-debug
   - pack: plain-ops
-    only: [einsum-as-product, einsum-as-transpose, count-by-one-hot]
-  - pack: tf1
-    only: [pad-before-depthwise]
-  - pack: onnx
-    only: [inline-compiled-call, drop-reduction-over-no-axis, scatter-by-adding, pool-rows-by-segment-sum,
-           resize-by-products, resize-by-gathers, read-inputs, full-precision, fixed-nearest-pixels, spatial-pooling]
+    only: [einsum-as-product, einsum-as-transpose, count-by-one-hot, pad-before-depthwise, inline-compiled-call,
+           spell-out-log-softmax, resize-by-products]
     with: {resizes_by_scale: false}
+  - pack: onnx
+    only: [drop-reduction-over-no-axis, scatter-by-adding, pool-rows-by-segment-sum, resize-by-gathers, read-inputs,
+           full-precision, fixed-nearest-pixels, spatial-pooling]
 params:
   extra_ops: []  # Ops for which you give OpenVINO an extension.
 patterns:
@@ -85,21 +84,6 @@ rules:
           a = Placeholder(dtype=float32, shape=[2, 3, 2])
           y = ReverseV2(a, [0, 1, 2])
         expect: y = ReverseV2(ReverseV2(ReverseV2(a, [0]), [1]), [2])
-
-  - id: spell-out-log-softmax
-    description: OpenVINO moves Transposes, also those around its convolutions, through a LogSoftmax without changing its axis.
-    numerics: rounding
-    match: y = LogSoftmax(x)
-    replace: |
-      shifted = x - Max(x, -1, keep_dims=true)
-      y = shifted - Log(Sum(Exp(shifted), -1, keep_dims=true))
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[2, 3])
-          y = LogSoftmax(a)
-        expect: |
-          shifted = a - Max(a, -1, keep_dims=true)
-          y = shifted - Log(Sum(Exp(shifted), -1, keep_dims=true))
 
   - id: tile-by-broadcasting
     description: >-

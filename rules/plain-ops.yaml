@@ -1,6 +1,9 @@
 pack: plain-ops
 version: 1.0.0
 description: Spells ops that many runtimes lack with ops that most have. The target packs each take the rules that they need.
+params:
+  resizes_by_scale: false  # The runtime turns a size into a factor, whose rounding can lose a row or a column.
+  misplaces_ties: false  # The runtime may take the other neighbour where a pixel lies just between two.
 rules:
   - id: einsum-as-product
     description: >-
@@ -175,3 +178,114 @@ rules:
           a = Placeholder(dtype=int32, shape=[2])
           y = DenseBincount(a, 4, [0.5, 2.0])
         expect: unchanged
+
+  - id: pad-before-depthwise
+    description: Some runtimes have no explicit padding in a depthwise convolution.
+    numerics: rounding
+    match: y = DepthwiseConv2dNative(x, w, padding='EXPLICIT', explicit_paddings=pads)
+    replace: y = DepthwiseConv2dNative(Pad(x, Reshape(pads, [4, 2])), w, padding='VALID', explicit_paddings=[], **y.attrs)
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[?, 4, 4, 2])
+          w = random([3, 3, 2, 1])
+          y = DepthwiseConv2dNative(a, w, strides=[1, 1, 1, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 2, 0, 1, 0, 0])
+        expect: y = DepthwiseConv2dNative(Pad(a, [[0, 0], [1, 2], [0, 1], [0, 0]]), w, strides=[1, 1, 1, 1], padding='VALID')
+
+  - id: inline-compiled-call
+    description: Keras puts each grouped convolution in a call for XLA, which converters do not enter. Without the mark, it is inlined.
+    numerics: rounding
+    match: n = PartitionedCall|StatefulPartitionedCall(..., _XlaMustCompile=true)
+    replace: remove_attr(n, '_XlaMustCompile')
+    tests:
+      - functions: {f: 'x = Placeholder(dtype=float32); r = Neg(x)'}
+        given: |
+          a = Placeholder(dtype=float32, shape=[2])
+          y = PartitionedCall([a], Tout=[float32], f='f', _XlaMustCompile=true)
+        expect: y = PartitionedCall([a], Tout=[float32], f='f')
+
+  - id: spell-out-log-softmax
+    description: Some runtimes lack LogSoftmax, or move Transposes through it without changing its axis.
+    numerics: rounding
+    match: y = LogSoftmax(x)
+    replace: |
+      shifted = x - Max(x, -1, keep_dims=true)
+      y = shifted - Log(Sum(Exp(shifted), -1, keep_dims=true))
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 3])
+          y = LogSoftmax(a)
+        expect: |
+          shifted = a - Max(a, -1, keep_dims=true)
+          y = shifted - Log(Sum(Exp(shifted), -1, keep_dims=true))
+
+  - id: clip-by-extremes
+    description: Some runtimes clip only floats, or only between scalars.
+    numerics: rounding
+    match: y = ClipByValue(x, low, high)
+    replace: y = Maximum(Minimum(x, high), low)
+    tests:
+      - given: |
+          a = Placeholder(dtype=int32, shape=[8])
+          y = ClipByValue(a, 1, 3)
+        expect: y = Maximum(Minimum(a, 3), 1)
+
+  - id: resize-by-products
+    description: >-
+      A resizing is linear along each axis, so resizing an identity matrix gives its weights. Bilinear and nearest
+      resizings, which most runtimes have, are respelt only at sizes that the parameters say are misread.
+    numerics: rounding
+    match: y = ResizeBicubic|ResizeArea|ResizeBilinear|ResizeNearestNeighbor(x, const size)
+    where:
+      - is_known(x.shape[1:3]) and min(x.shape[1:3]) > 0 and y.dtype == float32
+      - y.op == 'ResizeNearestNeighbor' or max(x.shape[1:3]) <= 4096
+      - |
+        y.op != 'ResizeBilinear' or resizes_by_scale and
+        any(Mul(Cast(new / old, DstT=float32), old) < new for old, new in zip(x.shape[1:3], size.value))
+      - |
+        y.op != 'ResizeNearestNeighbor' or misplaces_ties and not all(
+          old in [1, new] or (old % new == 0 or old // gcd([old, new]) % 2 == 1 if y.attrs.half_pixel_centers else
+                              not y.attrs.align_corners and new in [2 * old, 4 * old, 8 * old, 16 * old, 32 * old])
+          for old, new in zip(x.shape[1:3], size.value))
+    replace: |
+      weights = [Reshape(y.op(Reshape(OneHot(range(old), old, 1.0, 0.0), [1, old, 1, old]), [new, 1], **y.attrs), [new, old])
+                 for old, new in zip(x.shape[1:3], size.value)]
+      image = x if x.dtype == float32 else Cast(x, DstT=float32)
+      y = Einsum([Einsum([image, weights[0]], equation='nhwc,ih->niwc'), weights[1]], equation='nhwc,jw->nhjc')
+    tests:
+      - given: |
+          a = Placeholder(dtype=uint8, shape=[?, 3, 4, 2])
+          y = ResizeBicubic(a, [5, 3], half_pixel_centers=true)
+        expect: y = Einsum([Einsum([Cast(a, DstT=float32), const _], equation='nhwc,ih->niwc'), const _], equation='nhwc,jw->nhjc')
+      - description: In float32, 13 / 22 * 22 is less than 13.
+        with: {resizes_by_scale: true}
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 22, 2, 1])
+          y = ResizeBilinear(a, [13, 2])
+        expect: y = Einsum([Einsum([a, const _], equation='nhwc,ih->niwc'), const _], equation='nhwc,jw->nhjc')
+      - with: {misplaces_ties: true}
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
+          y = ResizeNearestNeighbor(a, [3, 2], half_pixel_centers=true)
+        expect: |
+          tall = Einsum([a, [[1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]], equation='nhwc,ih->niwc')
+          y = Einsum([tall, [[1.0, 0.0], [0.0, 1.0]]], equation='nhwc,jw->nhjc')
+      - with: {resizes_by_scale: true, misplaces_ties: true}
+        given: |
+          a = Placeholder(dtype=float32, shape=[1, 2, 2, 1])
+          y = ResizeBilinear(ResizeNearestNeighbor(a, [4, 6], half_pixel_centers=true), [5, 3])
+        expect: unchanged
+      - given: |
+          a = Placeholder(dtype=float32, shape=[1, 22, 2, 1])
+          y = ResizeNearestNeighbor(ResizeBilinear(a, [13, 2]), [3, 3], half_pixel_centers=true)
+        expect: unchanged
+
+checks:
+  - id: unread-statistics
+    message: Converters give only a batch norm's first output. Put --rules strip-training first.
+    forbid: n = FusedBatchNorm|FusedBatchNormV2|FusedBatchNormV3(...)
+    where: any(x.consumers > 0 for x in outputs(n)[1:])
+    tests:
+      - given: |
+          a = Placeholder(dtype=float32, shape=[2, 2, 2, 1])
+          n = FusedBatchNormV3(a, [1.0], [0.0], [0.0], [1.0]); y = Neg(n:1)
+        expect: fails

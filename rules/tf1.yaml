@@ -5,7 +5,8 @@ imports:
   - inference
   - nhwc
   - pack: plain-ops
-    only: [einsum-as-product, einsum-as-transpose, use-batch-matmul-v2, pad-before-max-pool, spread-dilated-filter, count-by-one-hot]
+    only: [einsum-as-product, einsum-as-transpose, use-batch-matmul-v2, pad-before-max-pool, spread-dilated-filter,
+           count-by-one-hot, pad-before-depthwise]
   - pack: compat
     only: [use-while, use-if, use-case, strip-default-attrs]
 params:
@@ -140,18 +141,6 @@ rules:
                         Conv2D(parts:1, const _, strides=[1, 1, 1, 1], padding='SAME')], 3)
       - given: y = Conv2D(Placeholder(dtype=float32, shape=[?, 4, 4, 2]), random([3, 3, 2, 6]), strides=[1, 1, 1, 1], padding='SAME')
         expect: unchanged
-
-  - id: pad-before-depthwise
-    description: In 1.14 a depthwise convolution has no explicit padding.
-    numerics: rounding
-    match: y = DepthwiseConv2dNative(x, w, padding='EXPLICIT', explicit_paddings=pads)
-    replace: y = DepthwiseConv2dNative(Pad(x, Reshape(pads, [4, 2])), w, padding='VALID', explicit_paddings=[], **y.attrs)
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[?, 4, 4, 2])
-          w = random([3, 3, 2, 1])
-          y = DepthwiseConv2dNative(a, w, strides=[1, 1, 1, 1], padding='EXPLICIT', explicit_paddings=[0, 0, 1, 2, 0, 1, 0, 0])
-        expect: y = DepthwiseConv2dNative(Pad(a, [[0, 0], [1, 2], [0, 1], [0, 0]]), w, strides=[1, 1, 1, 1], padding='VALID')
 
   - id: flatten-volume-batch-norm
     description: 1.14 normalizes only images. Each channel is treated by itself, so a volume can pass as a tall image.

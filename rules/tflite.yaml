@@ -8,7 +8,8 @@ imports:
     disable: [inference/gelu-by-erf]
   - nhwc
   - pack: plain-ops
-    only: [einsum-as-product, einsum-as-transpose, use-batch-matmul-v2, pad-before-max-pool, spread-dilated-filter, count-by-one-hot]
+    only: [einsum-as-product, einsum-as-transpose, use-batch-matmul-v2, pad-before-max-pool, spread-dilated-filter,
+           count-by-one-hot, clip-by-extremes, resize-by-products, unread-statistics]
   - pack: fast-gelu
     only: []
 params:
@@ -192,17 +193,6 @@ rules:
           y = Expm1(a)
         expect: y = SelectV2(Less(Abs(a), 0.02), a * (1.0 + a * (0.5 + a * 0.16666667)), Exp(a) - 1.0)
 
-  - id: clip-by-extremes
-    description: ClipByValue does not convert for integers.
-    numerics: rounding
-    match: y = ClipByValue(x, low, high)
-    replace: y = Maximum(Minimum(x, high), low)
-    tests:
-      - given: |
-          a = Placeholder(dtype=int32, shape=[8])
-          y = ClipByValue(a, 1, 3)
-        expect: y = Maximum(Minimum(a, 3), 1)
-
   - id: split-by-sizes
     description: Of the ops that split a tensor, only SplitV converts for int64, the usual type of ids.
     match:
@@ -260,21 +250,6 @@ rules:
         expect: |
           planes = AvgPool(Reshape(a, [-1, 4, 4, 2]), ksize=[1, 3, 3, 1], strides=[1, 2, 2, 1], padding='SAME')
           y = Reshape(AvgPool(Reshape(planes, [-1, 3, 4, 2]), ksize=[1, 2, 1, 1], strides=[1, 1, 1, 1], padding='SAME'), [-1, 3, 2, 2, 2])
-
-  - id: resize-by-products
-    description: A resize is linear along each axis, and resizing the identity matrix gives its weights.
-    numerics: rounding
-    match: y = ResizeBicubic|ResizeArea(x, const size, T=float32)
-    where: is_known(x.shape[1:3])
-    replace: |
-      weights = [Reshape(y.op(Reshape(OneHot(range(old), old, 1.0, 0.0), [1, old, 1, old]), [new, 1], **y.attrs), [new, old])
-                 for old, new in zip(x.shape[1:3], size)]
-      y = Einsum([Einsum([x, weights[0]], equation='bhwc,ih->biwc'), weights[1]], equation='biwc,jw->bijc')
-    tests:
-      - given: |
-          a = Placeholder(dtype=float32, shape=[1, 4, 5, 2])
-          y = ResizeBicubic(a, [7, 3], half_pixel_centers=true)
-        expect: y = Einsum([Einsum([a, const _], equation='bhwc,ih->biwc'), const _], equation='biwc,jw->bijc')
 
   - id: patches-by-depth
     description: Square patches that tile an image, as a vision transformer takes them, are its space moved into depth.
@@ -576,16 +551,4 @@ checks:
       - given: y = GatherV2(Placeholder(dtype=float32), [0], Placeholder(dtype=int32))
         expect: fails
       - given: y = GatherV2(Placeholder(dtype=float32), [0], 1)
-        expect: passes
-
-  - id: no-fetched-statistics
-    message: A batch norm converts only if its first output alone is read. Export the model for inference, or put --rules strip-training first.
-    forbid: n = _(_, ...)
-    where: any(each.port > 0 and 'FusedBatchNorm' in each.op for each in n.inputs)
-    tests:
-      - given: |
-          norm = FusedBatchNormV3(Placeholder(dtype=float32), [2.0], [0.5], [1.0], [3.0])
-          y = Neg(norm:1)
-        expect: fails
-      - given: y = Neg(FusedBatchNormV3(Placeholder(dtype=float32), [2.0], [0.5], [1.0], [3.0]))
         expect: passes
