@@ -11,6 +11,7 @@ SPELLINGS = (
     (r"\^(?=\w)", "after__", r"after__", "^"),
     (r"\bconst (?=\w)", "const__", r"const__", "const "),
     (r"(?<=\w)\.\.\.", "__rest", r"__rest", "..."),
+    (r"(?<=[\])])\.\.\.", ".spread__", r"\.spread__", "..."),
     (r"(?<=[A-Za-z]):(?=\d)", "__port", r"__port", ":"),
     (r"(?<=\w)\|(?=[A-Z])", "__or__", r"__or__", "|"),
 )

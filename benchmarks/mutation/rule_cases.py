@@ -1,6 +1,7 @@
 """The graphs on which a rule and its mutants are applied."""
 
 import ast
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,6 +101,10 @@ def case_of(rule: Rule, test: dict[str, Any], given: str, seed: int) -> Case | N
 
 def cases(rule: Rule, seed: int) -> Iterator[Case]:
     for test in rule.fields["tests"]:
-        build_graph(test["given"], test.get("functions", {}))  # Only a variation may be unbuildable.
+        try:
+            build_graph(test["given"], test.get("functions", {}))
+        except Unbuildable as error:
+            print(f"{rule.name}: a test is left out: {error}", file=sys.stderr)
+            continue
         varied = variations(test["given"], stream(seed, rule.name, test["given"]), VARIATIONS_OF_A_TEST)
         yield from filter(None, (case_of(rule, test, given, seed) for given in [test["given"], *varied]))

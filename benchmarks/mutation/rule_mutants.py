@@ -100,6 +100,8 @@ def add_rule(store: Store, graft: Path, rule: Rule) -> None:
     name, seed = f"rules/{rule.name}", store.manifest.seed
     pack = store.write(f"{name}/original.yaml", rule.pack())
     (graphs,) = isolated(partial(ordered_cases, seed=seed), [rule])
+    if not graphs:
+        return
     bench = Workbench(graft, store.folder / pack, graphs)
     add_controls(store, name, pack, bench)
     with tempfile.TemporaryDirectory() as scratch:

@@ -41,7 +41,10 @@ def built_in_rules() -> Iterator[Rule]:
         shared = {key: pack[key] for key in ("params", "patterns") if key in pack}
         for fields in pack.get("rules", []):
             if fields.get("numerics") != "changes":
-                yield Rule(f"{pack['pack']}/{fields['id']}", shared, fields)
+                alone = {key: value for key, value in fields.items() if key != "overrides"}
+                rule = Rule(f"{pack['pack']}/{fields['id']}", shared, alone)
+                # Python ends a statement at a line break, where a condition goes on.
+                yield rule.with_texts("where", [text.replace("\n", " ") for text in rule.texts("where")])
 
 
 def linted(graft: Path, rule: Rule, path: Path) -> Rule | None:

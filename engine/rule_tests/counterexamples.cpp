@@ -31,7 +31,7 @@ class Search {
       : rule_(rule),
         options_(options),
         random_(hash_bytes(rule.rewriter->id, options.seed)),
-        checker_(functions_, nullptr, {.seed = options.seed, .thorough = true}) {}
+        checker_(functions_, nullptr, {.seed = options.seed, .thorough = true, .effort = &*effort_}) {}
 
   SearchResult run(std::span<const SearchStart> examples) && {
     if (!vary(examples) && !vary(larger_groups(examples))) walk_patterns(examples.empty());
@@ -181,6 +181,7 @@ class Search {
     } catch (const Error&) {
       return std::nullopt;
     }
+    effort_.emplace(limits_);
     bool is_checked = false;
     for (const Firing& firing : journal.firings()) {
       const FiringResult checked = checker_.check(firing);
@@ -198,6 +199,9 @@ class Search {
   RuleSet rules_;
   /// Those of the graph that is being checked.
   FunctionLibrary functions_;
+  /// For each graph, since a variation may make a loop endless.
+  const VerifyOptions limits_{.budget = 0.25};
+  std::optional<Effort> effort_{std::in_place, limits_};
   FiringChecker checker_;
   SearchResult result_;
 };
