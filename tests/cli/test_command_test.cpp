@@ -37,12 +37,21 @@ rules:
         expect: y = Sin(a)
 )";
 
-TEST_CASE("every built-in pack passes its tests and the search") {
-  std::vector<std::string> arguments{"test"};
+testing::Finished test_built_in_packs(std::vector<std::string> arguments) {
   for (const auto& file : std::filesystem::directory_iterator(testing::source_path("rules"))) {
     if (file.path().extension() == ".yaml") arguments.push_back(file.path().stem());
   }
-  const testing::Finished done = testing::run_graft(arguments);
+  return testing::run_graft(arguments);
+}
+
+TEST_CASE("every built-in pack passes its tests") {
+  const testing::Finished done = test_built_in_packs({"test", "--no-search"});
+  INFO(done.out, done.err);
+  CHECK(done.exit_code == 0);
+}
+
+TEST_CASE("every built-in pack passes the search" * doctest::test_suite("slow")) {
+  const testing::Finished done = test_built_in_packs({"test"});
   INFO(done.out, done.err);
   CHECK(done.exit_code == 0);
   CHECK(done.out == Has{"no counterexample in"});

@@ -40,14 +40,15 @@ TEST_CASE("wrong rules without tests are refuted on graphs built from their patt
   CHECK(survivors.size() <= 2);
 }
 
-TEST_CASE("the same rules with the missing condition fire, and are not refuted") {
+TEST_CASE("the same rules with the missing condition fire, and are not refuted" *
+          doctest::test_suite("slow")) {
   for (const RuleTestOutcome& outcome : untested_outcomes("mended", {.combinations = 20})) {
     INFO(outcome.rule, ": ", outcome.message, "\n", outcome.details);
     CHECK(outcome.status == RuleTestOutcome::Status::passed);
   }
 }
 
-TEST_CASE("built-in rules fire on graphs built from their patterns alone") {
+TEST_CASE("built-in rules fire on graphs built from their patterns alone" * doctest::test_suite("slow")) {
   // These ask for a name, a device, a control edge, a second node outside the pattern, or other parameters.
   const std::set<std::string> beyond_patterns = {
       "cleanup/strip-call-control-nodes", "cleanup/drop-control-edges", "cleanup/merge-duplicates",
