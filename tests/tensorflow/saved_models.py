@@ -22,6 +22,15 @@ def save_function(folder, serve, **tracked):
     tf.saved_model.save(module, folder, signatures=tf.function(serve, input_signature=[X]))
 
 
+def save_reference(folder, serve, x, shape=None):
+    """Lays a function of one input out as a reference model: with its feeds and TensorFlow's results."""
+    function = tf.function(serve).get_concrete_function(tf.TensorSpec(shape or x.shape, x.dtype, "x"))
+    tf.saved_model.save(tf.Module(), str(folder / "model"), signatures=function)
+    np.savez(folder / "feeds.npz", x=x)
+    np.savez(folder / "expected.npz", **{key: value.numpy() for key, value in function(x).items()})
+    return folder
+
+
 def save_graph(folder, build, control_flow_v2=False):
     """`build` maps the Placeholder x to the output, in a TensorFlow 1 graph."""
     if not control_flow_v2:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from saved_models import save_reference
 from targets import Fate
 
 IMAGES = [2, 6, 6, 2]  # As many images as channels, so that confusing the two is no error.
@@ -22,13 +23,8 @@ def saved(tmp_path):
     """Saves a function of one tensor, which gives a list, with TensorFlow's results. Returns the folder."""
 
     def save(body, shape):
-        serve = tf.function(lambda x: {f"y{i}": y for i, y in enumerate(body(x))})
-        signature = serve.get_concrete_function(tf.TensorSpec(shape, name="x"))
-        tf.saved_model.save(tf.Module(), str(tmp_path / "model"), signatures=signature)
         x = normal(*(size or 1 for size in shape), seed=9)
-        np.savez(tmp_path / "feeds.npz", x=x)
-        np.savez(tmp_path / "expected.npz", **{key: y.numpy() for key, y in signature(x).items()})
-        return tmp_path
+        return save_reference(tmp_path, lambda x: {f"y{i}": y for i, y in enumerate(body(x))}, x, shape)
 
     return save
 

@@ -6,21 +6,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_check
+from saved_models import save_reference
 
 random = np.random.default_rng(0)
 
 
 def normal(*shape):
     return random.standard_normal(shape).astype(np.float32)
-
-
-def export(folder, serve, x):
-    """Lays a function of one input out as a reference model."""
-    function = tf.function(serve).get_concrete_function(tf.TensorSpec(x.shape, x.dtype, "x"))
-    tf.saved_model.save(tf.Module(), str(folder / "model"), signatures=function)
-    np.savez(folder / "feeds.npz", x=x)
-    np.savez(folder / "expected.npz", **{key: value.numpy() for key, value in function(x).items()})
-    return folder
 
 
 def rewritten(graft, folder, target):
@@ -71,7 +63,7 @@ def misread(x):
 
 @pytest.fixture(scope="module")
 def misread_model(tmp_path_factory):
-    return export(tmp_path_factory.mktemp("misread"), misread, normal(1, 22, 6, 2))
+    return save_reference(tmp_path_factory.mktemp("misread"), misread, normal(1, 22, 6, 2))
 
 
 @pytest.mark.parametrize("name", ["history_ranker_2", "dilated_2", "gru_3"])
@@ -98,7 +90,7 @@ def test_a_tile_along_every_axis_still_runs_in_tensorflow(graft, fate, tmp_path,
         counts = tf.cast(x[0, 0] > -9, tf.int32) + 1 if computed else [2, 3, 2, 2]
         return {"y": tf.tile(x[..., None] + normal(2), counts)}
 
-    rewritten(graft, export(tmp_path, serve, normal(2, 3, 4)), "openvino")
+    rewritten(graft, save_reference(tmp_path, serve, normal(2, 3, 4)), "openvino")
     assert fate("openvino", tmp_path).kind == "right"
 
 
@@ -107,13 +99,13 @@ def test_an_output_that_another_reads_becomes_a_sink(graft, fate, tmp_path):
         logit = x @ normal(4, 2)
         return {"logit": logit, "score": tf.sigmoid(logit)}
 
-    graph = rewritten(graft, export(tmp_path, serve, normal(1, 4)), "openvino")
+    graph = rewritten(graft, save_reference(tmp_path, serve, normal(1, 4)), "openvino")
     assert not readers(graph, "logit") + readers(graph, "score")
     assert fate("openvino", tmp_path).kind == "right"
 
 
 def test_each_loop_stays_a_while_and_keeps_its_own_list(graft, tmp_path):
-    folder = export(tmp_path, lambda x: {"y": scan(x, tf.tanh) + scan(x, tf.sigmoid)}, normal(3, 4))
+    folder = save_reference(tmp_path, lambda x: {"y": scan(x, tf.tanh) + scan(x, tf.sigmoid)}, normal(3, 4))
     graph = rewritten(graft, folder, "onnx")
     loops = [node for node in graph.node if node.op.endswith("While")]
     assert [loop.attr["_lower_using_switch_merge"].b for loop in loops] == [False, False]
@@ -128,10 +120,12 @@ def test_a_keras_rnn_passes_the_checks_on_lists(graft, target_model):
     "how", [{"start": 1}, {"stop": 2}, {"place": lambda i: 2 - i}], ids=["late", "short", "backwards"]
 )
 def test_a_list_that_tf2onnx_would_stack_wrongly_is_refused(graft, tmp_path, how):
-    folder = export(tmp_path, lambda x: {"y": scan(x, tf.tanh, **how)}, normal(3, 4))
+    folder = save_reference(tmp_path, lambda x: {"y": scan(x, tf.tanh, **how)}, normal(3, 4))
     assert failed_checks(graft, folder, "onnx") == ["onnx/lists-filled-in-order"]
 
 
 def test_ids_that_openvino_would_round_are_refused(graft, tmp_path):
-    folder = export(tmp_path, lambda x: {"y": tf.gather(normal(7), x % 7)}, np.array([2**30 + 1], np.int32))
+    folder = save_reference(
+        tmp_path, lambda x: {"y": tf.gather(normal(7), x % 7)}, np.array([2**30 + 1], np.int32)
+    )
     assert failed_checks(graft, folder, "openvino") == ["openvino/small-integers"]

@@ -6,6 +6,7 @@ import pytest
 import targets
 import tensorflow as tf
 import tf_check
+from saved_models import save_reference
 
 random = np.random.default_rng(0)
 
@@ -15,12 +16,8 @@ def normal(*shape):
 
 
 def export(folder, serve, x):
-    """Lays a function of one input out as a reference model, with an unknown batch."""
-    function = tf.function(serve).get_concrete_function(tf.TensorSpec([None, *x.shape[1:]], x.dtype, "x"))
-    tf.saved_model.save(tf.Module(), str(folder / "model"), signatures=function)
-    np.savez(folder / "feeds.npz", x=x)
-    np.savez(folder / "expected.npz", **{key: value.numpy() for key, value in function(x).items()})
-    return folder
+    """With an unknown batch."""
+    return save_reference(folder, serve, x, [None, *x.shape[1:]])
 
 
 def as_floats(**results):
