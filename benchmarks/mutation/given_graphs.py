@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.python.framework import op_def_library
 from tensorflow.python.framework.graph_to_function_def import graph_to_function_def
@@ -47,6 +48,8 @@ def plain(node: ast.expr) -> Any:
         return [plain(item) for item in node.elts]
     if isinstance(node, ast.Name):
         return WORDS[node.id] if node.id in WORDS else tf.as_dtype(node.id)
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "shape":
+        return plain(node.args[0])
     value = ast.literal_eval(node)
     return restore(value) if isinstance(value, str) else value
 
@@ -93,6 +96,7 @@ class Reader:
             self.value(a) for a, word in zip(node.args, words, strict=True) if not word.startswith("after__")
         ]
         attributes = {str(keyword.arg): plain(keyword.value) for keyword in node.keywords}
+        name = attributes.pop("name", name)
         with tf.control_dependencies(controls), tf.device(attributes.pop("device", "")):
             if op_of(node) == "Const":
                 return tf.constant(**attributes, name=name)
@@ -121,14 +125,20 @@ def add_node(op: str, inputs: list[Any], attributes: dict[str, Any], name: str |
     def typed(value: Any, parameter: Any) -> Any:
         if isinstance(value, list):
             return [typed(item, parameter) for item in value]
-        return value.tensor(types.get(parameter.type_attr)) if isinstance(value, Literal) else value
+        dtype = tf.as_dtype(parameter.type) if parameter.type else types.get(parameter.type_attr)
+        return value.tensor(dtype) if isinstance(value, Literal) else value
 
     operands = {parameter.name: typed(value, parameter) for parameter, value in given}
     # None asks for the default. Types and counts are inferred from the operands instead.
     defaults = {
         a.name: None for a in definition(op).attr if a.HasField("default_value") and "type" not in a.type
     }
-    node = op_def_library._apply_op_helper(op, name, **operands, **(defaults | attributes))[2]
+    # An op's definition does not list the marks, such as _XlaMustCompile.
+    marks = {key: value for key, value in attributes.items() if key.startswith("_")}
+    declared = {key: value for key, value in attributes.items() if key not in marks}
+    node = op_def_library._apply_op_helper(op, name, **operands, **(defaults | declared))[2]
+    for key, value in marks.items():
+        node._set_attr(key, AttrValue(b=value))
     return node.outputs[0] if node.outputs else node
 
 

@@ -1,10 +1,9 @@
 """The graphs on which a rule and its mutants are applied."""
 
 import ast
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from .criterion import RELATIVE, Tolerance
 from .given_graphs import Unbuildable, build_graph
 from .graph_editing import output_type
 from .inputs import Domain, Input
+from .isolation import isolated
 from .notation import parse
 from .oracle import NoVerdict, Runner, Trial, Witness, find_witness
 from .rules import Rule
@@ -86,6 +86,8 @@ def case_of(rule: Rule, test: dict[str, Any], given: str, seed: int) -> Case | N
     try:
         graph = build_graph(given, test.get("functions", {}))
     except Unbuildable:
+        if given == test["given"]:  # Only a variation may be unbuildable.
+            raise
         return None
     if any("Random" in node.op for node in graph.node):  # It would differ from itself.
         return None
@@ -101,10 +103,6 @@ def case_of(rule: Rule, test: dict[str, Any], given: str, seed: int) -> Case | N
 
 def cases(rule: Rule, seed: int) -> Iterator[Case]:
     for test in rule.fields["tests"]:
-        try:
-            build_graph(test["given"], test.get("functions", {}))
-        except Unbuildable as error:
-            print(f"{rule.name}: a test is left out: {error}", file=sys.stderr)
-            continue
         varied = variations(test["given"], stream(seed, rule.name, test["given"]), VARIATIONS_OF_A_TEST)
-        yield from filter(None, (case_of(rule, test, given, seed) for given in [test["given"], *varied]))
+        # TensorFlow aborts on building some variations, such as a SplitV with a matrix of sizes.
+        yield from isolated(partial(case_of, rule, test, seed=seed), [test["given"], *varied])

@@ -99,9 +99,7 @@ def ordered_cases(rule: Rule, seed: int) -> list[Case]:
 def add_rule(store: Store, graft: Path, rule: Rule) -> None:
     name, seed = f"rules/{rule.name}", store.manifest.seed
     pack = store.write(f"{name}/original.yaml", rule.pack())
-    (graphs,) = isolated(partial(ordered_cases, seed=seed), [rule])
-    if not graphs:
-        return
+    graphs = ordered_cases(rule, seed)
     bench = Workbench(graft, store.folder / pack, graphs)
     add_controls(store, name, pack, bench)
     with tempfile.TemporaryDirectory() as scratch:

@@ -42,6 +42,16 @@ def answering(tmp_path, verdict):
     return program
 
 
+def test_the_graph_of_every_built_in_rules_test_can_be_built(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from mutation.given_graphs import build_graph
+    from mutation.rules import built_in_rules
+
+    for rule in built_in_rules():
+        for test in rule.fields["tests"]:
+            assert build_graph(test["given"], test.get("functions", {})).node, rule.name
+
+
 def test_each_mutant_differs_on_its_witness(folder):
     mutants = json.loads((folder / "manifest.json").read_text())["mutants"]
     assert {"model/delete-guard", "model/alter-entry", "rule/add-op"} <= {m["kind"] for m in mutants}
