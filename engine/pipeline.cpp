@@ -148,7 +148,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.lock_departures = rules.lock_departures;
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
-  if (options.keep_firings) audit.result_nodes = node_names(model.graph);
+  if (options.keep_firings) list_result_nodes(model, audit);
   const Outcome::Status status = status_of(audit, options.verification);
   return {status, std::move(model), std::move(audit)};
 }

@@ -27,8 +27,8 @@ Command describe_why() {
           .summary = "Tell what removed, made or changed a node, and what stands in its place now",
           .example = "graft why audit.json dropout/Identity",
           .parameters = {{"AUDIT", &flags->audit, "A file written by 'graft rewrite --audit'", "", true},
-                         {"NODE", &flags->node, "A node of the model, of the result, or of a stage between",
-                          "", true},
+                         {"NODE", &flags->node,
+                          "A node or function of the model, of the result, or of a stage between", "", true},
                          {"--function", &flags->function, "Look only in this function's body", "NAME"},
                          {"--json", &flags->json, "Print JSON"}},
           .run = [flags] { return run_why(*flags); }};

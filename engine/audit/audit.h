@@ -63,7 +63,7 @@ struct Audit {
   int64_t frozen_nodes = 0;
   /// Of the result.
   Boundary boundary{};
-  /// In the result's main graph. Needed only for `write_audit`.
+  /// In the result's main graph. Needed only for `write_audit` and `write_report`.
   std::vector<std::string> result_nodes{};
   std::vector<std::string> notes{};
   std::vector<PackIdentity> packs{};
@@ -75,12 +75,17 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
+  /// The same as `result_nodes`, for each function of the result.
+  std::map<std::string, std::vector<std::string>> result_function_nodes{};
 };
+
+/// Fills `result_nodes` and `result_function_nodes`.
+void list_result_nodes(const Model& result, Audit& audit);
 
 /// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard
 /// output. The journal must have kept its firings.
 void write_audit(const Audit& audit, const std::filesystem::path& path);
-/// The same without "untouched" and "firings".
+/// The same without "firings" and the untouched nodes.
 std::string summary_json(const Audit& audit);
 /// For a terminal. Apart from its notes and a culprit, it fits one screen whatever the model.
 std::string summary_text(const Audit& audit);

@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "engine/audit/audit.h"
+#include "engine/graph/searches.h"
 
 namespace graft {
 
@@ -16,6 +17,16 @@ Census take_census(const Model& model) {
   }
   for (const auto& [op, count] : counts) census.ops[op->name] = count;
   return census;
+}
+
+void list_result_nodes(const Model& result, Audit& audit) {
+  audit.result_nodes = node_names(result.graph);
+  for (const auto& [name, function] : result.functions) {
+    std::vector<std::string>& names = audit.result_function_nodes[name];
+    for (const NodeId id : function.body.nodes()) {
+      if (!function.is_interface(id)) names.push_back(function.body.name(id));
+    }
+  }
 }
 
 }  // namespace graft

@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+// What became of a node, from an audit. history_index.h links the events, history_lookup.h finds what a name
+// stands for, and history_sentences.h words the answer. `graft why` and the report both go through all three.
+
 namespace graft {
 
 /// A firing as an audit file holds it. Texts that the file leaves out are empty.
@@ -48,6 +51,8 @@ struct StoredAudit {
   std::vector<StoredViolation> violations{};
   /// The flags of the run, by long name without dashes.
   std::map<std::string, std::vector<std::string>> options{};
+  /// For every function of the result, its nodes that no firing names, when the file lists them.
+  std::optional<std::map<std::string, std::vector<std::string>>> untouched_in_functions{};
 };
 
 /// Fails on a file that is no audit, and on a format newer than this program's.
@@ -80,11 +85,14 @@ struct NodeHistory {
   std::string now{};
   /// The checks that failed at `now`.
   std::vector<const StoredViolation*> violations{};
+  /// Whether `node` names a function of the library. Its events are then the firings in its body.
+  bool is_function = false;
 };
 
-/// The history of the main graph's node of this name; or else that of its inlined copy, whose name ends so,
-/// and of each function's. `function` narrows the search to one. The histories point into `audit`. Fails,
-/// with the nearest names, on an unknown name.
+/// The history of the main graph's node of this name, or of the function; or else that of its inlined copy,
+/// whose name ends so, and of each function's node. The name may be as graft prints it, with "..." or a port.
+/// `function` narrows the search to one. The histories point into `audit`. Fails, with the nearest names, on
+/// an unknown name.
 std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string& name,
                                     const std::string& function = {});
 /// The histories would outlive the audit.

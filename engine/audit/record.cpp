@@ -154,20 +154,6 @@ Json output_check_record(const OutputCheck& check) {
           {"relative_mean_error", number_or_null(check.relative_mean_error)}};
 }
 
-std::vector<std::string> untouched_nodes(const Audit& audit) {
-  std::unordered_set<std::string_view> touched;
-  for (const Firing& firing : audit.journal.firings()) {
-    if (!firing.function.empty()) continue;
-    touched.insert(firing.added.begin(), firing.added.end());
-    touched.insert(firing.changed.begin(), firing.changed.end());
-  }
-  std::vector<std::string> untouched;
-  for (const std::string& name : audit.result_nodes) {
-    if (!touched.contains(name)) untouched.push_back(name);
-  }
-  return untouched;
-}
-
 Json basis_record(const Basis& basis) {
   return {{"nodes", basis.nodes},
           {"same_nodes", basis.same_nodes},
@@ -240,6 +226,22 @@ Json summary_record(const Audit& audit) {
           {"timings", timings_record(audit.timings)}};
 }
 
+Json untouched_record(const Audit& audit) {
+  std::map<std::string_view, std::unordered_set<std::string_view>> touched;
+  for (const Firing& firing : audit.journal.firings()) {
+    touched[firing.function].insert(firing.added.begin(), firing.added.end());
+    touched[firing.function].insert(firing.changed.begin(), firing.changed.end());
+  }
+  const auto untouched = [&](std::string_view function, std::vector<std::string> names) {
+    std::erase_if(names, [&](const std::string& name) { return touched[function].contains(name); });
+    return names;
+  };
+  std::map<std::string, std::vector<std::string>> in_functions;
+  for (const auto& [function, names] : audit.result_function_nodes)
+    in_functions[function] = untouched(function, names);
+  return {{"untouched", untouched("", audit.result_nodes)}, {"untouched_in_functions", in_functions}};
+}
+
 std::string summary_json(const Audit& audit) { return json_text(summary_record(audit)); }
 
 std::string verdict_json(const Verdict& verdict) {
@@ -253,7 +255,8 @@ void write_audit(const Audit& audit, const std::filesystem::path& path) {
   const std::string summary = summary_json(audit);
   // The firings go in before the closing brace, one a line, so that grep and diff work on them.
   file.write(std::string_view(summary).substr(0, summary.rfind("\n}")));
-  file.write(",\n  \"untouched\": " + json_line(untouched_nodes(audit)));
+  const Json untouched = untouched_record(audit);
+  for (const auto& [key, names] : untouched.items()) file.write(",\n  \"" + key + "\": " + json_line(names));
   file.write(",\n  \"firings\": [");
   const std::vector<Firing>& firings = audit.journal.firings();
   for (size_t index = 0; index < firings.size(); ++index) {

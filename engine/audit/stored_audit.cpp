@@ -2,6 +2,7 @@
 
 #include "engine/audit/audit.h"
 #include "engine/audit/history.h"
+#include "engine/audit/record.h"
 #include "engine/base/error.h"
 #include "engine/base/error_context.h"
 #include "engine/base/file.h"
@@ -84,6 +85,8 @@ StoredAudit stored_audit(const StoredJson& document) {
   }
   read_optional_key(document, "options", audit.options);
   if (document.contains("untouched")) document["untouched"].get_to(audit.untouched.emplace());
+  if (document.contains("untouched_in_functions"))
+    document["untouched_in_functions"].get_to(audit.untouched_in_functions.emplace());
   const StoredJson::json_pointer culprit("/verification/culprit/index");
   if (document.contains(culprit)) audit.culprit = document[culprit].get<int64_t>();
   return audit;
@@ -100,7 +103,31 @@ StoredAudit parse_audit(const std::string& text) {
   }
 }
 
+/// Without its bindings, which bear on no history.
+StoredFiring stored_firing(const Firing& firing, int64_t index) {
+  return {.index = index,
+          .round = firing.round,
+          .rule = firing.rewriter->id,
+          .source = firing.rewriter->source,
+          .function = firing.function,
+          .removed = firing.removed,
+          .added = firing.added,
+          .changed = firing.changed,
+          .successors = {firing.successors.begin(), firing.successors.end()}};
+}
+
 }  // namespace
+
+StoredAudit as_stored(const Audit& audit) {
+  Json record = summary_record(audit);
+  record.update(untouched_record(audit));
+  // The firings are too many to take the way through JSON.
+  record["firings"] = Json::array();
+  StoredAudit stored = parse_audit(json_line(record));
+  for (const Firing& firing : audit.journal.firings())
+    stored.firings.push_back(stored_firing(firing, std::ssize(stored.firings)));
+  return stored;
+}
 
 StoredAudit read_audit(const std::filesystem::path& path) {
   const std::string text = read_text_file(path);

@@ -83,6 +83,50 @@ TEST_CASE("a node of an inlined function is traced in its copy, not reported as 
   CHECK(histories[0].now == "call/dense");
 }
 
+TEST_CASE("a name is found as graft prints it") {
+  const StoredAudit audit{
+      .firings = {{.removed = {"Func/PartitionedCall/input/_1"},
+                   .changed = {"PartitionedCall/y", "PartitionedCall/PartitionedCall/y", "dense/y"},
+                   .successors = {{"Func/PartitionedCall/input/_1", "split"}}}}};
+  for (const char* name : {"Func/.../input/_1", "Func/…/input/_1:0", " `Func/.../input/_1`:0 ", "^input/_1",
+                           "…put/_1", "Fun...t/_1"}) {
+    CAPTURE(name);
+    CHECK(trace_node(audit, name)[0].now == "split");
+  }
+  CHECK(trace_node(audit, "Func/…/input/_1:2")[0].now == "split:2");
+  CHECK(trace_node(audit, "…/y").size() == 2);
+}
+
+TEST_CASE("a function's name tells whether the function is in the result") {
+  StoredAudit audit = chain_audit();
+  CHECK(history_text(audit, trace_node(audit, "f")) == Has{"too old to say"});
+  audit.untouched_in_functions = {{{"g", {}}, {"idle", {"kept"}}}};
+  CHECK(history_text(audit, trace_node(audit, "f")) ==
+        "The function f was removed, since its calls were inlined or pruned.\n\nFiring 1: p/inner\n  removed "
+        "b, local\n");
+  CHECK(trace_node(audit, "g")[0].is_function);
+  CHECK(trace_node(audit, "g")[0].fate == Fate::changed);
+  CHECK(trace_node(audit, "idle")[0].fate == Fate::untouched);
+  CHECK(history_text(audit, trace_node(audit, "kept")) ==
+        "kept (in idle) is still in the result, as it was loaded.\n");
+  CHECK(error_of([&] { trace_node(audit, "lost", "idle"); }) == Has{"no such node"});
+}
+
+TEST_CASE("nothing of a removed function is in the result, not even an argument") {
+  StoredAudit audit{
+      .firings = {{.function = "f", .removed = {"n"}, .changed = {"arg"}, .successors = {{"n", "arg"}}}}};
+  audit.untouched_in_functions.emplace();
+  CHECK(trace_node(audit, "n")[0].now.empty());
+  CHECK(trace_node(audit, "arg")[0].fate == Fate::removed);
+}
+
+TEST_CASE("a successor is followed within one firing, and not to an earlier node of its name") {
+  const StoredAudit audit{.firings = {{.removed = {"d"}},
+                                      {.removed = {"a"}, .added = {"d"}, .successors = {{"a", "b"}}},
+                                      {.removed = {"b", "c"}, .successors = {{"b", "c"}, {"c", "d"}}}}};
+  CHECK(trace_node(audit, "a")[0].now == "d");
+}
+
 TEST_CASE("successors that form a circle end") {
   const StoredAudit audit{.firings = {{.removed = {"a"}, .added = {"b"}, .successors = {{"a", "b"}}},
                                       {.removed = {"b", "c"}, .successors = {{"b", "c"}, {"c", "b"}}}}};

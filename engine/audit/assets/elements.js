@@ -1,43 +1,91 @@
 // Every part of the page is made here, from text nodes and attributes. Nothing is ever parsed as HTML, so
 // names from a model stay text.
 
-function filled(made, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  for (const child of children.flat(Infinity)) if (child || child === 0) made.append(child);
+const UNFOLDED_AT_ONCE = 500;
+
+/** @type {(parent: ParentNode, content: Content) => void} */
+function append(parent, content) {
+  if (Array.isArray(content)) for (const part of content) append(parent, part);
+  else if (content instanceof Node) parent.append(content);
+  else if (content || content === 0) parent.append(String(content));
+}
+
+/** @type {<E extends Element>(made: E, attributes: Record<string, string | number>, content: Content) => E} */
+function filled(made, attributes, content) {
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  append(made, content);
   return made;
 }
 
-const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
-const shape = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+/** @type {(tag: string, attributes: Record<string, string | number>, ...content: Content[]) => HTMLElement} */
+const element = (tag, attributes, ...content) => filled(document.createElement(tag), attributes, content);
 
-const byId = (id) => document.getElementById(id);
+/** @type {(tag: string, attributes: Record<string, string | number>, ...content: Content[]) => SVGElement} */
+const shape = (tag, attributes, ...content) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, content);
 
-function fill(id, ...children) {
-  byId(id).replaceChildren();
-  filled(byId(id), {}, children);
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(parent: Element, ...content: Content[]) => void} */
+function fill(parent, ...content) {
+  parent.replaceChildren();
+  append(parent, content);
 }
 
-const number = (count) => count.toLocaleString("en-US");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const shortened = (text, width) => (text.length <= width ? text : "…" + text.slice(1 - width));
+/** @param {Content[]} content */
+const paragraph = (...content) => element("p", {}, content);
 
-/** Inlining puts the same long scopes before most names, and they would drown the rest. */
-const brief = (text) => text.replace(/\b((Stateful)?PartitionedCall(_\d+)?\/)+/g, "…/");
+/** @param {Content[]} content */
+const faint = (...content) => element("span", { class: "faint" }, content);
 
-/** The address holds the view, so that the back button and links to a firing work. */
-const address = (view) => "#" + new URLSearchParams(Object.entries(view).filter(([, value]) => value !== ""));
-const link = (view, text, attributes = {}) => element("a", { href: address(view), ...attributes }, text);
-
-function table(headings, rows) {
-  const cell = (content) => element("td", {}, content);
-  return element("table", {},
-    element("thead", {}, element("tr", {}, headings.map((heading) => element("th", {}, heading)))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, row.map(cell)))));
+/** @type {(text: Content, act: () => void, style?: string) => HTMLElement} */
+function button(text, act, style = "") {
+  const made = element("button", { type: "button", class: style }, text);
+  made.addEventListener("click", act);
+  return made;
 }
 
-/** Terms and their values for a <dl>, without those that have no value. */
-const definitions = (entries) =>
-  entries
-    .filter(([, value]) => value?.length)
-    .map(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
+/**
+ * The first items, and a button that puts more in its place. `hold` wraps the button where it cannot stand
+ * alone, as among a table's rows.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} first
+ * @param {(item: Item, place: number) => Content} show
+ * @param {(more: HTMLElement) => HTMLElement} hold
+ */
+function unfolding(items, first, show, hold = (more) => element("span", {}, " ", more)) {
+  /** @type {(start: number, end: number) => Content} */
+  function part(start, end) {
+    const shown = items.slice(start, end).map((item, place) => show(item, start + place));
+    if (end >= items.length) return shown;
+    const holder = hold(button(`and ${number(items.length - end)} more`, unfold, "more"));
+    function unfold() {
+      const next = document.createDocumentFragment();
+      append(next, part(end, end + UNFOLDED_AT_ONCE));
+      const focused = next.querySelector("a");
+      holder.replaceWith(next);
+      focused?.focus({ preventScroll: true });
+    }
+    return [shown, holder];
+  }
+  return part(0, first);
+}
+
+/** @type {<Item>(items: Item[], first: number, show: (item: Item) => Content) => Content} */
+const commaList = (items, first, show) =>
+  items.length > 0 && unfolding(items, first, (item, place) => [place > 0 && ", ", show(item)]);
+
+/**
+ * Terms and their values, without those that have no value.
+ * @param {[string, Content][]} entries
+ */
+function definitions(entries) {
+  const given = entries.filter(([, value]) => value);
+  return element(
+    "dl",
+    {},
+    given.map(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]),
+  );
+}
