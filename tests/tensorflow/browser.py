@@ -50,7 +50,9 @@ class Browser:
         return self.command("execute/sync", script=script, args=arguments)
 
     def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector)
+        return self.run(
+            "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector
+        )
 
     def text(self, selector):
         return self.texts(selector)[0]

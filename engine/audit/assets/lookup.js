@@ -39,6 +39,10 @@ function endingIn(name, owner) {
   return scope.filter(([whole]) => whole.startsWith(start) && whole.endsWith(end)).map(([, place]) => place);
 }
 
+/** @type {(name: string, owner: string) => number[]} */
+const inOtherScopes = (name, owner) =>
+  [...historyPlaces].flatMap(([other, scope]) => (other === owner ? [] : (scope.get(name) ?? [])));
+
 /** @param {string} name */
 function containing(name) {
   const part = name.replace(/^.*\.\.\./, "").toLowerCase();
@@ -56,12 +60,8 @@ function answerTo(query, owner) {
   if (listed.length > 0 || places.length === 1)
     return { histories: places.map(historyAt), port, candidates: [], isAmbiguous: false };
   const isAmbiguous = places.length > 1;
-  return {
-    histories: [],
-    port,
-    candidates: (isAmbiguous ? places : containing(name)).map(historyAt),
-    isAmbiguous,
-  };
+  const candidates = isAmbiguous ? [...places, ...inOtherScopes(name, owner)] : containing(name);
+  return { histories: [], port, candidates: candidates.map(historyAt), isAmbiguous };
 }
 
 /**

@@ -18,7 +18,7 @@ function showView(view, { drawn, pages }) {
 /** @param {Visits} visits */
 function offerFilters(visits) {
   for (const id of ["rule", "round"]) {
-    field(id).addEventListener("input", () =>
+    field(id).addEventListener("change", () =>
       visits.go({ ...currentView(), [id]: field(id).value, firing: "", page: "" }),
     );
   }

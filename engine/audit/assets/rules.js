@@ -73,6 +73,11 @@ function showRules() {
     element("h2", {}, "Rules"),
     paragraph(describeRounds()),
     table(ruleColumns(), active),
+    active.some(refusalsOf) &&
+      paragraph(
+        faint("A refused match would have broken a guarantee. To hear more of one, run "),
+        element("code", {}, "graft explain MODEL --rule ID --node NAME"),
+      ),
     idleList &&
       element("details", {}, element("summary", {}, `${counted(idle.length, "rule")} never fired`), idleList),
   );

@@ -21,14 +21,20 @@ function describeDifference({ output, element: indices, expected, actual }) {
 }
 
 /** @param {Verdict} verdict */
-function describeError({ max_error: error, max_error_output: output, difference, basis }) {
-  const size = error === null ? "not finite" : Number(error.toPrecision(2)).toString();
-  const largest = `The largest error is ${error && error < 1e-3 ? error.toExponential(1) : size}${output ? `, in ${output}` : ""}.`;
-  const tolerance = [basis.tolerance, toleranceFlags && `set by ${toleranceFlags}`]
-    .filter(Boolean)
-    .join(", ");
-  const finding = error === 0 ? !difference && "There was no difference." : largest;
-  return [finding, tolerance && `Tolerance: ${tolerance}.`].filter(Boolean).join(" ");
+function describeError({ max_error: error, max_error_output: output, difference }) {
+  if (error === 0) return difference ? "" : " There was no difference.";
+  const size =
+    error === null ? "not finite" : error < 1e-3 ? error.toExponential(1) : Number(error.toPrecision(2));
+  return ` The largest error is ${size}${output ? `, in ${output}` : ""}.`;
+}
+
+/**
+ * The basis is that of an agreement, so a verdict of "different" has none.
+ * @param {Verdict} verdict
+ */
+function describeTolerance({ status, basis }) {
+  const parts = [status !== "different" && basis.tolerance, toleranceFlags && `set by ${toleranceFlags}`];
+  return parts.some(Boolean) ? ` Tolerance: ${parts.filter(Boolean).join(", ")}.` : "";
 }
 
 /** @param {Verdict} verdict */
@@ -38,7 +44,7 @@ function describeComparison(verdict) {
   const outputs = `${number(checked)} of ${counted(verdict.outputs.length, "output")}`;
   if (checked === 0) return `Compared ${outputs}.`;
   if (verdict.trials === 0) return `Found ${outputs} to be the same computation, which needs no trial.`;
-  return `Compared ${outputs} over ${counted(verdict.trials, "trial")}. ${describeError(verdict)}`;
+  return `Compared ${outputs} over ${counted(verdict.trials, "trial")}.${describeError(verdict)}${describeTolerance(verdict)}`;
 }
 
 /** @param {Verdict} verdict */
