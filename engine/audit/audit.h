@@ -75,7 +75,7 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
-  /// The same as `result_nodes`, for each function of the result.
+  /// The same as `result_nodes`, for each function of the result, with its arguments.
   std::map<std::string, std::vector<std::string>> result_function_nodes{};
 };
 

@@ -23,6 +23,7 @@ void list_result_nodes(const Model& result, Audit& audit) {
   audit.result_nodes = node_names(result.graph);
   for (const auto& [name, function] : result.functions) {
     std::vector<std::string>& names = audit.result_function_nodes[name];
+    for (const NodeId id : function.arguments) names.push_back(function.body.name(id));
     for (const NodeId id : function.body.nodes()) {
       if (!function.is_interface(id)) names.push_back(function.body.name(id));
     }

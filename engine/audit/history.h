@@ -51,7 +51,7 @@ struct StoredAudit {
   std::vector<StoredViolation> violations{};
   /// The flags of the run, by long name without dashes.
   std::map<std::string, std::vector<std::string>> options{};
-  /// For every function of the result, its nodes that no firing names, when the file lists them.
+  /// For every function of the result, the nodes and arguments that no firing names, if the file lists them.
   std::optional<std::map<std::string, std::vector<std::string>>> untouched_in_functions{};
 };
 

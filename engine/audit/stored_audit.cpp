@@ -123,7 +123,7 @@ StoredAudit as_stored(const Audit& audit) {
   record.update(untouched_record(audit));
   // The firings are too many to take the way through JSON.
   record["firings"] = Json::array();
-  StoredAudit stored = parse_audit(json_line(record));
+  StoredAudit stored = stored_audit(StoredJson::parse(json_line(record)));
   for (const Firing& firing : audit.journal.firings())
     stored.firings.push_back(stored_firing(firing, std::ssize(stored.firings)));
   return stored;

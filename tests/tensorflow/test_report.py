@@ -222,6 +222,29 @@ def test_the_counts_add_up_and_sort(browser, deepfm):
             assert column(browser, heading) == order
 
 
+def test_a_cost_that_no_rule_caused_is_accounted_for(graft, models, browser, tmp_path):
+    report, audit = rewrite(graft, models / "branches/model", tmp_path, "--add-shapes")
+    browser.open(report)
+    rest = audit["output"]["bytes"] - audit["frozen"]["bytes"] - sum(column(browser, "Bytes"))
+    assert f"A further change of +{rest:,} bytes" in browser.text("#rules")
+
+
+def test_every_link_to_a_node_leads_to_its_history(graft, models, browser, tmp_path):
+    browser.open(rewrite(graft, models / "branches/model", tmp_path, "--rules", "inference")[0])
+    found = browser.run("""const links = new Set();
+        for (;; document.getElementById("next").click()) {
+          for (const more of document.querySelectorAll("dd .more")) more.click();
+          for (const a of document.querySelectorAll("[href^='#node=']")) links.add(a.getAttribute("href"));
+          if (!document.getElementById("next").href) break;
+        }
+        return [...links].map((link) => {
+          location.hash = link;
+          return [link, document.querySelectorAll(".history").length];
+        });""")
+    assert len(found) > 100
+    assert [link for link, histories in found if histories != 1] == []
+
+
 def test_a_long_list_opens(browser, deepfm):
     report, audit = deepfm
     browser.open(report, "#firing=0")

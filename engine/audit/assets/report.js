@@ -64,6 +64,7 @@ function measureBar() {
 
 function start() {
   showVerdict();
+  showBaseline();
   showChecks();
   showCost();
   showOps();

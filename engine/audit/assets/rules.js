@@ -61,6 +61,19 @@ function describeRounds() {
   return `${firings}${inRounds}.${idle > 0 ? ` Nothing fired in ${counted(idle, "other round")}.` : ""}`;
 }
 
+/** What the rules' changes lack of the whole change, such as the bytes of --add-shapes. */
+function describeUncharged() {
+  const parts = /** @type {const} */ (["bytes", "flops"]).map((cost) => {
+    const rest =
+      audit.output[cost] - audit.frozen[cost] - sum(audit.rules.map((rule) => rule[`${cost}_change`]));
+    return rest !== 0 && `${signed(rest)} ${cost}`;
+  });
+  return (
+    parts.some(Boolean) &&
+    paragraph(`A further change of ${parts.filter(Boolean).join(" and ")} belongs to no rule.`)
+  );
+}
+
 function showRules() {
   const active = audit.rules.filter((rule) => rule.firings > 0 || refusalsOf(rule) > 0);
   const idle = audit.rules.filter((rule) => rule.firings === 0 && rule.source);
@@ -73,9 +86,10 @@ function showRules() {
     element("h2", {}, "Rules"),
     paragraph(describeRounds()),
     table(ruleColumns(), active),
+    describeUncharged(),
     active.some(refusalsOf) &&
       paragraph(
-        faint("A refused match would have broken a guarantee. To hear more of one, run "),
+        faint("A refused match would have broken a guarantee. For the cause at one node, run "),
         element("code", {}, "graft explain MODEL --rule ID --node NAME"),
       ),
     idleList &&

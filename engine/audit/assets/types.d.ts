@@ -124,6 +124,11 @@ interface Check {
   overrides: string[]; passed: boolean; violations: Violation[]; undecided: UndecidedNode[];
 }
 
+interface BaselineDifference {
+  in: string; name: string; before: number | string | null; after: number | string | null; fails_baseline: boolean;
+}
+interface Baseline { path: string; fails_baseline: boolean; not_compared: string[]; differences: BaselineDifference[] }
+
 interface Cost { nodes: number; bytes: number; flops: number }
 
 interface AuditedModel {
@@ -144,4 +149,5 @@ interface Audit {
   stop: { reason: string; rounds: number; message: string | null };
   checks: Check[];
   verification: Verdict;
+  baseline: Baseline | null;
 }

@@ -79,12 +79,14 @@ function remarks({ verification: verdict, output, notes, lock_departures: depart
  * Whatever rejected the result, apart from verification.
  * @param {Audit} audit
  */
-function rejections({ stop, checks }) {
+function rejections({ stop, checks, baseline }) {
   const failed = checks.filter((check) => !check.passed && check.severity === "error").length;
   const unsettled = stop.reason === "unmet_count" ? "A rule's count was not met" : "The rules did not settle";
-  return [stop.reason !== "stable" && unsettled, failed > 0 && `${counted(failed, "check")} failed`].filter(
-    Boolean,
-  );
+  return [
+    stop.reason !== "stable" && unsettled,
+    failed > 0 && `${counted(failed, "check")} failed`,
+    baseline?.fails_baseline && "Differs from the baseline",
+  ].filter(Boolean);
 }
 
 function showVerdict() {
