@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from conformance import Case, judge, report
 from structural_cases import MAKERS, Draws
 
@@ -70,6 +71,13 @@ def invalid_cases():
         inputs.append(("RaggedTensorToTensor", given, {"row_partition_types": ["ROW_SPLITS"]}))
     for bounds, index in ((splits, 2), (splits, -1), (np.int64([0, 1, 3]), 0), (np.int64([0, 2, 1]), 0)):
         inputs.append(("RaggedGather", [[bounds], matrix, np.int32([index])], {"OUTPUT_RAGGED_RANK": 1}))
+    examples, no_keys = np.array([b"", b""], object), np.array([], object)
+    one_feature = {"sparse_types": [], "dense_shapes": [tf.TensorShape([])]}
+    no_others = {"num_sparse": 0, "ragged_value_types": [], "ragged_split_types": []}
+    for names in (examples[:1], np.array(b"", object), examples[np.newaxis]):
+        inputs.append(("ParseExample", [examples, names, [], [b"a"], [row[0, 0]]], one_feature))
+        given = [examples, names, no_keys, np.array([b"a"], object), no_keys, [row[0, 0]]]
+        inputs.append(("ParseExampleV2", given, one_feature | no_others))
     return [Case(op, given, invalid=True, **attrs) for op, given, attrs in inputs]
 
 

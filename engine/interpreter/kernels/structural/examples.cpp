@@ -119,6 +119,7 @@ void check_keys(const Node& node, const FeatureKeys& keys) {
 Tensors parse_example(const KernelCall& call) {
   const FeatureKeys keys = feature_keys(call);
   check_keys(call.node, keys);
+  if (!call.node.is("ParseSingleExample")) check_example_names(call.input(1), call.input(0));
   const ExampleBatch batch(call.input(0));
   const Dims& batch_dims = call.input(0).dims();
   Tensors outputs;

@@ -104,6 +104,10 @@ void expect_key_count(const Node& node, const std::vector<std::string>& keys, st
   if (keys.size() != count) fail("there are {} keys for {} {}", keys.size(), count, attr);
 }
 
+void check_example_names(const Tensor& names, const Tensor& serialized) {
+  if (names.size() > 0) same_shape(names.dims(), serialized.dims(), "the shapes of the names and examples");
+}
+
 const std::string* FeatureKeys::repeated() const {
   std::unordered_set<std::string_view> seen;
   for (const auto* names : {&sparse, &dense, &ragged}) {

@@ -44,6 +44,8 @@ DType listed_type(const Node& node, std::string_view attr, size_t index);
 std::vector<std::string> given_keys(std::span<const Tensor> inputs);
 std::vector<std::string> given_keys(const Node& node, std::string_view attr);
 void expect_key_count(const Node& node, const std::vector<std::string>& keys, std::string_view attr);
+/// The examples' names, which only messages use, must be none or one for each.
+void check_example_names(const Tensor& names, const Tensor& serialized);
 
 /// The names of the features to parse.
 struct FeatureKeys {

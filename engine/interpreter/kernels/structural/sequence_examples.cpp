@@ -222,9 +222,7 @@ Tensors parse_sequence_example(const KernelCall& call) {
   const SequenceRequest request = is_single                              ? request_by_scalars(call)
                                   : call.node.is("ParseSequenceExample") ? request_by_attrs(call)
                                                                          : request_by_vectors(call);
-  const Tensor& names = is_single ? call.inputs.back() : call.input(1);
-  if (names.size() > 0)
-    same_shape(names.dims(), call.input(0).dims(), "the shapes of the names and examples");
+  check_example_names(is_single ? call.inputs.back() : call.input(1), call.input(0));
   check_sequence_keys(call.node, request.context, "context", "Tcontext_dense");
   check_sequence_keys(call.node, request.lists, "feature_list", "feature_list_dense_types");
   const SequenceBatch batch(call.input(0));
