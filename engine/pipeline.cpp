@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "engine/analysis/shapes.h"
+#include "engine/audit/cost_ledger.h"
 #include "engine/base/columns.h"
 #include "engine/base/input_watch.h"
 #include "engine/base/overwriting.h"
@@ -65,18 +66,24 @@ Audit begin_audit(const RewriteOptions& options) {
           .journal = Journal(keeps_firings ? Journal::Detail::firings : Journal::Detail::counts)};
 }
 
-Stop apply_rules(Model& model, const RuleSet& rules, Freezer& freezer, const RewriteOptions& options,
-                 Audit& audit) {
+Stop apply_rules(Model& model, const RuleSet& rules, Freezer& freezer, CostLedger& costs,
+                 const RewriteOptions& options, Audit& audit) {
   const auto on_pass = [&](const Rule& rule, int round, double seconds) {
+    costs.settle();
     audit.timings.rules[rule.rewriter->id] += seconds;
     constexpr double worth_showing = 0.01;
     if (options.on_progress && seconds > worth_showing) {
       options.on_progress(fmt::format("rules, round {}: {} firings", round, audit.journal.firing_count()));
     }
   };
+  const auto when_stable = [&](Model& stable, Journal& journal) {
+    const bool goes_on = freezer.go_on(stable, journal);
+    costs.settle();
+    return goes_on;
+  };
   return apply_until_stable(
       model, rules, audit.journal,
-      {.record_origins = options.record_origins, .on_pass = on_pass, .when_stable = freezing_on(freezer)});
+      {.record_origins = options.record_origins, .on_pass = on_pass, .when_stable = when_stable});
 }
 
 Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
@@ -105,8 +112,10 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   std::ranges::move(check_resized_inputs(frozen), std::back_inserter(frozen.notes));
   audit.frozen_nodes = static_cast<int64_t>(frozen.model.graph.size());
   Model model = is_verified(options) ? Model(frozen.model) : std::move(frozen.model);
+  CostLedger costs(model, journal);
+  audit.frozen_cost = stages.run("cost", [&] { return costs.measure(); });
 
-  audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, freezer, options, audit); });
+  audit.stop = stages.run("rules", [&] { return apply_rules(model, rules, freezer, costs, options, audit); });
   audit.notes = frozen.notes;
   const auto note = [&](std::vector<std::string> notes) {
     std::ranges::move(notes, std::back_inserter(audit.notes));
@@ -143,6 +152,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   // Last, so that the verifier could feed both models the same inputs.
   if (audit.stop.reason == Stop::Reason::stable) note(freezer.settle_unread_inputs(model, journal));
 
+  audit.output_cost = costs.measure();
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
   audit.lock_departures = rules.lock_departures;

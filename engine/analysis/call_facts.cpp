@@ -76,22 +76,31 @@ FactsList CallFacts::results_of(const FunctionRef& reference, FactsList argument
   return results;
 }
 
+const std::vector<CallFacts::Site>& CallFacts::sites_of(const Function& function) {
+  const auto add_calls_in = [&](const Function* caller, const Graph& graph) {
+    for (const NodeId id : graph.nodes()) {
+      if (graph.node(id).op->effect != Effect::write) continue;
+      for (const std::string& callee : called_functions(graph.node(id), model_.functions))
+        (*sites_)[callee].push_back({caller, id});
+    }
+  };
+  if (!sites_) {
+    sites_.emplace();
+    add_calls_in(nullptr, model_.graph);
+    for (const auto& [name, caller] : model_.functions) add_calls_in(&caller, caller.body);
+  }
+  return (*sites_)[function.name];
+}
+
 FactsList CallFacts::arguments_of(const Function& function) {
   const auto [known, is_new] = known_arguments_.try_emplace(&function);
   if (!is_new || depth_ >= most_call_depth) return known->second;
   const CallDepth deeper(depth_);
   std::optional<FactsList> common;
-  const auto add_calls_in = [&](const Function* caller, const Graph& graph) {
-    for (const NodeId id : graph.nodes()) {
-      if (graph.node(id).op->effect != Effect::write) continue;
-      if (std::ranges::count(called_functions(graph.node(id), model_.functions), function.name) == 0)
-        continue;
-      FactsList passed = passed_by(caller, id, function);
-      common = common ? either(*common, passed) : std::move(passed);
-    }
-  };
-  add_calls_in(nullptr, model_.graph);
-  for (const auto& [name, caller] : model_.functions) add_calls_in(&caller, caller.body);
+  for (const auto& [caller, id] : sites_of(function)) {
+    FactsList passed = passed_by(caller, id, function);
+    common = common ? either(*common, passed) : std::move(passed);
+  }
   // A function that nothing calls has only its own word for its arguments.
   for (size_t i = 0; !common && i < function.arguments.size(); ++i) {
     const FactsList declared = annotated_facts(function.body.node(function.arguments[i]));

@@ -9,6 +9,14 @@
 #include "engine/ops/traits.h"
 
 namespace graft {
+namespace {
+
+Shape with_open_dims_one(const Shape& shape) {
+  if (!shape.has_rank()) return shape;
+  return mapped(shape.dims(), [](int64_t dim) { return dim == unknown_dim ? 1 : dim; });
+}
+
+}  // namespace
 
 GraphFacts::GraphFacts(const Model& model, CallFacts& calls)
     : model_(model), graph_(model.graph), calls_(calls) {
@@ -137,6 +145,8 @@ FactsList GraphFacts::completed(NodeId id, FactsList outputs) const {
     TensorFacts& output = outputs[port];
     const DType declared = without_reference(graph_.dtype({id, port}));
     if (declared != DType::invalid) output.dtype = declared;
+    if (is_fed && calls_.open_dims() == CallFacts::OpenDims::one)
+      output.shape = with_open_dims_one(output.shape);
     complete_facts(output);
     if (is_fed) drop_value(output);
   }

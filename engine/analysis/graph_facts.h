@@ -55,7 +55,13 @@ class GraphFacts {
 /// What functions give for what they are given.
 class CallFacts {
  public:
-  explicit CallFacts(const Model& model) : model_(model), instances_(model.functions) {}
+  /// What to take for the dimensions that the model's inputs leave open.
+  enum class OpenDims { unknown, one };
+
+  explicit CallFacts(const Model& model, OpenDims open_dims = OpenDims::unknown)
+      : model_(model), open_dims_(open_dims), instances_(model.functions) {}
+
+  OpenDims open_dims() const { return open_dims_; }
 
   /// Of a call, a conditional or a While.
   FactsList outputs_of(const Node& node, FactsList inputs);
@@ -63,12 +69,22 @@ class CallFacts {
   FactsList arguments_of(const Function& function);
 
  private:
+  /// A node that calls a function. The caller is null in the main graph.
+  struct Site {
+    const Function* caller;
+    NodeId id;
+  };
+
+  const std::vector<Site>& sites_of(const Function& function);
   FactsList results_of(const FunctionRef& reference, FactsList arguments);
   FactsList loop_invariants(const Node& node, FactsList variables);
   FactsList passed_by(const Function* caller, NodeId id, const Function& callee);
 
   const Model& model_;
+  OpenDims open_dims_;
   FunctionInstances instances_;
+  /// By the name of the function, as the model was when they were first needed.
+  std::optional<std::map<std::string, std::vector<Site>>> sites_;
   int depth_ = 0;
   /// Arguments and results of the calls so far.
   std::map<const Function*, std::vector<std::pair<FactsList, FactsList>>> known_calls_;

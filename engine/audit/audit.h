@@ -75,6 +75,9 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
+  /// Before any rule, and of the result.
+  Cost frozen_cost{};
+  Cost output_cost{};
 };
 
 /// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard

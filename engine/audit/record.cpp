@@ -90,6 +90,8 @@ Json rule_record(const Audit& audit, const Journal::Tally& tally) {
           {"firings", tally.firings},
           {"nodes_removed", tally.nodes_removed},
           {"nodes_added", tally.nodes_added},
+          {"bytes_change", tally.cost_change.bytes},
+          {"flops_change", tally.cost_change.flops},
           {"refusals", tally.refusals},
           {"overrides", overridden_record(audit, rule.id)}};
 }
@@ -214,13 +216,18 @@ Json firing_record(const Firing& firing, size_t index) {
 
 Json summary_record(const Audit& audit) {
   Json output = model_record(audit.output);
+  output["bytes"] = audit.output_cost.bytes;
+  output["flops"] = audit.output_cost.flops;
   output["written"] = audit.output_written;
   const Boundary& boundary = audit.boundary;
   return {{"format_version", audit_format_version},
           {"graft_version", audit.graft_version},
           {"options", audit.options},
           {"input", model_record(audit.input)},
-          {"frozen", {{"nodes", audit.frozen_nodes}}},
+          {"frozen",
+           {{"nodes", audit.frozen_nodes},
+            {"bytes", audit.frozen_cost.bytes},
+            {"flops", audit.frozen_cost.flops}}},
           {"output", output},
           {"boundary",
            {{"inputs", boundary.inputs},

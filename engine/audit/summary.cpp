@@ -55,11 +55,32 @@ std::string describe_node_count(const Census& census) {
                      counted(census.functions, "function"));
 }
 
+/// "7.75 G".
+std::string flop_count(int64_t flops) {
+  if (flops < 1000) return std::to_string(flops);
+  constexpr std::string_view prefixes = "kMGTPE";
+  double amount = static_cast<double>(flops) / 1000;
+  size_t prefix = 0;
+  for (; amount >= 999.5; ++prefix) amount /= 1000;
+  return fmt::format("{:.3g} {}", amount, prefixes[prefix]);
+}
+
+std::string describe_change(int64_t change, std::string (*describe)(int64_t)) {
+  if (change == 0) return "";
+  return (change > 0 ? "+" : "-") + describe(std::abs(change));
+}
+
+std::string describe_costs(const Cost& frozen, const Cost& output) {
+  return fmt::format("{} frozen -> {}; flops {} -> {}", byte_count(frozen.bytes), byte_count(output.bytes),
+                     flop_count(frozen.flops), flop_count(output.flops));
+}
+
 std::string summary_of_model(const Audit& audit) {
   std::string nodes = describe_node_count(audit.input.census) + " -> ";
   if (audit.frozen_nodes != audit.input.census.nodes)
     nodes += with_separators(audit.frozen_nodes) + " frozen -> ";
-  TextRows rows = {{"Nodes", nodes + describe_node_count(audit.output.census)}};
+  TextRows rows = {{"Nodes", nodes + describe_node_count(audit.output.census)},
+                   {"Cost", describe_costs(audit.frozen_cost, audit.output_cost)}};
   const auto add_row = [&](const char* title, const std::vector<std::string>& names) {
     if (!names.empty()) rows.push_back({title, names_that_fit(names)});
   };
@@ -70,9 +91,10 @@ std::string summary_of_model(const Audit& audit) {
 }
 
 std::vector<std::string> tally_row(const std::string& title, const Journal::Tally& tally) {
-  const int64_t growth = tally.nodes_added - tally.nodes_removed;
-  const char* sign = growth > 0 ? "+" : (growth < 0 ? "-" : "");
-  return {title, with_separators(tally.firings), sign + with_separators(std::abs(growth))};
+  return {title, with_separators(tally.firings),
+          describe_change(tally.nodes_added - tally.nodes_removed, with_separators),
+          describe_change(tally.cost_change.bytes, byte_count),
+          describe_change(tally.cost_change.flops, flop_count)};
 }
 
 /// The busiest rules in their own order, and the others in one row.
@@ -86,17 +108,19 @@ std::string summary_of_firings(const Journal& journal, size_t most_rows) {
   std::ranges::stable_sort(fired, std::greater(), &Journal::Tally::firings);
   std::ranges::sort(std::span(fired).first(shown));
 
-  TextRows rows = {{"Rule", "Firings", "Nodes"}};
+  TextRows rows = {{"Rule", "Firings", "Nodes", "Size", "Flops"}};
   for (const Journal::Tally* tally : std::span(fired).first(shown))
-    rows.push_back(tally_row(shortened(printable(tally->rewriter->id), screen_columns - 30), *tally));
+    rows.push_back(tally_row(shortened(printable(tally->rewriter->id), screen_columns - 45), *tally));
   Journal::Tally others;
   for (const Journal::Tally* tally : std::span(fired).subspan(shown)) {
     others.firings += tally->firings;
     others.nodes_added += tally->nodes_added;
     others.nodes_removed += tally->nodes_removed;
+    others.cost_change.bytes += tally->cost_change.bytes;
+    others.cost_change.flops += tally->cost_change.flops;
   }
   if (others.firings > 0) rows.push_back(tally_row(counted(std::ssize(fired) - shown, "other rule"), others));
-  return format_columns(rows, "", "lrr");
+  return format_columns(rows, "", "lrrrr");
 }
 
 bool is_built_in(const Rewriter& rule) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace graft {
 namespace {
@@ -38,6 +39,7 @@ void Journal::record(Firing firing, const Graph& graph, const Changes& changes) 
   if (changes.empty()) return;
   count(firing, changes.removed.size(), changes.added.size());
   note_origins(firing, graph, changes);
+  if (touches_) note_touch(firing, graph, changes);
   if (!keeps_firings()) return;
   name_changes(firing, graph, changes);
   firings_.push_back(std::move(firing));
@@ -45,6 +47,7 @@ void Journal::record(Firing firing, const Graph& graph, const Changes& changes) 
 
 void Journal::record(Firing firing) {
   count(firing, firing.removed.size(), firing.added.size());
+  if (touches_) touches_->push_back({firing.rewriter, firing.function, std::nullopt});
   if (keeps_firings()) firings_.push_back(std::move(firing));
 }
 
@@ -72,6 +75,26 @@ void Journal::note_origins(const Firing& firing, const Graph& graph, const Chang
       origin_of(id).changer = rewriter;
     }
   }
+}
+
+void Journal::note_touch(const Firing& firing, const Graph& graph, const Changes& changes) {
+  const bool goes_on = !touches_->empty() && touches_->back().rewriter == firing.rewriter &&
+                       touches_->back().function == firing.function && touches_->back().nodes;
+  if (!goes_on) touches_->push_back({firing.rewriter, firing.function, std::vector<NodeId>()});
+  std::vector<NodeId>& nodes = *touches_->back().nodes;
+  nodes.insert(nodes.end(), changes.added.begin(), changes.added.end());
+  nodes.insert(nodes.end(), changes.rewired.begin(), changes.rewired.end());
+  for (const auto& [id, former] : changes.removed) nodes.push_back(id);
+  for (const auto& [id, former] : changes.updated) {
+    nodes.push_back(id);
+    if (former->name == graph.name(id)) continue;
+    for (const Use use : graph.uses(id)) nodes.push_back(use.node);
+    nodes.insert(nodes.end(), graph.control_consumers(id).begin(), graph.control_consumers(id).end());
+  }
+}
+
+std::vector<Journal::Touch> Journal::take_touches() {
+  return std::exchange(touches_, std::vector<Touch>()).value_or(std::vector<Touch>());
 }
 
 Journal::Origin Journal::origin(const std::string& function, NodeId id) const {

@@ -79,6 +79,13 @@ struct Firing {
   std::shared_ptr<const Evidence> evidence{};
 };
 
+/// What a model costs to store and to run once, or a change in that. docs/audit.md says what is counted.
+struct Cost {
+  int64_t bytes = 0;
+  int64_t flops = 0;
+  bool operator==(const Cost&) const = default;
+};
+
 /// The record of one rewrite, in order.
 class Journal {
  public:
@@ -92,6 +99,17 @@ class Journal {
     int64_t nodes_added = 0;
     /// Matches in the final graph that the engine refused, by reason.
     std::map<std::string, int64_t> refusals{};
+    /// Since the model was first frozen.
+    Cost cost_change{};
+  };
+
+  /// Where successive firings of one rewriter changed one graph.
+  struct Touch {
+    std::shared_ptr<const Rewriter> rewriter;
+    /// Empty for the main graph.
+    std::string function;
+    /// Those that were added, removed or edited, or whose inputs were. Nothing if it may be any.
+    std::optional<std::vector<NodeId>> nodes;
   };
 
   /// What is answerable for a node. Both are null for one that is as it was loaded, but for its name and
@@ -119,10 +137,13 @@ class Journal {
   int64_t firing_count() const { return firing_count_; }
   /// Known at either level of detail. `function` is empty for the main graph.
   Origin origin(const std::string& function, NodeId id) const;
+  /// Those since the last call. None are kept before the first.
+  std::vector<Touch> take_touches();
 
  private:
   void count(const Firing& firing, size_t removed, size_t added);
   void note_origins(const Firing& firing, const Graph& graph, const Changes& changes);
+  void note_touch(const Firing& firing, const Graph& graph, const Changes& changes);
 
   Detail detail_;
   std::vector<Firing> firings_;
@@ -131,6 +152,7 @@ class Journal {
   int64_t firing_count_ = 0;
   /// By function, then by node. The tallies keep the rewriters alive.
   std::map<std::string, std::vector<Origin>> origins_;
+  std::optional<std::vector<Touch>> touches_;
 };
 
 }  // namespace graft
