@@ -75,6 +75,9 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
+  /// Before any rule, and of the result.
+  Cost frozen_cost{};
+  Cost output_cost{};
   /// The same as `result_nodes`, for each function of the result, with its arguments.
   std::map<std::string, std::vector<std::string>> result_function_nodes{};
 };
