@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/audit/sarif.h"
 #include "engine/base/atomic_file.h"
 #include "engine/base/overwriting.h"
 #include "engine/base/text.h"
@@ -68,6 +69,26 @@ Rule parse_search_with(const Definitions& definitions, const std::string& patter
                          options.conditions, options.group_by);
 }
 
+std::vector<PackReport> run_test_job(const PackTestJob& job, FileAccesses files, SarifLog& log) {
+  constexpr int64_t most_combinations = 10'000'000;
+  if (job.combinations < 0 || job.combinations > most_combinations)
+    fail("--combinations must be between 0 and {}", most_combinations);
+  std::ranges::for_each(job.op_defs, load_op_defs);
+  std::vector<TestedPack> packs;
+  for (const std::string& name : job.rules.packs) {
+    const TestedPack& pack = packs.emplace_back(load_tested_pack(name, job.rules, vocabulary()));
+    if (job.on_warning) std::ranges::for_each(pack.warnings, job.on_warning);
+    std::ranges::copy(pack.warnings, std::back_inserter(log.notices));
+    files.add_reads(pack.files);
+  }
+  log.check_overwriting(files);
+  std::vector<PackReport> reports =
+      test_packs(packs, {{job.seed, static_cast<int>(job.combinations)}, job.searches, job.only});
+  if (!job.junit.empty()) write_file(job.junit, test_report_junit(reports));
+  log.add_failed_tests(reports);
+  return reports;
+}
+
 }  // namespace
 
 std::vector<PatternMatch> find_pattern(Model model, const std::string& pattern,
@@ -108,22 +129,10 @@ RuleExplanation explain_rule(const Model& model, const RuleSet& rules, const std
 }
 
 std::vector<PackReport> test_packs(const PackTestJob& job) {
-  constexpr int64_t most_combinations = 10'000'000;
-  if (job.combinations < 0 || job.combinations > most_combinations)
-    fail("--combinations must be between 0 and {}", most_combinations);
-  FileAccesses files{.writes = {{"--junit", job.junit}}};
-  files.add_reads(job.op_defs);
-  std::ranges::for_each(job.op_defs, load_op_defs);
-  std::vector<TestedPack> packs;
-  for (const std::string& name : job.rules.packs) {
-    const TestedPack& pack = packs.emplace_back(load_tested_pack(name, job.rules, vocabulary()));
-    if (job.on_warning) std::ranges::for_each(pack.warnings, job.on_warning);
-    files.add_reads(pack.files);
-  }
-  check_overwriting(files);
-  std::vector<PackReport> reports =
-      test_packs(packs, {{job.seed, static_cast<int>(job.combinations)}, job.searches, job.only});
-  if (!job.junit.empty()) write_file(job.junit, test_report_junit(reports));
+  FileAccesses named{.writes = {{"--junit", job.junit}}};
+  named.add_reads(job.op_defs);
+  std::vector<PackReport> reports;
+  with_sarif(job.sarif, job.rules, named, [&](SarifLog& log) { reports = run_test_job(job, named, log); });
   return reports;
 }
 

@@ -61,6 +61,8 @@ struct PackTestJob {
   std::function<void(const Diagnostic&)> on_warning{};
   /// Text OpLists with the signatures of custom ops.
   std::vector<std::filesystem::path> op_defs{};
+  /// Where to write failed tests, or the errors of a pack that does not load, as SARIF; unless empty.
+  std::filesystem::path sarif{};
 };
 
 /// A test that fails is reported, not thrown.

@@ -6,6 +6,8 @@
 #include <iterator>
 
 #include "engine/analysis/shapes.h"
+#include "engine/audit/baseline.h"
+#include "engine/audit/sarif.h"
 #include "engine/base/columns.h"
 #include "engine/base/input_watch.h"
 #include "engine/base/overwriting.h"
@@ -81,7 +83,8 @@ Stop apply_rules(Model& model, const RuleSet& rules, Freezer& freezer, const Rew
 
 Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
   if (audit.stop.reason != Stop::Reason::stable || audit.verdict.status == Verdict::Status::different ||
-      std::ranges::any_of(audit.checks, &CheckResult::rejects)) {
+      std::ranges::any_of(audit.checks, &CheckResult::rejects) ||
+      (audit.baseline && audit.baseline->diff.fails_baseline())) {
     return Outcome::Status::rejected;
   }
   const bool falls_short =
@@ -91,6 +94,15 @@ Outcome::Status status_of(const Audit& audit, const VerifyOptions& options) {
 
 bool has_imports(const Journal& journal) {
   return std::ranges::count(journal.tallies(), rewriter_of(StepKind::import), &Journal::Tally::rewriter) > 0;
+}
+
+/// A rule set also leads from an overridden rule to the one in its place, which is another rule.
+FormerIds former_ids_without_overrides(const RuleSet& rules) {
+  FormerIds former_ids = rules.former_ids;
+  for (const auto& [id, overridden] : rules.overrides) {
+    for (const std::string& other : overridden) former_ids.erase(other);
+  }
+  return former_ids;
 }
 
 Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
@@ -146,6 +158,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
   audit.lock_departures = rules.lock_departures;
+  audit.former_ids = former_ids_without_overrides(rules);
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
   if (options.keep_firings) audit.result_nodes = node_names(model.graph);
@@ -161,12 +174,28 @@ void check_job(const RewriteJob& job, Format format) {
     if (!path.empty()) check_destination(path, Format::text_graph);
   }
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
+  if (covers_path(job.audit, job.baseline)) {
+    throw Error("--audit would overwrite the baseline, so that a run that failed would pass the next time",
+                "write the audit to another file, and copy it over the baseline to accept a change");
+  }
+}
+
+/// Those that are known before any is read.
+FileAccesses named_files_of(const RewriteJob& job) {
+  using Content = FileAccesses::Content;
+  FileAccesses files{.reads = {{job.model, Content::graph}, {job.baseline}},
+                     .writes = {{"--audit", job.audit}, {"--report", job.report}}};
+  files.add_reads(job.other_inputs);
+  if (!job.out.empty() && job.format.value_or(format_of(job.out)) != Format::saved_model)
+    files.writes.insert(files.writes.begin(), {"-o", job.out, Content::graph});
+  return files;
 }
 
 FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules, const Model& model,
                       const std::vector<Model>& imported) {
   FileAccesses files;
   files.add_reads(job.other_inputs);
+  files.reads.push_back({job.baseline});
   files.add_reads(rules.files);
   add_model_reads(files, model, job.loading);
   for (const Model& other : imported) add_model_reads(files, other, {});
@@ -195,9 +224,10 @@ void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& j
   }
 }
 
-Outcome run_rewrite_job(const RewriteJob& job) {
+Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
   const Format format = job.format.value_or(job.out.empty() ? Format::binary_graph : format_of(job.out));
   check_job(job, format);
+  const auto baseline = job.baseline.empty() ? std::nullopt : std::optional(Baseline(job.baseline));
   if (job.on_warning && !job.format) {
     if (const std::optional<Diagnostic> warning = misleading_model_ending(job.out)) job.on_warning(*warning);
   }
@@ -214,7 +244,7 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
   std::vector<Model> imported =
       mapped(job.imports, [](const auto& entry) { return load_model(entry.second); });
-  check_overwriting(files_of(job, format, rules, loaded, imported));
+  log.check_overwriting(files_of(job, format, rules, loaded, imported));
   const Original original(loaded, job.loading);
   const std::vector<Original> imported_originals =
       mapped(imported, [](const Model& other) { return Original(other, {}); });
@@ -230,6 +260,10 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   Audit& audit = outcome.audit;
   audit.options = job.flags;
   audit.output.path = job.out.string();
+  if (wants_digests || baseline) audit.signatures = audited_signatures(outcome.model);
+  if (baseline) baseline->compare(audit);
+  outcome.status = status_of(audit, options.verification);
+  if (!job.sarif.empty()) log.add_faults(audit, rules);
   audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
   if (outcome.status == Outcome::Status::accepted && !job.out.empty()) {
     const auto replaced = std::ranges::find_if(
@@ -256,13 +290,16 @@ Outcome run_rewrite_job(const RewriteJob& job) {
 Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options) {
   Audit audit = begin_audit(options);
   audit.input.census = take_census(model);
-  return rewrite_into(std::move(audit), std::move(model), rules, options);
+  Outcome outcome = rewrite_into(std::move(audit), std::move(model), rules, options);
+  if (options.keep_firings) outcome.audit.signatures = audited_signatures(outcome.model);
+  return outcome;
 }
 
 Outcome rewrite_files(const RewriteJob& job) {
   Outcome outcome;
   watch_inputs([&] {
-    outcome = run_rewrite_job(job);
+    with_sarif(job.sarif, job.rules, named_files_of(job),
+               [&](SarifLog& log) { outcome = run_rewrite_job(job, log); });
     check_watched_inputs();
   });
   return outcome;

@@ -41,7 +41,8 @@ struct RewriteOptions {
 struct Outcome {
   enum class Status {
     accepted,
-    /// The results differ, the rules never settled, a `fires` count was not met, or a pack's check failed.
+    /// The results differ, the rules never settled, a `fires` count was not met, a pack's check failed, or
+    /// the rewrite is not the baseline's.
     rejected,
     /// A full check was required, and could not be made.
     not_fully_checked,
@@ -81,6 +82,10 @@ struct RewriteJob {
   std::function<void(const Diagnostic&)> on_warning{};
   /// Files that the caller read to make the job, such as its feeds. Nothing is written over them.
   std::vector<std::filesystem::path> other_inputs{};
+  /// An earlier audit. The result is rejected if its firings by rule, op counts or signatures are others.
+  std::filesystem::path baseline{};
+  /// Where to write what is at fault as SARIF, also when the job fails with an error; unless empty.
+  std::filesystem::path sarif{};
 };
 
 /// Writes `out` only when the outcome is accepted.

@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <cctype>
+#include <sstream>
 
 #include "engine/base/input_watch.h"
 #include "engine/base/platform.h"
 #include "engine/base/signals.h"
+#include "engine/base/standard_streams.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
 #include "src/command.h"
@@ -116,7 +118,9 @@ ExitCode run_command_line(int argc, char** argv) {
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& help_or_version) {
-    app.exit(help_or_version);
+    std::ostringstream text;
+    app.exit(help_or_version, text);
+    print_result(text.str());
     return ExitCode::done;
   } catch (const CLI::ParseError& error) {
     if (chosen == nullptr) throw Error(error.what(), "see 'graft --help'");
@@ -137,6 +141,7 @@ ExitCode run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace graft;
+  reserve_closed_standard_streams();
   keep_freed_memory();
   handle_signals(static_cast<int>(cli::ExitCode::bad_input));
   try {

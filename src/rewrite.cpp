@@ -23,6 +23,8 @@ struct RewriteFlags {
   std::vector<std::string> input_map;
   std::filesystem::path audit;
   std::filesystem::path report;
+  std::filesystem::path baseline;
+  std::filesystem::path sarif;
   bool add_shapes = false;
   bool record_origins = false;
   bool dry_run = false;
@@ -54,6 +56,8 @@ RewriteJob job_of(const RewriteFlags& flags) {
   std::ranges::move(flags.freeze.values.files(), std::back_inserter(job.other_inputs));
   for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL"))
     job.imports.emplace_back(prefix, path);
+  job.baseline = flags.baseline;
+  job.sarif = flags.sarif;
   if (!flags.format.empty()) job.format = parse_format(flags.format);
   return job;
 }
@@ -68,6 +72,13 @@ void report_checks(const Audit& audit) {
     print_diagnostic(check_diagnostic(result));
     print_aside(violations_text(result));
   }
+}
+
+void report_baseline(const Audit& audit) {
+  if (!audit.baseline || !audit.baseline->diff.fails_baseline()) return;
+  print_diagnostic({.message = "the rewrite differs from the baseline " + audit.baseline->path,
+                    .hint = "if that is meant, make this run's --audit the new baseline"});
+  print_aside(diff_text(audit.baseline->diff));
 }
 
 ExitCode report_status(const Outcome& outcome) {
@@ -96,9 +107,10 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   RewriteJob job = job_of(flags);
   job.flags = given_flags(parameters);
   // The record is the same wherever it is written, and `output` names the model's place.
-  for (const char* flag : {"audit", "report", "out"}) job.flags.erase(flag);
+  for (const char* flag : {"audit", "report", "sarif", "out"}) job.flags.erase(flag);
   const bool output_is_taken = (is_standard_output(flags.out) && !flags.dry_run) ||
-                               is_standard_output(flags.audit) || is_standard_output(flags.report);
+                               is_standard_output(flags.audit) || is_standard_output(flags.report) ||
+                               is_standard_output(flags.sarif);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   // Never freed: taking a large graph apart node by node would only delay the exit.
   static const Outcome* outcome = nullptr;
@@ -114,6 +126,7 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   }
   if (flags.profile) print_aside(profile_text(outcome->audit.timings));
   report_checks(outcome->audit);
+  report_baseline(outcome->audit);
   return report_status(*outcome);
 }
 
@@ -156,6 +169,9 @@ Command describe_rewrite() {
       command.parameters.end(),
       {{"--audit", &flags->audit, "Write every firing and the verdict as JSON", "FILE.json"},
        {"--report", &flags->report, "Write the same as one HTML page", "FILE.html"},
+       sarif_flag(flags->sarif),
+       {"--baseline", &flags->baseline,
+        "An earlier audit: exit 1, and write no model, if firings, ops or signatures differ", "FILE.json"},
        {"--dry-run", &flags->dry_run, "Do everything but write the model"},
        {"--json", &flags->json, "Print the summary as JSON"},
        {"--profile", &flags->profile, "Print the time taken by each stage and rule"}});

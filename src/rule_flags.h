@@ -7,6 +7,10 @@
 
 namespace graft::cli {
 
+inline Parameter sarif_flag(std::filesystem::path& path) {
+  return {"--sarif", &path, "Write what is at fault as SARIF, for code scanning", "FILE"};
+}
+
 /// The flags of every command that loads rules.
 struct RuleFlags {
   std::vector<std::string> packs;

@@ -27,7 +27,9 @@ bool& quiet() {
 
 void print_result(std::string_view text) { write_file("-", text); }
 
-void print_aside(std::string_view text) { fmt::print(stderr, "{}", text); }
+void print_aside(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+}
 
 void print_diagnostic(const Diagnostic& diagnostic) {
   const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
@@ -35,7 +37,7 @@ void print_diagnostic(const Diagnostic& diagnostic) {
   std::string text = render(diagnostic);
   if (wants_colour())
     text.insert(text.find(':'), "\x1b[0m").insert(0, is_error ? "\x1b[1;31m" : "\x1b[1;33m");
-  fmt::print(stderr, "{}", text);
+  print_aside(text);
 }
 
 void print_warning(std::string message) {

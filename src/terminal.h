@@ -14,7 +14,7 @@ bool& quiet();
 
 /// To standard output.
 void print_result(std::string_view text);
-/// To standard error.
+/// To standard error. A failure there has nowhere to be told, and changes neither the run nor its exit code.
 void print_aside(std::string_view text);
 /// To standard error, in colour on a terminal unless NO_COLOR is set. --quiet hides warnings, but for
 /// those of a departure from a lock.

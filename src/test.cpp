@@ -18,11 +18,12 @@ struct TestFlags {
   int64_t combinations = default_search_combinations;
   bool no_search = false;
   std::filesystem::path junit;
+  std::filesystem::path sarif;
   bool json = false;
 };
 
 ExitCode run_pack_tests(const TestFlags& flags) {
-  const bool output_is_taken = is_standard_output(flags.junit);
+  const bool output_is_taken = is_standard_output(flags.junit) || is_standard_output(flags.sarif);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   if (flags.no_search) {
     warn_of_idle_flags({{"--combinations", flags.combinations != default_search_combinations}},
@@ -35,7 +36,8 @@ ExitCode run_pack_tests(const TestFlags& flags) {
                         .combinations = flags.combinations,
                         .junit = flags.junit,
                         .on_warning = print_diagnostic,
-                        .op_defs = {flags.op_defs.begin(), flags.op_defs.end()}};
+                        .op_defs = {flags.op_defs.begin(), flags.op_defs.end()},
+                        .sarif = flags.sarif};
   const std::vector<PackReport> reports = test_packs(job);
   (output_is_taken ? print_aside : print_result)(flags.json ? test_report_json(reports, job.seed)
                                                             : test_report_text(reports));
@@ -55,6 +57,7 @@ Command describe_test() {
                       "Random combinations of changes to try on each rule (default: 100)", "N"},
                      {"--no-search", &flags->no_search, "Run the tests only"},
                      {"--junit", &flags->junit, "Also write the results as JUnit XML", "FILE"},
+                     sarif_flag(flags->sarif),
                      op_defs_flag(flags->op_defs),
                      {"--json", &flags->json, "Print JSON"}},
       .run = [flags] { return run_pack_tests(*flags); }};

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "engine/audit/audit_diff.h"
 #include "engine/graph/journal.h"
 #include "engine/graph/model.h"
 #include "engine/rewrite/checks.h"
@@ -14,8 +16,9 @@
 #include "engine/verify/trials/verdict.h"
 
 // The record of a rewrite, made from its journal: JSON (record.h), the summary, the HTML report, and a node's
-// history (history.h); also the difference of two models (diff.h). An audit of any release must stay
-// readable, and a name from a model is always shown as text, never as markup.
+// history (history.h); also the difference of two models (diff.h) or two audits (audit_diff.h, baseline.h),
+// and findings for code scanning (sarif.h). An audit of any release must stay readable, and a name from a
+// model is always shown as text, never as markup.
 
 namespace graft {
 
@@ -40,6 +43,26 @@ struct AuditedModel {
   /// Empty when it was not computed.
   std::string sha256{};
   Census census{};
+};
+
+/// What callers of a model rely on: by key, the type and shape of each input and output.
+struct AuditedSignature {
+  struct TensorType {
+    /// Invalid for a node that is only run, and where the type is not known.
+    DType dtype = DType::invalid;
+    Shape shape{};
+  };
+  std::map<std::string, TensorType> inputs{};
+  std::map<std::string, TensorType> outputs{};
+};
+using AuditedSignatures = std::map<std::string, AuditedSignature>;
+/// A graph without signatures gets `serving_default`, with the names of its boundary as keys.
+AuditedSignatures audited_signatures(const Model& model);
+
+/// How a rewrite differs from the earlier audit at `path`.
+struct BaselineComparison {
+  std::string path{};
+  AuditDiff diff{};
 };
 
 /// Seconds on the wall clock: the only part of an audit that differs between runs.
@@ -75,6 +98,11 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
+  /// Of the result. A run that only counts its firings may leave them out.
+  AuditedSignatures signatures{};
+  /// So that an earlier audit's rules can be found among these.
+  FormerIds former_ids{};
+  std::optional<BaselineComparison> baseline{};
 };
 
 /// The record that schemas/audit.schema.json describes. It appears whole or not at all; "-" is standard

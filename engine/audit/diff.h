@@ -45,5 +45,8 @@ ModelDiff diff_models(const Model& before, const Model& after, const DiffOptions
 
 std::string diff_text(const ModelDiff& diff);
 std::string diff_json(const ModelDiff& diff);
+/// The same, saying what the options left out of the comparison.
+std::string diff_text(const ModelDiff& diff, const DiffOptions& options);
+std::string diff_json(const ModelDiff& diff, const DiffOptions& options);
 
 }  // namespace graft

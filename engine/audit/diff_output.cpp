@@ -40,8 +40,17 @@ std::string entry_lines(const DiffEntry& entry) {
 
 }  // namespace
 
-std::string diff_text(const ModelDiff& diff) {
-  if (diff.empty()) return "The models have the same structure and values.\n";
+std::string diff_text(const ModelDiff& diff) { return diff_text(diff, {}); }
+std::string diff_json(const ModelDiff& diff) { return diff_json(diff, {}); }
+
+std::string diff_text(const ModelDiff& diff, const DiffOptions& options) {
+  const std::string caveat = options.ignored_attrs.empty()
+                                 ? ""
+                                 : fmt::format(", apart from the ignored attributes ({})",
+                                               printable(join(options.ignored_attrs, ", ")));
+  if (diff.empty())
+    return caveat.empty() ? "The models have the same structure and values.\n"
+                          : fmt::format("The models are the same{}.\n", caveat);
   std::string text;
   for (const DiffSection& section : diff) {
     text += fmt::format("@@ {}\n", printable(trimmed(section_title(section) + " " + section.function)));
@@ -49,11 +58,11 @@ std::string diff_text(const ModelDiff& diff) {
     text += "\n";
   }
   const DiffCounts counts = count_entries(diff);
-  return text + fmt::format("{} removed, {} added, {} changed\n", with_separators(counts.removed),
-                            with_separators(counts.added), with_separators(counts.changed));
+  return text + fmt::format("{} removed, {} added, {} changed{}\n", with_separators(counts.removed),
+                            with_separators(counts.added), with_separators(counts.changed), caveat);
 }
 
-std::string diff_json(const ModelDiff& diff) {
+std::string diff_json(const ModelDiff& diff, const DiffOptions& options) {
   Json entries = Json::array();
   for (const DiffSection& section : diff) {
     for (const DiffEntry& entry : section.entries) {
@@ -68,6 +77,7 @@ std::string diff_json(const ModelDiff& diff) {
   const DiffCounts counts = count_entries(diff);
   return json_text({{"format_version", 1},
                     {"same", diff.empty()},
+                    {"ignored_attrs", options.ignored_attrs},
                     {"removed", counts.removed},
                     {"added", counts.added},
                     {"changed", counts.changed},

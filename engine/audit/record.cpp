@@ -197,6 +197,13 @@ Json verdict_record(const Verdict& verdict) {
           {"basis", basis_record(verdict.basis)}};
 }
 
+Json baseline_record(const std::optional<BaselineComparison>& baseline) {
+  if (!baseline) return nullptr;
+  Json record = {{"path", baseline->path}};
+  record.update(diff_record(baseline->diff));
+  return record;
+}
+
 Json firing_record(const Firing& firing, size_t index) {
   return {{"index", index},
           {"round", firing.round},
@@ -227,16 +234,19 @@ Json summary_record(const Audit& audit) {
             {"outputs", boundary.outputs},
             {"initializers", boundary.initializers},
             {"kept", boundary.kept}}},
+          {"signatures", signatures_record(audit.signatures)},
           {"notes", audit.notes},
           {"packs", mapped(audit.packs, pack_record)},
           {"lock_departures", mapped(audit.lock_departures, departure_record)},
           {"rules", mapped(audit.journal.tallies(),
                            [&](const Journal::Tally& tally) { return rule_record(audit, tally); })},
           {"never_fired", rules_that_never_fired(audit.journal)},
+          {"former_ids", audit.former_ids},
           {"stop", stop_record(audit.stop)},
           {"checks",
            mapped(audit.checks, [&](const CheckResult& result) { return check_record(audit, result); })},
           {"verification", verdict_record(audit.verdict)},
+          {"baseline", baseline_record(audit.baseline)},
           {"timings", timings_record(audit.timings)}};
 }
 

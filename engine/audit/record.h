@@ -9,5 +9,7 @@ namespace graft {
 
 /// Every key but "untouched" and "firings".
 Json summary_record(const Audit& audit);
+Json signatures_record(const AuditedSignatures& signatures);
+Json diff_record(const AuditDiff& diff);
 
 }  // namespace graft

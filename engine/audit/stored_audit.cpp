@@ -1,32 +1,9 @@
-#include <nlohmann/json.hpp>
-
-#include "engine/audit/audit.h"
+#include "engine/audit/audit_file.h"
 #include "engine/audit/history.h"
 #include "engine/base/error.h"
-#include "engine/base/error_context.h"
-#include "engine/base/file.h"
-#include "engine/base/text.h"
 
 namespace graft {
 namespace {
-
-/// Unlike `Json`, it reads an object of many keys in less than quadratic time.
-using StoredJson = nlohmann::json;
-
-constexpr const char* how_to_get_an_audit = "'graft rewrite MODEL --audit FILE.json' writes one";
-
-/// Leaves `value` as it is when the key is absent or null.
-template <typename T>
-void read_optional_key(const StoredJson& record, const char* key, T& value) {
-  const auto place = record.find(key);
-  if (place != record.end() && !place->is_null()) place->get_to(value);
-}
-
-/// Without the library's "[json.exception.type_error.302] ".
-std::string json_problem(const StoredJson::exception& error) {
-  const std::string_view text = error.what();
-  return std::string(text.substr(text.find(' ') + 1));
-}
 
 StoredFiring stored_firing(const StoredJson& record) {
   StoredFiring firing;
@@ -56,21 +33,9 @@ void read_violations(const StoredJson& check, std::vector<StoredViolation>& viol
   }
 }
 
-void check_audit_format(const StoredJson& document) {
-  if (!document.contains("format_version") || !document["format_version"].is_number_integer())
-    throw Error("this is not an audit: it has no format_version", how_to_get_an_audit);
-  const int64_t version = document["format_version"];
-  if (version > audit_format_version) {
-    throw Error(fmt::format("this audit has format_version {}, and this graft reads only up to {}", version,
-                            audit_format_version),
-                "read it with the graft that wrote it, or a newer one");
-  }
+StoredAudit stored_audit(const StoredJson& document) {
   if (!document.contains("firings") || !document["firings"].is_array())
     throw Error("this is not a whole audit: it has no firings", how_to_get_an_audit);
-}
-
-StoredAudit stored_audit(const StoredJson& document) {
-  check_audit_format(document);
   StoredAudit audit;
   for (const StoredJson& firing : document["firings"]) audit.firings.push_back(stored_firing(firing));
   if (document.contains("rules")) {
@@ -89,22 +54,12 @@ StoredAudit stored_audit(const StoredJson& document) {
   return audit;
 }
 
-StoredAudit parse_audit(const std::string& text) {
-  if (!trimmed(text).starts_with('{'))
-    throw Error(text.empty() ? "the file is empty" : "this is not an audit, which is JSON",
-                how_to_get_an_audit);
-  try {
-    return stored_audit(StoredJson::parse(text));
-  } catch (const StoredJson::exception& error) {
-    fail("the audit is damaged: {}", json_problem(error));
-  }
-}
-
 }  // namespace
 
 StoredAudit read_audit(const std::filesystem::path& path) {
-  const std::string text = read_text_file(path);
-  return in_context(path.string(), [&] { return parse_audit(text); });
+  StoredAudit audit;
+  read_audit_file(path, [&](const StoredJson& document) { audit = stored_audit(document); });
+  return audit;
 }
 
 }  // namespace graft

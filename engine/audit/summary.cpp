@@ -75,7 +75,25 @@ std::vector<std::string> tally_row(const std::string& title, const Journal::Tall
   return {title, with_separators(tally.firings), sign + with_separators(std::abs(growth))};
 }
 
-/// The busiest rules in their own order, and the others in one row.
+bool is_built_in(const Rewriter& rule) {
+  return rule.source.empty() || is_builtin_file_name(rule.source.substr(0, rule.source.rfind(':')));
+}
+
+/// One's own rules come before the built-in ones, a rule of each pack in turn, so that a busy pack cannot
+/// hide a quiet one. Otherwise the busiest come first.
+void sort_by_interest(std::vector<const Journal::Tally*>& tallies) {
+  std::ranges::stable_sort(tallies, std::greater(), &Journal::Tally::firings);
+  std::map<std::string, size_t> taken_from_pack;
+  std::map<const Journal::Tally*, size_t> turns;
+  for (const Journal::Tally* tally : tallies) {
+    const std::string& id = tally->rewriter->id;
+    turns[tally] =
+        is_built_in(*tally->rewriter) ? tallies.size() : taken_from_pack[id.substr(0, id.rfind('/'))]++;
+  }
+  std::ranges::stable_sort(tallies, {}, [&](const Journal::Tally* tally) { return turns.at(tally); });
+}
+
+/// The rules of most interest in their own order, and the others in one row.
 std::string summary_of_firings(const Journal& journal, size_t most_rows) {
   std::vector<const Journal::Tally*> fired;
   for (const Journal::Tally& tally : journal.tallies()) {
@@ -83,7 +101,7 @@ std::string summary_of_firings(const Journal& journal, size_t most_rows) {
   }
   if (fired.empty()) return "No rule fired.\n";
   const size_t shown = fired.size() < most_rows ? fired.size() : most_rows - 2;
-  std::ranges::stable_sort(fired, std::greater(), &Journal::Tally::firings);
+  sort_by_interest(fired);
   std::ranges::sort(std::span(fired).first(shown));
 
   TextRows rows = {{"Rule", "Firings", "Nodes"}};
@@ -95,12 +113,9 @@ std::string summary_of_firings(const Journal& journal, size_t most_rows) {
     others.nodes_added += tally->nodes_added;
     others.nodes_removed += tally->nodes_removed;
   }
-  if (others.firings > 0) rows.push_back(tally_row(counted(std::ssize(fired) - shown, "other rule"), others));
+  if (others.firings > 0)
+    rows.push_back(tally_row(counted(std::ssize(fired) - shown, "other rule") + " (see --json)", others));
   return format_columns(rows, "", "lrr");
-}
-
-bool is_built_in(const Rewriter& rule) {
-  return rule.source.empty() || is_builtin_file_name(rule.source.substr(0, rule.source.rfind(':')));
 }
 
 /// A built-in rule is often idle, but one's own was most likely written for this model.
@@ -217,6 +232,12 @@ std::string summary_of_outcome(const Audit& audit) {
     text = lines_that_fit({fmt::format("Stopped in round {}: {}", audit.stop.rounds, audit.stop.message)}, 4);
   text += summary_of_checks(audit.checks) + summary_of_verdict(with_short_names(audit)) +
           summary_of_errors(audit);
+  if (audit.baseline) {
+    text += lines_that_fit(
+        {fmt::format("Baseline: {} {}", audit.baseline->diff.fails_baseline() ? "differs from" : "matches",
+                     audit.baseline->path)},
+        3);
+  }
   const std::string path = shortened(printable(audit.output.path), 2 * screen_columns - 20);
   if (path.empty()) return text;
   return text + (audit.output_written ? "Wrote " : "Did not write ") +

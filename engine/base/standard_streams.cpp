@@ -1,5 +1,6 @@
 #include "engine/base/standard_streams.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +31,12 @@ bool is_standard_output(const std::filesystem::path& path) {
 
 bool is_standard_error(const std::filesystem::path& path) {
   return names_descriptor(path, STDERR_FILENO, "/dev/stderr");
+}
+
+void reserve_closed_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
 }
 
 void check_not_standard_output(const std::filesystem::path& input) {

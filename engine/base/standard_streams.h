@@ -12,6 +12,10 @@ bool is_standard_output(const std::filesystem::path& path);
 /// Whether the path is /dev/stderr, /dev/fd/2, or the regular file that standard error goes to.
 bool is_standard_error(const std::filesystem::path& path);
 
+/// A file that is opened takes the number of a closed standard stream, and with it all that is printed. This
+/// takes those numbers first, in such a way that using the streams still fails.
+void reserve_closed_standard_streams();
+
 /// Fails if printing would change this input.
 void check_not_standard_output(const std::filesystem::path& input);
 

@@ -82,4 +82,10 @@ bool is_builtin_file_name(std::string_view file_name) {
   });
 }
 
+bool is_builtin_source(const SourceFile& source) {
+  return std::ranges::any_of(embedded_files(), [&](const EmbeddedFile& file) {
+    return file_name_of(file) == source.path && file.content == source.text;
+  });
+}
+
 }  // namespace graft

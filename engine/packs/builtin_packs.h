@@ -43,5 +43,7 @@ std::shared_ptr<const SourceFile> builtin_source(const EmbeddedFile& file);
 bool is_superseded(const EmbeddedFile& file);
 /// Whether some version of a built-in pack is in a file of this name.
 bool is_builtin_file_name(std::string_view file_name);
+/// Whether it is what `builtin_source` gives, and not a user's file of the same name.
+bool is_builtin_source(const SourceFile& source);
 
 }  // namespace graft

@@ -220,11 +220,13 @@ std::string LintReport::json() const {
 LintReport lint_packs(const RuleOptions& options, const Vocabulary& vocabulary) {
   LintReport report;
   std::vector<std::string> shown;
-  const auto note = [&](const std::vector<Diagnostic>& diagnostics) {
+  const auto note = [&](const std::vector<Diagnostic>& diagnostics, const std::string& pack) {
     for (const Diagnostic& diagnostic : diagnostics) {
       // Several of the packs may import the one at fault.
       shown.push_back(render(diagnostic));
-      if (std::ranges::count(shown, shown.back()) == 1) report.diagnostics.push_back(diagnostic);
+      if (std::ranges::count(shown, shown.back()) > 1) continue;
+      report.diagnostics.push_back(diagnostic);
+      report.named_packs.push_back(pack);
     }
   };
   for (const std::string& pack : options.packs) {
@@ -233,9 +235,10 @@ LintReport lint_packs(const RuleOptions& options, const Vocabulary& vocabulary) 
       const TestedPack tested = load_tested_pack(pack, options, vocabulary);
       report.rules += std::ssize(tested.rules);
       report.checks += std::ssize(tested.checks);
-      note(tested.warnings);
+      std::ranges::copy(tested.files, std::back_inserter(report.files));
+      note(tested.warnings, pack);
     } catch (const Error& error) {
-      note(error.diagnostics());
+      note(error.diagnostics(), pack);
     }
   }
   return report;

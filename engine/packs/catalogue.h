@@ -22,6 +22,10 @@ struct LintReport {
   int64_t packs = 0;
   int64_t rules = 0;
   int64_t checks = 0;
+  /// For each diagnostic, the first of the named packs that gave it.
+  std::vector<std::string> named_packs{};
+  /// Those that were read for the packs that loaded.
+  std::vector<std::filesystem::path> files{};
 
   int64_t error_count() const;
   /// "2 packs, 9 rules: no problems".

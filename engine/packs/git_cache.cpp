@@ -27,13 +27,17 @@ namespace {
 constexpr size_t sha1_digits = 40;
 constexpr size_t sha256_digits = 64;
 
-std::filesystem::path cache_root() {
+std::optional<std::filesystem::path> cache_root_if_any() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   if (cache != nullptr && *cache != '\0') return std::filesystem::absolute(cache) / "graft/git";
   const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0')
-    throw Error("there is no place to cache packs from git", "set XDG_CACHE_HOME or HOME");
+  if (home == nullptr || *home == '\0') return std::nullopt;
   return std::filesystem::absolute(home) / ".cache/graft/git";
+}
+
+std::filesystem::path cache_root() {
+  if (const std::optional<std::filesystem::path> root = cache_root_if_any()) return *root;
+  throw Error("there is no place to cache packs from git", "set XDG_CACHE_HOME or HOME");
 }
 
 /// The user's own, so that credentials and proxies work, but pointing at no repository: graft may run in a
@@ -283,6 +287,13 @@ GitOrigin fetch_from_git(GitOrigin origin, const std::filesystem::path& base) {
   }
   origin.checkout = cache / origin.commit;
   return origin;
+}
+
+std::optional<std::filesystem::path> git_cache_holding(const std::filesystem::path& file) {
+  const std::optional<std::filesystem::path> root = cache_root_if_any();
+  if (!root || !file.lexically_normal().string().starts_with((*root / "").lexically_normal().string()))
+    return std::nullopt;
+  return root->lexically_normal();
 }
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,8 @@ std::vector<std::string> git_tags(const std::string& url, const std::filesystem:
 /// is given, or that the revision spells out, is fetched only if it is not there yet. A relative URL is a
 /// path from `base`.
 GitOrigin fetch_from_git(GitOrigin origin, const std::filesystem::path& base);
+
+/// The cache's folder, if the file is one that was fetched into it.
+std::optional<std::filesystem::path> git_cache_holding(const std::filesystem::path& file);
 
 }  // namespace graft

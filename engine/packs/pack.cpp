@@ -111,14 +111,18 @@ class PackLoader {
     return set;
   }
 
-  std::vector<LockDeparture> compare_with_locks() {
+  /// Adds the packs' own lock to the `files` that were read, if they have one.
+  std::vector<LockDeparture> compare_with_locks(std::vector<std::filesystem::path>& files) {
     if (options_.locked || problems.error_count() > 0) return {};
+    std::error_code absent;
+    if (const auto lock = default_lock_path(options_.packs); std::filesystem::exists(lock, absent))
+      files.push_back(lock);
     return note_lock_departures(graph, options_.packs, problems);
   }
 
   RuleSet finish() {
     RuleSet set = check_rules();
-    set.lock_departures = compare_with_locks();
+    set.lock_departures = compare_with_locks(set.files);
     set.warnings = problems.warnings_or_fail();
     return set;
   }
@@ -304,7 +308,7 @@ TestedPack load_tested_pack(const std::string& pack, const RuleOptions& options,
   if (loader.graph.roots().empty()) throw Error(loader.problems.sorted());
   TestedPack tested = loader.describe(loader.graph.roots()[0]);
   tested.files = std::move(checked.files);
-  loader.compare_with_locks();
+  loader.compare_with_locks(tested.files);
   tested.warnings = loader.problems.warnings_or_fail();
   return tested;
 }

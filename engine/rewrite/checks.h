@@ -61,6 +61,8 @@ std::vector<CheckResult> run_checks(Model& model, std::span<const std::shared_pt
 
 /// "y (Erfc) in function f, made by acme/use-erfc (acme.yaml:7)".
 std::string to_string(const Violation& violation);
+/// The check's message on one line, or what stands in for it.
+std::string failure_reason(const Check& check);
 /// For a result with violations: the count and the check's message, at the check's place in its pack.
 Diagnostic check_diagnostic(const CheckResult& result);
 /// A line for each of a few violations, of as many ops as possible, and one that counts the rest.

@@ -82,14 +82,18 @@ std::string to_string(const Violation& violation) {
   return text;
 }
 
-Diagnostic check_diagnostic(const CheckResult& result) {
-  const Check& check = *result.check;
+std::string failure_reason(const Check& check) {
   std::string reason = !check.message.empty() ? check.message : check.description;
   if (reason.empty())
     reason = check.forbidden ? "its 'forbid' matches there" : "its 'allow_ops' lacks the op";
   std::ranges::replace(reason, '\n', ' ');
+  return reason;
+}
+
+Diagnostic check_diagnostic(const CheckResult& result) {
+  const Check& check = *result.check;
   return {.message = fmt::format("the check '{}' fails at {}: {}", check.id,
-                                 counted(std::ssize(result.violations), "node"), reason),
+                                 counted(std::ssize(result.violations), "node"), failure_reason(check)),
           .span = check.span,
           .severity = check.severity};
 }

@@ -177,6 +177,7 @@ void test_check(const TestedCheck& tested, PackReport& report) {
     report.outcomes.push_back(
         timed_outcome({tested.check->id, test.name, source_of_test(test.span, tested.check->source)},
                       [&](RuleTestOutcome& outcome) { run_check_test(test, outcome); }));
+    report.outcomes.back().span = test.span;
   }
 }
 
@@ -188,11 +189,13 @@ void test_rule(const TestedRule& tested, const PackTestOptions& options, PackRep
     report.outcomes.push_back(timed_outcome({rule.id, test.name, source}, [&](RuleTestOutcome& outcome) {
       run_test(test, options.search.seed, outcome);
     }));
+    report.outcomes.back().span = test.span;
   }
   if (!options.searches) return;
   report.outcomes.push_back(
       timed_outcome({rule.id, std::string(search_outcome_name), rule.source},
                     [&](RuleTestOutcome& outcome) { run_search(tested, options.search, outcome); }));
+  report.outcomes.back().span = tested.rule.span;
 }
 
 /// The full ids, current or former, of the rules that these names mean.

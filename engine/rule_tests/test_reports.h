@@ -30,6 +30,8 @@ struct RuleTestOutcome {
   /// For the search.
   std::optional<int64_t> graphs_checked{};
   double seconds = 0;
+  /// The test in its pack; for the search, the rule's id.
+  SourceSpan span{};
 };
 
 struct PackReport {

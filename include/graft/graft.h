@@ -3,6 +3,7 @@
 // The whole of graft's library. docs/library.md is its guide.
 
 #include "engine/analysis/shapes.h"
+#include "engine/audit/audit_diff.h"
 #include "engine/audit/diff.h"
 #include "engine/audit/history.h"
 #include "engine/base/error.h"
