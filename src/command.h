@@ -46,6 +46,8 @@ struct Parameter {
   std::vector<std::string> choices{};
   /// For a list. Any other target's type says what it holds.
   ValueKind kind = ValueKind::text;
+  /// An empty path, as from a variable that is not set, otherwise means that the flag was not given.
+  bool refuses_empty_path = false;
 };
 
 /// A command as plain data, so that only main.cpp needs the argument parser. `run` owns the variables

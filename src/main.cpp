@@ -62,6 +62,9 @@ void declare_command(CLI::App& parent, const Command& command, const Command*& c
     // CLI11 does not read a value in brackets, such as a regular expression, as a list.
     if (option.nonpositional() && is_repeatable(parameter))
       option.expected(1)->allow_extra_args(false)->take_all();
+    if (parameter.refuses_empty_path)
+      option.check(
+          [](const std::string& text) { return std::string(text.empty() ? "the path is empty" : ""); });
     if (parameter.choices.empty()) continue;
     option.transform([&](const std::string& text) { return spelt_choice(text, parameter.choices); });
     option.check(CLI::IsMember(parameter.choices));

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::array<std::string_view, 4> exit_code_meanings = {
     "Done",
-    "The answer is no: results or models differ, a test failed, rules loop, or a rule's count was not met",
+    "The answer is no: results, models or audits differ, a test failed, rules loop, or a rule's count was "
+    "not met",
     "Bad usage or bad input",
     "Verification was required, and equivalence could not be fully checked",
 };

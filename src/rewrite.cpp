@@ -170,8 +170,11 @@ Command describe_rewrite() {
       {{"--audit", &flags->audit, "Write every firing and the verdict as JSON", "FILE.json"},
        {"--report", &flags->report, "Write the same as one HTML page", "FILE.html"},
        sarif_flag(flags->sarif),
-       {"--baseline", &flags->baseline,
-        "An earlier audit: exit 1, and write no model, if firings, ops or signatures differ", "FILE.json"},
+       {.names = "--baseline",
+        .target = &flags->baseline,
+        .help = "An earlier audit: exit 1, and write no model, if firings, ops or signatures differ",
+        .value_name = "FILE.json",
+        .refuses_empty_path = true},
        {"--dry-run", &flags->dry_run, "Do everything but write the model"},
        {"--json", &flags->json, "Print the summary as JSON"},
        {"--profile", &flags->profile, "Print the time taken by each stage and rule"}});

@@ -42,6 +42,14 @@ TEST_CASE("a diff is blind to the order of nodes and control inputs, and to spel
                 "b = Abs(x); a = Neg(x); y = MatMul(a, b, ^b, ^a, transpose_a=false)") == "same");
 }
 
+TEST_CASE("a diff does not call the same what it was told to ignore") {
+  const DiffOptions options{.ignored_attrs = {"value"}};
+  const ModelDiff diff =
+      diff_models(model_of("w = Const(value=2.0)"), model_of("w = Const(value=5.0)"), options);
+  CHECK(diff_text(diff, options) == "The models are the same, apart from the ignored attributes (value).\n");
+  CHECK(diff_json(diff, options) == Has{"\"ignored_attrs\": [\n    \"value\""});
+}
+
 TEST_CASE("a diff sees each aspect of a node") {
   CHECK(diff_of("y = Neg(x)", "y = Abs(x)") == Has{"# op\n"});
   CHECK(diff_of("y = Sub(a, b)", "y = Sub(b, a)") == Has{"# inputs\n"});

@@ -28,6 +28,22 @@ TEST_CASE("the summary fits one screen whatever the model") {
   CHECK(text.find('\x1b') == std::string::npos);
 }
 
+TEST_CASE("among busier rules, the summary still shows one of each of one's own packs") {
+  Audit audit;
+  const auto fire = [&](const std::string& pack, int rule, int times) {
+    const auto rewriter =
+        std::make_shared<Rewriter>(Rewriter{pack + "/" + std::to_string(rule), pack + ".yaml:1"});
+    for (int i = 0; i < times; ++i) audit.journal.record({.rewriter = rewriter, .round = 1});
+  };
+  for (int rule = 0; rule < 40; ++rule) {
+    fire("cleanup", rule, 3);
+    fire("routine", rule, 2);
+  }
+  fire("mine", 0, 1);
+  CHECK(summary_text(audit) == Has{"\nmine/0 "});
+  CHECK(summary_text(audit) == Has{"other rules (see --json)"});
+}
+
 TEST_CASE("the summary shows every note in full") {
   Audit audit;
   for (int i = 0; i < 9; ++i) audit.notes.push_back(std::string(400, 'x') + std::to_string(i));

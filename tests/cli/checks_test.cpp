@@ -1,10 +1,10 @@
 #include "engine/base/json.h"
-#include "tests/support/testing.h"
+#include "tests/cli/shell_scratch.h"
 
 namespace graft::testing {
 namespace {
 
-struct CheckedModel : Scratch {
+struct CheckedModel : ShellScratch {
   CheckedModel() {
     write("in.pbtxt", R"(
 node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } attr { key: "shape" value { shape { dim { size: 2 } } } } }
@@ -23,14 +23,6 @@ checks:
   - {id: known, allow_ops: [Mul], severity: warning}
   - {id: no-double, forbid: n = Mul(...), where: n.attrs.T == float64}
 )");
-  }
-
-  /// Runs in the scratch directory, with `graft` on the path.
-  Finished shell(const std::string& command) const {
-    return run_program(
-        {"sh", "-c",
-         R"(cd "$1" && PATH="$2:$PATH" && XDG_CACHE_HOME="$1/cache" && export XDG_CACHE_HOME && eval "$3")",
-         "sh", path(), build_path(""), command});
   }
 };
 

@@ -78,6 +78,7 @@ TEST_CASE("the recipes of the cookbook pass their tests") {
   CHECK(DocReader().follow("docs/cookbook.md") >= 10);
 }
 TEST_CASE("the page on packs runs as written") { CHECK(DocReader().follow("docs/packs.md") > 5); }
+TEST_CASE("the page on the gate runs as written") { CHECK(DocReader().follow("docs/gate.md") > 4); }
 TEST_CASE("the page on checks runs as written") { CHECK(DocReader().follow("docs/checks.md") > 4); }
 
 }  // namespace

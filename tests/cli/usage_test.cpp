@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "tests/support/testing.h"
+#include "tests/cli/shell_scratch.h"
 
 namespace graft::testing {
 
@@ -18,6 +18,25 @@ TEST_CASE("an unknown command is bad usage") {
   const Finished run = run_graft({"frobnicate"});
   CHECK(run.exit_code == 2);
   CHECK(run.err == Has{"unknown command 'frobnicate'"});
+}
+
+TEST_CASE_FIXTURE(ShellScratch, "a standard error that is full or closed changes no result") {
+  const std::string rewrite =
+      "graft rewrite '" + source_path("examples/missing-input/classifier.pbtxt").string() + "' ";
+  REQUIRE(shell(rewrite + "-o expected.pb").exit_code == 0);
+  for (const std::string redirection : {" 2>/dev/full", " 2>&-"}) {
+    CHECK(shell("graft inspect missing.pb" + redirection).exit_code == 2);
+    CHECK(shell(rewrite + "-o out.pb --lock-file idle --profile" + redirection).exit_code == 0);
+    CHECK(read("out.pb") == read("expected.pb"));
+  }
+}
+
+TEST_CASE_FIXTURE(ShellScratch, "a standard output that is full or closed is an error") {
+  for (const char* command : {"graft --help >/dev/full", "graft --version >&-", "graft packs >&-"}) {
+    const Finished run = shell(command);
+    CHECK(run.exit_code == 2);
+    CHECK(run.err == Has{"cannot write"});
+  }
 }
 
 TEST_CASE("an unknown flag gets the nearest one") {
