@@ -10,6 +10,8 @@ namespace graft {
 
 /// Every key but "firings" and those of `untouched_record`.
 Json summary_record(const Audit& audit);
+Json signatures_record(const AuditedSignatures& signatures);
+Json diff_record(const AuditDiff& diff);
 /// The keys "untouched" and "untouched_in_functions".
 Json untouched_record(const Audit& audit);
 /// What `read_audit` would give of the file that `write_audit` writes, but for the firings' bindings.

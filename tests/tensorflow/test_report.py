@@ -331,6 +331,18 @@ def test_a_failed_check_is_in_the_verdict_and_in_its_nodes_history(graft, browse
     assert browser.text(".history .failed") == f"The check own/no-tanh (pack.yaml:1) fails at y: {MARKUP}"
 
 
+def test_a_run_that_its_baseline_rejects_is_not_shown_as_fine(graft, browser, tmp_path):
+    model, baseline = tmp_path / "graph.pbtxt", tmp_path / "baseline.json"
+    model.write_text(PLACEHOLDER + node("y", "Tanh", "x"))
+    graft("rewrite", model, "--dry-run", "--audit", baseline)
+    browser.open(rewrite(graft, model, tmp_path, "--baseline", baseline)[0])
+    assert browser.text("#verdict.equivalent h1") == "Equivalent"
+    model.write_text(PLACEHOLDER + node("y", "Relu", "x"))
+    browser.open(rewrite(graft, model, tmp_path, "--baseline", baseline, expect=1)[0])
+    assert browser.text("#verdict.rejected h1") == "Differs from the baseline. Equivalent"
+    assert browser.texts("#baseline td")[:4] == ["ops: Relu", "0", "1", "fails"]
+
+
 @pytest.mark.parametrize("name", [MARKUP, "__proto__"])
 def test_markup_in_a_model_or_a_pack_stays_text(graft, browser, tmp_path, name):
     model = tmp_path / "<b>graph.pbtxt"
