@@ -80,6 +80,7 @@ add_executable(time_inference benchmarks/inference.cpp)
 target_link_libraries(time_inference PRIVATE graft_engine)
 
 include(cmake/Install.cmake)
+include(cmake/Wheel.cmake)
 
 if(GRAFT_BUILD_TESTS)
   enable_testing()

@@ -203,7 +203,7 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   }
   RewriteOptions options = job.rewriting;
   options.freezing.for_saved_model = format == Format::saved_model;
-  options.keep_firings = !job.audit.empty() || !job.report.empty();
+  options.keep_firings = job.wants_firings || !job.audit.empty() || !job.report.empty();
   const bool wants_digests = job.wants_digests || options.keep_firings;
 
   Audit begun = begin_audit(options);
@@ -230,6 +230,7 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   Audit& audit = outcome.audit;
   audit.options = job.flags;
   audit.output.path = job.out.string();
+  if (job.review && outcome.status == Outcome::Status::accepted) job.review(outcome, format);
   audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
   if (outcome.status == Outcome::Status::accepted && !job.out.empty()) {
     const auto replaced = std::ranges::find_if(

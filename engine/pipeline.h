@@ -81,6 +81,10 @@ struct RewriteJob {
   std::function<void(const Diagnostic&)> on_warning{};
   /// Files that the caller read to make the job, such as its feeds. Nothing is written over them.
   std::vector<std::filesystem::path> other_inputs{};
+  /// Keep every firing in the outcome's audit, even if no file records them.
+  bool wants_firings = false;
+  /// Sees an accepted result before it is written, in a dry run too, and may change its status.
+  std::function<void(Outcome&, Format)> review{};
 };
 
 /// Writes `out` only when the outcome is accepted.

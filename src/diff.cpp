@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -22,6 +23,7 @@ ExitCode run_diff(const DiffFlags& flags) {
   load.unused_functions = true;
   const Model before = load_model(flags.before, load);
   const ModelDiff diff = diff_models(before, load_model(flags.after, load), flags.options);
+  tell_caller([&] { return diff_json(diff); });
   print_result(flags.json ? diff_json(diff) : diff_text(diff));
   return diff.empty() ? ExitCode::done : ExitCode::answer_is_no;
 }

@@ -3,6 +3,7 @@
 #include "engine/commands.h"
 #include "engine/packs/pack.h"
 #include "engine/rewrite/driver.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
@@ -31,6 +32,7 @@ ExitCode run_explain(const ExplainFlags& flags) {
   packs.require_running(flags.rule);
   const RuleExplanation explanation = explain_rule(model, packs.rules, flags.rule, flags.node,
                                                    flags.signatures.added_to(flags.freeze.options()));
+  tell_caller([&] { return explanation_json(explanation); });
   print_result(flags.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::done;
 }

@@ -3,6 +3,7 @@
 #include "engine/commands.h"
 #include "engine/packs/pack.h"
 #include "engine/rewrite/driver.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
@@ -64,6 +65,7 @@ ExitCode run_find(const FindFlags& flags) {
     options.names = packs.names;
   }
   const std::vector<PatternMatch> found = find_pattern(std::move(model), flags.pattern, options);
+  tell_caller([&] { return pattern_matches_json(found); });
   print_result(flags.json ? pattern_matches_json(found) : pattern_matches_text(found));
   return found.empty() ? ExitCode::answer_is_no : ExitCode::done;
 }

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/commands.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -19,6 +20,11 @@ ExitCode run_inspect(const InspectFlags& flags) {
   LoadOptions loading = flags.load.options();
   loading.unused_functions = flags.all_functions;
   print_result(inspect_model(flags.model, flags.options, loading));
+  tell_caller([&] {
+    InspectModelOptions options = flags.options;
+    options.as_json = true;
+    return inspect_model(flags.model, options, loading);
+  });
   return ExitCode::done;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/io/load.h"
 #include "engine/packs/catalogue.h"
 #include "engine/rewrite/driver.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"
@@ -19,6 +20,7 @@ struct LintFlags {
 ExitCode run_lint(const LintFlags& flags) {
   for (const std::string& path : flags.op_defs) load_op_defs(path);
   const LintReport report = lint_packs(flags.rules.options(), vocabulary());
+  tell_caller([&] { return report.json(); });
   if (flags.json) {
     print_result(report.json());
   } else {

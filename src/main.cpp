@@ -6,6 +6,7 @@
 #include "engine/base/signals.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/config.h"
 #include "src/help.h"
@@ -140,6 +141,7 @@ int main(int argc, char** argv) {
   keep_freed_memory();
   handle_signals(static_cast<int>(cli::ExitCode::bad_input));
   try {
+    cli::end_with_caller();
     cli::ExitCode code = cli::ExitCode::done;
     watch_inputs([&] { code = cli::run_command_line(argc, argv); });
     return static_cast<int>(code);

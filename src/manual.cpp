@@ -5,7 +5,9 @@
 #include <array>
 #include <memory>
 
+#include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/base/vectors.h"
 #include "engine/base/version.h"
 #include "src/terminal.h"
 
@@ -143,17 +145,42 @@ Results go to standard output; progress and warnings go to standard error.
   return text + ".SH SEE ALSO\nThe pages in share/doc/graft, under the prefix that graft is installed in.\n";
 }
 
+Json parameter_json(const Parameter& parameter) {
+  constexpr std::array types = {"switch", "text", "path", "list", "integer", "number"};
+  static_assert(types.size() == std::variant_size_v<Parameter::Target>);
+  constexpr std::array kinds = {"text", "path", "named_path", "named_mapping", "pack", "setting", "binding"};
+  return {{"names", split(parameter.names, ',')},
+          {"type", types.at(parameter.target.index())},
+          {"kind", kinds.at(static_cast<size_t>(parameter.kind))},
+          {"value_name", parameter.value_name},
+          {"required", parameter.required},
+          {"choices", parameter.choices},
+          {"help", parameter.help}};
+}
+
+Json command_json(const CommandPage& page) {
+  return {{"command", page.path},
+          {"summary", page.command.summary},
+          {"parameters", mapped(page.command.parameters, parameter_json)}};
+}
+
+std::string manual_in(const std::string& format) {
+  if (format == "json")
+    return json_text({{"format_version", 1}, {"commands", mapped(command_pages(), command_json)}});
+  return format == "man" ? roff_manual() : markdown_manual();
+}
+
 Command describe_manual() {
   const auto format = std::make_shared<std::string>("man");
   return {.name = "manual",
-          .summary = "Print the reference of all commands, as a manual page or as Markdown",
+          .summary = "Print the reference of all commands, as a manual page, Markdown or JSON",
           .example = "graft manual | man -l -",
           .parameters = {{.names = "FORMAT",
                           .target = format.get(),
-                          .help = "man (the default) or markdown",
-                          .choices = {"man", "markdown"}}},
+                          .help = "man (the default), markdown or json",
+                          .choices = {"man", "markdown", "json"}}},
           .run = [format] {
-            print_result(*format == "man" ? roff_manual() : markdown_manual());
+            print_result(manual_in(*format));
             return ExitCode::done;
           }};
 }

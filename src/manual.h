@@ -5,7 +5,7 @@
 
 #include "src/command.h"
 
-// What the manual page, the command reference and the shell completions share.
+// What the manual page, the command reference, the shell completions and the Python package share.
 
 namespace graft::cli {
 

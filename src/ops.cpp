@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/run/op_list.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/terminal.h"
 
@@ -14,6 +15,7 @@ struct OpsFlags {
 
 ExitCode list_ops(const OpsFlags& flags) {
   if (flags.json && flags.markdown) fail("--json and --markdown exclude each other");
+  tell_caller([&] { return op_list_json(); });
   print_result(flags.json ? op_list_json() : flags.markdown ? op_list_markdown() : op_list_text());
   return ExitCode::done;
 }

@@ -8,6 +8,7 @@
 #include "engine/io/load.h"
 #include "engine/packs/catalogue.h"
 #include "engine/rewrite/driver.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"
@@ -52,6 +53,7 @@ ExitCode run_packs(const PacksFlags& flags) {
     }
   }
   for (const TestedPack& pack : packs) std::ranges::for_each(pack.warnings, print_diagnostic);
+  tell_caller([&] { return packs_json(packs); });
   print_result(flags.json ? packs_json(packs) : flags.markdown ? packs_markdown(packs) : packs_text(packs));
   return ExitCode::done;
 }
@@ -71,6 +73,7 @@ ExitCode run_packs_lock(const PacksFlags& flags) {
   const LockFile lock = lock_packs(options, vocabulary());
   std::ranges::for_each(lock.warnings, print_diagnostic);
   write_file(lock.path, lock.text());
+  tell_caller([&] { return lock_json(lock); });
   if (flags.json) {
     print_result(lock_json(lock));
   } else if (!quiet() && !is_standard_output(lock.path)) {

@@ -2,6 +2,7 @@
 
 #include "engine/base/standard_streams.h"
 #include "engine/pipeline.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/freeze_flags.h"
 #include "src/load_flags.h"
@@ -92,6 +93,35 @@ ExitCode report_status(const Outcome& outcome) {
   return ExitCode::answer_is_no;
 }
 
+/// The caller judges a copy, so that the result reaches `out` in the usual way or not at all.
+Review review_by_caller(Outcome& outcome, Format format, const std::filesystem::path& feeds) {
+  const std::filesystem::path draft = caller_directory() / (format == Format::saved_model  ? "draft"
+                                                            : format == Format::text_graph ? "draft.pbtxt"
+                                                                                           : "draft.pb");
+  save_model(outcome.model, draft, format);
+  write_audit(outcome.audit, caller_directory() / "answer.json");
+  Review review = ask_caller(draft, feeds);
+  outcome.audit.notes.push_back(review.message);
+  if (review.code == ExitCode::answer_is_no) outcome.status = Outcome::Status::rejected;
+  if (review.code == ExitCode::not_fully_checked) outcome.status = Outcome::Status::not_fully_checked;
+  return review;
+}
+
+/// The caller gets the whole audit, and the result itself when that has no other place.
+Outcome rewrite_for_caller(RewriteJob job, Review& review) {
+  const bool hands_over = job.out.empty() && !job.dry_run && job.format != Format::saved_model;
+  job.dry_run = job.dry_run || hands_over;
+  job.wants_firings = true;
+  if (caller_reviews()) {
+    job.review = [&](Outcome& outcome, Format format) { review = review_by_caller(outcome, format, ""); };
+  }
+  Outcome outcome = rewrite_files(job);
+  write_audit(outcome.audit, caller_directory() / "answer.json");
+  if (hands_over && outcome.status == Outcome::Status::accepted)
+    save_model(outcome.model, caller_directory() / "result.pb", Format::binary_graph);
+  return outcome;
+}
+
 ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& parameters) {
   RewriteJob job = job_of(flags);
   job.flags = given_flags(parameters);
@@ -102,10 +132,11 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");
   // Never freed: taking a large graph apart node by node would only delay the exit.
   static const Outcome* outcome = nullptr;
+  Review review;
   {
     Progress progress;
     job.rewriting.on_progress = [&](std::string_view activity) { progress.show(activity); };
-    outcome = new Outcome(rewrite_files(job));
+    outcome = new Outcome(caller_directory().empty() ? rewrite_files(job) : rewrite_for_caller(job, review));
   }
   if (flags.json) {
     print_result(summary_json(outcome->audit));
@@ -114,7 +145,9 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   }
   if (flags.profile) print_aside(profile_text(outcome->audit.timings));
   report_checks(outcome->audit);
-  return report_status(*outcome);
+  if (review.code == ExitCode::done) return report_status(*outcome);
+  print_diagnostic({review.message});
+  return review.code;
 }
 
 Command describe_rewrite() {

@@ -7,6 +7,7 @@
 #include "engine/base/standard_streams.h"
 #include "engine/definitions/use_definitions.h"
 #include "engine/io/model_paths.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/definition_flags.h"
 #include "src/load_flags.h"
@@ -55,6 +56,7 @@ ExitCode run_and_report(const RunFlags& flags) {
   if (!prints_values) {
     if (const std::optional<Diagnostic> warning = save_outputs(report, flags.out)) print_diagnostic(*warning);
   }
+  tell_caller([&] { return run_json(report, false); });
   if (!output_is_taken && (flags.json || prints_values || !quiet())) {
     print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
   }

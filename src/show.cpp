@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/terminal.h"
 
@@ -31,6 +32,7 @@ ExitCode run_show(const ShowFlags& flags) {
   }
   print_result(show_saved_model(outline_saved_model(flags.directory), query,
                                 flags.json ? Rendering::json : Rendering::text));
+  tell_caller([&] { return show_saved_model(outline_saved_model(flags.directory), query, Rendering::json); });
   return ExitCode::done;
 }
 

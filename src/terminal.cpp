@@ -9,6 +9,7 @@
 #include "engine/base/atomic_file.h"
 #include "engine/base/text.h"
 #include "engine/packs/lock_departures.h"
+#include "src/caller.h"
 
 namespace graft::cli {
 namespace {
@@ -32,6 +33,7 @@ void print_aside(std::string_view text) { fmt::print(stderr, "{}", text); }
 void print_diagnostic(const Diagnostic& diagnostic) {
   const bool is_error = diagnostic.severity == Diagnostic::Severity::error;
   if (quiet() && !is_error && !is_lock_departure(diagnostic)) return;
+  tell_caller(diagnostic);
   std::string text = render(diagnostic);
   if (wants_colour())
     text.insert(text.find(':'), "\x1b[0m").insert(0, is_error ? "\x1b[1;31m" : "\x1b[1;33m");

@@ -2,6 +2,7 @@
 
 #include "engine/base/standard_streams.h"
 #include "engine/commands.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/rule_flags.h"
@@ -37,6 +38,7 @@ ExitCode run_pack_tests(const TestFlags& flags) {
                         .on_warning = print_diagnostic,
                         .op_defs = {flags.op_defs.begin(), flags.op_defs.end()}};
   const std::vector<PackReport> reports = test_packs(job);
+  tell_caller([&] { return test_report_json(reports, job.seed); });
   (output_is_taken ? print_aside : print_result)(flags.json ? test_report_json(reports, job.seed)
                                                             : test_report_text(reports));
   return has_failed_test(reports) ? ExitCode::answer_is_no : ExitCode::done;

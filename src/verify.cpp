@@ -7,6 +7,7 @@
 #include "engine/base/vectors.h"
 #include "engine/freeze/stated_values.h"
 #include "engine/verify/compare_models.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/definition_flags.h"
 #include "src/load_flags.h"
@@ -64,6 +65,7 @@ ExitCode run_verify(const CompareFlags& flags) {
     options.on_progress = [&](const std::string& activity) { progress.show(activity); };
     return compare_models(std::move(a), std::move(b), match, options);
   }();
+  tell_caller([&] { return verdict_json(verdict); });
   print_result(flags.json ? verdict_json(verdict) : render(verdict));
   if (verdict.status == Verdict::Status::different) return ExitCode::answer_is_no;
   const bool falls_short =

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/audit/history.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/terminal.h"
 
@@ -17,6 +18,7 @@ struct WhyFlags {
 ExitCode run_why(const WhyFlags& flags) {
   const StoredAudit audit = read_audit(flags.audit);
   const std::vector<NodeHistory> histories = trace_node(audit, flags.node, flags.function);
+  tell_caller([&] { return history_json(audit, histories); });
   print_result(flags.json ? history_json(audit, histories) : history_text(audit, histories));
   return ExitCode::done;
 }

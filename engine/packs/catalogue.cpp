@@ -9,6 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/notation/literals.h"
+#include "engine/packs/diagnostic_json.h"
 #include "engine/packs/pack_file.h"
 
 namespace graft {
@@ -112,17 +113,6 @@ std::string pack_markdown(const TestedPack& pack) {
   for (const TestedRule& tested : pack.rules) add_section(*tested.rule.rewriter);
   for (const TestedCheck& tested : pack.checks) add_section(*tested.check);
   return text;
-}
-
-Json diagnostic_json(const Diagnostic& diagnostic) {
-  const SourceSpan& span = diagnostic.span;
-  return {{"severity", to_string(diagnostic.severity)},
-          {"message", diagnostic.message},
-          {"hint", text_or_null(diagnostic.hint)},
-          {"file", span ? Json(span.file->path) : Json()},
-          {"line", span ? Json(span.line()) : Json()},
-          {"column", span ? Json(span.column()) : Json()},
-          {"source_line", span ? Json(span.line_text()) : Json()}};
 }
 
 }  // namespace

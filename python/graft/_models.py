@@ -1,0 +1,62 @@
+"""Writes a model that is in memory to a file that the program can read."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from graft.errors import BadInput
+
+
+def write_model(path: Path, model: Any) -> Path:
+    if hasattr(model, "SerializeToString"):
+        model = model.SerializeToString()
+    if isinstance(model, bytes | bytearray | memoryview):
+        file = path.with_suffix(".pb")
+        file.write_bytes(model)
+        return file
+    if _is_instance(model, "keras", "Model") and hasattr(sys.modules["keras"], "ops"):
+        export = _export_keras_3
+    elif _is_instance(model, "tf_keras", "Model") or _is_instance(model, "keras", "Model"):
+        export = _export_keras_2
+    elif _is_instance(model, "tensorflow", "types", "experimental", "ConcreteFunction"):
+        export = _export_function
+    else:
+        hint = "; call its get_concrete_function()" if hasattr(model, "get_concrete_function") else ""
+        raise BadInput(
+            "expected a path, bytes, a GraphDef, a concrete function or a Keras model, "
+            f"not {type(model).__name__}{hint}"
+        )
+    try:
+        export(model, str(path))
+    except Exception as error:
+        raise BadInput(
+            f"TensorFlow cannot export it: {error}\n  hint: save it as a SavedModel, and give graft the path"
+        ) from error
+    return path
+
+
+def _is_instance(value: Any, module: str, *names: str) -> bool:
+    """Imports nothing: there can be no instance of a class whose module is not loaded."""
+    found: Any = sys.modules.get(module)
+    for name in names:
+        found = getattr(found, name, None)
+    return isinstance(found, type) and isinstance(value, found)
+
+
+def _export_keras_3(model: Any, path: str) -> None:
+    model.export(path, verbose=False)
+
+
+def _export_keras_2(model: Any, path: str) -> None:
+    # Without the traces of each layer, which only Keras reads.
+    model.save(path, save_format="tf", include_optimizer=False, save_traces=False)
+
+
+def _export_function(function: Any, path: str) -> None:
+    import tensorflow as tf
+
+    owner = tf.Module()
+    owner.captured = list(function.variables)
+    tf.saved_model.save(owner, path, signatures=function)

@@ -1,0 +1,177 @@
+"""The Python package on models that are in TensorFlow's memory, with `tensorflow=True`, and its example."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+import yaml
+from conftest import PROGRAM, ROOT
+
+import graft
+
+X = np.float32([[1, -2, 3, 0.5], [0, 4, -1, 2]])
+
+
+@pytest.fixture(autouse=True)
+def in_empty_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def in_tensorflow(result, **feeds):
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(result.graph_def(), name="")
+        (output,) = result.boundary.outputs
+        return session.run(output.split(":")[0] + ":0", {f"{name}:0": v for name, v in feeds.items()})
+
+
+def test_the_first_example_on_a_keras_model():
+    layers = tf_keras.layers
+    x = tf_keras.Input([4], name="x")
+    is_training = tf_keras.Input(batch_shape=[], dtype=tf.bool, name="is_training")
+    hidden = layers.Dropout(0.5, name="dropout")(layers.Dense(8)(x))
+    hidden = layers.Dropout(0.5, name="switched")(hidden, training=is_training)
+    model = tf_keras.Model([x, is_training], layers.Dense(2, name="y")(hidden))
+    expected = model([X, tf.constant(False)])
+    graft.packs_new("serving.yaml")
+
+    result = graft.rewrite(
+        model, out="graph.pb", rules=["inference", "serving.yaml"], bind={"is_training": False}
+    )
+    assert result.verdict.status == "equivalent"
+    assert "graft/bind" in {firing.rule for firing in result.firings}
+    assert [history.fate for history in result.why("dropout/Identity").histories] == ["removed"]
+    np.testing.assert_allclose(in_tensorflow(result, x=X), expected, atol=1e-5)
+    np.testing.assert_allclose(graft.run("graph.pb", {"x": X})["y"], expected, atol=1e-5)
+
+    assert graft.rewrite(model, out="served", tensorflow=True).tensorflow.status == "equivalent"
+    served = tf.saved_model.load("served").signatures["serving_default"]
+    np.testing.assert_allclose(served(x=X, is_training=False)["y"], expected, atol=1e-5)
+
+
+def test_a_keras_3_model(capsys):
+    layers = [keras.layers.Dense(8), keras.layers.BatchNormalization(), keras.layers.Dropout(0.5)]
+    model = keras.Sequential([keras.Input([4], name="x"), *layers])
+    result = graft.rewrite(model, rules="inference", tensorflow=True)
+    assert result.verdict.status == result.tensorflow.status == "equivalent"
+    np.testing.assert_allclose(in_tensorflow(result, x=X), model(X), atol=1e-5)
+    assert capsys.readouterr().out == ""
+
+
+@pytest.fixture
+def function():
+    weights = tf.Variable(np.arange(8, dtype=np.float32).reshape(4, 2))
+    traced = tf.function(lambda x: tf.negative(x @ weights))
+    yield traced.get_concrete_function(tf.TensorSpec([None, 4], name="x"))
+
+
+def test_a_concrete_function(function):
+    np.testing.assert_allclose(in_tensorflow(graft.rewrite(function), x=X), function(X))
+    np.testing.assert_allclose(graft.run(function, {"x": tf.constant(X)})["output_0"], function(X))
+
+
+def test_a_graph_def_and_a_loaded_signature(function):
+    again = graft.rewrite(graft.rewrite(function).graph_def(), "served")
+    np.testing.assert_allclose(in_tensorflow(again, x=X), function(X))
+    loaded = tf.saved_model.load(str(ROOT / "examples" / "ranking" / "model"))
+    assert (
+        graft.verify(ROOT / "examples" / "ranking" / "model", loaded.signatures["serving_default"]).trials > 0
+    )
+
+
+def test_what_cannot_be_exported_is_bad_input():
+    with pytest.raises(graft.BadInput, match="get_concrete_function"):
+        graft.rewrite(tf.function(tf.negative))
+    with pytest.raises(graft.BadInput, match="TensorFlow cannot export it"):
+        graft.rewrite(keras.Sequential([keras.layers.Dense(1)]))
+
+
+def test_tensorflows_strings_are_feeds():
+    lengths = tf.function(lambda s: tf.strings.length(s)).get_concrete_function(tf.TensorSpec([2], tf.string))
+    assert graft.run(lengths, {"s": tf.constant(["a, b", "é"])})["output_0"].tolist() == [4, 2]
+
+
+def test_a_checked_result_is_written_as_usual(function):
+    graft.rewrite(function, "served", rules="cleanup")
+    Path("served/notes.txt").write_text("kept")
+    result = graft.rewrite("served", "served", tensorflow=True, audit="audit.json", save_feeds="feeds")
+    audit = json.loads(Path("audit.json").read_text())
+    assert result.tensorflow.trials > 0 and result.tensorflow.version == tf.__version__
+    assert (audit["output"]["path"], audit["output"]["written"]) == ("served", True)
+    assert "TensorFlow" in audit["notes"][0] and result.text.endswith("Wrote served\n")
+    assert Path("served/notes.txt").read_text() == "kept"
+    assert sorted(os.listdir()) == ["audit.json", "feeds", "served"] and os.listdir("feeds")
+    with pytest.raises(graft.BadInput, match="not a SavedModel, so graft will not replace it"):
+        graft.rewrite("served", "feeds", tensorflow=True)
+
+
+# The definition is wrong, and graft's interpreter has no kernel of its own by which to tell.
+WRONG_DEFINITION = """
+definitions:
+  Dawsn(x): Exp(x)
+rules:
+  - id: by-definition
+    match: y = Dawsn(x)
+    replace: y = Exp(x)
+"""
+
+
+def test_tensorflow_stops_what_graft_cannot_see():
+    dawson = tf.function(lambda x: tf.raw_ops.Dawsn(x=x)).get_concrete_function(tf.TensorSpec([8]))
+    Path("pack.yaml").write_text(WRONG_DEFINITION)
+    Path("graph.pb").write_text("earlier")
+    with pytest.raises(graft.Rejected, match="TensorFlow") as raised:
+        graft.rewrite(dawson, "graph.pb", rules="pack.yaml", tensorflow=True, audit="audit.json")
+    result = raised.value.result
+    assert (result.verdict.status, result.tensorflow.status) == ("equivalent", "different")
+    assert result.text.endswith("Did not write graph.pb\n")
+    assert not json.loads(Path("audit.json").read_text())["output"]["written"]
+    assert Path("graph.pb").read_text() == "earlier"
+
+
+def test_an_op_that_tensorflow_lacks_is_not_verified(function):
+    graph = graft.rewrite(function).graph_def()
+    next(node for node in graph.node if node.op == "Neg").op = "Mystery"
+    with pytest.raises(graft.NotVerified, match="Mystery") as raised:
+        graft.rewrite(graph, "graph.pb", tensorflow=True)
+    assert raised.value.result.tensorflow.status == "unverified" and not os.listdir()
+
+
+def test_the_example_pipeline(monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples" / "pipeline", "pipeline")
+    monkeypatch.syspath_prepend(os.path.abspath("pipeline"))
+    monkeypatch.delitem(sys.modules, "models", raising=False)
+    import pipeline
+
+    def exit_code(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pipeline.py", *arguments])
+        return pipeline.main()
+
+    assert exit_code("first", "--accept") == 0
+    assert "Softplus" in json.loads(Path("first/watch_time.json").read_text())["output"]["ops"]
+    changed = keras.Sequential([keras.Input([8], name="features"), keras.layers.Dense(1, activation="tanh")])
+    monkeypatch.setitem(pipeline.MODELS, "clicks", lambda: changed)
+    capsys.readouterr()
+    assert exit_code("second") == 1
+    printed = capsys.readouterr().out
+    assert "clicks: stopped" in printed and "Tanh" in printed
+    assert not Path("second/clicks").exists() and Path("second/watch_time").exists()
+    monkeypatch.delitem(sys.modules, "models")
+
+
+def test_the_pre_commit_hooks():
+    pack = ROOT / "examples" / "pipeline" / "packs" / "serving.yaml"
+    Path("broken.yaml").write_text(pack.read_text().replace("replace: y = Softplus", "replace: y = Softpls"))
+    for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+        assert re.search(hook["files"], str(pack.relative_to(ROOT)))
+        command = [PROGRAM, *hook["entry"].split()[1:]]
+        assert subprocess.run([*command, pack], capture_output=True).returncode == 0
+        assert subprocess.run([*command, "broken.yaml"], capture_output=True).returncode != 0
