@@ -23,6 +23,7 @@
 #include "engine/io/model_paths.h"
 #include "engine/rewrite/taking_turns.h"
 #include "engine/verify/resized_join.h"
+#include "engine/verify/trials/used_feeds.h"
 #include "engine/verify/wider_inputs.h"
 
 namespace graft {
@@ -93,6 +94,14 @@ bool has_imports(const Journal& journal) {
   return std::ranges::count(journal.tallies(), rewriter_of(StepKind::import), &Journal::Tally::rewriter) > 0;
 }
 
+void forget_removed_inputs(UsedFeeds& feeds, const Model& result) {
+  for (EntryPoint& entry : feeds.entry_points) {
+    for (Counterpart& input : entry.inputs) {
+      if (!find_node_of(result.graph, input.result)) input.result.clear();
+    }
+  }
+}
+
 Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
   Stages stages(options, audit.timings);
   Journal& journal = audit.journal;
@@ -142,6 +151,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   }
   // Last, so that the verifier could feed both models the same inputs.
   if (audit.stop.reason == Stop::Reason::stable) note(freezer.settle_unread_inputs(model, journal));
+  if (options.verification.used_feeds != nullptr)
+    forget_removed_inputs(*options.verification.used_feeds, model);
 
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
@@ -161,6 +172,10 @@ void check_job(const RewriteJob& job, Format format) {
     if (!path.empty()) check_destination(path, Format::text_graph);
   }
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
+  if (job.save_feeds.empty()) return;
+  if (!is_verified(job.rewriting))
+    throw Error("--save-feeds has nothing to save with --verify off", "use --verify auto, or leave it out");
+  check_feeds_destination(job.save_feeds);
 }
 
 FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules, const Model& model,
@@ -172,6 +187,7 @@ FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules
   for (const Model& other : imported) add_model_reads(files, other, {});
   if (!job.out.empty()) add_model_writes(files, model, job.out, format);
   files.writes.insert(files.writes.end(), {{"--audit", job.audit}, {"--report", job.report}});
+  files.writes.push_back({"--save-feeds", job.save_feeds});
   return files;
 }
 
@@ -205,6 +221,9 @@ Outcome run_rewrite_job(const RewriteJob& job) {
   options.freezing.for_saved_model = format == Format::saved_model;
   options.keep_firings = !job.audit.empty() || !job.report.empty();
   const bool wants_digests = job.wants_digests || options.keep_firings;
+  UsedFeeds used_feeds;
+  if (!job.save_feeds.empty() && options.verification.used_feeds == nullptr)
+    options.verification.used_feeds = &used_feeds;
 
   Audit begun = begin_audit(options);
   Stages reading(options, begun.timings);
@@ -245,6 +264,7 @@ Outcome run_rewrite_job(const RewriteJob& job) {
       audit.input.sha256 = input_digest.get();
     });
   }
+  if (!job.save_feeds.empty()) save_feeds(*options.verification.used_feeds, job.save_feeds);
   if (audit.output_written) writing.run("write", [&] { save_model(outcome.model, job.out, format); });
   if (!job.audit.empty()) write_audit(audit, job.audit);
   if (!job.report.empty()) write_report(audit, job.report);

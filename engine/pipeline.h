@@ -81,6 +81,8 @@ struct RewriteJob {
   std::function<void(const Diagnostic&)> on_warning{};
   /// Files that the caller read to make the job, such as its feeds. Nothing is written over them.
   std::vector<std::filesystem::path> other_inputs{};
+  /// A directory for the inputs that verification used. It is written whatever the outcome.
+  std::filesystem::path save_feeds{};
 };
 
 /// Writes `out` only when the outcome is accepted.

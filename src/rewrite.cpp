@@ -50,7 +50,8 @@ RewriteJob job_of(const RewriteFlags& flags) {
                  .report = flags.report,
                  .wants_digests = flags.json,
                  .on_warning = print_diagnostic,
-                 .other_inputs = {flags.config, flags.verify.feeds}};
+                 .other_inputs = {flags.config, flags.verify.feeds},
+                 .save_feeds = flags.verify.save_feeds};
   std::ranges::move(flags.freeze.values.files(), std::back_inserter(job.other_inputs));
   for (auto& [prefix, path] : all_pairs(flags.imports, "--import PREFIX=MODEL"))
     job.imports.emplace_back(prefix, path);
@@ -96,7 +97,7 @@ ExitCode run_rewrite(const RewriteFlags& flags, const std::vector<Parameter>& pa
   RewriteJob job = job_of(flags);
   job.flags = given_flags(parameters);
   // The record is the same wherever it is written, and `output` names the model's place.
-  for (const char* flag : {"audit", "report", "out"}) job.flags.erase(flag);
+  for (const char* flag : {"audit", "report", "out", "save-feeds"}) job.flags.erase(flag);
   const bool output_is_taken = (is_standard_output(flags.out) && !flags.dry_run) ||
                                is_standard_output(flags.audit) || is_standard_output(flags.report);
   if (flags.json && output_is_taken) fail("--json needs standard output to itself");

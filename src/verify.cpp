@@ -6,7 +6,9 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/stated_values.h"
+#include "engine/io/model_paths.h"
 #include "engine/verify/compare_models.h"
+#include "engine/verify/trials/used_feeds.h"
 #include "src/command.h"
 #include "src/definition_flags.h"
 #include "src/load_flags.h"
@@ -37,6 +39,16 @@ std::vector<std::string> comma_separated_names(const std::vector<std::string>& l
   return names;
 }
 
+void check_feeds_spare_inputs(const CompareFlags& flags, const Model& a, const Model& b,
+                              const RuleSet& rules) {
+  check_feeds_destination(flags.verify.save_feeds);
+  FileAccesses files{.reads = {{flags.verify.feeds}}, .writes = {{"--save-feeds", flags.verify.save_feeds}}};
+  files.add_reads(flags.values.files());
+  files.add_reads(rules.files);
+  for (const Model* model : {&a, &b}) add_model_reads(files, *model, flags.load.options());
+  check_overwriting(files);
+}
+
 ExitCode run_verify(const CompareFlags& flags) {
   VerifyOptions options = flags.verify.options();
   CompareModelsOptions match = flags.match;
@@ -48,6 +60,12 @@ ExitCode run_verify(const CompareFlags& flags) {
   load_b.checkpoint.clear();
   load_b.tags.reset();
   Model b = load_model(flags.b, load_b);
+  const RuleSet rules = flags.definitions.load();
+  UsedFeeds used_feeds;
+  if (!flags.verify.save_feeds.empty()) {
+    check_feeds_spare_inputs(flags, a, b, rules);
+    options.used_feeds = &used_feeds;
+  }
   FreezeOptions stated{.signature = match.signature,
                        .outputs = mapped(match.outputs, name_in_a),
                        .initializers = match.initializers,
@@ -56,14 +74,17 @@ ExitCode run_verify(const CompareFlags& flags) {
   // A GraphDef is run with the initializers that the other model names.
   if (a.kind == Model::Kind::graph_def)
     std::ranges::copy(b.boundary.initializers, std::back_inserter(stated.initializers));
-  a = with_stated_values(std::move(a), stated);
+  std::vector<ReferenceSetup::Value> values;
+  a = with_stated_values(std::move(a), stated, &values);
   drop_bound_feeds(options.feeds, stated);
-  match.definitions = flags.definitions.load().definitions;
+  match.definitions = rules.definitions;
   const Verdict verdict = [&] {
     Progress progress;
     options.on_progress = [&](const std::string& activity) { progress.show(activity); };
     return compare_models(std::move(a), std::move(b), match, options);
   }();
+  used_feeds.original.values = std::move(values);
+  if (options.used_feeds != nullptr) save_feeds(used_feeds, flags.verify.save_feeds);
   print_result(flags.json ? verdict_json(verdict) : render(verdict));
   if (verdict.status == Verdict::Status::different) return ExitCode::answer_is_no;
   const bool falls_short =

@@ -19,6 +19,7 @@ struct VerifyFlags {
   std::optional<double> rtol;
   std::optional<double> atol;
   std::optional<double> budget;
+  std::filesystem::path save_feeds{};
 
   /// --verify, for a command that may also do without.
   void add_mode_to(Command& command) {
@@ -37,7 +38,9 @@ struct VerifyFlags {
          {"--trials", &trials, "How many sets of inputs to try (default: by the model's cost)", "N"},
          {"--rtol", &rtol, "Relative tolerance (default: by the type and the rules' numerics)", "X"},
          {"--atol", &atol, "Absolute tolerance", "X"},
-         {"--budget", &budget, "The most work to spend on the check, in about seconds (default: 120)", "N"}});
+         {"--budget", &budget, "The most work to spend on the check, in about seconds (default: 120)", "N"},
+         {"--save-feeds", &save_feeds, "Write the inputs that the check used, as .npz files with an index",
+          "DIR"}});
   }
 
   VerifyOptions options() const {

@@ -95,6 +95,7 @@ Frozen run_freezing_steps(Freezing& work) {
   separate_signatures(work);
   const BoundNodes bound = state_values(work, all_signatures);
   adopt_initializers(work);
+  work.setup.initializers = loaded.boundary.initializers;
   if (options.keep_reference) keep_as_reference(work);
 
   if (!inlined) inline_needed_calls(work);
@@ -120,8 +121,8 @@ Frozen run_freezing_steps(Freezing& work) {
   if (!work.rules_follow) note_initializers(work);
   std::vector<EntryPoint> entry_points = publish_entries(work);
   repeat_first_rows(work);
-  return {std::move(loaded), std::move(work.reference), std::move(entry_points), std::move(work.notes),
-          std::move(work.widened)};
+  return {std::move(loaded),     std::move(work.reference), std::move(entry_points),
+          std::move(work.notes), std::move(work.widened),   std::move(work.setup)};
 }
 
 void finish(Model& model, const FreezeOptions& options, Journal& journal) {

@@ -91,6 +91,25 @@ struct EntryPoint {
   std::vector<Counterpart> outputs;
 };
 
+/// What the reference has that the model as loaded lacks, by the names that its nodes were loaded with. A
+/// node in a call goes by its inlined name.
+struct ReferenceSetup {
+  /// A bound value or a weight. `function` is empty for the main graph.
+  struct Value {
+    std::string function;
+    std::string tensor;
+    Tensor value;
+  };
+
+  /// To run first, in order; the model's own among them.
+  std::vector<std::string> initializers{};
+  std::vector<Value> values{};
+  /// By variable, the checkpoint key that it takes in place of its own.
+  std::map<std::string, std::string> restored{};
+  /// By input that repeats its first row, the input whose rows say how often.
+  std::map<std::string, std::string> same_rows{};
+};
+
 struct Frozen {
   /// Ready for rules, with its boundary filled in.
   Model model;
@@ -102,6 +121,7 @@ struct Frozen {
   std::vector<std::string> notes;
   /// The inputs that now take more sizes, by their name in the reference, with the shape that they had.
   std::map<std::string, Shape> widened{};
+  ReferenceSetup setup{};
 };
 
 /// Inlines calls, names the inputs and outputs, cuts, prunes, and turns variables into constants.

@@ -255,6 +255,7 @@ void account_for_restores(Freezing& work, const RestoredVariables& restored,
     const RestoredVariable& choice = found->second;
     check_restored_value(work, graph.node(id), choice);
     nodes[choice.pattern].push_back(graph.name(id));
+    work.setup.restored[graph.name(id)] = choice.key;
     taken.push_back(fmt::format("'{}' from '{}'", choice.name, without_value_suffix(choice.key)));
   }
   for (size_t pattern = 0; pattern < nodes.size(); ++pattern) {

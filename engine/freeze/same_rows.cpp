@@ -177,6 +177,7 @@ void repeat_first_rows(Freezing& work) {
                      graph.tensor_named(repeated.counter.*name), repeated.shape);
     };
     if (work.reference) tile_in(work.reference->graph, &Endpoint::reference);
+    work.setup.same_rows[repeated.input.reference] = repeated.counter.reference;
     Step step(work.journal, StepKind::same_rows, work.model.graph);
     tile_in(work.model.graph, &Endpoint::tensor);
     free_first_dimension(work, repeated);

@@ -47,6 +47,7 @@ struct Freezing {
   /// Whether a rule asks to see the updates that no output runs, and those that stay for it.
   bool shows_updates = false;
   std::vector<NodeId> updates{};
+  ReferenceSetup setup{};
 
   NodeId node_of(const std::string& tensor) const;
   std::vector<NodeId> nodes_of(const std::vector<Endpoint>& endpoints) const;

@@ -169,6 +169,10 @@ BoundNodes state_values(Freezing& work, const std::map<std::string, Signature>& 
   std::ranges::move(plan_weights(work, targets), std::back_inserter(values));
   check_stated_once(targets, values);
   note_weights(work, targets, values);
+  work.setup.values = mapped(values, [&](const PlannedValue& planned) {
+    const ValueTarget& target = planned.target;
+    return ReferenceSetup::Value{target.function, targets.graph_of(target).name(target.port), planned.value};
+  });
 
   BoundNodes bound;
   std::vector<const PlannedValue*> variables;
@@ -201,7 +205,7 @@ void settle_bindings(Freezing& work, const BoundNodes& bound) {
   if (!bound.variables.empty()) freeze_bound_variables(work, bound.variables);
 }
 
-Model with_stated_values(Model model, FreezeOptions options) {
+Model with_stated_values(Model model, FreezeOptions options, std::vector<ReferenceSetup::Value>* stated) {
   if (options.bindings.empty() && options.weights.empty()) return model;
   options.for_saved_model = true;
   // These are said of two models, and may be of the other alone.
@@ -223,6 +227,7 @@ Model with_stated_values(Model model, FreezeOptions options) {
   std::vector<NodeId> ends = nodes_where(
       graph, [&](NodeId id) { return !graph.has_consumers(id) || graph.node(id).is("Placeholder"); });
   state_values(work, {});
+  if (stated != nullptr) *stated = std::move(work.setup.values);
   // What only computed a bound tensor would be taken for an output.
   if (model.signatures.empty()) {
     std::ranges::copy(all_roots(work), std::back_inserter(ends));

@@ -36,8 +36,9 @@ BoundNodes state_values(Freezing& work, const std::map<std::string, Signature>& 
 void settle_bindings(Freezing& work, const BoundNodes& bound);
 
 /// The model with the bindings and the weights, and otherwise as it was: to hold another model against.
-/// The initializers in `options` no longer set a variable that got a value.
-Model with_stated_values(Model model, FreezeOptions options);
+/// The initializers in `options` no longer set a variable that got a value. `stated` is told the values.
+Model with_stated_values(Model model, FreezeOptions options,
+                         std::vector<ReferenceSetup::Value>* stated = nullptr);
 /// A file of feeds for the original also has the inputs that are now bound.
 void drop_bound_feeds(std::map<std::string, Tensor>& feeds, const FreezeOptions& options);
 

@@ -1,5 +1,6 @@
 #include <zip.h>
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <memory>
@@ -81,6 +82,33 @@ void add_zip_entry(zip_t& archive, const std::string& name, std::string_view byt
   zip_file_set_dostime(&archive, index, 0, first_of_january_1980, 0);
 }
 
+constexpr std::string_view lengths_suffix = ":lengths";
+
+NamedTensors with_text_lengths(const NamedTensors& tensors) {
+  NamedTensors all = tensors;
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.dtype() != DType::string) continue;
+    const auto texts = tensor.values<std::string>();
+    if (std::ranges::none_of(texts, [](const std::string& text) { return text.ends_with('\0'); })) continue;
+    Tensor lengths = Tensor::uninitialized(DType::int64, tensor.dims());
+    std::ranges::transform(texts, lengths.mutable_values<int64_t>().begin(), std::ranges::ssize);
+    all.emplace(name + std::string(lengths_suffix), std::move(lengths));
+  }
+  return all;
+}
+
+/// `room` is the size of the stored array, which held the zeros too.
+void pad_to_lengths(Tensor& texts, const Tensor& lengths, int64_t room) {
+  if (lengths.dtype() != DType::int64 || lengths.dims() != texts.dims())
+    fail("its lengths must be int64, and have its shape");
+  auto length = lengths.values<int64_t>().begin();
+  for (std::string& text : texts.mutable_values<std::string>()) {
+    if (*length < std::ssize(text) || *length > room) fail("the length {} does not fit its text", *length);
+    room -= *length;
+    text.resize(*length++);
+  }
+}
+
 }  // namespace
 
 NamedTensors decode_npz(std::string_view bytes) {
@@ -92,14 +120,22 @@ NamedTensors decode_npz(std::string_view bytes) {
   const ZipSource source = zip_source_of(bytes);
   const ZipArchive archive = open_zip(source, ZIP_RDONLY);
   NamedTensors tensors;
+  std::map<std::string, int64_t> text_bytes;
   for (const zip_stat_t& entry : list_zip(*archive, bytes.size())) {
     std::string_view name = entry.name;
     if (name.ends_with('/')) continue;
     if (name.ends_with(".npy")) name.remove_suffix(4);
     in_context(fmt::format("array '{}'", name), [&] {
-      if (!tensors.emplace(name, decode_npy(inflate_entry(*archive, entry))).second)
-        fail("it is there twice");
+      const auto [added, is_new] = tensors.emplace(name, decode_npy(inflate_entry(*archive, entry)));
+      if (!is_new) fail("it is there twice");
+      if (added->second.dtype() == DType::string) text_bytes.emplace(name, entry.size);
     });
+  }
+  for (const auto& texts : text_bytes) {
+    const auto lengths = tensors.extract(texts.first + std::string(lengths_suffix));
+    if (!lengths) continue;
+    in_context(fmt::format("array '{}'", texts.first),
+               [&] { pad_to_lengths(tensors.at(texts.first), lengths.mapped(), texts.second); });
   }
   return tensors;
 }
@@ -115,7 +151,7 @@ void write_npz(const std::filesystem::path& path, const NamedTensors& tensors) {
   const ZipSource memory = zip_source_of({});
   std::deque<std::string> arrays;
   ZipArchive archive = open_zip(memory, ZIP_TRUNCATE);
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, tensor] : with_text_lengths(tensors)) {
     add_zip_entry(*archive, name + ".npy", arrays.emplace_back(encode_npy(tensor)));
   }
   if (zip_close(archive.get()) != 0) fail("cannot write {}: {}", path.string(), zip_strerror(archive.get()));

@@ -162,8 +162,7 @@ std::vector<std::string> expand_both(MatchedModels& matched) {
 
 Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
                      const ModelTrialOptions& options) {
-  const RunTrials run = [&](const ModelPair& tried) { return run_model_trials(tried, plans, options); };
-  const TrialReport report = run(pair);
+  const TrialReport report = run_model_trials(pair, plans, options);
   Verdict verdict = verdict_of(report, pair.entry_points, options);
   count_decisions(report.decisions, {"in A,", "in B,"}, verdict);
   if (report.difference) {
@@ -177,6 +176,9 @@ Verdict judge_models(const ModelPair& pair, const std::vector<InputPlan>& plans,
   if (verdict.status != Verdict::Status::equivalent || report.is_same) return verdict;
   if (report.unstable > 0) note_gap(verdict, describe_instability(report));
   note_unmoved_outputs(pair, report, verdict);
+  ModelTrialOptions repeating = options;
+  repeating.used_feeds = nullptr;
+  const RunTrials run = [&](const ModelPair& tried) { return run_model_trials(tried, plans, repeating); };
   if (const std::vector<std::string> idle = differences_on_untaken_branches(pair, report, run);
       !idle.empty()) {
     note_gap(verdict,
@@ -201,6 +203,7 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   for (size_t i = 0; i < std::min(random_in_a.size(), random_in_b.size()); ++i)
     pair.random_names[random_in_b[i]] = random_in_a[i];
 
+  if (options.used_feeds != nullptr) *options.used_feeds = matched.as_loaded;
   Effort effort(options);
   const ModelTrialOptions trials{options, chosen_tolerance(options, Tolerance::of_rounded_model()), effort,
                                  true};
@@ -208,8 +211,10 @@ Verdict compare_models(Model a, Model b, const CompareModelsOptions& match, cons
   const auto judge = [&](const ModelPair& tried, const std::vector<InputPlan>& plans) {
     return judge_models(tried, plans, trials);
   };
-  Verdict verdict = judge_with_stand_ins(pair, plan_shared_inputs(matched, options.feeds, notes), judge);
+  const std::vector<InputPlan> plans = plan_shared_inputs(matched, options.feeds, notes);
+  Verdict verdict = judge_with_stand_ins(pair, plans, judge);
   verdict.basis.definitions = definitions;
+  add_extra_calls(pair, plans, trials, verdict);
   note_unfinished_search(verdict, effort);
   for (const std::string& gap : matched.gaps) note_gap(verdict, gap);
   verdict.reasons.insert(verdict.reasons.end(), notes.begin(), notes.end());

@@ -214,6 +214,27 @@ void share_assets(const Model& owner, Model& graph) {
   }
 }
 
+/// The name in the model as loaded of what is now the input or output `tensor`.
+std::string name_as_loaded(const Frozen& frozen, const std::string& tensor) {
+  for (const EntryPoint& entry : frozen.entry_points) {
+    for (const std::vector<Counterpart>* ends : {&entry.inputs, &entry.outputs}) {
+      const auto end = std::ranges::find(*ends, tensor, &Counterpart::result);
+      if (end != ends->end()) return end->reference;
+    }
+  }
+  return tensor;
+}
+
+UsedFeeds described_as_loaded(std::vector<EntryPoint> entries, const Frozen& a, const Frozen& b) {
+  for (EntryPoint& entry : entries) {
+    for (std::vector<Counterpart>* ends : {&entry.inputs, &entry.outputs}) {
+      for (Counterpart& end : *ends)
+        end = {name_as_loaded(a, end.reference), name_as_loaded(b, end.result), end.label};
+    }
+  }
+  return {std::move(entries), a.setup, b.setup.initializers};
+}
+
 }  // namespace
 
 MatchedModels match_models(Model a, Model b, const CompareModelsOptions& options) {
@@ -239,6 +260,7 @@ MatchedModels match_models(Model a, Model b, const CompareModelsOptions& options
   MatchedModels matched{
       .a = std::move(frozen_a.model), .b = std::move(frozen_b.model), .notes = std::move(notes)};
   pair_entries(frozen_a, frozen_b, outputs, name_pairs(options.inputs), matched);
+  matched.as_loaded = described_as_loaded(matched.entry_points, frozen_a, frozen_b);
   share_assets(matched.a, matched.b);
   share_assets(matched.b, matched.a);
   return matched;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/verify/compare_models.h"
+#include "engine/verify/trials/used_feeds.h"
 
 namespace graft {
 
@@ -14,6 +15,8 @@ struct MatchedModels {
   std::vector<std::string> gaps{};
   /// Pairings that were not by name.
   std::vector<std::string> notes{};
+  /// The entry points and the initializers, by their names in the models as they were loaded.
+  UsedFeeds as_loaded{};
 };
 
 /// Fails when no output can be paired, or `b` needs an input that `a` lacks.

@@ -13,6 +13,7 @@
 #include "engine/verify/expanded_rewrite.h"
 #include "engine/verify/stand_ins.h"
 #include "engine/verify/trials/idle_nodes.h"
+#include "engine/verify/trials/used_feeds.h"
 
 namespace graft {
 namespace {
@@ -64,10 +65,18 @@ class RewriteCheck {
     expanded_.note_in(verdict);
     note_unfinished_search(verdict, effort_);
     verdict.reasons.insert(verdict.reasons.end(), remarks_.begin(), remarks_.end());
+    if (options_.used_feeds != nullptr) complete_used_feeds(verdict);
     return verdict;
   }
 
  private:
+  void complete_used_feeds(const Verdict& verdict) const {
+    add_extra_calls(pair_with(result_), plans_, trials_, verdict);
+    std::set<std::string> changing = changing_rules_;
+    if (differs_on_purpose_) changing.insert(rule_firing(*first_change_).rewriter->id);
+    options_.used_feeds->changing_rules.assign(changing.begin(), changing.end());
+  }
+
   const Firing& rule_firing(size_t number) const { return journal_.firings()[rule_firings_[number]]; }
 
   /// Whether freezing has, since the firing before, made functions take values in place of handles.
@@ -225,8 +234,14 @@ class RewriteCheck {
   /// The outputs are meant to differ, so the models are compared as they were before that.
   Verdict judge_until_change() {
     const Model unchanged = expanded_.replay(static_cast<int64_t>(*first_change_));
+    const size_t calls_of_result = options_.used_feeds != nullptr ? options_.used_feeds->calls.size() : 0;
     const TrialReport report = run_model_trials(pair_with(unchanged), plans_, trials_);
     if (report.difference) return explain_difference(report);
+    differs_on_purpose_ = true;
+    if (options_.used_feeds != nullptr) {
+      for (UsedCall& call : std::span(options_.used_feeds->calls).subspan(calls_of_result))
+        std::ranges::fill(call.outcomes, UsedCall::Outcome::not_compared);
+    }
     Verdict verdict = verdict_of(report, frozen_.entry_points, trials_);
     for (OutputCheck& output : verdict.outputs) {
       if (output.checked)
@@ -332,6 +347,7 @@ class RewriteCheck {
   /// Those marked `changes` whose firings did not pass, and those whose tolerance is too wide.
   std::set<std::string> changing_rules_;
   std::set<std::string> loose_rules_;
+  bool differs_on_purpose_ = false;
   bool is_exact_ = true;
   /// Then the calls of a report do not fit the model as it was loaded, so no firing can be blamed by them.
   bool has_stand_ins_ = false;
@@ -346,6 +362,8 @@ Verdict verify(const Frozen& frozen, const Model& result, const Journal& journal
                const VerifyOptions& options) {
   if (options.mode == VerifyOptions::Mode::off) return {};
   if (!frozen.reference) fail("verifying needs the model as loaded: set FreezeOptions::keep_reference");
+  if (options.used_feeds != nullptr)
+    *options.used_feeds = {frozen.entry_points, frozen.setup, result.boundary.initializers};
   const ExpandedRewrite expanded(frozen, result, journal, replay);
   return RewriteCheck(expanded, journal, options).run();
 }

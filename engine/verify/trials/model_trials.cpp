@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/signatures.h"
 #include "engine/tensor/convert.h"
+#include "engine/verify/trials/call_recorder.h"
 #include "engine/verify/trials/idle_nodes.h"
 #include "engine/verify/trials/orders.h"
 #include "engine/verify/trials/structure.h"
@@ -71,9 +72,13 @@ Shape shape_in_signature(const Model& model, const EntryPoint& entry, const std:
   return input == signature->second.inputs.end() ? Shape() : input->second.shape;
 }
 
-/// With `is_known_same`, only freezing is left to check, which is wrong on all inputs or on none.
+/// With `freezing`, only that is left to check, which is wrong on all inputs or on none. `extra_calls` check
+/// nothing, and are only recorded.
+enum class SeriesPurpose { models, freezing, extra_calls };
+
 TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
-                       bool is_known_same) {
+                       SeriesPurpose purpose) {
+  const bool is_known_same = purpose == SeriesPurpose::freezing;
   static constexpr std::array styles{
       Style::mixed,    Style::ties,  Style::small_positive, Style::thresholds, Style::tiny,      Style::large,
       Style::negative, Style::mixed, Style::thresholds,     Style::mixed,      Style::thresholds};
@@ -101,8 +106,12 @@ TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, cons
     return sides.work() < work / 50 || !idle_nodes(pair.candidate, sides.candidate_coverage()).empty() ||
            !idle_nodes(pair.reference, sides.reference_coverage()).empty();
   };
+  const bool is_extra = purpose == SeriesPurpose::extra_calls;
+  std::optional<CallRecorder> recorder;
+  if (options.used_feeds != nullptr)
+    trials.recorder = &recorder.emplace(*options.used_feeds, options.tolerance, is_extra);
   TrialReport report = run_trials(pair, std::move(plans), trials);
-  if (report.difference) return report;
+  if (report.difference || is_extra) return report;
   report.difference = difference_by_order(pair, report.calls, options.verifying.seed);
   report.is_race = report.difference.has_value();
   return report;
@@ -142,7 +151,8 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
   if (sameness && sameness->is_complete && options.verifying.feeds.empty() && options.verifying.trials == 0) {
     for (const EntryPoint& entry : pair.entry_points) report.outputs.emplace_back(entry.outputs.size());
   } else {
-    report = try_models(pair, std::move(plans), options, nearest.is_complete);
+    report = try_models(pair, std::move(plans), options,
+                        nearest.is_complete ? SeriesPurpose::freezing : SeriesPurpose::models);
   }
   for (size_t entry = 0; entry < report.outputs.size() && !report.difference; ++entry) {
     for (size_t i = 0; i < report.outputs[entry].size(); ++i) {
@@ -155,6 +165,16 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
   report.nodes = nearest.nodes;
   report.same_nodes = nearest.same_nodes;
   return report;
+}
+
+void add_extra_calls(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
+                     const Verdict& verdict) {
+  if (options.used_feeds == nullptr) return;
+  const bool has_definitions = !verdict.basis.definitions.empty();
+  if (!options.used_feeds->calls.empty() && (!has_definitions || verdict.difference)) return;
+  Effort effort(options.verifying);
+  try_models(pair, std::move(plans), {options.verifying, options.tolerance, effort, has_definitions, false},
+             SeriesPurpose::extra_calls);
 }
 
 }  // namespace graft

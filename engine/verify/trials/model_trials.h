@@ -25,10 +25,17 @@ struct ModelTrialOptions {
   DecisionFilter counts{};
   /// The same pair with the reference frozen, whose structure is quicker to compare.
   const ModelPair* frozen = nullptr;
+  /// Gains the calls. May be null.
+  UsedFeeds* used_feeds = verifying.used_feeds;
 };
 
 /// Makes no trial if the models are the same computation, unless the user gave feeds or a number of trials.
 TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans,
                              const ModelTrialOptions& options);
+
+/// Adds calls to the used feeds where the verdict's own would leave another runtime too little to go on:
+/// there were none, or a definition stood for a kernel. They have a budget of their own.
+void add_extra_calls(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
+                     const Verdict& verdict);
 
 }  // namespace graft

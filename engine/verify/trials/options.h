@@ -7,6 +7,8 @@
 
 namespace graft {
 
+struct UsedFeeds;
+
 struct VerifyOptions {
   /// `require` checks no more than `automatic`; it tells the caller to accept nothing but `equivalent`.
   enum class Mode { automatic, require, off };
@@ -27,6 +29,9 @@ struct VerifyOptions {
   double budget = default_budget;
   /// Told what is being checked, now and then.
   std::function<void(const std::string&)> on_progress{};
+  /// If given, it is filled with the calls that were made of the whole models, for `save_feeds`. The verdict
+  /// is the same either way.
+  UsedFeeds* used_feeds = nullptr;
 };
 
 }  // namespace graft

@@ -80,6 +80,8 @@ class SideBySide {
 
   /// The calls that lead from the models' first state to the last result.
   const std::vector<ModelCall>& history() const { return history_; }
+  /// Whether one run can bear on the next.
+  bool has_state() const { return has_state_; }
   /// Of the reference's plain runs.
   int64_t work() const { return work_; }
   const Coverage& reference_coverage() const { return sides_[0].coverage; }

@@ -11,6 +11,7 @@
 #include "engine/base/vectors.h"
 #include "engine/tensor/convert.h"
 #include "engine/verify/steering/decisions.h"
+#include "engine/verify/trials/call_recorder.h"
 
 namespace graft {
 namespace {
@@ -279,6 +280,8 @@ class TrialSeries {
 
   Attempt run_and_record(const ModelCall& call, Purpose purpose) {
     const std::vector<OutputResult> results = decisions_ ? run_taped(call) : sides_.run(call);
+    if (options_.recorder != nullptr)
+      options_.recorder->note(call, purpose == Purpose::ordinary, results, sides_);
     for (size_t i = 0; i < results.size(); ++i) record(results[i], purpose, report_.outputs[call.entry][i]);
     const auto count = [&](OutputResult::Kind kind) {
       return std::ranges::count(results, kind, &OutputResult::kind);

@@ -14,6 +14,8 @@
 
 namespace graft {
 
+class CallRecorder;
+
 /// The inputs of one entry point.
 struct InputPlan {
   std::vector<InputSpec> specs;
@@ -52,6 +54,8 @@ struct TrialOptions {
   Effort* effort = nullptr;
   /// Whether `effort` is told of each run, and the outputs' relative errors are measured.
   bool reports = false;
+  /// Told of each call. May be null.
+  CallRecorder* recorder = nullptr;
 };
 
 /// What all trials showed of one output.
