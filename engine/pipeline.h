@@ -81,6 +81,8 @@ struct RewriteJob {
   std::function<void(const Diagnostic&)> on_warning{};
   /// Files that the caller read to make the job, such as its feeds. Nothing is written over them.
   std::vector<std::filesystem::path> other_inputs{};
+  /// A directory for the inputs that verification used. It is written whatever the outcome.
+  std::filesystem::path save_feeds{};
   /// Keep every firing in the outcome's audit, even if no file records them.
   bool wants_firings = false;
   /// Sees an accepted result before it is written, in a dry run too, and may change its status.
