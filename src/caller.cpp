@@ -51,8 +51,9 @@ bool caller_reviews() {
   return !caller_directory().empty() && std::getenv("GRAFT_CALLER_REVIEWS") != nullptr;
 }
 
-Review ask_caller(const std::filesystem::path& draft, const std::filesystem::path& feeds) {
-  const std::string question = draft.string() + '\0' + feeds.string() + '\0';
+Review ask_caller(const std::filesystem::path& original, const std::filesystem::path& draft,
+                  const std::filesystem::path& feeds) {
+  const std::string question = original.string() + '\0' + draft.string() + '\0' + feeds.string() + '\0';
   ::send(STDIN_FILENO, question.data(), question.size(), MSG_NOSIGNAL);
   int code = 0;
   std::string message;

@@ -34,6 +34,7 @@ struct Review {
 
 bool caller_reviews();
 /// Waits for the caller's opinion of the model at `draft`, for which it may read answer.json and `feeds`.
-Review ask_caller(const std::filesystem::path& draft, const std::filesystem::path& feeds);
+Review ask_caller(const std::filesystem::path& original, const std::filesystem::path& draft,
+                  const std::filesystem::path& feeds);
 
 }  // namespace graft::cli

@@ -99,7 +99,7 @@ void check_flag_names(const Command& command, const std::vector<std::string>& un
   }
   for (const std::string& word : unexpected) {
     const std::string flag = word.substr(0, word.find('='));
-    const std::string nearest = flag.starts_with("--") ? did_you_mean(flag, names, 2) : "";
+    const std::string nearest = flag.starts_with("--") && flag != "--" ? did_you_mean(flag, names, 2) : "";
     if (!nearest.empty()) throw Error(fmt::format("unknown flag '{}'", flag), nearest);
   }
 }

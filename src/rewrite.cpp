@@ -106,13 +106,13 @@ ExitCode report_status(const Outcome& outcome) {
 }
 
 /// The caller judges a copy, so that the result reaches `out` in the usual way or not at all.
-Review review_by_caller(Outcome& outcome, Format format, const std::filesystem::path& feeds) {
+Review review_by_caller(Outcome& outcome, Format format, const RewriteJob& job) {
   const std::filesystem::path draft = caller_directory() / (format == Format::saved_model  ? "draft"
                                                             : format == Format::text_graph ? "draft.pbtxt"
                                                                                            : "draft.pb");
   save_model(outcome.model, draft, format);
   write_audit(outcome.audit, caller_directory() / "answer.json");
-  Review review = ask_caller(draft, feeds);
+  Review review = ask_caller(job.model, draft, job.save_feeds);
   outcome.audit.notes.push_back(review.message);
   if (review.code == ExitCode::answer_is_no) outcome.status = Outcome::Status::rejected;
   if (review.code == ExitCode::not_fully_checked) outcome.status = Outcome::Status::not_fully_checked;
@@ -125,7 +125,10 @@ Outcome rewrite_for_caller(RewriteJob job, Review& review) {
   job.dry_run = job.dry_run || hands_over;
   job.wants_firings = true;
   if (caller_reviews()) {
-    job.review = [&](Outcome& outcome, Format format) { review = review_by_caller(outcome, format, ""); };
+    if (job.rewriting.verification.mode == VerifyOptions::Mode::off)
+      throw Error("tensorflow=True takes its inputs from graft's own check", "leave out verify=\"off\"");
+    if (job.save_feeds.empty()) job.save_feeds = caller_directory() / "feeds";
+    job.review = [&](Outcome& outcome, Format format) { review = review_by_caller(outcome, format, job); };
   }
   Outcome outcome = rewrite_files(job);
   write_audit(outcome.audit, caller_directory() / "answer.json");

@@ -15,6 +15,9 @@ from graft._table import Parameter, commands
 from graft.errors import BadInput
 from graft.results import Rewrite
 
+#: In characters, of up to four bytes each. Linux takes 128 KiB for one argument.
+LONGEST_LITERAL = 30_000
+
 
 def command_line(command: str, arguments: Mapping[str, Any], scratch: Scratch) -> list[str]:
     flags: list[str] = []
@@ -101,9 +104,15 @@ def _tensor(value: Any, scratch: Scratch) -> str:
             raise BadInput(f"{value} is no .npy file; to give the path as a string tensor, pass a str")
         return os.fsdecode(value)
     # A literal takes the tensor's own type, and the audit records it.
-    if isinstance(value, bool | int | float) or (isinstance(value, str) and value.isprintable()):
-        return _literal(value)
+    if _is_plain(value) and len(literal := _literal(value)) < LONGEST_LITERAL:
+        return literal
     return str(write_npy(scratch.new_path("value.npy"), value))
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float) or (isinstance(value, str) and value.isprintable())
 
 
 def _literal(value: Any) -> str:

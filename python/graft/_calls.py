@@ -63,7 +63,7 @@ def rewrite(arguments: Mapping[str, Any]) -> Rewrite:
     result = None
     if reply.answer and BY_EXIT_CODE.get(reply.code) is not BadInput:
         check = reviewer.check if reviewer else None
-        result = Rewrite(json.loads(reply.answer), reply.stdout, reply.answer, graph, check)
+        result = Rewrite(json.loads(reply.answer), reply.stdout, reply.answer, arguments["out"], graph, check)
     _conclude(reply, result)
     if arguments["profile"]:
         sys.stderr.write(reply.stderr)
@@ -84,12 +84,14 @@ class _TensorFlowReviewer:
         self.audit = audit
         self.check: TensorFlowCheck | None = None
 
-    def __call__(self, draft: Path, feeds: Path) -> tuple[int, str]:
+    def __call__(self, original: Path, draft: Path, feeds: Path) -> tuple[int, str]:
         from graft.second_opinion import compare_in_tensorflow
 
         audit = json.loads(self.audit.read_bytes())
-        check = self.check = compare_in_tensorflow(Path(audit["input"]["path"]), draft, feeds, audit)
-        return self.EXIT_CODES[check.status], f"{check.status} in TensorFlow {check.version}: {check.message}"
+        check = self.check = compare_in_tensorflow(original, draft, feeds, audit)
+        return self.EXIT_CODES[
+            check.status
+        ], f"TensorFlow {check.version} says {check.status}: {check.message}"
 
 
 def _conclude(reply: Reply, result: Any, no_is_an_answer: bool = False) -> None:

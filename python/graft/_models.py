@@ -50,13 +50,14 @@ def _export_keras_3(model: Any, path: str) -> None:
 
 
 def _export_keras_2(model: Any, path: str) -> None:
-    # Without the traces of each layer, which only Keras reads.
-    model.save(path, save_format="tf", include_optimizer=False, save_traces=False)
+    import tensorflow as tf
+
+    tf.saved_model.save(model, path)
 
 
-def _export_function(function: Any, path: str) -> None:
+def _export_function(model: Any, path: str) -> None:
     import tensorflow as tf
 
     owner = tf.Module()
-    owner.captured = list(function.variables)
-    tf.saved_model.save(owner, path, signatures=function)
+    owner.captured = list(model.variables)
+    tf.saved_model.save(owner, path, signatures=model)

@@ -20,8 +20,8 @@ from graft.errors import BY_EXIT_CODE, BadInput, Error
 
 PACKAGE = Path(__file__).resolve().parent
 
-#: From a draft of the result and the saved feeds, to an exit code and the reason for it.
-Reviewer = Callable[[Path, Path], tuple[int, str]]
+#: From the original, a draft of the result and the saved feeds, to an exit code and the reason for it.
+Reviewer = Callable[[Path, Path, Path], tuple[int, str]]
 
 
 def program() -> Path:
@@ -119,12 +119,12 @@ def _start(
 
 def _review(line: socket.socket, reviewer: Reviewer) -> None:
     question = b""
-    while question.count(b"\0") < 2:
+    while question.count(b"\0") < 3:
         if not (more := line.recv(4096)):
             return  # The program ended without a result to review.
         question += more
-    draft, feeds, _ = map(os.fsdecode, question.split(b"\0"))
-    code, reason = reviewer(Path(draft), Path(feeds))
+    original, draft, feeds, _ = map(os.fsdecode, question.split(b"\0"))
+    code, reason = reviewer(Path(original), Path(draft), Path(feeds))
     line.sendall(f"{code} {' '.join(reason.split())}\n".encode(errors="replace"))
 
 

@@ -89,11 +89,11 @@ def diff(
     op_defs: Texts | None = None,
     quiet: bool = False,
 ) -> results.Diff:
-    r"""Show how two models differ in structure, in rule notation; exit 1 if they do.
+    r"""Show how two models differ in structure, or two audits in outcome; exit 1 if they do.
 
     Args:
-        a: The model whose lines start with '-'
-        b: The model whose lines start with '+'
+        a: The model whose lines start with '-', or the earlier audit
+        b: The model whose lines start with '+', or the later audit
         ignore_attr: An attribute that does not count, such as _output_shapes; repeatable
         json: Print JSON
         tags: The meta graph to load, or '' for one without tags (default: serve, or the only one)
@@ -278,6 +278,7 @@ def lint(
     pack: Texts,
     *,
     op_defs: Texts | None = None,
+    sarif: StrPath | None = None,
     json: bool = False,
     disable: Texts | None = None,
     set: Pairs | None = None,
@@ -290,6 +291,7 @@ def lint(
     Args:
         pack: Built-in names, files, directories or URL@REV
         op_defs: A text OpList with the signatures of custom ops; repeatable
+        sarif: Write what is at fault as SARIF, for code scanning
         json: Print the problems as JSON
         disable: Leave out a pack, or a rule or check as pack/id; repeatable
         set (NAME=VALUE): Set a pack's parameter; repeatable
@@ -435,8 +437,11 @@ def rewrite(
     rtol: float | None = None,
     atol: float | None = None,
     budget: float | None = None,
+    save_feeds: StrPath | None = None,
     audit: StrPath | None = None,
     report: StrPath | None = None,
+    sarif: StrPath | None = None,
+    baseline: Audit | None = None,
     dry_run: bool = False,
     json: bool = False,
     profile: bool = False,
@@ -488,8 +493,11 @@ def rewrite(
         rtol: Relative tolerance (default: by the type and the rules' numerics)
         atol: Absolute tolerance
         budget: The most work to spend on the check, in about seconds (default: 120)
+        save_feeds: Write the inputs that the check used, as .npz files with an index
         audit: Write every firing and the verdict as JSON
         report: Write the same as one HTML page
+        sarif: Write what is at fault as SARIF, for code scanning
+        baseline: An earlier audit: exit 1, and write no model, if firings, ops or signatures differ
         dry_run: Do everything but write the model
         json: Print the summary as JSON
         profile: Print the time taken by each stage and rule
@@ -580,6 +588,7 @@ def test(
     combinations: int | None = None,
     no_search: bool = False,
     junit: StrPath | None = None,
+    sarif: StrPath | None = None,
     op_defs: Texts | None = None,
     json: bool = False,
     disable: Texts | None = None,
@@ -597,6 +606,7 @@ def test(
         combinations: Random combinations of changes to try on each rule (default: 100)
         no_search: Run the tests only
         junit: Also write the results as JUnit XML
+        sarif: Write what is at fault as SARIF, for code scanning
         op_defs: A text OpList with the signatures of custom ops; repeatable
         json: Print JSON
         disable: Leave out a pack, or a rule or check as pack/id; repeatable
@@ -624,6 +634,7 @@ def verify(
     rtol: float | None = None,
     atol: float | None = None,
     budget: float | None = None,
+    save_feeds: StrPath | None = None,
     tags: Texts | None = None,
     checkpoint: StrPath | None = None,
     op_defs: Texts | None = None,
@@ -651,6 +662,7 @@ def verify(
         rtol: Relative tolerance (default: by the type and the rules' numerics)
         atol: Absolute tolerance
         budget: The most work to spend on the check, in about seconds (default: 120)
+        save_feeds: Write the inputs that the check used, as .npz files with an index
         tags: The meta graph to load, or '' for one without tags (default: serve, or the only one)
         checkpoint: The variables' values (default: the checkpoint beside a .meta)
         op_defs: A text OpList with the signatures of custom ops; repeatable

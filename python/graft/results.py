@@ -132,6 +132,16 @@ class Boundary(Record):
     kept: list[str]
 
 
+class TensorType(Record):
+    dtype: str | None
+    shape: list[int | None] | None
+
+
+class SignatureTypes(Record):
+    inputs: dict[str, TensorType]
+    outputs: dict[str, TensorType]
+
+
 class PackIdentity(Record):
     name: str
     version: str
@@ -228,14 +238,17 @@ class Rewrite(Answer):
     frozen: FrozenFacts
     output: OutputFacts
     boundary: Boundary
+    signatures: dict[str, SignatureTypes]
     notes: list[str]
     packs: list[PackIdentity]
     lock_departures: list[LockDeparture]
     rules: list[RuleTally]
     never_fired: list[str]
+    former_ids: dict[str, list[str]]
     stop: Stop
     checks: list[Check]
     verification: Verdict
+    baseline: BaselineDiff | None
     timings: Timings
     untouched: list[str]
     firings: list[Firing]
@@ -245,6 +258,7 @@ class Rewrite(Answer):
         fields: Mapping[str, Any],
         text: str,
         audit: bytes,
+        out: str | os.PathLike[str] | None,
         graph: bytes | None,
         tensorflow: TensorFlowCheck | None,
     ) -> None:
@@ -252,7 +266,7 @@ class Rewrite(Answer):
         #: With `tensorflow=True`, what TensorFlow found.
         self.tensorflow = tensorflow
         #: Where the result was written. None if it was not.
-        self.out = Path(self.output.path or "").absolute() if self.output.written else None
+        self.out = Path(out or self.output.path or "").absolute() if self.output.written else None
         self._audit = audit
         self._graph = graph
         self._stamp = _stamp(self.out)
@@ -352,22 +366,32 @@ class Change(Record):
     in_: str
     function: str | None
     name: str
-    before: str | None
-    after: str | None
-    aspects: list[str]
+    before: str | int | None
+    after: str | int | None
+    aspects: list[str] | None
+    fails_baseline: bool | None
 
 
 class Diff(Answer):
     """True when there is a difference, as a list of differences would be."""
 
     same: bool
-    removed: int
-    added: int
-    changed: int
     differences: list[Change]
+    # Of two models; otherwise None.
+    removed: int | None
+    added: int | None
+    changed: int | None
+    ignored_attrs: list[str] | None
+    # Of two audits; otherwise None.
+    fails_baseline: bool | None
+    not_compared: list[str] | None
 
     def __bool__(self) -> bool:
         return not self.same
+
+
+class BaselineDiff(Diff):
+    path: str
 
 
 class Match(Record):
@@ -597,9 +621,7 @@ class Definition(Record):
     source: str
 
 
-class Pack(Record):
-    name: str
-    version: str
+class Pack(PackIdentity):
     description: str
     origin: str
     imports: list[str]

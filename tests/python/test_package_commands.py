@@ -23,7 +23,8 @@ def assert_as_declared(value, hint, place="result"):
     """Every key of the JSON is a declared attribute, and holds what its annotation says."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin in (types.UnionType, typing.Union):
-        return value is None or assert_as_declared(value, arguments[0], place)
+        closest = type(value) if type(value) in arguments else arguments[0]
+        return value is None or assert_as_declared(value, closest, place)
     if origin is typing.Literal:
         assert value in arguments, place
         return
@@ -165,6 +166,17 @@ def test_no_is_an_answer_from_diff_and_find():
     assert difference and [change.name for change in difference.differences] == ["minus"]
     assert not graft.find(GRAPH, "Relu(a)")
     assert [match.root for match in typed(graft.find(GRAPH, "Neg(a)"))] == ["minus"]
+
+
+def test_a_result_serves_as_an_audit():
+    earlier = graft.rewrite(GRAPH)
+    assert graft.rewrite(GRAPH, baseline=earlier).baseline.same
+    with pytest.raises(graft.Rejected, match="Abs") as raised:
+        graft.rewrite(GRAPH.replace(b"Neg", b"Abs"), baseline=earlier, sarif="faults.sarif")
+    later = typed(raised.value.result)
+    assert later.baseline.fails_baseline and Path("faults.sarif").exists()
+    changes = typed(graft.diff(earlier, later)).differences
+    assert {change.name for change in changes if change.in_ == "ops"} == {"Abs", "Neg"}
 
 
 def test_no_is_raised_by_verify_and_test():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from package_support import GRAPH, MODELS, isolated, node  # noqa: F401
+from package_support import GRAPH, isolated, node  # noqa: F401
 
 import graft
 
@@ -12,10 +12,11 @@ ECHO = (node("s", "Placeholder", dtype="DT_STRING") + node("t", "Identity", "s",
 
 
 @pytest.mark.parametrize(
-    "scale", [True, -2, -0.1, float("inf"), [1, -2], np.float32(-3), np.array([[0.5], [2]]), Path("s.npy")]
+    "scale",
+    [-2, -0.1, float("inf"), [1, -2], [0.25] * 50_000, np.float32(-3), np.array([[0.5], [2]]), Path("s.npy")],
 )
 def test_a_bound_number(scale):
-    np.save("s.npy", [7, 8])
+    np.save("s.npy", [7.0, 8.0])
     graph = graft.rewrite(GRAPH, bind={"scale": scale}).graph_bytes()
     expected = np.load(scale) if isinstance(scale, Path) else np.float32(scale)
     np.testing.assert_array_equal(graft.run(graph, {"x": -1})["y"], expected)
@@ -88,8 +89,7 @@ def test_a_model_in_memory_is_imported():
 
 
 def test_an_empty_text_is_a_value():
-    with pytest.raises(graft.BadInput, match="serve"):
-        graft.inspect(MODELS / "vocabulary" / "model", tags="", node="x")
+    assert graft.rewrite(GRAPH, signature="", outputs="minus").boundary.outputs == ["minus"]
 
 
 @pytest.mark.parametrize(

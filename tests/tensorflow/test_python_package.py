@@ -82,9 +82,8 @@ def test_a_graph_def_and_a_loaded_signature(function):
     again = graft.rewrite(graft.rewrite(function).graph_def(), "served")
     np.testing.assert_allclose(in_tensorflow(again, x=X), function(X))
     loaded = tf.saved_model.load(str(ROOT / "examples" / "ranking" / "model"))
-    assert (
-        graft.verify(ROOT / "examples" / "ranking" / "model", loaded.signatures["serving_default"]).trials > 0
-    )
+    signature = loaded.signatures["serving_default"]
+    assert graft.verify(ROOT / "examples" / "ranking" / "model", signature).status == "equivalent"
 
 
 def test_what_cannot_be_exported_is_bad_input():
@@ -92,6 +91,11 @@ def test_what_cannot_be_exported_is_bad_input():
         graft.rewrite(tf.function(tf.negative))
     with pytest.raises(graft.BadInput, match="TensorFlow cannot export it"):
         graft.rewrite(keras.Sequential([keras.layers.Dense(1)]))
+
+
+def test_tensorflow_needs_grafts_inputs(function):
+    with pytest.raises(graft.BadInput, match='leave out verify="off"'):
+        graft.rewrite(function, tensorflow=True, verify="off")
 
 
 def test_tensorflows_strings_are_feeds():
@@ -113,12 +117,10 @@ def test_a_checked_result_is_written_as_usual(function):
         graft.rewrite("served", "feeds", tensorflow=True)
 
 
-# The definition is wrong, and graft's interpreter has no kernel of its own by which to tell.
-WRONG_DEFINITION = """
-definitions:
-  Dawsn(x): Exp(x)
+# graft's interpreter has no kernel for Dawsn, and so cannot tell that this is wrong.
+WRONG_RULE = """
 rules:
-  - id: by-definition
+  - id: wrong
     match: y = Dawsn(x)
     replace: y = Exp(x)
 """
@@ -126,12 +128,12 @@ rules:
 
 def test_tensorflow_stops_what_graft_cannot_see():
     dawson = tf.function(lambda x: tf.raw_ops.Dawsn(x=x)).get_concrete_function(tf.TensorSpec([8]))
-    Path("pack.yaml").write_text(WRONG_DEFINITION)
+    Path("pack.yaml").write_text(WRONG_RULE)
     Path("graph.pb").write_text("earlier")
     with pytest.raises(graft.Rejected, match="TensorFlow") as raised:
         graft.rewrite(dawson, "graph.pb", rules="pack.yaml", tensorflow=True, audit="audit.json")
     result = raised.value.result
-    assert (result.verdict.status, result.tensorflow.status) == ("equivalent", "different")
+    assert (result.verdict.status, result.tensorflow.status) == ("unverified", "different")
     assert result.text.endswith("Did not write graph.pb\n")
     assert not json.loads(Path("audit.json").read_text())["output"]["written"]
     assert Path("graph.pb").read_text() == "earlier"
