@@ -46,12 +46,24 @@ def _is_instance(value: Any, module: str, *names: str) -> bool:
 
 
 def _export_keras_3(model: Any, path: str) -> None:
-    model.export(path, verbose=False)
+    import keras
+    import tensorflow as tf
+
+    def spec_of(tensor: Any) -> Any:
+        return tf.TensorSpec(tensor.shape, tensor.dtype, name=tensor.name)
+
+    # Left to itself, Keras gives a scalar input such as is_training a batch dimension, and then fails.
+    has_scalar = any(tensor.shape == () for tensor in getattr(model, "inputs", None) or [])
+    signature = [keras.tree.map_structure(spec_of, model.input)] if has_scalar else None
+    model.export(path, verbose=False, input_signature=signature)
 
 
 def _export_keras_2(model: Any, path: str) -> None:
     import tensorflow as tf
 
+    # TensorFlow would save it without a signature, and so without its computation.
+    if model.save_spec() is None:
+        raise ValueError("the model's inputs are not known; call it once first")
     tf.saved_model.save(model, path)
 
 

@@ -66,6 +66,24 @@ def test_a_keras_3_model(capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_the_first_example_on_a_keras_3_model():
+    class SwitchedDropout(keras.layers.Layer):
+        def call(self, x, is_training):
+            return tf.identity(tf.cond(is_training, lambda: tf.nn.dropout(x, 0.5), lambda: x))
+
+        def compute_output_spec(self, x, is_training):
+            return keras.KerasTensor(x.shape)
+
+    x = keras.Input([4], name="x")
+    is_training = keras.Input(batch_shape=[], dtype="bool", name="is_training")
+    hidden = SwitchedDropout(name="dropout")(keras.layers.Dense(8)(x), is_training)
+    model = keras.Model([x, is_training], keras.layers.Dense(2)(hidden))
+    result = graft.rewrite(model, "graph.pb", rules="inference", bind={"is_training": False}, tensorflow=True)
+    assert result.verdict.status == result.tensorflow.status == "equivalent"
+    assert result.why("dropout_1/Identity").histories[0].fate == "removed"
+    np.testing.assert_allclose(in_tensorflow(result, x=X), model([X, tf.constant(False)]), atol=1e-5)
+
+
 @pytest.fixture
 def function():
     weights = tf.Variable(np.arange(8, dtype=np.float32).reshape(4, 2))
@@ -91,6 +109,8 @@ def test_what_cannot_be_exported_is_bad_input():
         graft.rewrite(tf.function(tf.negative))
     with pytest.raises(graft.BadInput, match="TensorFlow cannot export it"):
         graft.rewrite(keras.Sequential([keras.layers.Dense(1)]))
+    with pytest.raises(graft.BadInput, match="call it once"):
+        graft.rewrite(tf_keras.Sequential([tf_keras.layers.Dense(1)]))
 
 
 def test_tensorflow_needs_grafts_inputs(function):
