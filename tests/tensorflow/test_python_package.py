@@ -81,7 +81,9 @@ def test_the_first_example_on_a_keras_3_model():
     result = graft.rewrite(model, "graph.pb", rules="inference", bind={"is_training": False}, tensorflow=True)
     assert result.verdict.status == result.tensorflow.status == "equivalent"
     assert result.why("dropout_1/Identity").histories[0].fate == "removed"
-    np.testing.assert_allclose(in_tensorflow(result, x=X), model([X, tf.constant(False)]), atol=1e-5)
+    np.testing.assert_allclose(
+        in_tensorflow(result, x=X), model([tf.constant(X), tf.constant(False)]), atol=1e-5
+    )
 
 
 @pytest.fixture
