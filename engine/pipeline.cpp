@@ -175,6 +175,8 @@ void check_job(const RewriteJob& job, Format format) {
   if (job.save_feeds.empty()) return;
   if (!is_verified(job.rewriting))
     throw Error("--save-feeds has nothing to save with --verify off", "use --verify auto, or leave it out");
+  if (format == Format::saved_model && covers_path(job.out, job.save_feeds))
+    fail("--save-feeds {} must lie outside the SavedModel that -o writes", job.save_feeds.string());
   check_feeds_destination(job.save_feeds);
 }
 

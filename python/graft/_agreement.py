@@ -117,12 +117,13 @@ def _finite_sizes(array: Array) -> Array:
 
 
 def _typical(sizes: Array) -> float:
-    """The median, so that a mask of -1e9 does not set the scale for the values beside it."""
-    return float(np.quantile(sizes[sizes > 0], 0.5, method="lower")) if sizes.any() else 0.0
+    """The median of the distinct sizes, so that a mask of -1e9 sets no scale for the values beside it."""
+    distinct = np.unique(sizes[sizes > 0])
+    return float(distinct[(distinct.size - 1) // 2]) if distinct.size else 0.0
 
 
 def _column_shares(samples: list[Array]) -> dict[tuple[int, ...], Array]:
-    """By the size of the last axis: the most that each index on it reaches of the typical element, up to 1."""
+    """By the size of the last axis: the most that each index reaches of the typical element, up to 1."""
     rows: dict[tuple[int, ...], list[Array]] = {}
     for sizes in map(_finite_sizes, samples):
         if sizes.ndim > 0 and sizes.any():

@@ -50,7 +50,7 @@ def read_model(path: Path, tags: str | None = None, checkpoint: str | None = Non
     """`tags` and `checkpoint` are as the flags of those names give them."""
     file = _graph_file(path)
     content = file.read_bytes()
-    given = _checkpoint_prefix(Path(checkpoint)) if checkpoint else None
+    given = (_checkpoint_prefix(Path(checkpoint)) or checkpoint) if checkpoint else None
     for graph_def in _readings(content, tf.compat.v1.GraphDef):
         if _has_nodes(graph_def):
             return ModelFiles(meta_graph_pb2.MetaGraphDef(graph_def=graph_def), given)
@@ -61,7 +61,8 @@ def read_model(path: Path, tags: str | None = None, checkpoint: str | None = Non
     for meta_graph in _readings(content, meta_graph_pb2.MetaGraphDef):
         if _has_nodes(meta_graph.graph_def):
             return ModelFiles(
-                meta_graph, given or _checkpoint_prefix(file) or _checkpoint_prefix(file.parent)
+                meta_graph,
+                given or _checkpoint_prefix(file.with_suffix("")) or _checkpoint_prefix(file.parent),
             )
     raise CannotCompare(f"TensorFlow reads {file} as no GraphDef, SavedModel or MetaGraph.")
 
@@ -106,7 +107,9 @@ def _readings(content: bytes, kind: Any) -> Iterator[Any]:
 
 def _has_nodes(graph_def: Any) -> bool:
     # Bytes of another message may well parse, but not into nodes that are all named.
-    return bool(graph_def.node) and all(node.name and node.op.isidentifier() for node in graph_def.node)
+    return bool(graph_def.node) and all(
+        node.name and node.op and node.op.isprintable() for node in graph_def.node
+    )
 
 
 def _tagged(saved_model: Any, tags: str | None) -> Any:

@@ -26,6 +26,7 @@ class CalledModel:
     def __init__(self, side: str, files: ModelFiles, feeds: Path, index: Record, has_keys: bool) -> None:
         self._feeds = feeds
         self._index = index
+        self._is_fresh = False
         self._signatures = files.meta_graph.signature_def
         self._inputs, self._outputs = (
             [self._tensors(entry, ends, side, has_keys) for entry in index["entry_points"]]
@@ -41,19 +42,22 @@ class CalledModel:
         )
         for outputs in self._outputs:
             self._session.check_can_fetch(outputs.values())
-        self._session.start_afresh()
-        self._is_fresh = True
+        self.reload()
 
     def answer(
         self, call: Record, continues: bool, change: Callable[[Array], Array] = lambda array: array
     ) -> Answer:
         """Raises Rejection. Unless it `continues`, a model with state is loaded anew first."""
         if self._index["has_state"] and not continues and not self._is_fresh:
-            self._session.start_afresh()
+            self.reload()
         self._is_fresh = False
         arrays = {name: change(array) for name, array in read_arrays(self._feeds / call["file"]).items()}
         number = call["entry_point"]
         return self._session.run(self._feeds_for(number, arrays), self._outputs[number])
+
+    def reload(self) -> None:
+        self._session.start_afresh()
+        self._is_fresh = True
 
     def close(self) -> None:
         self._session.close()
@@ -72,7 +76,18 @@ class CalledModel:
 
 class Result(CalledModel):
     def __init__(self, path: Path, feeds: Path, index: Record) -> None:
-        super().__init__("result", read_model(path), feeds, index, has_keys=True)
+        files = read_model(path)
+        super().__init__("result", files, feeds, index, has_keys=True)
+        if files.directory is not None:
+            self._check_signatures_are_whole()
+
+    def _check_signatures_are_whole(self) -> None:
+        for number, entry in enumerate(self._index["entry_points"]):
+            signature = entry["signature"] or "serving_default"
+            keys = self._signatures[signature].outputs if signature in self._signatures else {}
+            for name, tensor in self._outputs[number].items():
+                if self._session.gives_tensor(tensor) and not {name, name.rpartition("/")[0]} & set(keys):
+                    raise Rejection(f"its signature '{signature}' has no output '{name}'")
 
 
 class Original(CalledModel):
@@ -90,7 +105,8 @@ class Original(CalledModel):
             self._check_no_output_is_left_out()
 
     def _check_no_output_is_left_out(self) -> None:
-        for entry, names in zip(self._index["entry_points"], self._outputs):  # noqa: B905
+        for number, entry in enumerate(self._index["entry_points"]):
+            names = self._outputs[number]
             if entry["signature"] not in list(self._signatures):
                 continue
             for key in self._signatures[entry["signature"]].outputs:

@@ -41,5 +41,5 @@ def read_arrays(path: Path) -> Arrays:
         texts = arrays[name] = arrays[name].astype(object)
         if name + LENGTHS in arrays:
             for place, length in np.ndenumerate(arrays.pop(name + LENGTHS)):
-                texts[place] = texts[place].ljust(length, b"\0")
+                texts[place] = bytes(texts[place]).ljust(length, b"\0")
     return arrays

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.grappler import tf_optimizer
+from tensorflow.core.protobuf.device_properties_pb2 import NamedDevice
+from tensorflow.python.grappler import cluster, tf_optimizer
 
 from ._model_files import ModelFiles
 from ._saved_feeds import Array, Arrays, CannotCompare
@@ -84,6 +85,9 @@ class ModelSession:
         if tensor.dtype == tf.string:
             return np.full(shape, b"", object)
         return np.zeros(shape, tensor.dtype.as_numpy_dtype)
+
+    def gives_tensor(self, name: str) -> bool:
+        return not isinstance(self._element(name), tf.Operation)
 
     def needs_feed(self, name: str) -> bool:
         tensor = self._element(name)
@@ -167,7 +171,9 @@ def _graph_with(graph_def: Any, names: Iterable[str]) -> Any:
     config = v1.ConfigProto()
     config.graph_options.rewrite_options.optimizers.append("function")
     config.graph_options.rewrite_options.min_graph_nodes = -1
-    return tf_optimizer.OptimizeGraph(config, meta_graph)
+    # Without a stated device, Grappler would take hold of the real ones.
+    cpu = NamedDevice(name="/job:localhost/replica:0/task:0/device:CPU:0", properties={"type": "CPU"})
+    return tf_optimizer.OptimizeGraph(config, meta_graph, cluster=cluster.Cluster(devices=[cpu]))
 
 
 def _imported(graph_def: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _agreement as agreement
 from ._saved_calls import Answer, Flags, Original, Result
-from ._saved_feeds import Array, CannotCompare, Record, read_arrays
+from ._saved_feeds import Array, CannotCompare, Record, read_arrays, read_index
 from ._tensorflow_session import Rejection
 
 REPEATED_RUNS = 16
@@ -21,7 +21,7 @@ MOST_VALUES_SHOWN = 12
 
 AGREED = "agreed"
 # What else may come of an output in one call, as the end of a sentence about it.
-RANDOM = "is random in the original"
+RANDOM = "could not be compared, since the original gives other values on each run"
 UNSTABLE = "differed, but no more than rounding moves it"
 EMPTY = "was empty, saturated or not finite"
 
@@ -40,7 +40,11 @@ class Trial:
 
 
 class Trials:
-    def __init__(self) -> None:
+    _index: Record
+    _original: Original
+
+    def __init__(self, feeds: Path) -> None:
+        self._feeds = feeds
         self.count = 0
         self.max_error = 0.0
         # By entry point and output.
@@ -48,12 +52,12 @@ class Trials:
         self._tolerances: dict[tuple[int, str], agreement.OutputTolerance] = {}
         self._rejections: dict[int, str] = {}
 
-    def run(self, original: Path, result: Path, feeds: Path, index: Record, flags: Flags) -> str:
+    def run(self, original: Path, result: Path, flags: Flags) -> str:
         """Says what agreed, or raises Difference or CannotCompare."""
-        self._feeds, self._index = feeds, index
-        if not index["calls"]:
-            raise CannotCompare("graft found no input that the original takes. Give one as `feeds`.")
-        with closing(Original(original, feeds, index, flags)) as self._original:
+        self._index = read_index(self._feeds)
+        if not self._index["calls"]:
+            raise CannotCompare("graft found no input that the original takes. Give one with --feeds.")
+        with closing(Original(original, self._feeds, self._index, flags)) as self._original:
             trials = list(self._accepted_calls())
             if not trials:
                 cause = next(iter(self._rejections.values()))
@@ -61,12 +65,20 @@ class Trials:
             try:
                 self._compare(result, trials)
             except Difference as difference:
-                if rules := ", ".join(index["changing_rules"]):
-                    raise CannotCompare(
-                        f"The outputs may differ on purpose, under {rules}. {difference}"
-                    ) from None
+                if excuse := self._excuse():
+                    raise CannotCompare(f"{excuse} {difference}") from None
                 raise
         return self._conclusion()
+
+    def _excuse(self) -> str | None:
+        """Why a difference would be no fault of the rewrite."""
+        if rules := ", ".join(self._index["changing_rules"]):
+            return f"The outputs may differ on purpose, under {rules}."
+        if self._index["has_race"]:
+            return (
+                "The original's outputs depend on an order of reads and writes that TensorFlow leaves open."
+            )
+        return None
 
     def _accepted_calls(self) -> Iterator[Trial]:
         earlier: tuple[Record, ...] = ()
@@ -143,6 +155,8 @@ class Trials:
 
     def _is_random(self, trial: Trial, name: str, tolerance: agreement.OutputTolerance) -> bool:
         expected = np.asarray(trial.expected[name])
+        # It may be an initializer that draws.
+        self._original.reload()
         reruns = self._reruns(trial, name, REPEATED_RUNS, lambda array: array)
         return any(tolerance.disagreement(expected, again) for again in reruns)
 
@@ -168,9 +182,9 @@ class Trials:
         if not any(self._tolerances[key].has_samples for key in outputs):
             raise CannotCompare("The model has no output with a value to compare.")
         message = f"{_counted(len(outputs), 'output')} agreed in {_counted(self.count, 'trial')}."
-        for reason in (RANDOM, UNSTABLE):
-            if key := max((key for key in outputs if self._outcomes[key][reason]), default=None):
-                return f"{message} In {self._outcomes[key][reason]} of them {self._label(*key)} {reason}."
+        shakiest = max(outputs, key=lambda key: self._outcomes[key][UNSTABLE])
+        if count := self._outcomes[shakiest][UNSTABLE]:
+            return f"{message} In {count} of them {self._label(*shakiest)} {UNSTABLE}."
         return message
 
     def _check_agreed(self, number: int, name: str) -> None:
@@ -178,8 +192,8 @@ class Trials:
         if not outcomes:
             cause = self._rejections.get(number, "graft found no input for it")
             raise CannotCompare(f"{label} was not compared, since the original took no call: {cause}.")
-        if outcomes[AGREED] <= outcomes[UNSTABLE]:
-            reason = UNSTABLE if outcomes[UNSTABLE] else outcomes.most_common(1)[0][0]
+        if outcomes[RANDOM] or outcomes[AGREED] <= outcomes[UNSTABLE]:
+            reason = next(each for each in (RANDOM, UNSTABLE, EMPTY) if outcomes[each])
             raise CannotCompare(f"In {outcomes[reason]} of {sum(outcomes.values())} trials {label} {reason}.")
 
     def _label(self, number: int, name: str) -> str:

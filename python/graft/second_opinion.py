@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ._saved_feeds import CannotCompare, read_index
+from ._saved_feeds import CannotCompare
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,10 @@ def compare_in_tensorflow(
         return TensorFlowCheck("unverified", 0, 0.0, "", f"TensorFlow cannot be imported: {error}.")
     from ._trials import Difference, Trials
 
-    trials = Trials()
+    trials = Trials(feeds)
     status: Literal["equivalent", "different", "unverified"]
     try:
-        status, message = (
-            "equivalent",
-            trials.run(original, result, feeds, read_index(feeds), audit["options"]),
-        )
+        status, message = "equivalent", trials.run(original, result, audit["options"])
     except Difference as difference:
         status, message = "different", str(difference)
     except CannotCompare as obstacle:

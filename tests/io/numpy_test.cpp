@@ -14,6 +14,21 @@ std::string npy_of(std::string_view descr, std::string_view shape, std::string_v
   return std::string("\x93NUMPY\1\0", 8) + fixed_bytes<uint16_t>(header.size()) + header + std::string(data);
 }
 
+TEST_CASE("an archive keeps the zero bytes at the end of a text") {
+  const Scratch scratch;
+  const Tensor texts = Tensor::of<std::string>({3}, {std::string("a\0\0", 3), "bcde", std::string(1, '\0')});
+  write_npz(scratch / "a.npz", {{"x", texts}});
+  const NamedTensors read = read_npz(scratch / "a.npz");
+  CHECK(read.size() == 1);
+  CHECK(identical(read.at("x"), texts));
+
+  for (const int64_t length : {int64_t{0}, int64_t{1} << 40}) {
+    write_npz(scratch / "b.npz",
+              {{"x", Tensor::scalar(std::string("a"))}, {"x:lengths", Tensor::scalar(length)}});
+    CHECK(error_of([&] { read_npz(scratch / "b.npz"); }) == Has{"does not fit its text"});
+  }
+}
+
 TEST_CASE("arrays read back from an archive, which is always the same bytes") {
   const NamedTensors tensors{{"a/b:1", Tensor::of<float>({2, 1}, {1.5, -2})},
                              {"empty", Tensor::zeros(DType::int64, {0, 3})},

@@ -111,6 +111,8 @@ TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, cons
   if (options.used_feeds != nullptr)
     trials.recorder = &recorder.emplace(*options.used_feeds, options.tolerance, is_extra);
   TrialReport report = run_trials(pair, std::move(plans), trials);
+  if (recorder && !options.used_feeds->has_race)
+    options.used_feeds->has_race = reference_has_race(pair, report.calls, options.verifying.seed);
   if (report.difference || is_extra) return report;
   report.difference = difference_by_order(pair, report.calls, options.verifying.seed);
   report.is_race = report.difference.has_value();

@@ -7,6 +7,10 @@
 namespace graft {
 namespace {
 
+constexpr size_t most_reordered_calls = 12;
+constexpr int64_t usual_order_work = 100'000'000;
+constexpr uint64_t usual_orders = 16;
+
 /// Each output of each call, with its label.
 using Answers = std::vector<std::pair<std::string_view, Fetched>>;
 
@@ -29,6 +33,7 @@ std::optional<Difference> first_difference(const Answers& plain, const Answers& 
 std::optional<Difference> variation_of(const ModelPair& pair, std::string Counterpart::* side,
                                        std::span<const ModelCall> calls, uint64_t seed, uint64_t orders,
                                        int64_t most_work) {
+  calls = calls.first(std::min(calls.size(), most_reordered_calls));
   Model model = side == &Counterpart::reference ? pair.reference : pair.candidate;
   int64_t work = 0;
   const auto answers = [&](uint64_t order) {
@@ -58,19 +63,21 @@ std::optional<Difference> variation_of(const ModelPair& pair, std::string Counte
 
 std::optional<Difference> difference_by_order(const ModelPair& pair, std::span<const ModelCall> calls,
                                               uint64_t seed) {
-  constexpr size_t most_calls = 12;
-  constexpr int64_t work = 100'000'000;
-  constexpr uint64_t orders = 16;
   // Far more orders go to clearing the reference, so that a race of its own is not blamed on the candidate.
   constexpr uint64_t thoroughness = 16;
   // Only then can the order of nodes matter.
   if (!writes_state(pair.candidate, output_nodes(pair, &Counterpart::result))) return std::nullopt;
-  calls = calls.first(std::min(calls.size(), most_calls));
-  std::optional<Difference> difference = variation_of(pair, &Counterpart::result, calls, seed, orders, work);
-  if (difference &&
-      variation_of(pair, &Counterpart::reference, calls, seed, orders * thoroughness, work * thoroughness))
+  std::optional<Difference> difference =
+      variation_of(pair, &Counterpart::result, calls, seed, usual_orders, usual_order_work);
+  if (difference && variation_of(pair, &Counterpart::reference, calls, seed, usual_orders * thoroughness,
+                                 usual_order_work * thoroughness))
     difference.reset();
   return difference;
+}
+
+bool reference_has_race(const ModelPair& pair, std::span<const ModelCall> calls, uint64_t seed) {
+  return writes_state(pair.reference, output_nodes(pair, &Counterpart::reference)) &&
+         variation_of(pair, &Counterpart::reference, calls, seed, usual_orders, usual_order_work);
 }
 
 }  // namespace graft

@@ -9,4 +9,7 @@ namespace graft {
 std::optional<Difference> difference_by_order(const ModelPair& pair, std::span<const ModelCall> calls,
                                               uint64_t seed);
 
+/// Whether the reference's own outputs vary with that order.
+bool reference_has_race(const ModelPair& pair, std::span<const ModelCall> calls, uint64_t seed);
+
 }  // namespace graft

@@ -99,6 +99,7 @@ void fill_feeds_directory(const UsedFeeds& feeds, const fs::path& directory) {
                         {"original", save_setup(feeds.original, directory)},
                         {"result", {{"initializers", feeds.result_initializers}}},
                         {"has_state", feeds.has_state},
+                        {"has_race", feeds.has_race},
                         {"tolerance",
                          {{"units", bounds.units},
                           {"short_units", bounds.short_units},

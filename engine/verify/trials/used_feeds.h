@@ -50,6 +50,8 @@ struct UsedFeeds {
   std::vector<UsedCall> calls{};
   /// Whether one call can bear on the next.
   bool has_state = false;
+  /// Whether the original's outputs vary with an order of reads and writes that TensorFlow leaves open.
+  bool has_race = false;
   Bounds tolerance{};
   /// The rules under which the outputs are meant to differ.
   std::vector<std::string> changing_rules{};
