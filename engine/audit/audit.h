@@ -98,6 +98,9 @@ struct Audit {
   std::vector<CheckResult> checks{};
   Overrides overrides{};
   std::vector<LockDeparture> lock_departures{};
+  /// Before any rule, and of the result.
+  Cost frozen_cost{};
+  Cost output_cost{};
   /// Of the result. A run that only counts its firings may leave them out.
   AuditedSignatures signatures{};
   /// So that an earlier audit's rules can be found among these.
