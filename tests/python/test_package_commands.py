@@ -76,6 +76,8 @@ def test_a_rewrite_is_the_command_lines():
     assert Path("graph.pb").read_bytes() == written
     assert result.verdict.status == "equivalent"
     assert len(result.firings) == len(json.loads(Path("audit.json").read_text())["firings"]) > 100
+    assert result.frozen.flops >= result.output.flops > 0
+    assert result.output.bytes == pytest.approx(len(written), rel=0.02)
     assert result.out == Path("graph.pb").absolute()
 
 

@@ -3,19 +3,19 @@ version: 1.0.0
 description: What every model goes through before it is served.
 imports: [inference]
 rules:
-  - id: softplus
-    description: One op in place of three, and it does not overflow.
+  - id: sigmoid
+    description: One op in place of four.
     numerics: rounding
-    match: y = Log(Exp(x) + 1)
-    replace: y = Softplus(x)
+    match: y = 1 / (1 + Exp(-x))
+    replace: y = Sigmoid(x)
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
-          y = Log(Exp(a) + 1)
-        expect: y = Softplus(a)
+          y = 1 / (1 + Exp(-a))
+        expect: y = Sigmoid(a)
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
-          y = Log(Exp(a) + 2)
+          y = 1 / (2 + Exp(-a))
         expect: unchanged
 checks:
   - id: no-random-numbers
