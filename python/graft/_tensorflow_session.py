@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -216,4 +217,4 @@ def _cause(error: Exception) -> str:
         raise CannotCompare(
             f"This TensorFlow has no op {cause.split()[4]}. Load its library with tf.load_op_library first."
         ) from error
-    return cause[:300].rstrip(".")
+    return re.sub(r"\{\{function_node \S+\}\} ", "", cause)[:300].rstrip(".")

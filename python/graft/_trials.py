@@ -62,12 +62,13 @@ class Trials:
             if not trials:
                 cause = next(iter(self._rejections.values()))
                 raise CannotCompare(f"In TensorFlow the original rejects every input: {cause}.")
-            try:
-                self._compare(result, trials)
-            except Difference as difference:
-                if excuse := self._excuse():
-                    raise CannotCompare(f"{excuse} {difference}") from None
-                raise
+            with closing(self._loaded(result)) as loaded:
+                try:
+                    self._compare(loaded, trials)
+                except Difference as difference:
+                    if excuse := self._excuse():
+                        raise CannotCompare(f"{excuse} {difference}") from None
+                    raise
         return self._conclusion()
 
     def _excuse(self) -> str | None:
@@ -75,9 +76,7 @@ class Trials:
         if rules := ", ".join(self._index["changing_rules"]):
             return f"The outputs may differ on purpose, under {rules}."
         if self._index["has_race"]:
-            return (
-                "The original's outputs depend on an order of reads and writes that TensorFlow leaves open."
-            )
+            return "The original's outputs depend on the order of a read and a write, which is open."
         return None
 
     def _accepted_calls(self) -> Iterator[Trial]:
@@ -92,25 +91,22 @@ class Trials:
                 # It may have made some of its writes.
                 earlier = ()
 
-    def _compare(self, path: Path, trials: list[Trial]) -> None:
+    def _loaded(self, result: Path) -> Result:
         try:
-            result = Result(path, self._feeds, self._index)
+            return Result(result, self._feeds, self._index)
         except Rejection as rejection:
-            raise Difference(
-                f"TensorFlow runs the original, but does not load the result: {rejection}."
-            ) from None
-        with closing(result):
-            for trial in trials:
-                self.count += 1
-                try:
-                    answer = result.answer(trial.call, bool(trial.earlier))
-                except Rejection as rejection:
-                    raise Difference(
-                        f"Only the result fails on {self._inputs(trial)}: {rejection}."
-                    ) from None
-                for name, actual in answer.items():
-                    key = trial.call["entry_point"], name
-                    self._outcomes[key][self._judge(trial, name, actual, self._tolerance(key, trials))] += 1
+            raise Difference(f"TensorFlow loads the original, but not the result: {rejection}.") from None
+
+    def _compare(self, result: Result, trials: list[Trial]) -> None:
+        for trial in trials:
+            self.count += 1
+            try:
+                answer = result.answer(trial.call, bool(trial.earlier))
+            except Rejection as rejection:
+                raise Difference(f"Only the result fails on {self._inputs(trial)}: {rejection}.") from None
+            for name, actual in answer.items():
+                key = trial.call["entry_point"], name
+                self._outcomes[key][self._judge(trial, name, actual, self._tolerance(key, trials))] += 1
 
     def _tolerance(self, key: tuple[int, str], trials: list[Trial]) -> agreement.OutputTolerance:
         if key not in self._tolerances:

@@ -90,6 +90,17 @@ TEST_CASE_FIXTURE(SavingFeeds, "the index has the names on both sides, and what 
   CHECK(index()["original"]["values"][0] == value);
 }
 
+TEST_CASE_FIXTURE(SavingFeeds, "a tensor with two keys is saved once") {
+  Model model = model_of("x = Placeholder(dtype=float32, shape=[3]); y = Relu(x)");
+  const SignatureTensor x{"x:0", DType::float32};
+  model.signatures["serving_default"] = {{{"alias", x}, {"x", x}}, {{"y", {"y:0", DType::float32}}}, "", ""};
+  save_model(model, *this / "model", Format::saved_model);
+  REQUIRE(run({"rewrite", *this / "model", "-o", *this / "out.pb"}).exit_code == 0);
+  const Json call = index()["calls"][0];
+  CHECK(read_npz(file_of(call)).size() == 1);
+  CHECK(answer(*this / "model", call) == answer(*this / "out.pb", call));
+}
+
 TEST_CASE_FIXTURE(SavingFeeds, "the index says which calls build on the state of earlier ones") {
   const std::string config = write("job.yaml", "save_feeds: feeds");
   const std::string counter = source_path("tests/data/models/counter/model");

@@ -1,5 +1,6 @@
 #include "engine/verify/trials/used_feeds.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -66,12 +67,21 @@ Json save_setup(const ReferenceSetup& setup, const fs::path& directory) {
           {"restored", setup.restored}};
 }
 
+/// Where several keys share a tensor, it was fed the last one's value, and one array stands for them all.
+std::string array_name(const Counterpart& input, const EntryPoint& entry) {
+  std::vector<std::string> keys;
+  for (const Counterpart& other : entry.inputs) {
+    if (other.reference == input.reference && other.result == input.result) keys.push_back(other.label);
+  }
+  return std::ranges::count(keys, input.result) > 0 ? input.result : keys.front();
+}
+
 /// Writes the inputs, and gives the index's entry for the call.
 Json save_call(const UsedCall& call, const EntryPoint& entry, size_t number, const fs::path& directory) {
   const std::string file = fmt::format("{:04}-{}.npz", number, name_of_kind(call.kind));
   NamedTensors arrays;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.inputs[i].valid()) arrays[entry.inputs[i].label] = call.inputs[i];
+    if (call.inputs[i].valid()) arrays[array_name(entry.inputs[i], entry)] = call.inputs[i];
   }
   write_npz(directory / file, arrays);
   Json outputs = Json::object();
