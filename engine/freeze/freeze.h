@@ -108,6 +108,8 @@ struct ReferenceSetup {
   std::map<std::string, std::string> restored{};
   /// By input that repeats its first row, the input whose rows say how often.
   std::map<std::string, std::string> same_rows{};
+  /// By output that is fetched inside an inlined call, the name that it was asked for by.
+  std::map<std::string, std::string> asked_outputs{};
 };
 
 struct Frozen {

@@ -165,8 +165,9 @@ void separate_signatures(Freezing& work) {
   for (Entry& entry : work.entries) {
     for (Endpoint& output : entry.outputs) {
       const Port port{work.node_of(output.tensor), parse_tensor_name(output.tensor).port};
-      move_endpoint(graph, output, past_inlined_call(graph, port),
-                    work.model.signatures.at(entry.signature).outputs);
+      const Port source = past_inlined_call(graph, port);
+      work.setup.asked_outputs[graph.name(source)] = output.reference;
+      move_endpoint(graph, output, source, work.model.signatures.at(entry.signature).outputs);
     }
   }
   untie_reads(work);

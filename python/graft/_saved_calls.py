@@ -97,8 +97,13 @@ class Original(CalledModel):
         tags, checkpoint = (",".join(flags[key]) if key in flags else None for key in ("tags", "checkpoint"))
         has_keys = not any(flag in flags for flag in KEY_CHANGING_FLAGS)
         self._fills_inputs = any(flag in flags for flag in INPUT_DROPPING_FLAGS)
+        files = read_model(path, tags, checkpoint)
+        if "inputs" in flags:
+            _allow_any_shape(
+                files, [end["original"] for entry in index["entry_points"] for end in entry["inputs"]]
+            )
         try:
-            super().__init__("original", read_model(path, tags, checkpoint), feeds, index, has_keys)
+            super().__init__("original", files, feeds, index, has_keys)
         except Rejection as error:
             raise CannotCompare(f"TensorFlow does not load the original: {error}.") from error
         if has_keys:
@@ -130,6 +135,16 @@ class Original(CalledModel):
             for name in names
             if name and node_name(name) not in fed and self._session.needs_feed(name)
         }
+
+
+def _allow_any_shape(files: ModelFiles, inputs: list[str]) -> None:
+    """`--inputs` may give a Placeholder other sizes, on which the original must then be tried too."""
+    names = set(map(node_name, inputs))
+    for node in files.meta_graph.graph_def.node:
+        if node.op == "Placeholder" and node.name in names:
+            for attr in ("shape", "_output_shapes"):
+                if attr in node.attr:
+                    del node.attr[attr]
 
 
 def _stated_values(stated: Record, feeds: Path) -> Arrays:

@@ -165,8 +165,13 @@ def _session_config() -> Any:
 def _graph_with(graph_def: Any, names: Iterable[str]) -> Any:
     """A name that the graph lacks may lie in a call, so TensorFlow then inlines those."""
     nodes = [node.name for node in graph_def.node]
-    if not graph_def.library.function or set(map(node_name, names)) <= set(nodes):
+    missing = set(map(node_name, names)) - set(nodes)
+    if not graph_def.library.function or not missing:
         return graph_def
+    if numbered := [name for name in missing if name.startswith("Func/")]:
+        raise CannotCompare(
+            f"'{min(numbered)}' comes of inlining, and TensorFlow numbers such nodes otherwise."
+        )
     meta_graph = v1.MetaGraphDef(graph_def=_imported(graph_def).as_graph_def())
     meta_graph.collection_def["train_op"].node_list.value.extend(nodes)
     config = v1.ConfigProto()

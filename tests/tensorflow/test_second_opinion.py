@@ -118,6 +118,8 @@ def test_an_op_that_is_not_loaded_is_named(rewrite, graph, tmp_path):
         (RANKING, ["--keep-variables", "kernel"], "out"),
         (RANKING, ["--outputs", HEAD], "out.pb"),
         (RANKING, ["--inputs", HEAD, "--outputs", "logit_like"], "out.pb"),
+        (RANKING, ["--signatures", "like={outputs: {score: logit_like}}"], "out"),
+        (RANKING, ["--signatures", f"head={{inputs: {{h: {HEAD}}}, outputs: {{y: logit_like}}}}"], "out"),
         (RANKING, ["--same-rows", "^user", "--rules", "ranking"], "out.pb"),
         (CHECKPOINT, ["--outputs", "y", "--restore", r"(.*)=\1/Momentum"], "out.pb"),
         (
@@ -194,6 +196,11 @@ def test_every_signature_is_compared_in_order(rewrite, tmp_path):
     other.model = done.model
     message = other.check().message
     assert message.startswith("get's y is") and "earlier call" in message
+
+
+def test_the_original_is_tried_at_a_new_size(rewrite, graph):
+    done = rewrite(graph(tf.tanh), "--inputs", "x=[2,5]")
+    assert done.check().status == "equivalent"
 
 
 def test_examples_keep_the_zero_byte_at_their_end(rewrite, tmp_path):

@@ -45,9 +45,14 @@ Json entry_point_json(const EntryPoint& entry, const ReferenceSetup& original) {
     }
     return json;
   };
+  const auto output_json = [&](Counterpart output) {
+    if (original.asked_outputs.contains(output.reference))
+      output.reference = original.asked_outputs.at(output.reference);
+    return counterpart_json(output);
+  };
   return {{"signature", text_or_null(entry.signature)},
           {"inputs", mapped(entry.inputs, input_json)},
-          {"outputs", mapped(entry.outputs, counterpart_json)}};
+          {"outputs", mapped(entry.outputs, output_json)}};
 }
 
 /// Writes the values, and gives the index's entry for the original.
