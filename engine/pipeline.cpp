@@ -26,6 +26,7 @@
 #include "engine/io/model_paths.h"
 #include "engine/rewrite/taking_turns.h"
 #include "engine/verify/resized_join.h"
+#include "engine/verify/trials/used_feeds.h"
 #include "engine/verify/wider_inputs.h"
 
 namespace graft {
@@ -103,6 +104,14 @@ bool has_imports(const Journal& journal) {
   return std::ranges::count(journal.tallies(), rewriter_of(StepKind::import), &Journal::Tally::rewriter) > 0;
 }
 
+void forget_removed_inputs(UsedFeeds& feeds, const Model& result) {
+  for (EntryPoint& entry : feeds.entry_points) {
+    for (Counterpart& input : entry.inputs) {
+      if (!find_node_of(result.graph, input.result)) input.result.clear();
+    }
+  }
+}
+
 /// A rule set also leads from an overridden rule to the one in its place, which is another rule.
 FormerIds former_ids_without_overrides(const RuleSet& rules) {
   FormerIds former_ids = rules.former_ids;
@@ -163,6 +172,8 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   }
   // Last, so that the verifier could feed both models the same inputs.
   if (audit.stop.reason == Stop::Reason::stable) note(freezer.settle_unread_inputs(model, journal));
+  if (options.verification.used_feeds != nullptr)
+    forget_removed_inputs(*options.verification.used_feeds, model);
 
   audit.output_cost = costs.measure();
   audit.packs = rules.packs;
@@ -188,6 +199,12 @@ void check_job(const RewriteJob& job, Format format) {
     throw Error("--audit would overwrite the baseline, so that a run that failed would pass the next time",
                 "write the audit to another file, and copy it over the baseline to accept a change");
   }
+  if (job.save_feeds.empty()) return;
+  if (!is_verified(job.rewriting))
+    throw Error("--save-feeds has nothing to save with --verify off", "use --verify auto, or leave it out");
+  if (format == Format::saved_model && covers_path(job.out, job.save_feeds))
+    fail("--save-feeds {} must lie outside the SavedModel that -o writes", job.save_feeds.string());
+  check_feeds_destination(job.save_feeds);
 }
 
 /// Those that are known before any is read.
@@ -211,6 +228,7 @@ FileAccesses files_of(const RewriteJob& job, Format format, const RuleSet& rules
   for (const Model& other : imported) add_model_reads(files, other, {});
   if (!job.out.empty()) add_model_writes(files, model, job.out, format);
   files.writes.insert(files.writes.end(), {{"--audit", job.audit}, {"--report", job.report}});
+  files.writes.push_back({"--save-feeds", job.save_feeds});
   return files;
 }
 
@@ -243,8 +261,11 @@ Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
   }
   RewriteOptions options = job.rewriting;
   options.freezing.for_saved_model = format == Format::saved_model;
-  options.keep_firings = !job.audit.empty() || !job.report.empty();
+  options.keep_firings = job.wants_firings || !job.audit.empty() || !job.report.empty();
   const bool wants_digests = job.wants_digests || options.keep_firings;
+  UsedFeeds used_feeds;
+  if (!job.save_feeds.empty() && options.verification.used_feeds == nullptr)
+    options.verification.used_feeds = &used_feeds;
 
   Audit begun = begin_audit(options);
   Stages reading(options, begun.timings);
@@ -274,6 +295,8 @@ Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
   if (baseline) baseline->compare(audit);
   outcome.status = status_of(audit, options.verification);
   if (!job.sarif.empty()) log.add_faults(audit, rules);
+  if (!job.save_feeds.empty()) save_feeds(*options.verification.used_feeds, job.save_feeds);
+  if (job.review && outcome.status == Outcome::Status::accepted) job.review(outcome, format);
   audit.output_written = outcome.status == Outcome::Status::accepted && !job.dry_run;
   if (outcome.status == Outcome::Status::accepted && !job.out.empty()) {
     const auto replaced = std::ranges::find_if(

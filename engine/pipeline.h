@@ -86,6 +86,12 @@ struct RewriteJob {
   std::filesystem::path baseline{};
   /// Where to write what is at fault as SARIF, also when the job fails with an error; unless empty.
   std::filesystem::path sarif{};
+  /// A directory for the inputs that verification used. It is written whatever the outcome.
+  std::filesystem::path save_feeds{};
+  /// Keep every firing in the outcome's audit, even if no file records them.
+  bool wants_firings = false;
+  /// Sees an accepted result before it is written, in a dry run too, and may change its status.
+  std::function<void(Outcome&, Format)> review{};
 };
 
 /// Writes `out` only when the outcome is accepted.

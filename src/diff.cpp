@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/audit/audit_diff.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/load_flags.h"
 #include "src/terminal.h"
@@ -25,6 +26,7 @@ ExitCode run_audit_diff(const DiffFlags& flags) {
                       {"--op-defs", !flags.load.op_defs.empty()}},
                      "on audits", "leave it out");
   const AuditDiff diff = diff_audits(flags.before, flags.after);
+  tell_caller([&] { return diff_json(diff); });
   print_result(flags.json ? diff_json(diff) : diff_text(diff));
   return diff.same() ? ExitCode::done : ExitCode::answer_is_no;
 }
@@ -47,6 +49,7 @@ ExitCode run_diff(const DiffFlags& flags) {
   load.unused_functions = true;
   const Model before = load_model(flags.before, load);
   const ModelDiff diff = diff_models(before, load_model(flags.after, load), flags.options);
+  tell_caller([&] { return diff_json(diff, flags.options); });
   print_result(flags.json ? diff_json(diff, flags.options) : diff_text(diff, flags.options));
   return diff.empty() ? ExitCode::done : ExitCode::answer_is_no;
 }

@@ -5,6 +5,7 @@
 #include "engine/io/load.h"
 #include "engine/packs/catalogue.h"
 #include "engine/rewrite/driver.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/rule_flags.h"
 #include "src/terminal.h"
@@ -22,6 +23,7 @@ struct LintFlags {
 LintReport lint_and_print(const LintFlags& flags, const RuleOptions& rules) {
   for (const std::string& path : flags.op_defs) load_op_defs(path);
   LintReport report = lint_packs(rules, vocabulary());
+  tell_caller([&] { return report.json(); });
   if (flags.json) {
     print_result(report.json());
   } else {

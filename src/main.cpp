@@ -8,6 +8,7 @@
 #include "engine/base/standard_streams.h"
 #include "engine/base/text.h"
 #include "engine/base/version.h"
+#include "src/caller.h"
 #include "src/command.h"
 #include "src/config.h"
 #include "src/help.h"
@@ -101,7 +102,7 @@ void check_flag_names(const Command& command, const std::vector<std::string>& un
   }
   for (const std::string& word : unexpected) {
     const std::string flag = word.substr(0, word.find('='));
-    const std::string nearest = flag.starts_with("--") ? did_you_mean(flag, names, 2) : "";
+    const std::string nearest = flag.starts_with("--") && flag != "--" ? did_you_mean(flag, names, 2) : "";
     if (!nearest.empty()) throw Error(fmt::format("unknown flag '{}'", flag), nearest);
   }
 }
@@ -148,6 +149,7 @@ int main(int argc, char** argv) {
   keep_freed_memory();
   handle_signals(static_cast<int>(cli::ExitCode::bad_input));
   try {
+    cli::end_with_caller();
     cli::ExitCode code = cli::ExitCode::done;
     watch_inputs([&] { code = cli::run_command_line(argc, argv); });
     return static_cast<int>(code);
