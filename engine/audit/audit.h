@@ -54,6 +54,8 @@ struct AuditedSignature {
   };
   std::map<std::string, TensorType> inputs{};
   std::map<std::string, TensorType> outputs{};
+  /// "tensorflow/serving/predict". TensorFlow Serving refuses a request of another method.
+  std::string method{};
 };
 using AuditedSignatures = std::map<std::string, AuditedSignature>;
 /// A graph without signatures gets `serving_default`, with the names of its boundary as keys.

@@ -5,6 +5,7 @@
 #include "engine/audit/audit_file.h"
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
+#include "engine/graph/signatures.h"
 
 namespace graft {
 namespace {
@@ -45,6 +46,7 @@ std::string stored_type(const StoredJson& tensor) {
 AuditFigures::Values signature_figures(const StoredJson& signatures) {
   AuditFigures::Values values;
   for (const auto& [name, signature] : signatures.items()) {
+    values[name + " method"] = signature.value("method", predict_method);
     for (const std::string role : {"input", "output"}) {
       for (const auto& [key, tensor] : signature.at(role + "s").items())
         values[fmt::format("{} {} {}", name, role, key)] = stored_type(tensor);

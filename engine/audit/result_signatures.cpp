@@ -14,10 +14,12 @@ class TypeReader {
 
   AuditedTensors of_keys(const SignatureTensors& tensors) {
     AuditedTensors types;
+    for (const auto& [key, entry] : tensors) {
+      // A sparse tensor's dense shape is in none of its components.
+      if (entry.components.empty() || entry.shape.has_rank()) types[key] = {entry.dtype, entry.shape};
+    }
     for (const auto& [key, component, tensor] : keyed_tensors(tensors)) {
-      const SignatureTensor& entry = tensors.at(key);
-      types[key_label(key, component)] =
-          component ? inferred(tensor) : AuditedSignature::TensorType{entry.dtype, entry.shape};
+      if (component) types[key_label(key, component)] = inferred(tensor);
     }
     return types;
   }
@@ -59,19 +61,21 @@ Json audited_tensors_record(const AuditedTensors& tensors) {
 AuditedSignatures audited_signatures(const Model& model) {
   TypeReader types(model);
   if (model.signatures.empty()) {
-    return {{default_signature_name,
-             {types.of_names(model.boundary.inputs), types.of_names(model.boundary.outputs)}}};
+    return {
+        {default_signature_name,
+         {types.of_names(model.boundary.inputs), types.of_names(model.boundary.outputs), predict_method}}};
   }
   AuditedSignatures signatures;
   for (const auto& [name, signature] : model.signatures)
-    signatures[name] = {types.of_keys(signature.inputs), types.of_keys(signature.outputs)};
+    signatures[name] = {types.of_keys(signature.inputs), types.of_keys(signature.outputs), signature.method};
   return signatures;
 }
 
 Json signatures_record(const AuditedSignatures& signatures) {
   Json record = Json::object();
   for (const auto& [name, signature] : signatures) {
-    record[name] = {{"inputs", audited_tensors_record(signature.inputs)},
+    record[name] = {{"method", signature.method},
+                    {"inputs", audited_tensors_record(signature.inputs)},
                     {"outputs", audited_tensors_record(signature.outputs)}};
   }
   return record;

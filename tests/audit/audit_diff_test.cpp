@@ -95,6 +95,26 @@ TEST_CASE("each component of a sparse input is audited") {
   CHECK(signature.inputs.at("ids/1").shape == Shape{unknown_dim, 2});
 }
 
+TEST_CASE("a sparse input's dense shape and a signature's method fail the baseline") {
+  const auto audit_with = [](int64_t columns, const char* method) {
+    Model model = model_of("v = Placeholder(dtype=float32, shape=[?])");
+    model.signatures["s"] = {.inputs = {{"ids",
+                                         {.tensor = "",
+                                          .dtype = DType::float32,
+                                          .shape = {unknown_dim, columns},
+                                          .components = {"v:0"}}}},
+                             .outputs = {},
+                             .method = method,
+                             .carried_fields = {}};
+    return summary_json({.signatures = audited_signatures(model)});
+  };
+  const AuditDiff wider = diff_of_audits(audit_with(100, "predict"), audit_with(200, "predict"));
+  CHECK(wider.fails_baseline());
+  CHECK(diff_text(wider) == Has{"s input ids  float32[?, 100] -> float32[?, 200]"});
+  CHECK(diff_text(diff_of_audits(audit_with(100, "predict"), audit_with(100, "regress"))) ==
+        Has{"s method  predict -> regress"});
+}
+
 TEST_CASE("an audit is known in UTF-16, and a binary graph that starts with a brace is none") {
   const Scratch scratch;
   CHECK(holds_audit(scratch.write("wide", std::string("\xFF\xFE{\0}\0", 6))));
