@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/analysis/graph_facts.h"
+#include "engine/base/error.h"
 
 namespace graft {
 namespace {
@@ -119,8 +120,13 @@ FactsList CallFacts::passed_by(const Function* caller, NodeId id, const Function
       caller == nullptr ? callers_.try_emplace(caller, model_, *this).first->second
                         : callers_.try_emplace(caller, model_, *this, *caller, find_arguments).first->second;
   FactsList passed = facts.input_facts(id);
-  if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(passed));
-  if (node.op->has(Op::Trait::batches)) return as_batched(node, std::move(passed));
+  try {
+    if (node.op->call == Op::Call::while_) return loop_invariants(node, std::move(passed));
+    if (node.op->has(Op::Trait::batches)) return as_batched(node, std::move(passed));
+  } catch (const Error&) {
+    // As for any node that is at fault, nothing is known.
+    return {};
+  }
   if (first_argument(node) > 0 && !passed.empty()) passed.erase(passed.begin());
   return passed;
 }

@@ -62,6 +62,16 @@ TEST_CASE("an unknown dimension counts as one, also behind a Reshape") {
   CHECK(flops_on(Shape(), {3, 5}, "y = MatMul(x, w)") == 30);
 }
 
+TEST_CASE("a loop whose body cannot be instantiated is measured all the same") {
+  Model model =
+      model_of("x = Placeholder(dtype=float32, shape=[4]); y = StatelessWhile([x], cond='c', body='b')");
+  add_function(model, "c", "r = Less(Sum(v, 0), 1.0)");
+  add_function(model, "b", "r = LeakyRelu(v)");
+  Graph& body = model.functions.at("b").body;
+  body.set_attr(*body.find("r"), "alpha", AttrPlaceholder{"missing"});
+  CHECK(cost_of(model).bytes > 0);
+}
+
 TEST_CASE("a count too large for an integer saturates") {
   constexpr int64_t huge = int64_t{1} << 30;
   CHECK(flops_on({huge, huge}, {huge, huge}, "y = MatMul(x, w)") == 9'000'000'000'000'000'000);
