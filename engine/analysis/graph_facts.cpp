@@ -11,9 +11,24 @@
 namespace graft {
 namespace {
 
-Shape with_open_dims_one(const Shape& shape) {
+Shape with_one_for(int64_t replaced, const Shape& shape) {
   if (!shape.has_rank()) return shape;
-  return mapped(shape.dims(), [](int64_t dim) { return dim == unknown_dim ? 1 : dim; });
+  return mapped(shape.dims(), [&](int64_t dim) { return dim == replaced ? 1 : dim; });
+}
+
+bool is_known_empty(const TensorFacts* facts) {
+  return facts->shape.has_rank() && std::ranges::count(facts->shape.dims(), 0) > 0;
+}
+
+/// A pool or a slice may leave nothing of a dimension that was only taken for one, and then all that follows
+/// would seem empty too.
+void refill_emptied_dims(const ShapeCall& call, FactsList& outputs) {
+  if (call.inputs.empty() || std::ranges::any_of(call.inputs, is_known_empty)) return;
+  // Shapes, and what is computed from them, may well be empty.
+  if (call.node.op->has(Trait::measures) || call.inputs[0]->elements) return;
+  for (TensorFacts& output : outputs) {
+    if (is_known_empty(&output)) output = {.dtype = output.dtype, .shape = with_one_for(0, output.shape)};
+  }
 }
 
 }  // namespace
@@ -110,6 +125,8 @@ FactsList GraphFacts::infer_by_op(NodeId id) {
     return calls_.outputs_of(node, mapped(inputs, [](const TensorFacts* input) { return *input; }));
   }
   std::optional<FactsList> inferred = infer_by_kernel({node, inputs});
+  if (inferred && calls_.open_dims() == CallFacts::OpenDims::one)
+    refill_emptied_dims({node, inputs}, *inferred);
   return inferred ? std::move(*inferred) : annotated_facts(node);
 }
 
@@ -146,7 +163,7 @@ FactsList GraphFacts::completed(NodeId id, FactsList outputs) const {
     const DType declared = without_reference(graph_.dtype({id, port}));
     if (declared != DType::invalid) output.dtype = declared;
     if (is_fed && calls_.open_dims() == CallFacts::OpenDims::one)
-      output.shape = with_open_dims_one(output.shape);
+      output.shape = with_one_for(unknown_dim, output.shape);
     complete_facts(output);
     if (is_fed) drop_value(output);
   }

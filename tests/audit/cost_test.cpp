@@ -62,6 +62,14 @@ TEST_CASE("an unknown dimension counts as one, also behind a Reshape") {
   CHECK(flops_on(Shape(), {3, 5}, "y = MatMul(x, w)") == 30);
 }
 
+TEST_CASE("an unknown dimension still counts as one behind an op that shrinks it") {
+  CHECK(flops_on({unknown_dim, unknown_dim, unknown_dim, 4}, {3, 3, 4, 6},
+                 "p = MaxPool(x, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding='VALID');"
+                 "y = Conv2D(p, w, strides=[1, 1, 1, 1], padding='SAME')") == 16 + 2 * 216);
+  CHECK(flops_on({unknown_dim, 3}, {3, 5}, "y = MatMul(Slice(x, [1, 0], [-1, 3]), w)") == 30);
+  CHECK(flops_on({0, 3}, {3, 5}, "y = MatMul(Neg(x), w)") == 0);
+}
+
 TEST_CASE("a loop whose body cannot be instantiated is measured all the same") {
   Model model =
       model_of("x = Placeholder(dtype=float32, shape=[4]); y = StatelessWhile([x], cond='c', body='b')");
