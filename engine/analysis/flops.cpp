@@ -42,6 +42,10 @@ class FlopCounter {
     if (slot_of("scale") && slot_of("offset")) return 2 * assumed_elements(result());
     if (op_.rounding != Rounding::summation && !takes("keep_dims")) return 0;
     if (op_.has(Trait::indexes_rows)) return assumed_elements(input(1)) * vectors_along(input(0), 0);
+    // These go through only a part of a large input or result.
+    if (const std::optional<size_t> updates = slot_of("updates")) return assumed_elements(input(*updates));
+    if (op_.has(Trait::indexes_segments)) return assumed_elements(input(0));
+    if (slot_of("boxes")) return assumed_elements(result());
     return std::max(assumed_elements(input(0)), assumed_elements(result()));
   }
 
@@ -57,6 +61,8 @@ class FlopCounter {
     }
     if (takes("transpose_b") || takes("adj_y"))
       return vectors_along(result(), -1) * assumed_dim(input(1), -2) * assumed_dim(input(1), -1);
+    if (takes("adjoint_b") && slot_of("a_values"))
+      return assumed_elements(input(*slot_of("a_values"))) * assumed_dim(result(), -1);
     if (takes("equation") && graph_.inputs(id_).size() == 2)
       return assumed_elements(result()) * contracted_length();
     if (slot_of("h_prev") && slot_of("x")) return vectors_along(input(*slot_of("x")), -1) * cell_weights();

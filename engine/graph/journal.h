@@ -79,7 +79,7 @@ struct Firing {
   std::shared_ptr<const Evidence> evidence{};
 };
 
-/// What a model costs to store and to run once, or a change in that. docs/audit.md says what is counted.
+/// What a model costs to store and to run once, or a change in that. docs/cost.md says what is counted.
 struct Cost {
   int64_t bytes = 0;
   int64_t flops = 0;

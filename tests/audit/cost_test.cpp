@@ -70,6 +70,15 @@ TEST_CASE("an unknown dimension still counts as one behind an op that shrinks it
   CHECK(flops_on({0, 3}, {3, 5}, "y = MatMul(Neg(x), w)") == 0);
 }
 
+TEST_CASE("an op that touches a part of a large tensor counts that part") {
+  CHECK(flops_on({1000, 3}, {2, 3}, "y = TensorScatterAdd(x, [[5], [7]], w)") == 6);
+  CHECK(flops_on({2, 3}, {}, "y = UnsortedSegmentSum(x, [5, 7], 1000)") == 6);
+  CHECK(flops_on({1, 99, 99, 3}, {1, 4}, "y = CropAndResize(x, w, [0], [2, 2])") == 12);
+  CHECK(flops_on({2}, {1000, 8},
+                 "i = Const(value=[[0, 1], [3, 2]], dtype=int64); s = Const(value=[4, 1000], dtype=int64);"
+                 "y = SparseTensorDenseMatMul(i, x, s, w)") == 2 * 2 * 8);
+}
+
 TEST_CASE("a loop whose body cannot be instantiated is measured all the same") {
   Model model =
       model_of("x = Placeholder(dtype=float32, shape=[4]); y = StatelessWhile([x], cond='c', body='b')");
