@@ -62,6 +62,33 @@ TEST_CASE("an unknown dimension counts as one, also behind a Reshape") {
   CHECK(flops_on(Shape(), {3, 5}, "y = MatMul(x, w)") == 30);
 }
 
+TEST_CASE("an unknown dimension still counts as one behind an op that shrinks it") {
+  CHECK(flops_on({unknown_dim, unknown_dim, unknown_dim, 4}, {3, 3, 4, 6},
+                 "p = MaxPool(x, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding='VALID');"
+                 "y = Conv2D(p, w, strides=[1, 1, 1, 1], padding='SAME')") == 16 + 2 * 216);
+  CHECK(flops_on({unknown_dim, 3}, {3, 5}, "y = MatMul(Slice(x, [1, 0], [-1, 3]), w)") == 30);
+  CHECK(flops_on({0, 3}, {3, 5}, "y = MatMul(Neg(x), w)") == 0);
+}
+
+TEST_CASE("an op that touches a part of a large tensor counts that part") {
+  CHECK(flops_on({1000, 3}, {2, 3}, "y = TensorScatterAdd(x, [[5], [7]], w)") == 6);
+  CHECK(flops_on({2, 3}, {}, "y = UnsortedSegmentSum(x, [5, 7], 1000)") == 6);
+  CHECK(flops_on({1, 99, 99, 3}, {1, 4}, "y = CropAndResize(x, w, [0], [2, 2])") == 12);
+  CHECK(flops_on({2}, {1000, 8},
+                 "i = Const(value=[[0, 1], [3, 2]], dtype=int64); s = Const(value=[4, 1000], dtype=int64);"
+                 "y = SparseTensorDenseMatMul(i, x, s, w)") == 2 * 2 * 8);
+}
+
+TEST_CASE("a loop whose body cannot be instantiated is measured all the same") {
+  Model model =
+      model_of("x = Placeholder(dtype=float32, shape=[4]); y = StatelessWhile([x], cond='c', body='b')");
+  add_function(model, "c", "r = Less(Sum(v, 0), 1.0)");
+  add_function(model, "b", "r = LeakyRelu(v)");
+  Graph& body = model.functions.at("b").body;
+  body.set_attr(*body.find("r"), "alpha", AttrPlaceholder{"missing"});
+  CHECK(cost_of(model).bytes > 0);
+}
+
 TEST_CASE("a count too large for an integer saturates") {
   constexpr int64_t huge = int64_t{1} << 30;
   CHECK(flops_on({huge, huge}, {huge, huge}, "y = MatMul(x, w)") == 9'000'000'000'000'000'000);
