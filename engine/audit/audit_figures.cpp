@@ -37,7 +37,7 @@ AuditFigures::Values op_figures(const std::map<std::string, int64_t>& ops) {
 
 std::string stored_type(const StoredJson& tensor) {
   if (tensor.at("dtype").is_null()) return "untyped";
-  const std::string dtype = tensor.at("dtype");
+  std::string dtype = tensor.at("dtype");
   if (tensor.at("shape").is_null()) return dtype;
   const auto dim_of = [](const StoredJson& dim) { return dim.is_null() ? unknown_dim : dim.get<int64_t>(); };
   return dtype + to_string(Shape(mapped(tensor.at("shape"), dim_of)));

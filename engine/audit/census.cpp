@@ -15,6 +15,7 @@ Census take_census(const Model& model) {
       if (!function.is_interface(id)) ++counts[function.body.node(id).op];
     }
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): this sorts them.
   for (const auto& [op, count] : counts) census.ops[op->name] = count;
   return census;
 }

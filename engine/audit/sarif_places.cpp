@@ -25,7 +25,7 @@ std::string percent_encoded(const std::filesystem::path& path) {
 }
 
 std::filesystem::path repository_root() {
-  const std::filesystem::path here = std::filesystem::current_path();
+  std::filesystem::path here = std::filesystem::current_path();
   std::error_code unreadable;
   for (std::filesystem::path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
     if (std::filesystem::exists(folder / ".git", unreadable)) return folder;

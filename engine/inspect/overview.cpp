@@ -115,6 +115,7 @@ Json op_records(const Model& model, const std::unordered_set<const Op*>& needed)
   for_each_stored_node(
       model, [&](const Node& node, bool is_in_function) { ++by_op[node.op][is_in_function ? 1 : 0]; });
   std::set<std::pair<int64_t, std::string_view>> order;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): this sorts them.
   for (const auto& [op, counts] : by_op) order.emplace(-counts[0] - counts[1], op->name);
   Json records = Json::array();
   for (const auto& [total, name] : order) {

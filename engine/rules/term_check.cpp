@@ -71,8 +71,10 @@ void check_required_attrs(const Op& op, std::span<const Term> keywords) {
 
 /// What a statement does for each item, if it is a comprehension; else the statement itself.
 const Term& innermost(const Term& term) {
-  const bool repeats = term.kind == Term::Kind::comprehension || term.kind == Term::Kind::spread;
-  return repeats ? innermost(term.operands[0]) : term;
+  const Term* inner = &term;
+  while (inner->kind == Term::Kind::comprehension || inner->kind == Term::Kind::spread)
+    inner = &inner->operands[0];
+  return *inner;
 }
 
 void check_regex(const Term& term) {

@@ -46,7 +46,8 @@ Tensor strings_from_content(const std::string& content, const Dims& dims) {
 template <typename Element, typename Wide>
 void to_typed_list(const Tensor& flat, google::protobuf::RepeatedField<Wide>& list) {
   const auto* first = reinterpret_cast<const Element*>(flat.bytes().data());
-  list.Add(first, first + flat.bytes().size() / sizeof(Element));
+  const size_t count = flat.bytes().size() / sizeof(Element);
+  list.Add(first, first + count);
 }
 
 /// False for a type that has no list graft writes.

@@ -24,9 +24,10 @@ TEST_CASE_FIXTURE(ShellScratch, "a standard error that is full or closed changes
   const std::string rewrite =
       "graft rewrite '" + source_path("examples/missing-input/classifier.pbtxt").string() + "' ";
   REQUIRE(shell(rewrite + "-o expected.pb").exit_code == 0);
+  const std::string noisy_rewrite = rewrite + "-o out.pb --lock-file idle --profile";
   for (const std::string redirection : {" 2>/dev/full", " 2>&-"}) {
     CHECK(shell("graft inspect missing.pb" + redirection).exit_code == 2);
-    CHECK(shell(rewrite + "-o out.pb --lock-file idle --profile" + redirection).exit_code == 0);
+    CHECK(shell(noisy_rewrite + redirection).exit_code == 0);
     CHECK(read("out.pb") == read("expected.pb"));
   }
 }
