@@ -99,7 +99,8 @@ def configure(build: Path) -> None:
 def wheel_contents(bundle: Bundle) -> dict[str, bytes]:
     package = ROOT / "python" / "graft"
     info = f"{STEM}.dist-info"
-    files = {f"graft/{path.name}": path for path in sorted([*package.glob("*.py"), package / "py.typed"])}
+    sources = sorted([*package.rglob("*.py"), package / "py.typed"])
+    files = {str(path.relative_to(package.parent)): path for path in sources}
     files["graft/program/bin/graft"] = bundle.program
     files |= {f"graft/program/lib/{name}": path for name, path in bundle.libraries.items()}
     files[f"{info}/licenses/LICENSE"] = ROOT / "LICENSE"
