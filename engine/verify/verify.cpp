@@ -18,9 +18,6 @@
 namespace graft {
 namespace {
 
-/// Beyond this fraction of an output's largest magnitude, agreement would mean nothing.
-constexpr double most_drift = 0.25;
-
 /// Checks a rewrite: first its firings one by one, then the two models whole.
 class RewriteCheck {
  public:

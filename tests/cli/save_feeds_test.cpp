@@ -1,8 +1,10 @@
+#include <cmath>
 #include <filesystem>
 
 #include "engine/base/json.h"
 #include "engine/io/numpy.h"
 #include "engine/io/save.h"
+#include "engine/tensor/convert.h"
 #include "tests/support/notation.h"
 #include "tests/support/testing.h"
 
@@ -64,9 +66,25 @@ TEST_CASE_FIXTURE(SavingFeeds, "saving feeds changes no verdict, and has inputs 
     CHECK(calls[0]["kind"] == (Json::parse(saving.out)["trials"] == 0 ? "extra" : "trial"));
     CHECK(read_npz(file_of(calls[0])).at("x").dim(1) == 3);
     const std::filesystem::directory_iterator files(feeds);
-    CHECK(std::distance(begin(files), end(files)) == calls.size() + 1);
+    CHECK(std::distance(begin(files), end(files)) == calls.size() + 2);
   }
   CHECK(index()["calls"][0]["kind"] == "extra");
+}
+
+TEST_CASE_FIXTURE(SavingFeeds, "each element has its own bound on rounding") {
+  const std::string a = graph_of("a.pb", "y = Log(Exp(x) + 1)");
+  const Tensor x = Tensor::of<float>({1, 3}, {-14.3F, 1000.3F, 0.7F});
+  write_npz(*this / "x.npz", {{"x", x}});
+  const std::string b = graph_of("b.pb", "y = Softplus(x)");
+  REQUIRE(run({"verify", a, b, "--feeds", *this / "x.npz", "--trials", "1", "--verify", "auto"}).exit_code ==
+          0);
+  CHECK(index()["calls"][0]["outputs"]["y"] == "rounding");
+  const std::vector<double> bounds = to_doubles(read_npz(feeds + "/rounding.npz").at("0/y"));
+  // The sum is near 1, so it is off by 6e-8 though the result is only 6e-7. The second overflows.
+  CHECK(bounds[0] > 6e-8);
+  CHECK(bounds[0] < 1e-4);
+  CHECK(std::isinf(bounds[1]));
+  CHECK(bounds[2] < 1e-4);
 }
 
 TEST_CASE_FIXTURE(SavingFeeds, "calls that the original rejects are not saved") {

@@ -2,15 +2,38 @@
 
 #include <algorithm>
 
+#include "engine/ops/traits.h"
 #include "engine/tensor/convert.h"
 
 namespace graft {
+namespace {
 
-CallRecorder::CallRecorder(UsedFeeds& feeds, const Tolerance& tolerance, bool is_extra)
-    : feeds_(feeds), tolerance_(tolerance), is_extra_(is_extra), earlier_calls_(feeds.calls.size()) {
+bool ran_random_op(const Model& model, const Coverage& coverage) {
+  const auto ran_in = [&](const std::string& function, const Graph& graph) {
+    return std::ranges::any_of(graph.nodes(), [&](NodeId id) {
+      return graph.node(id).op->has(Trait::random) && coverage.ran(function, id);
+    });
+  };
+  return ran_in("", model.graph) || std::ranges::any_of(model.functions, [&](const auto& each) {
+           return ran_in(each.first, each.second.body);
+         });
+}
+
+}  // namespace
+
+CallRecorder::CallRecorder(UsedFeeds& feeds, const ModelPair& pair, const Tolerance& tolerance, uint64_t seed,
+                           bool is_extra)
+    : feeds_(feeds),
+      reference_(pair.reference),
+      tolerance_(tolerance),
+      meter_(pair, seed),
+      is_extra_(is_extra),
+      earlier_calls_(feeds.calls.size()) {
   // What is exact in graft's kernels, such as a folded constant, need not be in another runtime's.
-  const Tolerance rounded = tolerance.units > 0 ? Tolerance::of_rounded_model() : tolerance;
+  const Tolerance standard = Tolerance::of_rounded_model();
+  const Tolerance& rounded = tolerance.units > 0 ? standard : tolerance;
   feeds.tolerance = {rounded.units, rounded.short_units, tolerance.of_peak, tolerance.rtol, tolerance.atol};
+  feeds.standard_tolerance = {standard.units, standard.short_units, std::min(tolerance.of_peak, most_drift)};
 }
 
 void CallRecorder::note(const ModelCall& call, bool is_ordinary, std::span<const OutputResult> results,
@@ -34,7 +57,13 @@ void CallRecorder::note(const ModelCall& call, bool is_ordinary, std::span<const
   for (const OutputResult& result : results.first(entry.outputs.size()))
     used.outcomes.push_back(outcome_of(result));
   feeds_.has_state = feeds_.has_state || sides.has_state();
-  if (!repeats_first_series(used)) feeds_.calls.push_back(std::move(used));
+  if (repeats_first_series(used)) return;
+  if (sides.has_state() && !used.continues) meter_.start_afresh();
+  Coverage coverage;
+  used.rounding = meter_.measure(call, results, coverage);
+  used.draws = ran_random_op(reference_, coverage);
+  used.rounding.resize(entry.outputs.size());
+  feeds_.calls.push_back(std::move(used));
 }
 
 UsedCall::Outcome CallRecorder::outcome_of(const OutputResult& result) const {
@@ -43,11 +72,9 @@ UsedCall::Outcome CallRecorder::outcome_of(const OutputResult& result) const {
   switch (result.kind) {
     case OutputResult::Kind::differed: return differed;
     case OutputResult::Kind::unstable: return unstable;
+    case OutputResult::Kind::inconclusive: return inconclusive;
     case OutputResult::Kind::agreed:
-    case OutputResult::Kind::inconclusive:
-      if (expected.valid() && compare_tensors(expected, actual, tolerance_.rough()).difference)
-        return rounding;
-      return result.kind == OutputResult::Kind::agreed ? agreed : inconclusive;
+      return expected.valid() && compare_tensors(expected, actual, tolerance_).difference ? rounding : agreed;
     default: return not_compared;
   }
 }

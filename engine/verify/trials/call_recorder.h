@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/verify/trials/side_by_side.h"
+#include "engine/verify/trials/rounding_meter.h"
 #include "engine/verify/trials/used_feeds.h"
 
 namespace graft {
@@ -9,7 +9,8 @@ namespace graft {
 /// more inputs and outputs after those, as with stand-ins.
 class CallRecorder {
  public:
-  CallRecorder(UsedFeeds& feeds, const Tolerance& tolerance, bool is_extra);
+  CallRecorder(UsedFeeds& feeds, const ModelPair& pair, const Tolerance& tolerance, uint64_t seed,
+               bool is_extra);
 
   /// After `sides` has made the call.
   void note(const ModelCall& call, bool is_ordinary, std::span<const OutputResult> results,
@@ -20,7 +21,9 @@ class CallRecorder {
   bool repeats_first_series(const UsedCall& call);
 
   UsedFeeds& feeds_;
+  const Model& reference_;
   Tolerance tolerance_;
+  RoundingMeter meter_;
   bool is_extra_;
   size_t earlier_calls_;
   size_t position_ = 0;

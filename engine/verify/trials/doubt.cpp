@@ -4,13 +4,12 @@
 #include <cmath>
 
 #include "engine/verify/steering/elements.h"
+#include "engine/verify/trials/noise.h"
 
 namespace graft {
 namespace {
 
 constexpr std::string_view rounds_too_much = "rounding alone changed it by more than the tolerance";
-/// A few samples of the noise may all fall short of it.
-constexpr double noise_margin = 4;
 
 double gap_at(const Tensor& a, const Tensor& b, int64_t index) {
   return static_cast<double>(std::abs(number_at(a, index) - number_at(b, index)));

@@ -132,7 +132,7 @@ class RoundingExplainer {
   Nudger::Options nudges(int sample) const {
     return {.seed = static_cast<uint64_t>(sample / 2),
             .direction = sample % 2 == 0 ? 1 : -1,
-            .units = std::clamp(tolerance_.units / 4, 1.0, 32.0),
+            .units = std::clamp(tolerance_.units / 4, 1.0, most_nudge_units),
             .precision_in_doubt = std::ranges::max(mapped(open_doubts(), &Doubt::precision)),
             .other_run = &candidate_.log,
             .cache = *reference_.cache};

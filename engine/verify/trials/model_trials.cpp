@@ -109,7 +109,8 @@ TrialReport try_models(const ModelPair& pair, std::vector<InputPlan> plans, cons
   const bool is_extra = purpose == SeriesPurpose::extra_calls;
   std::optional<CallRecorder> recorder;
   if (options.used_feeds != nullptr)
-    trials.recorder = &recorder.emplace(*options.used_feeds, options.tolerance, is_extra);
+    trials.recorder =
+        &recorder.emplace(*options.used_feeds, pair, options.tolerance, options.verifying.seed, is_extra);
   TrialReport report = run_trials(pair, std::move(plans), trials);
   if (recorder && !options.used_feeds->has_race)
     options.used_feeds->has_race = reference_has_race(pair, report.calls, options.verifying.seed);
@@ -172,10 +173,11 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
 void add_extra_calls(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
                      const Verdict& verdict) {
   if (options.used_feeds == nullptr) return;
-  const bool has_definitions = !verdict.basis.definitions.empty();
-  if (!options.used_feeds->calls.empty() && (!has_definitions || verdict.difference)) return;
+  const bool wants_every_way =
+      !verdict.basis.definitions.empty() || draws_random_numbers(pair, &Counterpart::reference);
+  if (!options.used_feeds->calls.empty() && (!wants_every_way || verdict.difference)) return;
   Effort effort(options.verifying);
-  try_models(pair, std::move(plans), {options.verifying, options.tolerance, effort, has_definitions, false},
+  try_models(pair, std::move(plans), {options.verifying, options.tolerance, effort, wants_every_way, false},
              SeriesPurpose::extra_calls);
 }
 

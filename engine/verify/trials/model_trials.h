@@ -34,7 +34,8 @@ TrialReport run_model_trials(const ModelPair& pair, std::vector<InputPlan> plans
                              const ModelTrialOptions& options);
 
 /// Adds calls to the used feeds where the verdict's own would leave another runtime too little to go on:
-/// there were none, or a definition stood for a kernel. They have a budget of their own.
+/// there were none, a definition stood for a kernel, or the original may draw random numbers, which another
+/// runtime draws otherwise. They have a budget of their own.
 void add_extra_calls(const ModelPair& pair, std::vector<InputPlan> plans, const ModelTrialOptions& options,
                      const Verdict& verdict);
 

@@ -6,6 +6,10 @@
 
 namespace graft {
 
+constexpr double most_nudge_units = 32;
+/// A few samples of the noise may all fall short of it.
+constexpr double noise_margin = 4;
+
 /// Evaluates nodes as another implementation might: each float that is rounded is nudged at random. How far
 /// that moves an element of the reference is how far its own rounding could.
 class Nudger {

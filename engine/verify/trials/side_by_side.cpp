@@ -20,9 +20,7 @@ using ResultKind = OutputResult::Kind;
 
 /// Whether one run can bear on the next.
 bool keeps_state(const ModelPair& pair, std::string Counterpart::* side) {
-  const std::vector<NodeId> outputs = output_nodes(pair, side);
-  return writes_state(pair.model(side), outputs) ||
-         runs_any(pair.model(side), outputs, [](const Node& node) { return node.op->has(Trait::random); });
+  return writes_state(pair.model(side), output_nodes(pair, side)) || draws_random_numbers(pair, side);
 }
 
 bool is_computed(const Fetched& fetched) { return fetched.outcome == Fetched::Outcome::computed; }
@@ -147,6 +145,11 @@ std::vector<NodeId> output_nodes(const ModelPair& pair, std::string Counterpart:
     std::ranges::copy(find_nodes_of(pair.model(side).graph, fetches_for(entry, side)),
                       std::back_inserter(outputs));
   return outputs;
+}
+
+bool draws_random_numbers(const ModelPair& pair, std::string Counterpart::* side) {
+  return runs_any(pair.model(side), output_nodes(pair, side),
+                  [](const Node& node) { return node.op->has(Trait::random); });
 }
 
 SideBySide::SideBySide(const ModelPair& pair, Tolerance tolerance, uint64_t seed, Effort* effort)

@@ -40,6 +40,7 @@ std::vector<std::string> fetches_for(const EntryPoint& entry, std::string Counte
 CalledModel called_by(const EntryPoint& entry, const Model& model, std::string Counterpart::* side);
 /// Of all entry points.
 std::vector<NodeId> output_nodes(const ModelPair& pair, std::string Counterpart::* side);
+bool draws_random_numbers(const ModelPair& pair, std::string Counterpart::* side);
 
 /// What one run showed of one output.
 struct OutputResult {

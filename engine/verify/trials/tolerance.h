@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// Beyond this fraction of an output's largest magnitude, agreement would mean nothing.
+constexpr double most_drift = 0.25;
+
 /// How far a float may be from the reference's. Everything else must be equal.
 struct Tolerance {
   /// In units of the type's precision, relative to the element's own magnitude. Unless 0, an element may also

@@ -21,6 +21,7 @@ constexpr int feeds_format_version = 1;
 constexpr const char* feeds_format = "graft-feeds";
 constexpr const char* feeds_index_name = "index.json";
 constexpr const char* stated_values_name = "stated.npz";
+constexpr const char* rounding_name = "rounding.npz";
 
 const char* name_of_kind(UsedCall::Kind kind) {
   return std::array{"trial", "steered", "extra"}.at(static_cast<size_t>(kind));
@@ -97,8 +98,29 @@ Json save_call(const UsedCall& call, const EntryPoint& entry, size_t number, con
           {"entry_point", call.entry},
           {"ordinary", call.is_ordinary},
           {"continues", call.continues},
+          {"draws", call.draws},
           {"stand_ins", call.has_stand_ins},
           {"outputs", std::move(outputs)}};
+}
+
+void save_rounding(const UsedFeeds& feeds, const fs::path& directory) {
+  NamedTensors arrays;
+  for (size_t number = 0; number < feeds.calls.size(); ++number) {
+    const UsedCall& call = feeds.calls[number];
+    for (size_t i = 0; i < call.rounding.size(); ++i) {
+      const std::string& output = feeds.entry_points[call.entry].outputs[i].label;
+      if (call.rounding[i].valid()) arrays[fmt::format("{}/{}", number, output)] = call.rounding[i];
+    }
+  }
+  write_npz(directory / rounding_name, arrays);
+}
+
+Json bounds_json(const UsedFeeds::Bounds& bounds) {
+  return {{"units", bounds.units},
+          {"short_units", bounds.short_units},
+          {"of_peak", bounds.of_peak},
+          {"rtol", bounds.rtol},
+          {"atol", bounds.atol}};
 }
 
 void fill_feeds_directory(const UsedFeeds& feeds, const fs::path& directory) {
@@ -106,7 +128,7 @@ void fill_feeds_directory(const UsedFeeds& feeds, const fs::path& directory) {
   for (const UsedCall& call : feeds.calls)
     calls.push_back(save_call(call, feeds.entry_points[call.entry], calls.size(), directory));
   const auto entry_json = [&](const EntryPoint& entry) { return entry_point_json(entry, feeds.original); };
-  const UsedFeeds::Bounds& bounds = feeds.tolerance;
+  save_rounding(feeds, directory);
   write_file(directory / feeds_index_name,
              json_text({{"format", feeds_format},
                         {"format_version", feeds_format_version},
@@ -115,12 +137,9 @@ void fill_feeds_directory(const UsedFeeds& feeds, const fs::path& directory) {
                         {"result", {{"initializers", feeds.result_initializers}}},
                         {"has_state", feeds.has_state},
                         {"has_race", feeds.has_race},
-                        {"tolerance",
-                         {{"units", bounds.units},
-                          {"short_units", bounds.short_units},
-                          {"of_peak", bounds.of_peak},
-                          {"rtol", bounds.rtol},
-                          {"atol", bounds.atol}}},
+                        {"tolerance", bounds_json(feeds.tolerance)},
+                        {"standard_tolerance", bounds_json(feeds.standard_tolerance)},
+                        {"rounding_file", rounding_name},
                         {"changing_rules", feeds.changing_rules},
                         {"calls", std::move(calls)}}));
 }
@@ -131,7 +150,7 @@ std::set<fs::path> files_of_saved_feeds(const fs::path& directory) {
   try {
     const Json index = Json::parse(read_text_file(directory / feeds_index_name));
     if (index.at("format") != feeds_format) return {};
-    std::set<fs::path> files{feeds_index_name};
+    std::set<fs::path> files{feeds_index_name, rounding_name};
     if (index.at("original").at("values_file").is_string()) files.insert(stated_values_name);
     for (const Json& call : index.at("calls")) files.insert(call.at("file").get<std::string>());
     return files;

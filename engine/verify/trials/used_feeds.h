@@ -30,6 +30,10 @@ struct UsedCall {
   bool has_stand_ins = false;
   /// Neither steered nor oversized, so that the size of an error says something of the model in use.
   bool is_ordinary = false;
+  /// For each output, how far rounding may move each element. Invalid where that is not known.
+  std::vector<Tensor> rounding{};
+  /// Whether the original was seen to draw random numbers.
+  bool draws = false;
 };
 
 struct UsedFeeds {
@@ -53,6 +57,8 @@ struct UsedFeeds {
   /// Whether the original's outputs vary with an order of reads and writes that TensorFlow leaves open.
   bool has_race = false;
   Bounds tolerance{};
+  /// Without what the user, or a rule with too wide a tolerance, said to overlook.
+  Bounds standard_tolerance{};
   /// The rules under which the outputs are meant to differ.
   std::vector<std::string> changing_rules{};
 };
