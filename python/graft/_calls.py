@@ -74,8 +74,6 @@ def rewrite(arguments: Mapping[str, Any]) -> Rewrite:
 class _TensorFlowReviewer:
     """Has TensorFlow run the original and a draft of the result, while the program waits to write it."""
 
-    EXIT_CODES = {"equivalent": 0, "different": 1, "unverified": 3}
-
     def __init__(self, audit: Path) -> None:
         try:
             import tensorflow  # noqa: F401
@@ -89,9 +87,9 @@ class _TensorFlowReviewer:
 
         audit = json.loads(self.audit.read_bytes())
         check = self.check = compare_in_tensorflow(original, draft, feeds, audit)
-        return self.EXIT_CODES[
-            check.status
-        ], f"TensorFlow {check.version} says {check.status}: {check.message}"
+        is_required = audit["options"].get("verify") == ["require"]
+        codes = {"equivalent": 0, "partial": 3 if is_required else 0, "different": 1, "unverified": 3}
+        return codes[check.status], f"TensorFlow {check.version} says {check.status}: {check.message}"
 
 
 def _conclude(reply: Reply, result: Any, no_is_an_answer: bool = False) -> None:

@@ -208,7 +208,7 @@ def test_examples_keep_the_zero_byte_at_their_end(rewrite, tmp_path):
         features = {"id": tf.io.FixedLenFeature([], tf.int64)}
         tf.identity(tf.io.parse_example(v1.placeholder(tf.string, [None], "x"), features)["id"], "y")
     done = rewrite(tmp_path / "model.pb", "--outputs", "y")
-    files = list(done.feeds.glob("*.npz"))
+    files = list(done.feeds.glob("[0-9]*.npz"))
     assert any("x:lengths" in np.load(file) for file in files)
     check = done.check()
     assert (check.status, check.trials) == ("equivalent", len(files))
@@ -249,8 +249,75 @@ def test_rounding_is_no_fault(rewrite, graph):
 
 def test_the_stated_tolerance_holds(rewrite, graph):
     model, off = graph(tf.tanh), graph(lambda x: tf.tanh(x) + 0.01, "off.pb")
-    assert rewrite(model, "--atol", "0.02").check(off).status == "equivalent"
     assert rewrite(model, "--atol", "0.005").check(off).status == "different"
+    done = rewrite(model, "--atol", "0.02")
+    assert done.check().status == "equivalent"
+    check = done.check(off)
+    assert (check.status, check.max_error) == ("partial", pytest.approx(0.01, rel=1e-3))
+    assert "within the tolerance that was asked for" in check.message
+
+
+def rule_pack(folder, match, replace, **more):
+    rule = {"id": "r", "match": f"y = {match}", "replace": f"y = {replace}", **more}
+    (folder / "mine.yaml").write_text(json.dumps({"rules": [rule]}))
+    return folder / "mine.yaml"
+
+
+def test_a_rule_cannot_declare_itself_equivalent(rewrite, graph, tmp_path):
+    pack = rule_pack(tmp_path, "Tanh(x)", "ZerosLike(x)", numerics="approximate", tolerance=10)
+    assert rewrite(graph(tf.tanh), "--rules", pack).check().status == "partial"
+
+
+def soft(x):
+    return tf.math.log(tf.exp(x * 1.7 - 9.3) + 1)
+
+
+# graft has no kernel for Dawsn, and so never sees the values that TensorFlow does.
+@pytest.mark.parametrize("first", [tf.identity, lambda x: tf.raw_ops.Dawsn(x=x) + x])
+def test_lost_digits_excuse_only_the_elements_that_lose_them(rewrite, graph, tmp_path, first):
+    def model(factor, name):
+        return graph(lambda x: tf.concat([soft(first(x)), factor * tf.tanh(x)], 1), name)
+
+    pack = rule_pack(tmp_path, "Log(Exp(x) + 1)", "Softplus(x)", numerics="rounding")
+    done = rewrite(graph(lambda x: soft(first(x))), "--rules", pack)
+    assert done.audit["output"]["ops"]["Softplus"] == 1
+    check = done.check()
+    assert check.status in ("equivalent", "partial"), check.message
+
+    done = rewrite(model(1.0, "model.pb"), "--rules", pack)
+    assert done.check().status == "equivalent"
+    assert done.check(model(1.002, "wrong.pb")).status == "different"
+
+
+def test_a_call_with_rounding_in_it_can_still_differ(rewrite, graph, tmp_path):
+    def model(softplus, factor, name):
+        return graph(lambda x: tf.concat([softplus(x * 0 + 1000.3), x * factor], 1), name)
+
+    pack = rule_pack(tmp_path, "Log(Exp(x) + 1)", "Softplus(x)", numerics="rounding")
+    done = rewrite(model(lambda x: tf.math.log(tf.exp(x) + 1), 1.5, "model.pb"), "--rules", pack)
+    assert done.check(model(tf.nn.softplus, 2.5, "wrong.pb")).status == "different"
+
+
+def test_what_is_left_beside_an_agreement_is_partial(rewrite, graph):
+    def model(factor, name):
+        def build(x):
+            tf.identity(tf.nn.dropout(x, 0.5), "noisy")
+            return x * factor
+
+        return graph(build, name)
+
+    done = rewrite(model(2.0, "model.pb"), "--outputs", "noisy,y")
+    check = done.check()
+    assert check.status == "partial" and "noisy could not be compared" in check.message
+    assert done.check(model(3.0, "wrong.pb")).status == "different"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_switch_for_training_is_tried_both_ways(rewrite, graph, seed):
+    def build(x):
+        return tf.cond(v1.placeholder(tf.bool, [], "training"), lambda: tf.nn.dropout(x, 0.5), lambda: x)
+
+    assert rewrite(graph(build), "--outputs", "y", "--seed", seed).check().status == "partial"
 
 
 def drawn_once(x):
@@ -283,9 +350,8 @@ def test_an_output_that_writes_files_is_not_run(rewrite, graph, tmp_path):
 
 
 def test_a_change_on_purpose_is_unverified(rewrite, graph, tmp_path):
-    rule = {"id": "r", "match": "y = Relu(x)", "replace": "y = Abs(x)", "numerics": "changes"}
-    (tmp_path / "mine.yaml").write_text(json.dumps({"rules": [rule]}))
-    check = rewrite(graph(tf.nn.relu), "--rules", tmp_path / "mine.yaml").check()
+    pack = rule_pack(tmp_path, "Relu(x)", "Abs(x)", numerics="changes")
+    check = rewrite(graph(tf.nn.relu), "--rules", pack).check()
     assert check.status == "unverified"
     assert "on purpose, under mine/r" in check.message
 

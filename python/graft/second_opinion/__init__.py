@@ -1,8 +1,8 @@
 """Has the user's own TensorFlow run the original and the result, on the inputs that graft saved.
 
 _model_files reads a model, _tensorflow_session runs it, and _saved_calls makes the saved calls of it.
-_agreement holds values to the tolerance, and _trials turns the calls into a conclusion. graft's reading of
-the original supplies names and inputs, but never a graph, a weight or an expected value.
+_trials judges each call, by _agreement's tolerance, and _tally concludes. graft's reading of the original
+supplies names, inputs and bounds on rounding, but never a graph, a weight or an expected value.
 """
 
 from __future__ import annotations
@@ -14,12 +14,14 @@ from typing import Any, Literal
 
 from ._saved_feeds import CannotCompare
 
+Status = Literal["equivalent", "partial", "different", "unverified"]
+
 
 @dataclass(frozen=True)
 class TensorFlowCheck:
     """What TensorFlow says of a rewrite."""
 
-    status: Literal["equivalent", "different", "unverified"]
+    status: Status
     #: The calls that were made of both models.
     trials: int
     #: The largest absolute difference between floats, on inputs of ordinary size or on the one that differed.
@@ -40,9 +42,9 @@ def compare_in_tensorflow(
     from ._trials import Difference, Trials
 
     trials = Trials(feeds)
-    status: Literal["equivalent", "different", "unverified"]
+    status: Status
     try:
-        status, message = "equivalent", trials.run(original, result, audit["options"])
+        status, message = trials.run(original, result, audit["options"])
     except Difference as difference:
         status, message = "different", str(difference)
     except CannotCompare as obstacle:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +18,11 @@ PRECISIONS = {
     "bfloat16": 2.0**-7,
 }
 SMALLEST_NORMALS = {"float64": 2.0**-1022, "complex128": 2.0**-1022, "float16": 2.0**-14}
-# As in graft's verifier: how far a nudge goes, and how many samples it takes to know a column's size.
+# As in graft's verifier: how far a nudge goes, how many samples it takes to know a column's size, and how
+# much rounding still counts as agreement.
 NUDGE_UNITS = 32
 LEAST_COLUMN_SAMPLES = 16
+SLIGHT_SHARE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -77,19 +80,54 @@ def nudged(array: Array, random: np.random.Generator) -> Array:
         return np.where(is_short, wide, moved).astype(array.dtype)
 
 
+def slight(rounding: Array, expected: Array) -> Array:
+    """As much of the bounds as leaves an element's value telling."""
+    if not is_float(expected):
+        return np.zeros(())
+    sizes = _finite_sizes(expected)
+    share = max(SLIGHT_SHARE, 16 * PRECISIONS[expected.dtype.name])
+    return np.asarray(np.minimum(rounding, share * np.maximum(sizes, _typical(sizes))))
+
+
+class OutputRounding:
+    """How far graft's verifier saw rounding move each element of one output. `saved` is by the call."""
+
+    def __init__(self, saved: Mapping[int, Array]) -> None:
+        self._saved = saved
+        self._least = _least_by_column(saved.values())
+        self._overflows = any(np.isinf(each).any() for each in saved.values())
+
+    def bounds(self, call: int, has_stand_ins: bool, expected: Array) -> Array:
+        saved = self._saved.get(call)
+        if saved is not None and expected.dtype.kind == "c":
+            saved = np.atleast_1d(saved).sum(axis=-1)
+        if saved is not None and saved.shape == expected.shape and not has_stand_ins:
+            return saved
+        # graft did not compute these very values, so only what held of all that it did compute holds here.
+        if not is_float(expected):
+            return np.zeros(())
+        least = self._least.get(_columns(expected), np.zeros(1))
+        overflowed = np.isinf(_widened(expected)) & self._overflows
+        return np.where(overflowed, np.inf, least).reshape(expected.shape)
+
+
 class OutputTolerance:
     """Of one output. `samples` are the original's values of it, which tell small columns from large ones."""
 
     def __init__(self, stated: Record, samples: list[Array]) -> None:
-        self.has_samples = bool(samples)
         self._stated = stated
         self._column_shares = _column_shares([each for each in samples if is_float(each)])
 
-    def disagreement(self, expected: Array, actual: Array) -> Disagreement | None:
+    def disagreement(
+        self, expected: Array, actual: Array, rounding: Array | float = 0
+    ) -> Disagreement | None:
+        """An element may also be off by its bound in `rounding`."""
         if describe_type(expected) != describe_type(actual):
             text = f" is {describe_type(actual)} in the result and {describe_type(expected)} in the original"
             return Disagreement(text, None)
-        excess = gaps(expected, actual) - (self._allowed(expected) if is_float(expected) else 0)
+        gap = gaps(expected, actual)
+        allowed = np.maximum(self._allowed(expected) if is_float(expected) else 0, rounding)
+        excess = np.subtract(gap, allowed, out=np.zeros(gap.shape), where=gap > allowed)
         if not (excess > 0).any():
             return None
         place = np.unravel_index(np.argmax(excess), expected.shape)
@@ -120,6 +158,21 @@ def _typical(sizes: Array) -> float:
     """The median of the distinct sizes, so that a mask of -1e9 sets no scale for the values beside it."""
     distinct = np.unique(sizes[sizes > 0])
     return float(distinct[(distinct.size - 1) // 2]) if distinct.size else 0.0
+
+
+def _columns(array: Array) -> int:
+    return array.shape[-1] if array.ndim > 1 else 1
+
+
+def _least_by_column(arrays: Iterable[Array]) -> dict[int, Array]:
+    """By the number of columns: the least finite value above 0 in each, or else 0."""
+    least: dict[int, Array] = {}
+    for array in arrays:
+        if array.size > 0:
+            width = _columns(array)
+            own = np.where(array > 0, array, np.inf).reshape(-1, width).min(axis=0)
+            least[width] = np.minimum(least.get(width, own), own)
+    return {width: np.nan_to_num(each, posinf=0.0) for width, each in least.items()}
 
 
 def _column_shares(samples: list[Array]) -> dict[tuple[int, ...], Array]:

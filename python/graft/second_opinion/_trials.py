@@ -1,29 +1,24 @@
-"""Compares what the two models answer in TensorFlow. A call that proves nothing never counts as agreement."""
+"""Makes each saved call of both models in TensorFlow, and judges each output of it."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from . import _agreement as agreement
 from ._saved_calls import Answer, Flags, Original, Result
-from ._saved_feeds import Array, CannotCompare, Record, read_arrays, read_index
+from ._saved_feeds import Array, Arrays, CannotCompare, Record, read_arrays, read_index
+from ._tally import Outcome, OutputTally, conclude, counted
 from ._tensorflow_session import Rejection
 
 REPEATED_RUNS = 16
 NUDGED_RUNS = 8
 MOST_VALUES_SHOWN = 12
-
-AGREED = "agreed"
-# What else may come of an output in one call, as the end of a sentence about it.
-RANDOM = "could not be compared, since the original gives other values on each run"
-UNSTABLE = "differed, but no more than rounding moves it"
-EMPTY = "was empty, saturated or not finite"
 
 
 class Difference(Exception):
@@ -34,9 +29,19 @@ class Difference(Exception):
 class Trial:
     """A call that the original took, after the `earlier` ones since it was loaded."""
 
+    number: int
     call: Record
     earlier: tuple[Record, ...]
     expected: Answer
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    tally: OutputTally
+    stated: agreement.OutputTolerance
+    standard: agreement.OutputTolerance
+    rounding: agreement.OutputRounding
 
 
 class Trials:
@@ -47,13 +52,10 @@ class Trials:
         self._feeds = feeds
         self.count = 0
         self.max_error = 0.0
-        # By entry point and output.
-        self._outcomes: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
-        self._tolerances: dict[tuple[int, str], agreement.OutputTolerance] = {}
         self._rejections: dict[int, str] = {}
 
-    def run(self, original: Path, result: Path, flags: Flags) -> str:
-        """Says what agreed, or raises Difference or CannotCompare."""
+    def run(self, original: Path, result: Path, flags: Flags) -> tuple[Literal["equivalent", "partial"], str]:
+        """Says what agreed and what was left, or raises Difference or CannotCompare."""
         self._index = read_index(self._feeds)
         if not self._index["calls"]:
             raise CannotCompare("graft found no input that the original takes. Give one with --feeds.")
@@ -62,14 +64,16 @@ class Trials:
             if not trials:
                 cause = next(iter(self._rejections.values()))
                 raise CannotCompare(f"In TensorFlow the original rejects every input: {cause}.")
+            outputs = self._outputs(trials)
             with closing(self._loaded(result)) as loaded:
                 try:
-                    self._compare(loaded, trials)
+                    for trial in trials:
+                        self._compare(loaded, trial, outputs[trial.call["entry_point"]])
                 except Difference as difference:
                     if excuse := self._excuse():
                         raise CannotCompare(f"{excuse} {difference}") from None
                     raise
-        return self._conclusion()
+        return conclude([output.tally for entry in outputs for output in entry], self.count)
 
     def _excuse(self) -> str | None:
         """Why a difference would be no fault of the rewrite."""
@@ -81,10 +85,10 @@ class Trials:
 
     def _accepted_calls(self) -> Iterator[Trial]:
         earlier: tuple[Record, ...] = ()
-        for call in self._index["calls"]:
+        for number, call in enumerate(self._index["calls"]):
             earlier = earlier if call["continues"] else ()
             try:
-                yield Trial(call, earlier, self._original.answer(call, bool(earlier)))
+                yield Trial(number, call, earlier, self._original.answer(call, bool(earlier)))
                 earlier += (call,)
             except Rejection as rejection:
                 self._rejections.setdefault(call["entry_point"], str(rejection))
@@ -97,46 +101,74 @@ class Trials:
         except Rejection as rejection:
             raise Difference(f"TensorFlow loads the original, but not the result: {rejection}.") from None
 
-    def _compare(self, result: Result, trials: list[Trial]) -> None:
-        for trial in trials:
-            self.count += 1
-            try:
-                answer = result.answer(trial.call, bool(trial.earlier))
-            except Rejection as rejection:
-                raise Difference(f"Only the result fails on {self._inputs(trial)}: {rejection}.") from None
-            for name, actual in answer.items():
-                key = trial.call["entry_point"], name
-                self._outcomes[key][self._judge(trial, name, actual, self._tolerance(key, trials))] += 1
+    def _outputs(self, trials: list[Trial]) -> list[list[Output]]:
+        """By entry point."""
+        rounding = read_arrays(self._feeds / self._index["rounding_file"])
+        return [
+            [self._output(number, end["name"], trials, rounding) for end in entry["outputs"]]
+            for number, entry in enumerate(self._index["entry_points"])
+        ]
 
-    def _tolerance(self, key: tuple[int, str], trials: list[Trial]) -> agreement.OutputTolerance:
-        if key not in self._tolerances:
-            values = [trial.expected[key[1]] for trial in trials if trial.call["entry_point"] == key[0]]
-            samples = [value for value in values if value is not None]
-            self._tolerances[key] = agreement.OutputTolerance(self._index["tolerance"], samples)
-        return self._tolerances[key]
+    def _output(self, entry: int, name: str, trials: list[Trial], rounding: Arrays) -> Output:
+        own = [trial for trial in trials if trial.call["entry_point"] == entry]
+        samples = [value for trial in own if (value := trial.expected[name]) is not None]
+        entries = self._index["entry_points"]
+        label = f"{entries[entry]['signature']}'s {name}" if len(entries) > 1 else name
+        keys = {trial.number: f"{trial.number}/{name}" for trial in own}
+        return Output(
+            name,
+            OutputTally(label, bool(samples), self._rejections.get(entry, "graft found no input for it")),
+            agreement.OutputTolerance(self._index["tolerance"], samples),
+            agreement.OutputTolerance(self._index["standard_tolerance"], samples),
+            agreement.OutputRounding(
+                {number: rounding[key] for number, key in keys.items() if key in rounding}
+            ),
+        )
 
-    def _judge(
-        self, trial: Trial, name: str, actual: Array | None, tolerance: agreement.OutputTolerance
-    ) -> str:
-        expected, in_graft = trial.expected[name], trial.call["outputs"][name]
+    def _compare(self, result: Result, trial: Trial, outputs: list[Output]) -> None:
+        self.count += 1
+        try:
+            answer = result.answer(trial.call, bool(trial.earlier))
+        except Rejection as rejection:
+            raise Difference(f"Only the result fails on {self._inputs(trial)}: {rejection}.") from None
+        for output in outputs:
+            output.tally.note(self._judge(trial, output, answer[output.name]), trial.call["draws"])
+
+    def _judge(self, trial: Trial, output: Output, actual: Array | None) -> Outcome:
+        expected, label = trial.expected[output.name], output.tally.label
         if expected is None:
-            return AGREED
-        label = self._label(trial.call["entry_point"], name)
+            return Outcome.AGREED
         if actual is None:
             raise Difference(f"{label} has no value in the result.")
-        disagreement = tolerance.disagreement(expected, actual)
-        if disagreement is not None:
-            if self._is_random(trial, name, tolerance):
-                return RANDOM
-            if in_graft in ("rounding", "unstable") or self._is_unstable(trial, name, actual, disagreement):
-                return UNSTABLE
-        if disagreement is not None or trial.call["ordinary"]:
+        rounding = output.rounding.bounds(trial.number, trial.call["stand_ins"], expected)
+        fault = output.stated.disagreement(expected, actual, rounding)
+        found = fault or output.standard.disagreement(expected, actual, rounding)
+        if found and (doubt := self._doubt(trial, output, actual, found)):
+            return doubt
+        if not found and output.standard.disagreement(expected, actual, agreement.slight(rounding, expected)):
+            return Outcome.UNSTABLE
+        if fault or trial.call["ordinary"]:
             self.max_error = max(self.max_error, agreement.largest_error(expected, actual))
-        if disagreement is not None:
-            raise Difference(f"{label}{disagreement.text}, on {self._inputs(trial)}.")
-        is_always_empty = expected.size == 0 and in_graft == "agreed"
-        is_telling = agreement.shows_something(expected) and in_graft != "inconclusive"
-        return AGREED if is_telling or is_always_empty else EMPTY
+        if fault:
+            raise Difference(f"{label}{fault.text}, on {self._inputs(trial)}.")
+        if found:
+            return Outcome.OVERLOOKED
+        return Outcome.AGREED if _is_telling(expected, trial.call["outputs"][output.name]) else Outcome.EMPTY
+
+    def _doubt(
+        self, trial: Trial, output: Output, actual: Array, found: agreement.Disagreement
+    ) -> Outcome | None:
+        """Why a disagreement says nothing against the result."""
+        if self._is_random(trial, output.name, output.standard):
+            return Outcome.RANDOM
+        in_graft = trial.call["outputs"][output.name]
+        # Where a near tie changed the shape, graft could give no bounds.
+        has_no_bounds = in_graft == "unstable" or (in_graft == "rounding" and found.beyond is None)
+        return (
+            Outcome.UNSTABLE
+            if has_no_bounds or self._is_unstable(trial, output.name, actual, found)
+            else None
+        )
 
     def _reruns(
         self, trial: Trial, name: str, count: int, change: Callable[[Array], Array]
@@ -170,37 +202,11 @@ class Trials:
                     return True
         return False
 
-    def _conclusion(self) -> str:
-        entries = enumerate(self._index["entry_points"])
-        outputs = [(number, end["name"]) for number, entry in entries for end in entry["outputs"]]
-        for key in outputs:
-            self._check_agreed(*key)
-        if not any(self._tolerances[key].has_samples for key in outputs):
-            raise CannotCompare("The model has no output with a value to compare.")
-        message = f"{_counted(len(outputs), 'output')} agreed in {_counted(self.count, 'trial')}."
-        shakiest = max(outputs, key=lambda key: self._outcomes[key][UNSTABLE])
-        if count := self._outcomes[shakiest][UNSTABLE]:
-            return f"{message} In {count} of them {self._label(*shakiest)} {UNSTABLE}."
-        return message
-
-    def _check_agreed(self, number: int, name: str) -> None:
-        outcomes, label = self._outcomes[number, name], self._label(number, name)
-        if not outcomes:
-            cause = self._rejections.get(number, "graft found no input for it")
-            raise CannotCompare(f"{label} was not compared, since the original took no call: {cause}.")
-        if outcomes[RANDOM] or outcomes[AGREED] <= outcomes[UNSTABLE]:
-            reason = next(each for each in (RANDOM, UNSTABLE, EMPTY) if outcomes[each])
-            raise CannotCompare(f"In {outcomes[reason]} of {sum(outcomes.values())} trials {label} {reason}.")
-
-    def _label(self, number: int, name: str) -> str:
-        entries = self._index["entry_points"]
-        return f"{entries[number]['signature']}'s {name}" if len(entries) > 1 else name
-
     def _inputs(self, trial: Trial) -> str:
         arrays = read_arrays(self._feeds / trial.call["file"])
         shown = [_describe_input(name, array) for name, array in list(arrays.items())[:4]]
         shown += ["..."] if len(arrays) > len(shown) else []
-        after = f", after {_counted(len(trial.earlier), 'earlier call')}" if trial.earlier else ""
+        after = f", after {counted(len(trial.earlier), 'earlier call')}" if trial.earlier else ""
         return f"the feeds {trial.call['file']} ({', '.join(shown) or 'none'}){after}"
 
 
@@ -210,5 +216,6 @@ def _describe_input(name: str, array: Array) -> str:
     return f"{name} = {values}" if is_short else f"{name}: {agreement.describe_type(array)}"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def _is_telling(expected: Array, in_graft: str) -> bool:
+    is_always_empty = expected.size == 0 and in_graft == "agreed"
+    return is_always_empty or (agreement.shows_something(expected) and in_graft != "inconclusive")
