@@ -10,10 +10,10 @@ def clicks() -> keras.Model:
     return keras.Model(features, keras.layers.Dense(1, activation="sigmoid")(hidden))
 
 
-def purchases() -> keras.Model:
+def watch_time() -> keras.Model:
     features = keras.Input([8], name="features")
     score = keras.layers.Dense(1)(keras.layers.Dense(16, activation="relu")(features))
-    return keras.Model(features, 1 / (1 + keras.ops.exp(-score)))
+    return keras.Model(features, keras.ops.log(keras.ops.exp(score) + 1))
 
 
-MODELS = {"clicks": clicks, "purchases": purchases}
+MODELS = {"clicks": clicks, "watch_time": watch_time}

@@ -52,10 +52,13 @@ def test_the_first_example_on_a_keras_model():
     np.testing.assert_allclose(in_tensorflow(result, x=X), expected, atol=1e-5)
     np.testing.assert_allclose(graft.run("graph.pb", {"x": X})["y"], expected, atol=1e-5)
 
-    checked = graft.rewrite(model, out="served", bind={"is_training": False}, tensorflow=True)
-    assert checked.tensorflow.status == "equivalent"
+    checked = graft.rewrite(model, out="served", tensorflow=True).tensorflow
+    assert checked.status == "partial" and "y could not be compared" in checked.message
     served = tf.saved_model.load("served").signatures["serving_default"]
-    np.testing.assert_allclose(served(x=X)["y"], expected, atol=1e-5)
+    np.testing.assert_allclose(served(x=X, is_training=False)["y"], expected, atol=1e-5)
+    with pytest.raises(graft.NotVerified, match="TensorFlow .* says partial"):
+        graft.rewrite(model, out="required", tensorflow=True, verify="require")
+    assert not Path("required").exists()
 
 
 def test_a_keras_3_model(capsys):
@@ -85,6 +88,16 @@ def test_the_first_example_on_a_keras_3_model():
     np.testing.assert_allclose(
         in_tensorflow(result, x=X), model([tf.constant(X), tf.constant(False)]), atol=1e-5
     )
+    assert graft.rewrite(model, out="served", tensorflow=True).tensorflow.status == "partial"
+
+
+def test_the_originals_own_rounding_is_not_blamed_on_a_rule():
+    keras.utils.set_random_seed(6)
+    x = keras.Input([8], name="features")
+    score = keras.layers.Dense(1)(keras.layers.Dense(16, activation="relu")(x))
+    model = keras.Model(x, keras.ops.log(keras.ops.exp(score) + 1))
+    result = graft.rewrite(model, rules=ROOT / "examples/pipeline/packs/serving.yaml", tensorflow=True)
+    assert "Softplus" in result.output.ops and result.tensorflow.status == "equivalent"
 
 
 @pytest.fixture
@@ -181,20 +194,20 @@ def test_the_example_pipeline(monkeypatch, capsys):
         return pipeline.main()
 
     assert exit_code("first", "--accept") == 0
-    assert "Sigmoid" in json.loads(Path("first/purchases.json").read_text())["output"]["ops"]
+    assert "Softplus" in json.loads(Path("first/watch_time.json").read_text())["output"]["ops"]
     changed = keras.Sequential([keras.Input([8], name="features"), keras.layers.Dense(1, activation="tanh")])
     monkeypatch.setitem(pipeline.MODELS, "clicks", lambda: changed)
     capsys.readouterr()
     assert exit_code("second") == 1
     printed = capsys.readouterr().out
     assert "clicks: stopped" in printed and "Tanh" in printed
-    assert not Path("second/clicks").exists() and Path("second/purchases").exists()
+    assert not Path("second/clicks").exists() and Path("second/watch_time").exists()
     monkeypatch.delitem(sys.modules, "models")
 
 
 def test_the_pre_commit_hooks():
     pack = ROOT / "examples" / "pipeline" / "packs" / "serving.yaml"
-    Path("broken.yaml").write_text(pack.read_text().replace("replace: y = Sigmoid", "replace: y = Sigmod"))
+    Path("broken.yaml").write_text(pack.read_text().replace("replace: y = Softplus", "replace: y = Softpls"))
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         assert re.search(hook["files"], str(pack.relative_to(ROOT)))
         command = [PROGRAM, *hook["entry"].split()[1:]]

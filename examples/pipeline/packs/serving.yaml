@@ -3,19 +3,19 @@ version: 1.0.0
 description: What every model goes through before it is served.
 imports: [inference]
 rules:
-  - id: sigmoid
-    description: One op in place of four.
+  - id: softplus
+    description: One op in place of three, and it does not overflow.
     numerics: rounding
-    match: y = 1 / (1 + Exp(-x))
-    replace: y = Sigmoid(x)
+    match: y = Log(Exp(x) + 1)
+    replace: y = Softplus(x)
     tests:
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
-          y = 1 / (1 + Exp(-a))
-        expect: y = Sigmoid(a)
+          y = Log(Exp(a) + 1)
+        expect: y = Softplus(a)
       - given: |
           a = Placeholder(dtype=float32, shape=[2, 3])
-          y = 1 / (2 + Exp(-a))
+          y = Log(Exp(a) + 2)
         expect: unchanged
 checks:
   - id: no-random-numbers
