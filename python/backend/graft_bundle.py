@@ -1,4 +1,4 @@
-"""What a wheel must carry so that the program needs nothing of the system but glibc."""
+"""What a wheel must carry so that the program needs no more of the system than NumPy does."""
 
 import json
 import os
@@ -10,6 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|anl))\.so\.\d+")
+#: Every manylinux system has these, and NumPy loads them too. Debian 12's own copies need glibc 2.36.
+CPP_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
+#: The newest symbol versions in the C++ runtime of GCC 11, which a system with glibc 2.34 has at least.
+GCC_11 = {"GLIBCXX": (3, 4, 29), "CXXABI": (1, 3, 13), "GCC": (7, 0, 0)}
+GLIBC_WITH_GCC_11 = 34
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,9 @@ def bundle_of(build: Path) -> Bundle:
         libraries |= needed_libraries(Path(path))
     program = build / "wheel" / "bin" / "graft"
     licences = debian_licences([*libraries.values(), *map(Path, inputs["compiled_in"])])
+    libraries, glibc = carried_libraries(program, libraries)
     # A wheel without the licences is for this machine's own use, and indexes refuse the plain tag.
-    system = "manylinux_2_" + str(newest_glibc([program, *libraries.values()])) if licences else "linux"
+    system = f"manylinux_2_{glibc}" if licences else "linux"
     return Bundle(program, libraries, licences or {}, f"{system}_{platform.machine()}")
 
 
@@ -52,10 +58,20 @@ def needed_libraries(binary: Path) -> dict[str, Path]:
     return {name: Path(path) for name, path in found.items() if not GLIBC.fullmatch(Path(name).name)}
 
 
-def newest_glibc(binaries: list[Path]) -> int:
-    """The N of the newest glibc 2.N whose symbols any of them needs."""
+def carried_libraries(program: Path, needed: dict[str, Path]) -> tuple[dict[str, Path], int]:
+    """Those of `needed` that a system may lack, and the N of the oldest glibc 2.N that then serves."""
+    others = {name: path for name, path in needed.items() if name not in CPP_RUNTIME}
+    versions = newest_versions([program, *others.values()])
+    if all(versions.get(family, ()) <= newest for family, newest in GCC_11.items()):
+        return others, max(versions["GLIBC"][1], GLIBC_WITH_GCC_11)
+    return needed, newest_versions([program, *needed.values()])["GLIBC"][1]
+
+
+def newest_versions(binaries: list[Path]) -> dict[str, tuple[int, ...]]:
+    """Of the symbols that any of them needs, by family: {"GLIBC": (2, 34), "GLIBCXX": (3, 4, 29)}."""
     needs = output_of("objdump", "-p", *binaries).replace("GLIBC_ABI_DT_RELR", "GLIBC_2.36")
-    return max(map(int, re.findall(r"\bGLIBC_2\.(\d+)", needs)))
+    found = re.findall(r"\b([A-Z]+)_(\d+(?:\.\d+)+)$", needs, re.MULTILINE)
+    return dict(sorted((family, tuple(map(int, number.split(".")))) for family, number in found))
 
 
 def debian_package(path: Path) -> str | None:

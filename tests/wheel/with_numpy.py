@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import os
+import platform
 import re
 import subprocess
 from pathlib import Path
@@ -21,7 +22,8 @@ node {
   attr { key: "padding" value { s: "VALID" } }
 }
 """
-GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread))\.so\.\d+")
+# What NumPy needs too.
+SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s))\.so\.\d+")
 
 assert importlib.util.find_spec("tensorflow") is None
 version = importlib.metadata.version("graft-tf")
@@ -44,8 +46,13 @@ trace = subprocess.run(
 ).stderr
 loaded = [Path(path) for path in re.findall(r"calling init: (.*)", trace)]
 assert any(path.name.startswith("libdnnl") for path in loaded), loaded
-strangers = [path for path in loaded if package not in path.parents and not GLIBC.fullmatch(path.name)]
+strangers = [path for path in loaded if package not in path.parents and not SYSTEM.fullmatch(path.name)]
 assert not strangers, f"these come from the system: {strangers}"
+
+# Ubuntu 22.04 and RHEL 9 can install what Debian 12, with its glibc 2.36, builds.
+if platform.libc_ver() == ("glibc", "2.36"):
+    tag = importlib.metadata.distribution("graft-tf").read_text("WHEEL")
+    assert "manylinux_2_34" in tag, f"a newer symbol has come in; see objdump -T of the program\n{tag}"
 
 licences = [file.name for file in importlib.metadata.files("graft-tf") if "licenses" in file.parts]
 for library in ["LICENSE", "dnnl", "protobuf", "stdc++", "eigen", "boost", "Apache-2.0"]:

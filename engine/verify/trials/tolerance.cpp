@@ -145,11 +145,13 @@ double typical_magnitude(const Tensor& tensor) {
   };
   with_floats(sample, tensor);
   if (samples.empty()) return 0;
-  double length = 0;
-  for (const double each : samples) length = std::hypot(length, each);
+  // The wider type holds any double's square. std::hypot would tie the wheel to glibc 2.35.
+  long double squares = 0;
+  for (const long double each : samples) squares += each * each;
+  const auto root_mean_square = static_cast<double>(std::sqrt(squares / samples.size()));
   const auto middle = samples.begin() + std::ssize(samples) / 2;
   std::ranges::nth_element(samples, middle);
-  return std::min(length / std::sqrt(static_cast<double>(samples.size())), most_above_median * *middle);
+  return std::min(root_mean_square, most_above_median * *middle);
 }
 
 double peak_of(const Tensor& tensor) {

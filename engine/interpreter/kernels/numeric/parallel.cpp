@@ -1,6 +1,7 @@
 #include "engine/interpreter/kernels/numeric/parallel.h"
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -15,6 +16,8 @@ namespace graft::numeric {
 namespace {
 
 constexpr int most_threads = 8;
+// A wait without a deadline needs GCC 12's libstdc++, which would keep the wheel off RHEL 9.
+constexpr auto no_deadline = std::chrono::steady_clock::time_point::max();
 
 class Workers {
  public:
@@ -36,7 +39,7 @@ class Workers {
     next_ = 0;
     posted_.notify_all();
     run_waiting_tasks(lock);
-    finished_.wait(lock, [this] { return unfinished_ == 0; });
+    finished_.wait_until(lock, no_deadline, [this] { return unfinished_ == 0; });
     task_ = nullptr;
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     return true;
@@ -47,7 +50,7 @@ class Workers {
     const FlushSubnormals as_in_every_kernel;
     std::unique_lock lock(mutex_);
     while (true) {
-      posted_.wait(lock, [this] { return next_ < count_; });
+      posted_.wait_until(lock, no_deadline, [this] { return next_ < count_; });
       run_waiting_tasks(lock);
       finished_.notify_one();
     }
