@@ -11,9 +11,9 @@
 // released together, so this is no public interface.
 //
 // GRAFT_CALLER names a directory of the caller's. The program prints what it always prints, and also leaves
-// its answer there as answer.json, and its diagnostics in diagnostics.jsonl. Standard input is a socket, and
-// the program ends when the caller's end closes. With GRAFT_CALLER_REVIEWS set, `rewrite` asks over that
-// socket before it writes a model.
+// its answer there as answer.json, its diagnostics in diagnostics.jsonl, and the tensors of `run` in
+// outputs.npz. Standard input is a socket, and the program ends when the caller's end closes. With
+// GRAFT_CALLER_REVIEWS set, `rewrite` asks over that socket before it writes a model.
 
 namespace graft::cli {
 

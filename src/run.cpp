@@ -52,10 +52,12 @@ ExitCode run_and_report(const RunFlags& flags) {
   check_overwriting(files);
   const RunReport report = run_model(std::move(model), run_request(flags));
   if (!flags.keep_going) report.require_complete();
-  const bool prints_values = flags.out.empty();
-  if (!prints_values) {
+  const bool has_caller = !caller_directory().empty();
+  const bool prints_values = flags.out.empty() && !has_caller;
+  if (!flags.out.empty()) {
     if (const std::optional<Diagnostic> warning = save_outputs(report, flags.out)) print_diagnostic(*warning);
   }
+  if (has_caller) save_outputs(report, caller_directory() / "outputs.npz");
   tell_caller([&] { return run_json(report, false); });
   if (!output_is_taken && (flags.json || prints_values || !quiet())) {
     print_result(flags.json ? run_json(report, prints_values) : run_text(report, prints_values));
@@ -75,8 +77,11 @@ Command run_command() {
       .parameters =
           {{"MODEL", &flags->model, "A SavedModel, a GraphDef or a MetaGraph", "", true},
            {"--feeds", &flags->feeds, "Inputs, by signature key or tensor name", "FILE.npz"},
-           {"--feed", &request.written_feeds, "One input, as a literal or a .npy file; repeatable",
-            "NAME=VALUE"},
+           {.names = "--feed",
+            .target = &request.written_feeds,
+            .help = "One input, as a literal or a .npy file; repeatable",
+            .value_name = "NAME=VALUE",
+            .kind = ValueKind::binding},
            {"--fetch,--outputs", &flags->fetch_lists,
             "What to compute (default: the signature's outputs, else the graph's sinks)", "A,B:1"},
            {"-o,--out", &flags->out, "Write the results here, or one result to a .npy file", "FILE.npz"},

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from graft._arguments import command_line
-from graft._arrays import read_arrays
+from graft._arrays import read_npz
 from graft._program import Reply, run_program, scratch_directory
 from graft._records import Answer
 from graft.errors import BY_EXIT_CODE, BadInput, GraftWarning
@@ -42,11 +42,11 @@ def for_answer(command: str, arguments: Mapping[str, Any], kind: type[SomeAnswer
 
 def run(arguments: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
     with scratch_directory() as scratch:
-        out = scratch.path / "outputs.npz" if arguments["out"] is None else arguments["out"]
-        reply = run_program(command_line("run", {**arguments, "out": out}, scratch), scratch)
+        reply = run_program(command_line("run", arguments, scratch), scratch)
         report = json.loads(reply.answer or "{}")
-        computed = [output["name"] for output in report.get("outputs", []) if output["outcome"] == "computed"]
-        arrays = read_arrays(Path(out), computed) if report else {}
+        stored = read_npz(scratch.path / "outputs.npz") if report else {}
+    names = [output["name"] for output in report.get("outputs", [])]
+    arrays = {name: stored[name] for name in names if name in stored}
     # With keep_going, exit code 1 only says that some outputs are missing.
     contradicts_shapes = bool(report.get("shape_check", {}).get("contradictions"))
     _conclude(reply, arrays if report else None, no_is_an_answer=not contradicts_shapes)

@@ -8,7 +8,12 @@ from package_support import GRAPH, isolated, node  # noqa: F401
 
 import graft
 
-ECHO = (node("s", "Placeholder", dtype="DT_STRING") + node("t", "Identity", "s", dtype="DT_STRING")).encode()
+
+def echo(dtype):
+    return (node("s", "Placeholder", dtype=dtype) + node("t", "Identity", "s", dtype=dtype)).encode()
+
+
+ECHO = echo("DT_STRING")
 
 
 @pytest.mark.parametrize(
@@ -29,7 +34,25 @@ def test_a_bound_number(scale):
 def test_a_string_stays_that_string(text):
     expected = np.char.encode(text, "utf-8") if not isinstance(text, bytes) else np.array(text)
     assert graft.run(graft.rewrite(ECHO, bind={"s": text}).graph_bytes())["t"].tolist() == expected.tolist()
+    assert graft.run(ECHO, feed={"s": text})["t"].tolist() == expected.tolist()
     assert graft.run(ECHO, {"s": np.array(text, dtype=object)})["t"].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("out", [None, "t.npy", "t.npz"])
+@pytest.mark.parametrize("strings", [b"\0", [[b"a\0\0", b"b"], [b"", b"\xff\0"]]])
+def test_a_string_keeps_the_zero_bytes_that_end_it(strings, out):
+    assert graft.run(ECHO, {"s": strings}, out=out)["t"].tolist() == strings
+
+
+def test_a_list_of_hashed_ids_is_not_rounded():
+    ids = [2**63 + 1, 1]
+    assert graft.run(echo("DT_UINT64"), {"s": ids})["t"].tolist() == ids
+    assert graft.run(echo("DT_DOUBLE"), {"s": [1e300, 1]})["t"].tolist() == [1e300, 1]
+
+
+@pytest.mark.parametrize("value", [np.zeros((0, 3)), np.arange(90_000.0).reshape(300, 300).T, [[1.5]]])
+def test_one_feed_keeps_its_shape_and_values(value):
+    np.testing.assert_array_equal(graft.run(echo("DT_DOUBLE"), feed={"s": value})["t"], value, strict=True)
 
 
 @pytest.mark.parametrize("name", ["-", "--help", "-o x", "a, b", "[a,b]", "x=y", "new", "caf\udce9"])
@@ -108,7 +131,10 @@ def test_an_empty_text_is_a_value():
         ({"bind": {"scale": None}}, "bind: expected an array of numbers or of strings"),
         ({"bind": {"scale": Path("s.txt")}}, "no .npy file"),
         ({"feeds": {"x": [[1], [2, 3]]}}, "feeds: 'x': not an array"),
-        ({"feeds": {"x": b"a\0"}}, "ends in a NUL"),
+        ({"bind": {"scale": b"a\0"}}, "ends in a NUL"),
+        ({"feeds": {"x": [2**53 + 1, 1.0]}}, "would round 9007199254740993"),
+        ({"feeds": {"x": np.ma.array([1, 2], mask=[0, 1])}}, "no mask"),
+        ({"feeds": {0: 1}}, "expected a name as the key"),
     ],
 )
 def test_a_bad_value_is_named(keywords, message):
