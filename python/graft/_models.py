@@ -31,9 +31,7 @@ def write_model(path: Path, model: Any) -> Path:
     try:
         export(model, str(path))
     except Exception as error:
-        raise BadInput(
-            f"TensorFlow cannot export it: {error}\n  hint: save it as a SavedModel, and give graft the path"
-        ) from error
+        raise BadInput(f"TensorFlow cannot export it: {error}") from error
     return path
 
 
@@ -71,5 +69,8 @@ def _export_function(model: Any, path: str) -> None:
     import tensorflow as tf
 
     owner = tf.Module()
-    owner.captured = list(model.variables)
+    owner.variables_used = list(model.variables)
+    # No public attribute leads from a table's handle to the table. tf.saved_model.save reads this one too.
+    tables = [getattr(handle, "_parent_trackable", lambda: None)() for handle in model.captured_inputs]
+    owner.tables_used = [table for table in tables if table is not None]
     tf.saved_model.save(owner, path, signatures=model)

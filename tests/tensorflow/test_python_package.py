@@ -99,6 +99,20 @@ def test_a_concrete_function(function):
     np.testing.assert_allclose(graft.run(function, {"x": tf.constant(X)})["output_0"], function(X))
 
 
+def looking_up(table):
+    return tf.function(table.lookup).get_concrete_function(tf.TensorSpec([None], tf.string, name="words"))
+
+
+def test_a_concrete_function_with_a_table():
+    pairs = tf.lookup.KeyValueTensorInitializer(["a", "b"], tf.constant([0, 1], tf.int64))
+    mutable = tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, -1)
+    mutable.insert(["b"], [7])
+    words = tf.constant(["b", "z"])
+    for table in (tf.lookup.StaticHashTable(pairs, -1), tf.lookup.StaticVocabularyTable(pairs, 5), mutable):
+        graft.rewrite(looking_up(table), "served")
+        np.testing.assert_array_equal(graft.run("served", {"words": words})["output_0"], table.lookup(words))
+
+
 def test_a_graph_def_and_a_loaded_signature(function):
     again = graft.rewrite(graft.rewrite(function).graph_def(), "served")
     np.testing.assert_allclose(in_tensorflow(again, x=X), function(X))
