@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "engine/base/standard_streams.h"
+#include "engine/io/model/assets.h"
 #include "engine/pipeline.h"
 #include "src/caller.h"
 #include "src/command.h"
@@ -119,17 +120,31 @@ Review review_by_caller(Outcome& outcome, Format format, const RewriteJob& job) 
   return review;
 }
 
+/// A GraphDef names its assets where they lie, and those of a model from memory last only for the call.
+void check_assets_last(const Model& result, Format format) {
+  if (format == Format::saved_model) return;
+  for (const auto& [name, path] : used_asset_files(result, true)) {
+    if (!path.string().starts_with(caller_directory().string() + "/")) continue;
+    throw Error(fmt::format("a GraphDef cannot carry the file {} of a model in memory", name.string()),
+                "give a directory as `out`, for a SavedModel; or save the model, and give graft the path");
+  }
+}
+
 /// The caller gets the whole audit, and the result itself when that has no other place.
 Outcome rewrite_for_caller(RewriteJob job, Review& review) {
   const bool hands_over = job.out.empty() && !job.dry_run && job.format != Format::saved_model;
+  const bool keeps_result = !job.dry_run;
   job.dry_run = job.dry_run || hands_over;
   job.wants_firings = true;
   if (caller_reviews()) {
     if (job.rewriting.verification.mode == VerifyOptions::Mode::off)
       throw Error("tensorflow=True takes its inputs from graft's own check", "leave out verify=\"off\"");
     if (job.save_feeds.empty()) job.save_feeds = caller_directory() / "feeds";
-    job.review = [&](Outcome& outcome, Format format) { review = review_by_caller(outcome, format, job); };
   }
+  job.review = [&](Outcome& outcome, Format format) {
+    if (keeps_result) check_assets_last(outcome.model, format);
+    if (caller_reviews()) review = review_by_caller(outcome, format, job);
+  };
   Outcome outcome = rewrite_files(job);
   write_audit(outcome.audit, caller_directory() / "answer.json");
   if (hands_over && outcome.status == Outcome::Status::accepted)

@@ -113,6 +113,19 @@ def test_a_concrete_function_with_a_table():
         np.testing.assert_array_equal(graft.run("served", {"words": words})["output_0"], table.lookup(words))
 
 
+def test_a_result_never_reads_a_file_of_the_scratch_directory():
+    Path("words.txt").write_text("a\nb\n")
+    lines = tf.lookup.TextFileInitializer("words.txt", tf.string, -2, tf.int64, -1)
+    table = tf.lookup.StaticHashTable(lines, -1)
+    for out in ("graph.pb", None):
+        with pytest.raises(graft.BadInput, match="cannot carry the file assets/words.txt"):
+            graft.rewrite(looking_up(table), out)
+    assert os.listdir() == ["words.txt"]
+    graft.rewrite(looking_up(table), "served")
+    assert graft.run("served", {"words": ["b", "z"]})["output_0"].tolist() == [1, -1]
+    assert graft.rewrite("served", "graph.pb").verdict.status == "equivalent"
+
+
 def test_a_graph_def_and_a_loaded_signature(function):
     again = graft.rewrite(graft.rewrite(function).graph_def(), "served")
     np.testing.assert_allclose(in_tensorflow(again, x=X), function(X))
