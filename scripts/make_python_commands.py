@@ -11,7 +11,7 @@ from pathlib import Path
 PYTHON = Path(__file__).resolve().parents[1] / "python"
 sys.path.insert(0, str(PYTHON))
 
-from graft._table import Command, Parameter, commands
+from graft._table import Command, Parameter, commands, kinds_in_memory
 
 #: The class in graft.results that a command's JSON becomes. Any other command returns what it prints.
 ANSWERS = {
@@ -32,16 +32,6 @@ ANSWERS = {
 OWN_CALLS = {"rewrite": "results.Rewrite", "run": "dict[str, NDArray[Any]]"}
 #: Flags that need no keyword after a command's positional arguments.
 BY_POSITION = {"convert": "out", "rewrite": "out", "run": "feeds", "show": "dir"}
-#: Paths that may be given as something else, by command and keyword. MODEL and .npz files always may.
-PATH_TYPES = {
-    ("diff", "a"): "Model | Audit",
-    ("diff", "b"): "Model | Audit",
-    ("rewrite", "baseline"): "Audit",
-    ("run", "out"): "StrPath",
-    ("verify", "a"): "Model",
-    ("verify", "b"): "Model",
-    ("why", "audit"): "Audit",
-}
 TENSORFLOW = Parameter(
     ["--tensorflow"], "switch", "text", "", False, [], "Have TensorFlow run both models before `out` appears"
 )
@@ -64,15 +54,14 @@ if TYPE_CHECKING:
 
 
 def value_type(command: str, parameter: Parameter) -> str:
-    takes_arrays = parameter.value_name.endswith(".npz")
+    in_memory = kinds_in_memory(command, parameter)
     if parameter.choices:
         return "Literal[" + ", ".join(f'"{choice}"' for choice in parameter.choices) + "]"
     if parameter.type == "path":
-        usual = "Model" if parameter.names == ["MODEL"] else "Arrays" if takes_arrays else "StrPath"
-        return PATH_TYPES.get((command, parameter.keywords[0]), usual)
+        return " | ".join(in_memory) or "StrPath"
     if parameter.type == "list":
         takes_pairs = "=" in parameter.value_name or parameter.keywords in (["inputs"], ["outputs"])
-        return "Arrays | list[Arrays]" if takes_arrays else "Pairs" if takes_pairs else "Texts"
+        return "Arrays | list[Arrays]" if "Arrays" in in_memory else "Pairs" if takes_pairs else "Texts"
     return {"switch": "bool", "text": "str", "integer": "int", "number": "float"}[parameter.type]
 
 

@@ -11,6 +11,16 @@ from graft._program import program
 
 #: Names that Python reserves.
 RENAMED = {"import": "imports"}
+#: By command and keyword, where the flag's form does not tell it. See `kinds_in_memory`.
+KINDS_IN_MEMORY = {
+    ("diff", "a"): ["Model", "Audit"],
+    ("diff", "b"): ["Model", "Audit"],
+    ("rewrite", "baseline"): ["Audit"],
+    ("run", "out"): [],
+    ("verify", "a"): ["Model"],
+    ("verify", "b"): ["Model"],
+    ("why", "audit"): ["Audit"],
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,13 @@ class Command:
 
 # Every command takes it, so the table leaves it out.
 QUIET = Parameter(["--quiet"], "switch", "text", "", False, [], "No warnings, and no summary in `text`")
+
+
+def kinds_in_memory(command: str, parameter: Parameter) -> list[str]:
+    """What may be given in place of a path, by its name in argument_types.py."""
+    form = parameter.value_name or parameter.names[0]
+    usual = ["Model"] if form.endswith("MODEL") else ["Arrays"] if form.endswith(".npz") else []
+    return KINDS_IN_MEMORY.get((command, parameter.keywords[0]), usual)
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """How Python values reach the program."""
 
+import enum
+import json
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +100,27 @@ def test_parameters_keep_their_types():
         graft.rewrite(GRAPH, rules="p.yaml", set={"on": True, "sizes": (2, 3), "word": "x, y"})
 
 
+@pytest.mark.parametrize("word", ["'q'", '"q"', "5", "[1]", " a # b"])
+def test_a_parameter_keeps_its_text(word):
+    condition = json.dumps(f"word == {word!r}")
+    Path("p.yaml").write_text(
+        f"params: {{word: a}}\nchecks: [{{id: c, forbid: 'n = Neg(_)', where: [{condition}]}}]"
+    )
+    with pytest.raises(graft.Rejected):
+        graft.rewrite(GRAPH, rules="p.yaml", set={"word": word})
+
+
+def test_an_enum_is_its_value():
+    name = enum.Enum("Name", {"SCALE": "scale", "X": "x", "Y": "y", "NEW": "z"}, type=str)
+    result = graft.rewrite(GRAPH, bind={name.SCALE: 2}, rename={name.Y: name.NEW})
+    assert graft.run(result.graph_bytes(), {name.X: 1}, fetch=name.NEW) == {"z": -2}
+
+
+def test_a_result_is_not_taken_for_its_model():
+    with pytest.raises(graft.BadInput, match="give its `out` or its graph_bytes"):
+        graft.run(graft.rewrite(GRAPH))
+
+
 def test_arrays_are_weights_and_feeds():
     graph = graft.rewrite(GRAPH, bind={"scale": 2}).graph_bytes()
     result = graft.rewrite(graph, weights={"scale": np.array(5.0)}, feeds={"x": np.ones(3)})
@@ -121,6 +144,11 @@ def test_an_empty_text_is_a_value():
         ({"model": 3}, "model: expected a path, bytes, a GraphDef, a concrete function or a Keras model"),
         ({"out": b"x.pb"}, "out: expected a path, not bytes"),
         ({"out": ""}, "out: the path is empty"),
+        ({"audit": GRAPH}, "audit: expected a path, not bytes"),
+        ({"rules": {}}, "rules: expected a text or a number, not dict"),
+        ({"rename": {"y": None}}, "rename: 'y' has no value"),
+        ({"bind": {"scale=2": 3}}, "bind: a name cannot hold '='"),
+        ({"dry_run": np.array([1, 0])}, "dry_run: expected True or False"),
         ({"rules": []}, "rules: the list of packs is empty"),
         ({"dry_run": "false"}, "dry_run: expected True or False"),
         ({"tensorflow": "no"}, "tensorflow: expected True or False"),

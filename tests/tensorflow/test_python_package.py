@@ -126,6 +126,11 @@ def test_a_result_never_reads_a_file_of_the_scratch_directory():
     assert graft.rewrite("served", "graph.pb").verdict.status == "equivalent"
 
 
+def test_a_tensor_shape_is_a_shape(function):
+    result = graft.rewrite(function, inputs={"x": tf.TensorShape([3, 4])})
+    assert result.signatures["serving_default"].inputs["x"].shape == [3, 4]
+
+
 def test_a_graph_def_and_a_loaded_signature(function):
     again = graft.rewrite(graft.rewrite(function).graph_def(), "served")
     np.testing.assert_allclose(in_tensorflow(again, x=X), function(X))
