@@ -10,9 +10,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from graft._program import scratch_directory
 from graft._records import Answer, Record
-from graft.errors import BadInput
+from graft._result_graph import ResultGraph
 
 if TYPE_CHECKING:
     from graft.second_opinion import TensorFlowCheck
@@ -268,8 +267,7 @@ class Rewrite(Answer):
         #: Where the result was written. None if it was not.
         self.out = Path(out or self.output.path or "").absolute() if self.output.written else None
         self._audit = audit
-        self._graph = graph
-        self._stamp = _stamp(self.out)
+        self._graph = ResultGraph(graph, self.out)
 
     @property
     def verdict(self) -> Verdict:
@@ -284,17 +282,7 @@ class Rewrite(Answer):
 
     def graph_bytes(self) -> bytes:
         """The result as a serialized GraphDef. A SavedModel's variables are not in it."""
-        from graft.commands import convert
-
-        if self._graph is not None:
-            return self._graph
-        if self.out is None:
-            raise BadInput("there is no result: it was a dry run, or the result was not accepted")
-        if _stamp(self.out) != self._stamp:
-            raise BadInput(f"{self.out} has changed since this rewrite wrote it")
-        with scratch_directory() as scratch:
-            convert(self.out, scratch.path / "graph.pb", quiet=True)
-            return scratch.read("graph.pb")
+        return self._graph.read()
 
     def graph_def(self) -> Any:
         """The result as a `tf.compat.v1.GraphDef`. This imports TensorFlow."""
@@ -308,14 +296,6 @@ class Rewrite(Answer):
 
     def _in_short(self) -> str:
         return f"Rewrite(nodes={self.output.nodes}, verdict={self.verdict.status!r}, out={self.out!r})"
-
-
-def _stamp(model: Path | None) -> tuple[int, int, int] | None:
-    """Differs once the model has been replaced or removed."""
-    if model is None or not model.exists():
-        return None
-    status = os.stat(next(model.glob("saved_model.pb*"), model) if model.is_dir() else model)
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 # why
