@@ -688,7 +688,7 @@ def why(
 
     Args:
         audit: A file written by 'graft rewrite --audit'
-        node: A node of the model, of the result, or of a stage between
+        node: A node or function of the model, of the result, or of a stage between
         function: Look only in this function's body
         json: Print JSON
         quiet: No warnings, and no summary in `text`

@@ -137,6 +137,7 @@ class TensorType(Record):
 
 
 class SignatureTypes(Record):
+    method: str | None
     inputs: dict[str, TensorType]
     outputs: dict[str, TensorType]
 
@@ -250,6 +251,7 @@ class Rewrite(Answer):
     baseline: BaselineDiff | None
     timings: Timings
     untouched: list[str]
+    untouched_in_functions: dict[str, list[str]]
     firings: list[Firing]
 
     def __init__(
@@ -327,6 +329,7 @@ class FailedCheck(Record):
 class History(Record):
     node: str
     function: str | None
+    is_function: bool
     fate: Literal["untouched", "changed", "added", "removed"]
     now: str | None
     events: list[Event]
