@@ -43,6 +43,7 @@ HEADER = '''\
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from graft import _calls, results
@@ -61,7 +62,7 @@ def value_type(command: str, parameter: Parameter) -> str:
         return " | ".join(in_memory) or "StrPath"
     if parameter.type == "list":
         takes_pairs = "=" in parameter.value_name or parameter.keywords in (["inputs"], ["outputs"])
-        return "Arrays | list[Arrays]" if "Arrays" in in_memory else "Pairs" if takes_pairs else "Texts"
+        return "Arrays | Iterable[Arrays]" if "Arrays" in in_memory else "Pairs" if takes_pairs else "Texts"
     return {"switch": "bool", "text": "str", "integer": "int", "number": "float"}[parameter.type]
 
 

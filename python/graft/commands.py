@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from graft import _calls, results
@@ -130,7 +131,7 @@ def explain(
     inline_all: bool = False,
     same_rows: Texts | None = None,
     bind: Pairs | None = None,
-    weights: Arrays | list[Arrays] | None = None,
+    weights: Arrays | Iterable[Arrays] | None = None,
     add_output: Pairs | None = None,
     rename_key: Pairs | None = None,
     signatures: Pairs | None = None,
@@ -201,7 +202,7 @@ def find(
     inline_all: bool = False,
     same_rows: Texts | None = None,
     bind: Pairs | None = None,
-    weights: Arrays | list[Arrays] | None = None,
+    weights: Arrays | Iterable[Arrays] | None = None,
     add_output: Pairs | None = None,
     rename_key: Pairs | None = None,
     signatures: Pairs | None = None,
@@ -422,7 +423,7 @@ def rewrite(
     inline_all: bool = False,
     same_rows: Texts | None = None,
     bind: Pairs | None = None,
-    weights: Arrays | list[Arrays] | None = None,
+    weights: Arrays | Iterable[Arrays] | None = None,
     add_output: Pairs | None = None,
     rename_key: Pairs | None = None,
     signatures: Pairs | None = None,
@@ -639,7 +640,7 @@ def verify(
     checkpoint: StrPath | None = None,
     op_defs: Texts | None = None,
     bind: Pairs | None = None,
-    weights: Arrays | list[Arrays] | None = None,
+    weights: Arrays | Iterable[Arrays] | None = None,
     rules: Texts | None = None,
     locked: bool = False,
     lock_file: StrPath | None = None,
