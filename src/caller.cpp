@@ -47,6 +47,12 @@ void tell_caller(const Diagnostic& diagnostic) {
       << json_line(diagnostic_json(diagnostic)) << '\n';
 }
 
+int tell_caller(ExitCode code) {
+  const int number = static_cast<int>(code);
+  if (!caller_directory().empty()) std::ofstream(caller_directory() / "exit_code") << number;
+  return number;
+}
+
 bool caller_reviews() {
   return !caller_directory().empty() && std::getenv("GRAFT_CALLER_REVIEWS") != nullptr;
 }

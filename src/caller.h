@@ -26,6 +26,9 @@ void end_with_caller();
 /// These do nothing without a caller, so the JSON costs nothing then.
 void tell_caller(const std::function<std::string()>& answer_as_json);
 void tell_caller(const Diagnostic& diagnostic);
+/// Leaves the code in the file exit_code, and returns it. A caller that ignores SIGCHLD learns it no other
+/// way.
+int tell_caller(ExitCode code);
 
 struct Review {
   ExitCode code = ExitCode::done;

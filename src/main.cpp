@@ -152,7 +152,7 @@ int main(int argc, char** argv) {
     cli::end_with_caller();
     cli::ExitCode code = cli::ExitCode::done;
     watch_inputs([&] { code = cli::run_command_line(argc, argv); });
-    return static_cast<int>(code);
+    return cli::tell_caller(code);
   } catch (const Error& error) {
     for (const Diagnostic& diagnostic : error.diagnostics()) cli::print_diagnostic(diagnostic);
   } catch (const std::bad_alloc&) {
@@ -160,5 +160,5 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     cli::print_diagnostic({error.what()});
   }
-  return static_cast<int>(cli::ExitCode::bad_input);
+  return cli::tell_caller(cli::ExitCode::bad_input);
 }

@@ -128,10 +128,13 @@ def _review(line: socket.socket, reviewer: Reviewer) -> None:
     line.sendall(f"{code} {' '.join(reason.split())}\n".encode(errors="replace"))
 
 
-def _reply(code: int, scratch: Scratch) -> Reply:
+def _reply(status: int, scratch: Scratch) -> Reply:
     stdout, stderr = (scratch.read(name).decode(errors="replace") for name in ("stdout", "stderr"))
-    if code != 0 and code not in BY_EXIT_CODE:
-        ending = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
+    if status != 0 and status not in BY_EXIT_CODE:
+        ending = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit code {status}"
         raise Error(f"graft's program ended with {ending}\n{stderr}".rstrip())
+    # Python also reports 0 for a child whose status it missed, as when SIGCHLD is ignored.
+    if not (code := status or scratch.read("exit_code")):
+        raise Error(f"graft's program ended without an exit code\n{stderr}".rstrip())
     diagnostics = [json.loads(line) for line in scratch.read("diagnostics.jsonl").splitlines()]
-    return Reply(code, stdout, stderr, scratch.read("answer.json"), diagnostics)
+    return Reply(int(code), stdout, stderr, scratch.read("answer.json"), diagnostics)

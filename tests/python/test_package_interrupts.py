@@ -67,6 +67,18 @@ def test_a_program_that_is_killed_is_an_error(scratch):
                 call.result()
 
 
+def test_a_no_is_not_lost_where_children_are_reaped():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert graft.verify(GRAPH, GRAPH).status == "equivalent"
+        with pytest.raises(graft.Rejected):
+            graft.verify(GRAPH, GRAPH.replace(b"Neg", b"Abs"))
+        with pytest.raises(graft.BadInput):
+            graft.rewrite(GRAPH, rules="absent")
+    finally:
+        signal.signal(signal.SIGCHLD, before)
+
+
 def test_calls_from_several_threads():
     def scaled(scale):
         return graft.run(graft.rewrite(GRAPH, bind={"scale": scale}).graph_bytes(), {"x": -1})["y"]
