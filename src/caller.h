@@ -11,9 +11,9 @@
 // released together, so this is no public interface.
 //
 // GRAFT_CALLER names a directory of the caller's. The program prints what it always prints, and also leaves
-// its answer there as answer.json, and its diagnostics in diagnostics.jsonl. Standard input is a socket, and
-// the program ends when the caller's end closes. With GRAFT_CALLER_REVIEWS set, `rewrite` asks over that
-// socket before it writes a model.
+// its answer there as answer.json, its diagnostics in diagnostics.jsonl, and the tensors of `run` in
+// outputs.npz. Standard input is a socket, and the program ends when the caller's end closes. With
+// GRAFT_CALLER_REVIEWS set, `rewrite` asks over that socket before it writes a model.
 
 namespace graft::cli {
 
@@ -26,6 +26,9 @@ void end_with_caller();
 /// These do nothing without a caller, so the JSON costs nothing then.
 void tell_caller(const std::function<std::string()>& answer_as_json);
 void tell_caller(const Diagnostic& diagnostic);
+/// Leaves the code in the file exit_code, and returns it. A caller that ignores SIGCHLD learns it no other
+/// way.
+int tell_caller(ExitCode code);
 
 struct Review {
   ExitCode code = ExitCode::done;

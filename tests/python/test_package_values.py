@@ -1,5 +1,7 @@
 """How Python values reach the program."""
 
+import enum
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,12 @@ from package_support import GRAPH, isolated, node  # noqa: F401
 
 import graft
 
-ECHO = (node("s", "Placeholder", dtype="DT_STRING") + node("t", "Identity", "s", dtype="DT_STRING")).encode()
+
+def echo(dtype):
+    return (node("s", "Placeholder", dtype=dtype) + node("t", "Identity", "s", dtype=dtype)).encode()
+
+
+ECHO = echo("DT_STRING")
 
 
 @pytest.mark.parametrize(
@@ -29,7 +36,25 @@ def test_a_bound_number(scale):
 def test_a_string_stays_that_string(text):
     expected = np.char.encode(text, "utf-8") if not isinstance(text, bytes) else np.array(text)
     assert graft.run(graft.rewrite(ECHO, bind={"s": text}).graph_bytes())["t"].tolist() == expected.tolist()
+    assert graft.run(ECHO, feed={"s": text})["t"].tolist() == expected.tolist()
     assert graft.run(ECHO, {"s": np.array(text, dtype=object)})["t"].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("out", [None, "t.npy", "t.npz"])
+@pytest.mark.parametrize("strings", [b"\0", [[b"a\0\0", b"b"], [b"", b"\xff\0"]]])
+def test_a_string_keeps_the_zero_bytes_that_end_it(strings, out):
+    assert graft.run(ECHO, {"s": strings}, out=out)["t"].tolist() == strings
+
+
+def test_a_list_of_hashed_ids_is_not_rounded():
+    ids = [2**63 + 1, 1]
+    assert graft.run(echo("DT_UINT64"), {"s": ids})["t"].tolist() == ids
+    assert graft.run(echo("DT_DOUBLE"), {"s": [1e300, 1]})["t"].tolist() == [1e300, 1]
+
+
+@pytest.mark.parametrize("value", [np.zeros((0, 3)), np.arange(90_000.0).reshape(300, 300).T, [[1.5]]])
+def test_one_feed_keeps_its_shape_and_values(value):
+    np.testing.assert_array_equal(graft.run(echo("DT_DOUBLE"), feed={"s": value})["t"], value, strict=True)
 
 
 @pytest.mark.parametrize("name", ["-", "--help", "-o x", "a, b", "[a,b]", "x=y", "new", "caf\udce9"])
@@ -75,6 +100,27 @@ def test_parameters_keep_their_types():
         graft.rewrite(GRAPH, rules="p.yaml", set={"on": True, "sizes": (2, 3), "word": "x, y"})
 
 
+@pytest.mark.parametrize("word", ["'q'", '"q"', "5", "[1]", " a # b"])
+def test_a_parameter_keeps_its_text(word):
+    condition = json.dumps(f"word == {word!r}")
+    Path("p.yaml").write_text(
+        f"params: {{word: a}}\nchecks: [{{id: c, forbid: 'n = Neg(_)', where: [{condition}]}}]"
+    )
+    with pytest.raises(graft.Rejected):
+        graft.rewrite(GRAPH, rules="p.yaml", set={"word": word})
+
+
+def test_an_enum_is_its_value():
+    name = enum.Enum("Name", {"SCALE": "scale", "X": "x", "Y": "y", "NEW": "z"}, type=str)
+    result = graft.rewrite(GRAPH, bind={name.SCALE: 2}, rename={name.Y: name.NEW})
+    assert graft.run(result.graph_bytes(), {name.X: 1}, fetch=name.NEW) == {"z": -2}
+
+
+def test_a_result_is_not_taken_for_its_model():
+    with pytest.raises(graft.BadInput, match="give its `out` or its graph_bytes"):
+        graft.run(graft.rewrite(GRAPH))
+
+
 def test_arrays_are_weights_and_feeds():
     graph = graft.rewrite(GRAPH, bind={"scale": 2}).graph_bytes()
     result = graft.rewrite(graph, weights={"scale": np.array(5.0)}, feeds={"x": np.ones(3)})
@@ -98,6 +144,11 @@ def test_an_empty_text_is_a_value():
         ({"model": 3}, "model: expected a path, bytes, a GraphDef, a concrete function or a Keras model"),
         ({"out": b"x.pb"}, "out: expected a path, not bytes"),
         ({"out": ""}, "out: the path is empty"),
+        ({"audit": GRAPH}, "audit: expected a path, not bytes"),
+        ({"rules": {}}, "rules: expected a text or a number, not dict"),
+        ({"rename": {"y": None}}, "rename: 'y' has no value"),
+        ({"bind": {"scale=2": 3}}, "bind: a name cannot hold '='"),
+        ({"dry_run": np.array([1, 0])}, "dry_run: expected True or False"),
         ({"rules": []}, "rules: the list of packs is empty"),
         ({"dry_run": "false"}, "dry_run: expected True or False"),
         ({"tensorflow": "no"}, "tensorflow: expected True or False"),
@@ -108,7 +159,10 @@ def test_an_empty_text_is_a_value():
         ({"bind": {"scale": None}}, "bind: expected an array of numbers or of strings"),
         ({"bind": {"scale": Path("s.txt")}}, "no .npy file"),
         ({"feeds": {"x": [[1], [2, 3]]}}, "feeds: 'x': not an array"),
-        ({"feeds": {"x": b"a\0"}}, "ends in a NUL"),
+        ({"bind": {"scale": b"a\0"}}, "ends in a NUL"),
+        ({"feeds": {"x": [2**53 + 1, 1.0]}}, "would round 9007199254740993"),
+        ({"feeds": {"x": np.ma.array([1, 2], mask=[0, 1])}}, "no mask"),
+        ({"feeds": {0: 1}}, "expected a name as the key"),
     ],
 )
 def test_a_bad_value_is_named(keywords, message):
