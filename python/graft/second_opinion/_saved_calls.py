@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from .._arrays import read_npz
 from ._model_files import ModelFiles, read_model
-from ._saved_feeds import Array, Arrays, CannotCompare, Record, read_arrays
+from ._saved_feeds import Array, Arrays, CannotCompare, Record
 from ._tensorflow_session import ModelSession, Rejection, node_name
 
 Answer = Mapping[str, "Array | None"]
@@ -51,7 +52,7 @@ class CalledModel:
         if self._index["has_state"] and not continues and not self._is_fresh:
             self.reload()
         self._is_fresh = False
-        arrays = {name: change(array) for name, array in read_arrays(self._feeds / call["file"]).items()}
+        arrays = {name: change(array) for name, array in read_npz(self._feeds / call["file"]).items()}
         number = call["entry_point"]
         return self._session.run(self._feeds_for(number, arrays), self._outputs[number])
 
@@ -155,5 +156,5 @@ def _stated_values(stated: Record, feeds: Path) -> Arrays:
                 f"TensorFlow cannot be given a value for '{value['tensor']}', "
                 f"which lies in the function '{value['function']}'."
             )
-    arrays = read_arrays(feeds / stated["values_file"]) if values else {}
+    arrays = read_npz(feeds / stated["values_file"]) if values else {}
     return {value["tensor"]: arrays[value["array"]] for value in values}

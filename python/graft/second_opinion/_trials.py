@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
+from .._arrays import read_npz
 from . import _agreement as agreement
 from ._saved_calls import Answer, Flags, Original, Result
-from ._saved_feeds import Array, Arrays, CannotCompare, Record, read_arrays, read_index
+from ._saved_feeds import Array, Arrays, CannotCompare, Record, read_index
 from ._tally import Outcome, OutputTally, conclude, counted
 from ._tensorflow_session import Rejection
 
@@ -103,7 +104,7 @@ class Trials:
 
     def _outputs(self, trials: list[Trial]) -> list[list[Output]]:
         """By entry point."""
-        rounding = read_arrays(self._feeds / self._index["rounding_file"])
+        rounding = read_npz(self._feeds / self._index["rounding_file"])
         return [
             [self._output(number, end["name"], trials, rounding) for end in entry["outputs"]]
             for number, entry in enumerate(self._index["entry_points"])
@@ -203,7 +204,7 @@ class Trials:
         return False
 
     def _inputs(self, trial: Trial) -> str:
-        arrays = read_arrays(self._feeds / trial.call["file"])
+        arrays = read_npz(self._feeds / trial.call["file"])
         shown = [_describe_input(name, array) for name, array in list(arrays.items())[:4]]
         shown += ["..."] if len(arrays) > len(shown) else []
         after = f", after {counted(len(trial.earlier), 'earlier call')}" if trial.earlier else ""
