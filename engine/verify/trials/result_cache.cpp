@@ -10,7 +10,9 @@
 namespace graft {
 namespace {
 
-constexpr int64_t most_cached_bytes = int64_t{1} << 30;
+/// Hits come early in a run, before the two sides' values part. Keeping more costs as much in fresh memory
+/// as it saves.
+constexpr int64_t most_cached_bytes = int64_t{32} << 20;
 
 /// Small nodes are quicker to run than to look up, and plain arithmetic than to find fresh memory for.
 bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
