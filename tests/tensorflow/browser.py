@@ -67,6 +67,9 @@ class Browser:
     def press(self, selector, keys):
         self.act_on(selector, "value", text=keys)
 
+    def paste(self, text):
+        self.command("goog/cdp/execute", cmd="Input.insertText", params={"text": text})
+
     def errors(self):
         """What the console has had since the last call."""
         return [entry["message"] for entry in self.command("se/log", type="browser")]

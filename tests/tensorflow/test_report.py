@@ -21,6 +21,7 @@ const whole = (heading) => [...heading.childNodes].map((part) => part.title || p
 const dotted = (part) => part.textContent.replaceAll("…", "...");
 const event = (item) => [item.firstChild, item.lastChild].map(dotted);
 const folded = () => document.querySelector("#results > div > p > .more, .history .more");
+document.body.hidden = true;  // Laying out each answer would take most of the time.
 return arguments[0].map((name) => {
   document.getElementById("node").value = name;
   document.getElementById("node").dispatchEvent(new Event("input"));
@@ -60,7 +61,7 @@ def deepfm(graft, models, tmp_path_factory):
     return rewrite(graft, models / "deepfm/model", tmp_path_factory.mktemp("deepfm"), "--rules", "inference")
 
 
-def search(browser, name):
+def type_search(browser, name):
     browser.press("#node", CONTROL + "a" + RELEASE + name + ENTER)
 
 
@@ -171,8 +172,8 @@ def test_back_returns_to_each_view_at_the_same_place(browser, deepfm):
     browser.open(deepfm[0])
     places = []
     for act in [
-        lambda: search(browser, "dense/BiasAdd"),
-        lambda: search(browser, "dense_1/BiasAdd"),
+        lambda: type_search(browser, "dense/BiasAdd"),
+        lambda: type_search(browser, "dense_1/BiasAdd"),
         lambda: browser.click("#rule [value='graft/inline']"),
         lambda: browser.run("document.querySelector('dd .more').click(); scrollBy(0, 300)"),
         lambda: browser.run("document.querySelector('dd a:nth-of-type(30)').click()"),
