@@ -338,6 +338,7 @@ def test_a_run_that_its_baseline_rejects_is_not_shown_as_fine(graft, browser, tm
     graft("rewrite", model, "--dry-run", "--audit", baseline)
     browser.open(rewrite(graft, model, tmp_path, "--baseline", baseline)[0])
     assert browser.text("#verdict.equivalent h1") == "Equivalent"
+    assert browser.texts("#rules > p, #rules table") == ["Nothing fired."]
     model.write_text(PLACEHOLDER + node("y", "Relu", "x"))
     browser.open(rewrite(graft, model, tmp_path, "--baseline", baseline, expect=1)[0])
     assert browser.text("#verdict.rejected h1") == "Differs from the baseline. Equivalent"

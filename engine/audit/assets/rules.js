@@ -54,11 +54,12 @@ function ruleColumns() {
 }
 
 function describeRounds() {
+  if (packed.firings.length === 0) return "Nothing fired.";
   const { rounds } = audit.stop;
   const idle = rounds - ruleRounds.length;
   const firings = `${counted(packed.firings.length, "firing")}: ${counted(stepCount, "step")} of the engine, and ${number(ruleFiringCount)} of rules`;
   const inRounds = ruleRounds.length > 0 ? ` in ${counted(ruleRounds.length, "round")}` : "";
-  return `${firings}${inRounds}.${idle > 0 ? ` Nothing fired in ${counted(idle, "other round")}.` : ""}`;
+  return `${firings}${inRounds}.${idle > 0 && inRounds ? ` Nothing fired in ${counted(idle, "other round")}.` : ""}`;
 }
 
 /** What the rules' changes lack of the whole change, such as the bytes of --add-shapes. */
@@ -85,7 +86,7 @@ function showRules() {
     byId("rules"),
     element("h2", {}, "Rules"),
     paragraph(describeRounds()),
-    table(ruleColumns(), active),
+    active.length > 0 && table(ruleColumns(), active),
     describeUncharged(),
     active.some(refusalsOf) &&
       paragraph(
