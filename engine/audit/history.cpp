@@ -49,7 +49,9 @@ std::vector<NodeHistory> trace_node(const StoredAudit& audit, const std::string&
   if (found.subjects.empty() && !function.empty() && index.find_function(function) == nullptr)
     fail_on_unknown_function(index, function);
   if (found.subjects.empty()) fail_on_unknown_node(index, name, function);
-  return mapped(found.subjects, [&](const Subject* subject) { return index.history(*subject, found.port); });
+  return mapped(found.subjects, [&](const Subject* subject) {
+    return index.history(index.output_of(*subject, found.port), found.port);
+  });
 }
 
 }  // namespace graft

@@ -17,6 +17,9 @@ std::string with_port(const std::string& name, int port) {
   return to_string(tensor);
 }
 
+/// What is left to carry over of a port, once it has led to the node or the output of this name.
+int port_left(const std::string& name, int port) { return is_output_name(name) ? 0 : port; }
+
 /// Fills in `now` from `first` to the end of its chain, or to the part that is settled already.
 void settle_chain(LinkedEvent& first, std::vector<bool>& is_settled) {
   std::vector<LinkedEvent*> chain;
@@ -33,7 +36,9 @@ void settle_chain(LinkedEvent& first, std::vector<bool>& is_settled) {
     LinkedEvent& link = **place;
     const std::string& successor = link.event.successor;
     link.now =
-        with_port(link.next != nullptr ? link.next->now : successor, parse_tensor_name(successor).port);
+        link.next == nullptr
+            ? successor
+            : with_port(link.next->now, port_left(link.next->event.node, parse_tensor_name(successor).port));
   }
 }
 
@@ -45,6 +50,8 @@ Fate fate_of(const StoredAudit& audit, const Subject& subject) {
 }
 
 }  // namespace
+
+bool is_output_name(const std::string& name) { return parse_tensor_name(name).port > 0; }
 
 bool is_removed_function(const StoredAudit& audit, const std::string& function) {
   return !function.empty() && audit.untouched_in_functions &&
@@ -106,6 +113,17 @@ void HistoryIndex::add_events(const StoredFiring& firing) {
   add_all(firing.removed, Action::removed);
   add_all(firing.added, Action::added);
   add_all(firing.changed, Action::changed);
+  add_replaced_outputs(firing);
+}
+
+void HistoryIndex::add_replaced_outputs(const StoredFiring& firing) {
+  for (const auto& [former, successor] : firing.successors) {
+    const TensorName output = parse_tensor_name(former);
+    const Subject* node = find_node(firing.function, output.node);
+    if (output.port == 0 || node == nullptr || node->removals.empty()) continue;
+    if (node->removals.back()->event.firing == &firing)
+      add_event(add_node(firing.function, former), {&firing, Action::removed, former, successor});
+  }
 }
 
 void HistoryIndex::add_untouched() {
@@ -122,9 +140,10 @@ void HistoryIndex::add_untouched() {
 /// The first from this firing on, since a name that is free may be given to another node.
 LinkedEvent* HistoryIndex::removal_of_successor(const NodeEvent& event) const {
   if (event.successor.empty()) return nullptr;
-  const Subject* successor = find_node(event.firing->function, parse_tensor_name(event.successor).node);
-  if (successor == nullptr) return nullptr;
-  const std::vector<LinkedEvent*>& removals = successor->removals;
+  const TensorName tensor = parse_tensor_name(event.successor);
+  const Subject* node = find_node(event.firing->function, tensor.node);
+  if (node == nullptr) return nullptr;
+  const std::vector<LinkedEvent*>& removals = output_of(*node, tensor.port).removals;
   const auto removal = std::ranges::lower_bound(removals, event.firing, {},
                                                 [](const LinkedEvent* link) { return link->event.firing; });
   return removal == removals.end() ? nullptr : *removal;
@@ -133,6 +152,12 @@ LinkedEvent* HistoryIndex::removal_of_successor(const NodeEvent& event) const {
 const Subject* HistoryIndex::find_node(const std::string& function, const std::string& name) const {
   const auto place = nodes_.find({function, name});
   return place == nodes_.end() ? nullptr : place->second;
+}
+
+const Subject& HistoryIndex::output_of(const Subject& node, int port) const {
+  const Subject* output =
+      port == 0 ? nullptr : find_node(node.function, to_string(TensorName{node.name, port}));
+  return output == nullptr ? node : *output;
 }
 
 const Subject* HistoryIndex::find_function(const std::string& name) const {
@@ -147,7 +172,8 @@ NodeHistory HistoryIndex::outline(const Subject& subject, int port) const {
   for (const LinkedEvent* link : subject.events) history.events.push_back(link->event);
   if (subject.is_function) return history;
   const bool is_replaced = history.fate == Fate::removed && !subject.events.empty();
-  history.now = with_port(is_replaced ? subject.events.back()->now : subject.name, port);
+  history.now =
+      with_port(is_replaced ? subject.events.back()->now : subject.name, port_left(subject.name, port));
   if (const Subject* present = find_node(subject.function, parse_tensor_name(history.now).node))
     history.violations = present->violations;
   return history;

@@ -22,7 +22,8 @@ struct LinkedEvent {
   std::string now{};
 };
 
-/// What has a history: a name in the main graph or in a function, or a whole function.
+/// What has a history: a name in the main graph or in a function, or a whole function. So does an output
+/// such as "call:1" of a removed node, if it has a successor of its own.
 struct Subject {
   std::string name;
   /// Empty for the main graph, and for a whole function.
@@ -50,6 +51,8 @@ class HistoryIndex {
   /// Null if the audit has no such name.
   const Subject* find_node(const std::string& function, const std::string& name) const;
   const Subject* find_function(const std::string& name) const;
+  /// The node itself, unless that output has a history of its own.
+  const Subject& output_of(const Subject& node, int port) const;
 
   /// With only the subject's own events.
   NodeHistory outline(const Subject& subject, int port = 0) const;
@@ -60,6 +63,7 @@ class HistoryIndex {
   Subject& add_function(const std::string& name);
   void add_event(Subject& subject, NodeEvent event);
   void add_events(const StoredFiring& firing);
+  void add_replaced_outputs(const StoredFiring& firing);
   void add_untouched();
   LinkedEvent* removal_of_successor(const NodeEvent& event) const;
 
@@ -71,6 +75,8 @@ class HistoryIndex {
   std::map<std::string, Subject*> functions_;
 };
 
+/// Whether the name has a port, as "call:1" does.
+bool is_output_name(const std::string& name);
 /// False for the main graph, and where the audit does not list the result's functions.
 bool is_removed_function(const StoredAudit& audit, const std::string& function);
 

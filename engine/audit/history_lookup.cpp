@@ -61,7 +61,7 @@ SubjectsByName nodes_of_renamed_keys(const HistoryIndex& index) {
 HistoryLookup::HistoryLookup(const HistoryIndex& index)
     : index_(index), by_renamed_key_(nodes_of_renamed_keys(index)) {
   for (const Subject& subject : index.subjects()) {
-    if (subject.is_function) continue;
+    if (subject.is_function || is_output_name(subject.name)) continue;
     by_ending_[{subject.function, reversed_name(subject.name)}] = &subject;
     if (!subject.function.empty()) by_name_in_function_[subject.name].push_back(&subject);
     if (const std::string printed = without_call_scopes(subject.name); printed != subject.name)

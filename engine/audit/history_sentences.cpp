@@ -96,6 +96,9 @@ Sentence event_sentence(const NodeEvent& event, bool of_function) {
   } else if (event.action == NodeEvent::Action::changed) {
     // Nodes are most often changed by the removal of what they read.
     append_names(sentence, ", on removing ", event.firing->removed, 2);
+  } else if (event.action == NodeEvent::Action::removed && event.firing->round > 0) {
+    // A constant that a rule used up most often lives on in one that the rule made.
+    append_names(sentence, ", on adding ", event.firing->added, 3);
   }
   return sentence;
 }

@@ -222,7 +222,7 @@ class Importer {
     if (!graph.node(input.node).op->has(Trait::placeholder)) return;
     for (const NodeId consumer : ids_of(graph.control_consumers(input.node)))
       graph.add_control(source.node, consumer);
-    step.replace(input.node, source);
+    step.replace({input.node, 0}, source);
     graph.remove(input.node);
   }
 

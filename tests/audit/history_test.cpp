@@ -46,6 +46,23 @@ TEST_CASE("a removed node is followed to what stands in its place now, port and 
   CHECK(text == Has{"Firing 2: p/two, THE FIRST FIRING AT FAULT\n  removed b -> split:1"});
 }
 
+TEST_CASE("an output with a successor of its own is followed to that one") {
+  const StoredAudit audit{
+      .firings = {{.removed = {"i"}, .successors = {{"i", "call/n:1"}}},
+                  {.removed = {"call/n"}, .successors = {{"call/n", "a"}, {"call/n:1", "b"}}},
+                  {.removed = {"b"}, .successors = {{"b", "c"}}}}};
+  for (const char* name : {"i", "call/n:1", "n:1", "`call/n`:1"}) {
+    CAPTURE(name);
+    CHECK(trace_node(audit, name)[0].now == "c");
+  }
+  CHECK(trace_node(audit, "n")[0].now == "a");
+}
+
+TEST_CASE("a node that a rule used up leads to what the rule added") {
+  const StoredAudit audit{.firings = {{.round = 1, .removed = {"bias"}, .added = {"y/bias"}}}};
+  CHECK(history_text(audit, trace_node(audit, "bias")) == Has{"removed bias, on adding y/bias"});
+}
+
 TEST_CASE("each fate is told apart") {
   const StoredAudit audit = chain_audit();
   CHECK(trace_node(audit, "x:0")[0].fate == Fate::untouched);

@@ -203,15 +203,14 @@ TEST_CASE("a match that a later rule brings about joins the earlier ones") {
   CHECK(result.journal.firings()[1].round == 2);
 }
 
-TEST_CASE("what stands for a member's removed nodes is that member's own result") {
+TEST_CASE("what stands for a member is that member's own result") {
   const Rewritten result = rewritten(
       "u = Const(value=[[1.0]]); v = Const(value=[[2.0]]); w = Const(value=[[3.0]])\n"
       "p = MatMul(a, u); q = MatMul(a, v); r = MatMul(a, w); y = Pack([p, q, r])",
       sibling_products);
   const auto& listed = result.journal.firings()[0].successors;
-  CHECK(
-      std::map<std::string, std::string>(listed.begin(), listed.end()) ==
-      std::map<std::string, std::string>{{"q", "p:1"}, {"r", "p:2"}, {"u", "p"}, {"v", "p:1"}, {"w", "p:2"}});
+  CHECK(std::map<std::string, std::string>(listed.begin(), listed.end()) ==
+        std::map<std::string, std::string>{{"q", "p:1"}, {"r", "p:2"}});
 }
 
 TEST_CASE("find lists the groups that a key would form") {

@@ -65,6 +65,11 @@ def type_search(browser, name):
     browser.press("#node", CONTROL + "a" + RELEASE + name + ENTER)
 
 
+def search(browser, name):
+    browser.run("document.getElementById('node').select()")
+    browser.paste(name)
+
+
 def answer_of_why(graft, audit, name):
     done = graft("why", audit, name, expect=None)
     if done.returncode != 0:
@@ -124,7 +129,9 @@ def test_the_page_answers_as_why_does_for_every_node(graft, models, browser, tmp
     model = (ROOT if "/" in model else models) / model / "model"
     report, audit = rewrite(graft, model, tmp_path, "--rules", "inference")
     names = every_name(model, audit)
+    outputs = {name for firing in audit["firings"] for name in firing["successors"] if ":" in name}
     pasted = [form for name in names[::16] for form in pasted_forms(name)]
+    pasted += [form for name in sorted(outputs) for form in [name, f"'{name}'", f"…{name[-12:]}"]]
     answers = compare_with_why(graft, browser, report, names + pasted)
     assert "No such node" not in [answers[name] for name in names]
     assert {answers[form] for form in pasted if form.endswith("?")} == {"No such node"}
@@ -154,18 +161,37 @@ def test_a_search_tells_what_became_of_a_node(browser, deepfm):
     assert browser.texts("#results h2") == [f"{stand_in} is still in the result, where inlining put it."]
 
 
+def test_a_weight_and_a_calls_output_lead_to_their_own_kind(graft, deepfm):
+    def now(name):
+        answer = graft("why", deepfm[0].with_name("audit.json"), name, "--json")
+        return json.loads(answer.stdout)["histories"][0]["now"]
+
+    assert now("dense/bias") is None
+    scaling = next(firing for firing in deepfm[1]["firings"] if "dense/kernel" in firing["removed"])
+    assert [now("dense/kernel")] == scaling["added"]
+    for call in ["StatefulPartitionedCall", "StatefulPartitionedCall/StatefulPartitionedCall"]:
+        outputs = [now(f"{call}:{port}") for port in range(8)]
+        assert outputs == sorted(deepfm[1]["signatures"]["serving_default"]["outputs"])
+
+
 def test_every_arrow_leads_to_a_node_of_the_result(graft, models, browser, tmp_path):
-    flags = ["--rules", "inference", "--verify", "off", "--report", tmp_path / "report.html"]
-    graft("rewrite", models / "deepfm/model", "-o", tmp_path / "out.pb", *flags)
+    flags = ["--rules", "inference", "--verify", "off"]
+    records = ["--report", tmp_path / "report.html", "--audit", tmp_path / "audit.json"]
+    graft("rewrite", models / "deepfm/model", "-o", tmp_path / "out.pb", *flags, *records)
     browser.open(tmp_path / "report.html")
     targets = browser.run("""const targets = [];
         for (;; document.getElementById("next").click()) {
           for (const more of document.querySelectorAll("dd .more")) more.click();
-          targets.push(...[...document.querySelectorAll("a.now")].map((link) => link.title));
+          targets.push(...[...document.querySelectorAll("dd .faint")].map((arrow) => arrow.lastChild.title));
           if (!document.getElementById("next").href) return targets;
         }""")
-    assert len(targets) > 600
-    assert {target.split(":")[0] for target in targets} <= node_names(read_graph(tmp_path / "out.pb"))[None]
+    firings = json.loads((tmp_path / "audit.json").read_text())["firings"]
+    assert len(targets) == sum(
+        name in firing["successors"] for firing in firings for name in firing["removed"]
+    )
+    nodes = [target.split(":")[0] for target in targets if target]
+    assert len(nodes) > 0.9 * len(targets)
+    assert set(nodes) <= node_names(read_graph(tmp_path / "out.pb"))[None]
 
 
 def test_back_returns_to_each_view_at_the_same_place(browser, deepfm):

@@ -14,12 +14,12 @@ function showSentence(sentence, owner, firing = 0) {
 }
 
 /**
- * With the port that was asked about on the stand-in, which is the second name, unless that has its own.
+ * With the port that was asked about on the stand-in, which is the second name, unless either name has one.
  * @type {(history: NodeHistory, port: number) => Phrase[]}
  */
-function headlineFor({ headline }, port) {
+function headlineFor({ name, headline }, port) {
   const standIn = headline.filter(({ kind }) => kind === "name")[1];
-  if (port === 0 || !standIn || pastedTensor(standIn.text).port > 0) return headline;
+  if (port === 0 || !standIn || hasPort(name) || hasPort(standIn.text)) return headline;
   return headline.map((phrase) =>
     phrase === standIn ? { ...phrase, text: `${phrase.text}:${port}` } : phrase,
   );

@@ -23,6 +23,9 @@ function pastedTensor(text) {
   return { name, port: Number(port) };
 }
 
+/** @param {string} name */
+const hasPort = (name) => /:\d+$/.test(name);
+
 /** @type {(name: string, owner: string) => number[]} */
 function listedUnder(name, owner) {
   const place = historyPlaces.get(owner)?.get(name);
@@ -35,7 +38,7 @@ function endingIn(name, owner) {
   const parts = name.split("...");
   const [start, end] =
     parts.length > 1 ? [parts[0], name.slice(name.lastIndexOf("...") + 3)] : ["", `/${name}`];
-  const scope = [...(historyPlaces.get(owner) ?? [])];
+  const scope = [...(historyPlaces.get(owner) ?? [])].filter(([whole]) => !hasPort(whole));
   return scope.filter(([whole]) => whole.startsWith(start) && whole.endsWith(end)).map(([, place]) => place);
 }
 
@@ -51,14 +54,25 @@ function containing(name) {
   );
 }
 
+/**
+ * The node's history, unless that output has one of its own.
+ * @type {(place: number, port: number) => NodeHistory}
+ */
+function historyOfOutput(place, port) {
+  const { name, owner } = historyAt(place);
+  return historyAt(historyPlaces.get(owner ?? "")?.get(`${name}:${port}`) ?? place);
+}
+
 /** @type {(query: string, owner: string) => Answer} */
 function answerTo(query, owner) {
   const { name, port } =
     listedUnder(query, owner).length > 0 ? { name: query, port: 0 } : pastedTensor(query);
   const listed = listedUnder(name, owner);
   const places = listed.length > 0 ? listed : endingIn(name, owner);
-  if (listed.length > 0 || places.length === 1)
-    return { histories: places.map(historyAt), port, candidates: [], isAmbiguous: false };
+  if (listed.length > 0 || places.length === 1) {
+    const histories = places.map((place) => historyOfOutput(place, port));
+    return { histories, port, candidates: [], isAmbiguous: false };
+  }
   const isAmbiguous = places.length > 1;
   const candidates = isAmbiguous ? [...places, ...inOtherScopes(name, owner)] : containing(name);
   return { histories: [], port, candidates: candidates.map(historyAt), isAmbiguous };

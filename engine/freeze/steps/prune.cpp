@@ -14,17 +14,28 @@
 namespace graft {
 namespace {
 
+/// An inlined call that a signature names stays as an IdentityN until it is pruned. Its inputs stand for it.
+void name_forwarded_tensors(const Graph& graph, const std::vector<bool>& needed, Firing& firing) {
+  for (const NodeId id : graph.nodes()) {
+    if (needed[id] || !graph.node(id).is("IdentityN")) continue;
+    for (int port = 0; port < std::ssize(graph.inputs(id)); ++port)
+      firing.successors.emplace_back(graph.name(Port{id, port}), graph.name(graph.input(id, port)));
+  }
+}
+
 /// Without an edit, whose log would cost more than the removal: no node that stays is touched.
 void remove_unneeded(Graph& graph, std::span<const NodeId> roots, const std::string& function,
                      Journal& journal) {
   const std::vector<bool> needed = ancestors(graph, roots);
+  Firing firing{.rewriter = rewriter_of(StepKind::prune), .function = function};
+  if (journal.keeps_firings()) name_forwarded_tensors(graph, needed, firing);
   Changes changes;
   for (NodeId id = graph.id_limit(); id-- > 0;) {
     if (needed[id] || !graph.contains(id)) continue;
     changes.removed.push_back({id, journal.keeps_firings() ? graph.shared_node(id) : nullptr});
     graph.remove(id);
   }
-  journal.record({.rewriter = rewriter_of(StepKind::prune), .function = function}, graph, changes);
+  journal.record(std::move(firing), graph, changes);
 }
 
 void remove_uncalled_functions(Model& model, Journal& journal) {

@@ -53,7 +53,8 @@ class BodyCopier {
       graph_.set_input(use.node, use.slot, results[graph_.source(use).index]);
     for (const NodeId consumer : ids_of(graph_.control_consumers(splice_.call)))
       graph_.add_control(done, consumer);
-    if (step != nullptr && !results.empty()) step->replace(splice_.call, results.front());
+    for (int port = 0; step != nullptr && port < std::ssize(results); ++port)
+      step->replace({splice_.call, port}, results[port]);
     graph_.remove(splice_.call);
   }
 

@@ -51,7 +51,7 @@ Step::Step(Journal& journal, StepKind kind, Graph& graph, std::string function)
       firing_{.rewriter = rewriter_of(kind), .function = std::move(function)},
       edit_(graph) {}
 
-void Step::replace(NodeId removed, Port successor) {
+void Step::replace(Port removed, Port successor) {
   if (journal_.keeps_firings()) firing_.successors.emplace_back(graph_.name(removed), graph_.name(successor));
 }
 

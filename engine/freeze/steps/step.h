@@ -39,8 +39,8 @@ class Step {
   /// `function` is empty for the main graph.
   Step(Journal& journal, StepKind kind, Graph& graph, std::string function = {});
 
-  /// Says which tensor stands in the place of a node that this step removes.
-  void replace(NodeId removed, Port successor);
+  /// Says which tensor stands in the place of an output of a node that this step removes.
+  void replace(Port removed, Port successor);
   void commit();
 
  private:

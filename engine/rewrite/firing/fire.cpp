@@ -9,6 +9,7 @@
 #include "engine/rewrite/firing/evidence.h"
 #include "engine/rewrite/firing/runtime_checks.h"
 #include "engine/rewrite/firing/splice_targets.h"
+#include "engine/rewrite/firing/successors.h"
 #include "engine/rewrite/firing/type_checks.h"
 
 namespace graft {
@@ -94,35 +95,6 @@ std::vector<NodeId> replacing_nodes(const Draft& draft) {
   return ids;
 }
 
-/// For each node that a match has or names, the last target in that match.
-std::unordered_map<NodeId, const Draft::Target*> targets_in_matches(const Draft& draft) {
-  std::vector<const Draft::Target*> last(draft.matches.size());
-  for (const Draft::Target& target : draft.targets)
-    last[&draft.match_of(target.node) - draft.matches.data()] = &target;
-  std::unordered_map<NodeId, const Draft::Target*> targets;
-  for (size_t i = 0; i < last.size(); ++i) {
-    if (last[i] == nullptr) continue;
-    for (const NodeId id : draft.matches[i].nodes) targets.emplace(id, last[i]);
-    for (const Value& value : draft.matches[i].bindings) {
-      if (value.port()) targets.emplace(value.port()->node, last[i]);
-    }
-  }
-  return targets;
-}
-
-void name_successors(const Draft& draft, Fired& fired) {
-  if (draft.targets.empty()) return;
-  const auto in_matches = targets_in_matches(draft);
-  for (const auto& [id, node] : fired.changes.removed) {
-    const Draft::Target* target = draft.targets.find(id);
-    if (target == nullptr) target = in_matches.contains(id) ? in_matches.at(id) : &*draft.targets.rbegin();
-    const auto tensor =
-        std::ranges::find_if(target->tensors, [&](Port port) { return draft.graph.contains(port.node); });
-    if (tensor != target->tensors.end() && draft.graph.name(*tensor) != node->name)
-      fired.firing.successors.emplace_back(node->name, draft.graph.name(*tensor));
-  }
-}
-
 int64_t stored_bytes(const Node& node) {
   const Constant* constant = constant_of(node);
   return constant != nullptr && !constant->is_opaque() ? static_cast<int64_t>(constant->stored().byte_size())
@@ -195,7 +167,7 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
   if (recorder) fired.firing.evidence = recorder->record_after();
   collect_unused(draft);
   fired.changes = edit.commit();
-  if (recorder) name_successors(draft, fired);
+  if (recorder) fired.firing.successors = name_successors(draft, fired.changes);
   count_growth(draft, fired.changes);
   update_analyses(draft, fired.changes);
   return fired;
