@@ -53,6 +53,7 @@ class HistoryIndex {
   const Subject* find_function(const std::string& name) const;
   /// The node itself, unless that output has a history of its own.
   const Subject& output_of(const Subject& node, int port) const;
+  const Subject& output_of(Subject&& node, int port) const = delete;
 
   /// With only the subject's own events.
   NodeHistory outline(const Subject& subject, int port = 0) const;
