@@ -253,6 +253,32 @@ TEST_CASE("a box is suppressed by a better one that overlaps it") {
         "[1, 2]");
 }
 
+TEST_CASE("a batch that is large enough to share among cores gives the bits of its images one by one") {
+  const Dims image = {1, 37, 41, 43};
+  const Tensor batch = uneven({7, 37, 41, 43});
+  const auto check = [&](std::string_view op, Tensors inputs, const Attrs& attrs = {}) {
+    CAPTURE(op);
+    inputs.insert(inputs.begin(), batch);
+    const Tensor whole = numeric_outputs(op, inputs, attrs)[0];
+    std::string one_by_one;
+    for (int64_t first = 0; first < batch.size(); first += element_count(image)) {
+      const std::span<const float> values = batch.values<float>().subspan(first, element_count(image));
+      inputs[0] = Tensor::of(image, std::vector(values.begin(), values.end()));
+      one_by_one += numeric_outputs(op, inputs, attrs)[0].bytes();
+    }
+    CHECK((whole.bytes() == one_by_one));
+  };
+  check("Tanh", {});
+  for (const Dims& other : {Dims{43}, Dims{41, 1}, Dims{37, 1, 43}, Dims{}}) check("Sub", {uneven(other)});
+  const Tensor channels = ramp({43});
+  check("FusedBatchNormV3", {channels, channels, channels, channels}, {{"is_training", false}});
+  Attrs pool = sliding("SAME");
+  pool.set("ksize", ints_attr({1, 3, 3, 1}));
+  check("MaxPool", {}, pool);
+  check("ResizeBilinear", {int32s({50, 30})});
+  CHECK(identical(numeric_outputs("Mul", {batch, batch})[0], numeric_outputs("Square", {batch})[0]));
+}
+
 TEST_CASE("shape functions keep what is known of dimensions and of elements") {
   const TensorFacts image{DType::float32, {unknown_dim, 224, unknown_dim, 3}};
   CHECK(to_string(inferred("Conv2D", {image, {DType::float32, {7, 7, 3, 64}}}, sliding("SAME", {1, 2, 2, 1}))

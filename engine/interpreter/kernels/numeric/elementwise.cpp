@@ -34,17 +34,24 @@ Tensor run_broadcast(const Tensor& a, const Tensor& b, DType result, BinaryLoop 
   const auto* left = static_cast<const char*>(element_address(a));
   const auto* right = static_cast<const char*>(element_address(b));
   char* to = out.mutable_bytes();
-  if (out.size() == 1 || a.dims() == b.dims()) {
-    loop(left, 1, right, 1, to, out.size());
-    return out;
-  }
   const int64_t width = element_width(a.dtype());
   const int64_t result_width = element_width(result);
-  Runs run(out.dims(), {broadcast_strides(a.dims(), out.rank()), broadcast_strides(b.dims(), out.rank())});
-  while (run.next()) {
-    loop(left + run.start(0) * width, run.step(0), right + run.start(1) * width, run.step(1),
-         to + run.position() * result_width, run.length());
+  if (out.size() == 1 || a.dims() == b.dims()) {
+    parallel_stretches(out.size(), 1, [&](int64_t first, int64_t end) {
+      loop(left + first * width, 1, right + first * width, 1, to + first * result_width, end - first);
+    });
+    return out;
   }
+  const Runs runs(out.dims(),
+                  {broadcast_strides(a.dims(), out.rank()), broadcast_strides(b.dims(), out.rank())});
+  parallel_stretches(out.size() / runs.length(), runs.length(), [&](int64_t first, int64_t end) {
+    Runs run = runs;
+    run.skip_to(first);
+    for (int64_t left_to_run = end - first; left_to_run > 0 && run.next(); --left_to_run) {
+      loop(left + run.start(0) * width, run.step(0), right + run.start(1) * width, run.step(1),
+           to + run.position() * result_width, run.length());
+    }
+  });
   return out;
 }
 

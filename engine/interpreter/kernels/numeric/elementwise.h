@@ -6,6 +6,7 @@
 
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
+#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/strided.h"
 
 /// Turns functions of elements into kernels. All that need not know the function or the type is compiled
@@ -30,10 +31,17 @@ template <typename T, typename Function>
 Tensor map_elements(const Tensor& x, Function function) {
   using Result = std::invoke_result_t<Function, T>;
   Tensor y = Tensor::uninitialized(dtype_of<Result>, x.dims());
-  const T* __restrict from = x.values<T>().data();
-  Result* __restrict to = y.mutable_values<Result>().data();
-  const int64_t count = x.size();
-  for (int64_t i = 0; i < count; ++i) to[i] = function(from[i]);
+  const auto map_stretch = [&](int64_t first, int64_t end) {
+    const T* __restrict from = x.values<T>().data();
+    Result* __restrict to = y.mutable_values<Result>().data();
+    for (int64_t i = first; i < end; ++i) to[i] = function(from[i]);
+  };
+  // Large tensors are mostly float32, and each parallel loop lengthens the build.
+  if constexpr (std::is_same_v<T, float>) {
+    parallel_stretches(x.size(), 1, map_stretch);
+  } else {
+    map_stretch(0, x.size());
+  }
   return y;
 }
 

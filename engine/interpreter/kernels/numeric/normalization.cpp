@@ -130,9 +130,15 @@ Tensor batch_norm(const Tensor& x, int axis, const BatchNormParameters& paramete
   dispatch(FloatTypes{}, x.dtype(), [&]<typename T>() {
     const auto inverse_deviation = [epsilon](T variance) { return 1 / std::sqrt(variance + epsilon); };
     const Tensor factor = multiply(map_elements<T>(parameters.variance, inverse_deviation), parameters.scale);
-    shift_and_scale(AroundAxis(x.dims(), axis), x.values<T>().data(), parameters.mean.values<T>().data(),
-                    factor.values<T>().data(), parameters.offset.values<T>().data(),
-                    y.mutable_values<T>().data());
+    const AroundAxis whole(x.dims(), axis);
+    const int64_t step = whole.length * whole.inner;
+    parallel_stretches(whole.outer, step, [&](int64_t first, int64_t end) {
+      AroundAxis part = whole;
+      part.outer = end - first;
+      shift_and_scale(part, x.values<T>().data() + first * step, parameters.mean.values<T>().data(),
+                      factor.values<T>().data(), parameters.offset.values<T>().data(),
+                      y.mutable_values<T>().data() + first * step);
+    });
   });
   return y;
 }

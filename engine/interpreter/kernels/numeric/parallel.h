@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 
@@ -9,5 +10,16 @@ namespace graft::numeric {
 /// failure. Nothing spins or waits for a thread that has not taken a task, so a busy machine costs no more
 /// than running them in turn. A call from within a task, or beside another call, runs its tasks in turn.
 void parallel_for(int64_t count, const std::function<void(int64_t)>& task);
+
+/// Runs `task(first, end)` on stretches of `count` items, each item of `item_size` elements. A stretch has
+/// enough elements to be worth waking a thread for.
+template <typename Task>
+void parallel_stretches(int64_t count, int64_t item_size, const Task& task) {
+  constexpr int64_t elements_at_once = 1 << 17;
+  const int64_t length = std::max<int64_t>(1, elements_at_once / std::max<int64_t>(item_size, 1));
+  if (count <= length) return task(0, count);
+  parallel_for((count + length - 1) / length,
+               [&](int64_t index) { task(index * length, std::min(count, (index + 1) * length)); });
+}
 
 }  // namespace graft::numeric

@@ -2,6 +2,7 @@
 
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
+#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/reduction.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/interpreter/kernels/numeric/window.h"
@@ -45,13 +46,16 @@ void fold_windows(const Window& window, const Tensor& image, Tensor& out, Combin
   const int64_t channels = image.dim(-1);
   const T* from = image.values<T>().data();
   T* to = out.mutable_values<T>().data();
-  for (int64_t pixel = 0; pixel * channels < out.size(); ++pixel) {
-    window.for_each_tap(pixel, [=](int64_t tap, int64_t source) {
-      const T* values = from + source * channels;
-      T* __restrict totals = to + pixel * channels;
-      for (int64_t c = 0; c < channels; ++c) totals[c] = combine(totals[c], values[c], tap * channels + c);
-    });
-  }
+  if (out.size() == 0) return;
+  parallel_stretches(out.size() / channels, channels, [&](int64_t first, int64_t end) {
+    for (int64_t pixel = first; pixel < end; ++pixel) {
+      window.for_each_tap(pixel, [=](int64_t tap, int64_t source) {
+        const T* values = from + source * channels;
+        T* __restrict totals = to + pixel * channels;
+        for (int64_t c = 0; c < channels; ++c) totals[c] = combine(totals[c], values[c], tap * channels + c);
+      });
+    }
+  });
 }
 
 /// As in TensorFlow, the search starts from the least finite value rather than from minus infinity. It passes

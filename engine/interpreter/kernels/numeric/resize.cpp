@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
+#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/resampling.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/tensor/convert.h"
@@ -56,20 +57,31 @@ Tensors resize_nearest(const KernelCall& call) {
   return {out};
 }
 
+/// The rows of all the images count on from one to the next, and are written in parallel.
+template <typename Write>
+void for_each_row(Tensor& images, const Write& write) {
+  const int64_t row_size = images.dim(2) * images.dim(3);
+  float* to = images.mutable_values<float>().data();
+  parallel_stretches(images.dim(0) * images.dim(1), row_size, [&](int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) write(row, to + row * row_size);
+  });
+}
+
 Tensors resize_bilinear(const KernelCall& call) {
   const Tensor images = cast(call.input(0), DType::float32);
-  const auto [height, width] = resized_axes(call.node, images, call.input(1));
+  const std::array<ResizedAxis, 2> axes = resized_axes(call.node, images, call.input(1));
+  const ResizedAxis& height = axes[0];
+  const ResizedAxis& width = axes[1];
   if (height.output == height.input && width.output == width.input) return {images};
   const int64_t channels = images.dim(3);
   Tensor out = Tensor::uninitialized(DType::float32, {images.dim(0), height.output, width.output, channels});
-  float* to = out.mutable_values<float>().data();
-  for (int64_t row = 0; row < images.dim(0) * height.output; ++row) {
+  for_each_row(out, [&](int64_t row, float* to) {
     const float* image = &images.values<float>()[row / height.output * height.input * width.input * channels];
     const Between y = between_pixels(height.position(row % height.output), height.input);
     for (int64_t x = 0; x < width.output; ++x, to += channels) {
       interpolate(image, width.input, channels, y, between_pixels(width.position(x), width.input), to);
     }
-  }
+  });
   return {out};
 }
 
@@ -116,7 +128,9 @@ std::optional<Between> crop_position(const ResizedAxis& axis, float begin, float
 
 Tensors crop_and_resize(const KernelCall& call) {
   const Tensor images = cast(call.input(0), DType::float32);
-  const auto [height, width] = resized_axes(call.node, images, call.input(3));
+  const std::array<ResizedAxis, 2> axes = resized_axes(call.node, images, call.input(3));
+  const ResizedAxis& height = axes[0];
+  const ResizedAxis& width = axes[1];
   const std::vector<int64_t> sources = to_integers(call.input(2));
   if (call.input(1).size() > 0 || !sources.empty())
     expect_dims(call.input(1), {std::ssize(sources), 4}, "the boxes");
@@ -124,10 +138,11 @@ Tensors crop_and_resize(const KernelCall& call) {
   const int64_t channels = images.dim(3);
   Tensor crops = filled({std::ssize(sources), height.output, width.output, channels},
                         Tensor::scalar(call.attr("extrapolation_value").real()));
-  float* to = crops.mutable_values<float>().data();
-  for (int64_t row = 0; row < std::ssize(sources) * height.output; ++row) {
-    const int64_t source = sources[row / height.output];
+  for (const int64_t source : sources) {
     if (source < 0 || source >= images.dim(0)) fail("box index {} is outside [0, {})", source, images.dim(0));
+  }
+  for_each_row(crops, [&](int64_t row, float* to) {
+    const int64_t source = sources[row / height.output];
     const float* image = &images.values<float>()[source * height.input * width.input * channels];
     const float* box = &call.input(1).values<float>()[row / height.output * 4];
     const std::optional<Between> y = crop_position(height, box[0], box[2], row % height.output, nearest);
@@ -140,7 +155,7 @@ Tensors crop_and_resize(const KernelCall& call) {
         interpolate(image, width.input, channels, *y, *x, to);
       }
     }
-  }
+  });
   return {crops};
 }
 

@@ -64,6 +64,18 @@ Runs::Runs(const Dims& dims, std::initializer_list<Strides> operands) : size_(el
   position_ = -innermost_.length;
 }
 
+void Runs::skip_to(int64_t index) {
+  if (index == 0) return;
+  int64_t before = index - 1;
+  position_ = before * innermost_.length;
+  for (size_t level = outer_.size(); level-- > 0; before /= outer_[level].length) {
+    Loop& loop = outer_[level];
+    loop.index = before % loop.length;
+    for (size_t operand = 0; operand < starts_.size(); ++operand)
+      starts_[operand] += loop.index * loop.steps[operand];
+  }
+}
+
 bool Runs::next() {
   position_ += innermost_.length;
   if (position_ >= size_) return false;

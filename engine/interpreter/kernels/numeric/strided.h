@@ -28,6 +28,8 @@ class Runs {
   Runs(const Dims& dims, std::initializer_list<Strides> operands);
 
   bool next();
+  /// Makes the run with this index the next one. Only before the first call of `next`.
+  void skip_to(int64_t index);
   int64_t length() const { return innermost_.length; }
   /// How many indices came before this run.
   int64_t position() const { return position_; }
