@@ -65,19 +65,28 @@ if(GRAFT_UNITY)
   set(numeric_sources "${PROJECT_BINARY_DIR}/CMakeFiles/graft_engine.dir/Unity/unity_numeric_cxx.cxx")
 endif()
 set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(engine/interpreter/kernels/numeric/fused_gemm.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-ffp-contract=fast")
 add_library(graft_engine STATIC ${engine_sources} ${generated_sources})
 target_include_directories(graft_engine PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_include_directories(graft_engine SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_link_libraries(graft_engine PUBLIC fmt::fmt PRIVATE ${graft_private_libraries})
 
+# An allocator is a program's choice, not a library's. The sanitizers bring their own.
+add_library(graft_allocator INTERFACE)
+if(NOT GRAFT_SANITIZE)
+  target_sources(graft_allocator INTERFACE src/allocator/allocator.cpp)
+  target_link_libraries(graft_allocator INTERFACE mimalloc)
+endif()
+
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(graft ${command_sources})
-target_link_libraries(graft PRIVATE graft_engine CLI11::CLI11 ${graft_private_libraries})
+target_link_libraries(graft PRIVATE graft_engine graft_allocator CLI11::CLI11 ${graft_private_libraries})
 graft_unite(graft_engine)
 graft_unite(graft)
 
 add_executable(time_inference benchmarks/inference.cpp)
-target_link_libraries(time_inference PRIVATE graft_engine)
+target_link_libraries(time_inference PRIVATE graft_engine graft_allocator)
 
 include(cmake/Install.cmake)
 include(cmake/Wheel.cmake)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "engine/base/platform.h"
 #include "engine/io/numpy.h"
 #include "engine/pipeline.h"
 
@@ -12,7 +11,6 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: time_inference SAVED_MODEL FEEDS.npz\n");
     return 2;
   }
-  graft::keep_freed_memory();
   const graft::Model model = graft::load_model(argv[1]);
   const graft::Signature& signature = model.signatures.at("serving_default");
   graft::Feeds feeds;

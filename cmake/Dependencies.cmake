@@ -6,6 +6,7 @@ find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
+find_package(mimalloc REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Snappy REQUIRED)
@@ -20,14 +21,11 @@ find_program(GRAFT_PROTOC protoc HINTS "${graft_libraries_protobuf_PREFIX}/bin" 
 
 find_library(GRAFT_FARMHASH farmhash REQUIRED)
 find_path(GRAFT_FARMHASH_INCLUDE farmhash.h REQUIRED)
-# oneDNN is loaded on first use, not linked.
-find_library(GRAFT_DNNL dnnl REQUIRED)
-find_path(GRAFT_DNNL_INCLUDE oneapi/dnnl/dnnl.h REQUIRED)
 
 # Needed to compile graft, but not to link a program with it.
 add_library(graft_library_headers INTERFACE IMPORTED)
-target_include_directories(graft_library_headers INTERFACE "${GRAFT_FARMHASH_INCLUDE}" "${GRAFT_DNNL_INCLUDE}")
+target_include_directories(graft_library_headers INTERFACE "${GRAFT_FARMHASH_INCLUDE}")
 target_link_libraries(graft_library_headers INTERFACE Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 set(graft_private_libraries PkgConfig::graft_libraries OpenSSL::Crypto Snappy::snappy Threads::Threads
-  ${CMAKE_DL_LIBS} "${GRAFT_FARMHASH}" "$<BUILD_INTERFACE:graft_library_headers>")
+  "${GRAFT_FARMHASH}" "$<BUILD_INTERFACE:graft_library_headers>")

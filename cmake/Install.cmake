@@ -50,9 +50,6 @@ not change, and records what it did. It needs neither TensorFlow nor Python.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# oneDNN is loaded on first use, so dpkg-shlibdeps cannot see it. Its package is named for its major version.
-file(REAL_PATH "${GRAFT_DNNL}" dnnl_file)
-string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "libdnnl\\1" CPACK_DEBIAN_PACKAGE_DEPENDS "${dnnl_file}")
 # Packs can be imported from git repositories.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 # For programs that link the library.

@@ -146,7 +146,6 @@ ExitCode run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace graft;
   reserve_closed_standard_streams();
-  keep_freed_memory();
   handle_signals(static_cast<int>(cli::ExitCode::bad_input));
   try {
     cli::end_with_caller();

@@ -11,6 +11,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/input_watch.h"
+#include "engine/base/platform.h"
 #include "engine/base/standard_streams.h"
 
 namespace graft {
@@ -48,6 +49,10 @@ AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& 
 AtomicFile::~AtomicFile() {
   if (stream_ != nullptr && !stays_open(stream_)) static_cast<void>(std::fclose(stream_));
   if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void AtomicFile::reserve(size_t bytes) {
+  if (bytes > 0 && !draft_.empty()) reserve_disk_space(::fileno(stream_), bytes);
 }
 
 void AtomicFile::write(std::string_view bytes) {

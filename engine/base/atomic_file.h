@@ -24,6 +24,8 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
+  /// Says how much will be written in all, which halves the file system's work.
+  void reserve(size_t bytes);
   void write(std::string_view bytes);
   void commit(Durability durability = Durability::cached);
 

@@ -4,6 +4,10 @@
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
+// The same hashes by the processor's widest vectors, where the library was built with that.
+#if __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <array>
 

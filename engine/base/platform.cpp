@@ -1,8 +1,6 @@
 #include "engine/base/platform.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <malloc.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,13 +18,13 @@ int open_unnamed_file(const std::filesystem::path& directory) {
   return ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
+void reserve_disk_space(int descriptor, size_t bytes) {
+  ::fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));
+}
+
 int64_t modification_time(const struct stat& status) {
   return static_cast<int64_t>(static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
                               status.st_mtim.tv_nsec);
-}
-
-std::string shared_library_file(std::string_view library, int major_version) {
-  return fmt::format("lib{}.so.{}", library, major_version);
 }
 
 char** environment_variables() { return ::environ; }
@@ -42,14 +40,6 @@ int64_t private_memory() {
   int64_t file_backed = 0;
   std::ifstream("/proc/self/statm") >> size >> resident >> file_backed;
   return (resident - file_backed) * ::sysconf(_SC_PAGESIZE);
-}
-
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TOP_PAD, 4 << 20);
-#endif
 }
 
 }  // namespace graft

@@ -9,8 +9,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
-#include <string_view>
 
 struct stat;
 
@@ -22,11 +20,11 @@ bool exchange_paths(const std::filesystem::path& first, const std::filesystem::p
 /// The descriptor of a new file that has no name, and so vanishes with the process. Negative on failure.
 int open_unnamed_file(const std::filesystem::path& directory);
 
+/// A hint that this much will be written to the file, whose size stays as it is.
+void reserve_disk_space(int descriptor, size_t bytes);
+
 /// In nanoseconds.
 int64_t modification_time(const struct stat& status);
-
-/// The name under which `dlopen` finds a library.
-std::string shared_library_file(std::string_view library, int major_version);
 
 /// This process's NAME=VALUE entries, ended by a null.
 char** environment_variables();
@@ -36,9 +34,5 @@ int usable_cores();
 
 /// Bytes of this process that are resident, and not backed by a file. 0 where the system does not tell.
 int64_t private_memory();
-
-/// Tells the allocator to keep freed memory for reuse, which spares an inference thousands of page faults.
-/// It affects the whole process, so it is for a program to call, not a library.
-void keep_freed_memory();
 
 }  // namespace graft

@@ -29,16 +29,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using ContentMaker = std::function<void(const ByteSink&)>;
-using FileSink = std::function<void(const fs::path& name, const ContentMaker&)>;
+/// Of one file, made as it is written.
+struct Content {
+  std::function<void(const ByteSink&)> emit;
+  /// 0 where that is not known beforehand.
+  size_t size = 0;
+};
+using FileSink = std::function<void(const fs::path& name, const Content&)>;
 
-void emit_graph(const Model& model, Format format, const ByteSink& sink) {
-  if (format == Format::binary_graph) {
-    encode_graph_def(model).emit(sink);
-  } else {
+Content content_of(WireWriter message) {
+  const size_t size = message.size();
+  return {[message = std::move(message)](const ByteSink& sink) { message.emit(sink); }, size};
+}
+
+Content graph_content(const Model& model, Format format) {
+  if (format == Format::binary_graph) return content_of(encode_graph_def(model));
+  return {[&](const ByteSink& sink) {
     const std::string binary = encode_graph_def(model).flattened();
     print_graph_def(binary, sink);
-  }
+  }};
+}
+
+void write_content(const Content& content, AtomicFile& file) {
+  file.reserve(content.size);
+  content.emit([&](std::string_view bytes) { file.write(bytes); });
 }
 
 /// In the order that `source_digest` reads them.
@@ -51,15 +65,16 @@ void emit_saved_model(const Model& model, const FileSink& add_file) {
   saved_model.append(version.SerializeAsString());
   saved_model.add(pb::SavedModel::kMetaGraphsFieldNumber, encode_meta_graph(model));
   check_message_size(saved_model.size());
-  add_file("saved_model.pb", [&](const ByteSink& sink) { saved_model.emit(sink); });
+  add_file("saved_model.pb", content_of(std::move(saved_model)));
   if (model.saver) {
     const fs::path prefix = "variables/variables";
     std::string index;
-    add_file(shard_path(prefix, 0, 1), [&](const ByteSink& sink) { index = write_checkpoint(items, sink); });
-    add_file(with_suffix(prefix, ".index"), [&](const ByteSink& sink) { sink(index); });
+    add_file(shard_path(prefix, 0, 1),
+             {[&](const ByteSink& sink) { index = write_checkpoint(items, sink); }});
+    add_file(with_suffix(prefix, ".index"), {[&](const ByteSink& sink) { sink(index); }});
   }
   for (const auto& asset : assets) {
-    add_file(asset.first, [&](const ByteSink& sink) { sink(read_watched_file(asset.second).bytes); });
+    add_file(asset.first, {[&](const ByteSink& sink) { sink(read_watched_file(asset.second).bytes); }});
   }
 }
 
@@ -97,10 +112,10 @@ void keep_foreign_entries(const fs::path& directory, const fs::path& draft) {
 void write_saved_model(const Model& model, const fs::path& path) {
   try {
     AtomicDirectory directory(path);
-    emit_saved_model(model, [&](const fs::path& name, const ContentMaker& make) {
+    emit_saved_model(model, [&](const fs::path& name, const Content& content) {
       fs::create_directories((directory.draft() / name).parent_path());
       AtomicFile file(directory.draft() / name, path / name);
-      make([&](std::string_view bytes) { file.write(bytes); });
+      write_content(content, file);
       file.commit();
     });
     keep_foreign_entries(directory_place(path), directory.draft());
@@ -165,7 +180,7 @@ void save_model(const Model& model, const fs::path& path, Format format) {
   check_destination(path, format);
   if (format == Format::saved_model) return write_saved_model(model, path);
   AtomicFile file(path);
-  emit_graph(model, format, [&](std::string_view bytes) { file.write(bytes); });
+  write_content(graph_content(model, format), file);
   file.commit(durability_for(model, path, format));
 }
 
@@ -173,9 +188,9 @@ std::string saved_digest(const Model& model, Format format) {
   Sha256 digest;
   const ByteSink sink = [&](std::string_view bytes) { digest.update(bytes); };
   if (format == Format::saved_model) {
-    emit_saved_model(model, [&](const fs::path& /*name*/, const ContentMaker& make) { make(sink); });
+    emit_saved_model(model, [&](const fs::path& /*name*/, const Content& content) { content.emit(sink); });
   } else {
-    emit_graph(model, format, sink);
+    graph_content(model, format).emit(sink);
   }
   return digest.hex();
 }

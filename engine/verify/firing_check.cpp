@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <unordered_set>
 
+#include "engine/analysis/flops.h"
 #include "engine/base/error.h"
 #include "engine/base/hash.h"
+#include "engine/base/parallel.h"
+#include "engine/base/vectors.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
@@ -114,31 +119,99 @@ std::string obstacle_in(const std::vector<OutputTally>& tallies, bool has_free_i
   return {};
 }
 
+bool is_small(const FiringSides& sides) {
+  constexpr double most_elements = 1 << 23;
+  double elements = 0;
+  for (const Evidence::Input& input : sides.inputs) elements += assumed_elements(input.shape);
+  for (const NodeId id : sides.before.graph.nodes()) {
+    if (const Constant* value = constant_of(sides.before.graph.node(id)))
+      elements += static_cast<double>(value->size());
+  }
+  return elements <= most_elements;
+}
+
 }  // namespace
 
-FiringResult FiringChecker::check(const Firing& firing) {
-  if (!firing.evidence) return {"it left no evidence"};
-  const bool only_acts = firing.evidence->before.results.empty() && alters_side_effects(*firing.evidence);
-  if (!only_acts && is_same_computation(*firing.evidence)) return {};
-  if (only_acts) return {"it changes a side effect, which only the whole model shows"};
-  if (options_.effort != nullptr && options_.effort->is_spent()) return {std::string(budget_ran_out)};
+FiringResult FiringChecker::check(const Firing& firing) { return conclude(firing, preview(firing)); }
+
+std::vector<FiringResult> FiringChecker::check_all(std::span<const Firing* const> firings) {
+  // A preview takes about as long as this many elements of arithmetic.
+  constexpr int64_t preview_size = 1 << 12;
+  std::vector<Preview> previews(firings.size());
+  parallel_stretches(std::ssize(firings), preview_size, [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i) previews[i] = preview(*firings[i]);
+  });
+  try_ahead(firings, previews);
+  auto previewed = previews.begin();
+  return mapped(firings, [&](const Firing* firing) { return conclude(*firing, std::move(*previewed++)); });
+}
+
+FiringChecker::Preview FiringChecker::preview(const Firing& firing) const {
+  if (!firing.evidence) return {FiringResult{"it left no evidence"}};
+  if (firing.evidence->before.results.empty() && alters_side_effects(*firing.evidence))
+    return {FiringResult{"it changes a side effect, which only the whole model shows"}};
+  if (is_same_computation(*firing.evidence)) return {FiringResult{}};
+  if (options_.effort->is_spent()) return {};
   try {
     const FiringSides sides = expanded(isolate(*firing.evidence, library_));
-    const uint64_t key = hash_bytes(firing.rewriter->id, hash_of(sides));
-    if (const auto found = known_.find(key); found != known_.end()) return found->second;
-    bool is_general = true;
-    FiringResult result = check_sides(firing, sides, is_general);
-    if (result.fault) result.fault->sides = isolate(*firing.evidence, library_);
-    // A decision that stayed unseen is named by this firing's own nodes.
-    if (is_general && !result.fault && result.decisions.unseen.empty())
-      known_.insert_or_assign(key, result).first->second.steered_runs = 0;
-    return result;
-  } catch (const Unsupported& error) {
-    return {error.what()};
+    return {.key = hash_bytes(firing.rewriter->id, hash_of(sides)), .is_small = is_small(sides)};
+  } catch (const Unsupported&) {
+    return {};  // Its trial will tell why.
   }
 }
 
-FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides& sides, bool& is_general) {
+/// Each trial spends a copy of the effort, since those before it may yet use up the budget.
+void FiringChecker::try_ahead(std::span<const Firing* const> firings, std::span<Preview> previews) const {
+  std::vector<size_t> firsts;
+  std::unordered_set<uint64_t> keys;
+  for (size_t i = 0; i < previews.size(); ++i) {
+    if (previews[i].is_small && !known_.contains(*previews[i].key) && keys.insert(*previews[i].key).second)
+      firsts.push_back(i);
+  }
+  std::atomic<int64_t> work = 0;
+  parallel_for(std::ssize(firsts), [&](int64_t index) {
+    if (!options_.effort->allows(work)) return;
+    Effort effort = *options_.effort;
+    Options options = options_;
+    options.effort = &effort;
+    const size_t i = firsts[index];
+    previews[i].trial = FiringChecker(library_, observations_, options).try_firing(*firings[i]);
+    work += previews[i].trial->work;
+  });
+}
+
+FiringResult FiringChecker::conclude(const Firing& firing, Preview previewed) {
+  if (previewed.result) return std::move(*previewed.result);
+  if (options_.effort->is_spent()) return {std::string(budget_ran_out)};
+  if (previewed.key && known_.contains(*previewed.key)) return known_.at(*previewed.key);
+  if (previewed.trial && options_.effort->allows(previewed.trial->work)) {
+    options_.effort->spend(previewed.trial->work);
+  } else {
+    previewed.trial = try_firing(firing);
+  }
+  Trial& trial = *previewed.trial;
+  if (previewed.key && trial.is_general) (known_[*previewed.key] = trial.result).steered_runs = 0;
+  return std::move(trial.result);
+}
+
+FiringChecker::Trial FiringChecker::try_firing(const Firing& firing) const {
+  const int64_t spent_before = options_.effort->spent();
+  Trial trial;
+  try {
+    bool is_general = true;
+    trial.result = check_sides(firing, expanded(isolate(*firing.evidence, library_)), is_general);
+    if (trial.result.fault) trial.result.fault->sides = isolate(*firing.evidence, library_);
+    // A decision that stayed unseen is named by this firing's own nodes.
+    trial.is_general = is_general && !trial.result.fault && trial.result.decisions.unseen.empty();
+  } catch (const Unsupported& error) {
+    trial.result = {error.what()};
+  }
+  trial.work = options_.effort->spent() - spent_before;
+  return trial;
+}
+
+FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides& sides,
+                                        bool& is_general) const {
   InputPlan plan{specs_of(sides)};
   plan.declared = plan.specs;
   const Rewriter& rule = *firing.rewriter;
@@ -157,7 +230,8 @@ FiringResult FiringChecker::check_sides(const Firing& firing, const FiringSides&
   return result;
 }
 
-bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& sides, InputPlan& plan) {
+bool FiringChecker::apply_observations(const Firing& firing, const FiringSides& sides,
+                                       InputPlan& plan) const {
   if (observations_ == nullptr) return false;
   std::vector<InputSpec>& specs = plan.specs;
   for (size_t i = 0; i < specs.size(); ++i) {

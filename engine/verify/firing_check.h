@@ -38,8 +38,8 @@ class FiringChecker {
     /// The user's, allowed on top of what each rule's numerics allow.
     std::optional<double> rtol{};
     std::optional<double> atol{};
-    /// May be null.
-    Effort* effort = nullptr;
+    /// Never null.
+    Effort* effort;
   };
 
   /// `observations` may be null. It and the library must outlive this.
@@ -47,10 +47,34 @@ class FiringChecker {
       : library_(library), observations_(observations), options_(options) {}
 
   FiringResult check(const Firing& firing);
+  /// Shares the work among the cores. The results and the effort spent are those of checking each in turn.
+  std::vector<FiringResult> check_all(std::span<const Firing* const> firings);
 
  private:
-  FiringResult check_sides(const Firing& firing, const FiringSides& sides, bool& is_general);
-  bool apply_observations(const Firing& firing, const FiringSides& sides, InputPlan& plan);
+  /// What running a firing's two sides showed.
+  struct Trial {
+    FiringResult result;
+    /// Whether that holds for every firing with the same sides.
+    bool is_general = false;
+    int64_t work = 0;
+  };
+  /// What is found out about a firing before its turn.
+  struct Preview {
+    /// If it takes no run.
+    std::optional<FiringResult> result{};
+    /// Equal for firings of one rule with the same sides.
+    std::optional<uint64_t> key{};
+    /// Whether there is memory for several such runs at once.
+    bool is_small = false;
+    std::optional<Trial> trial{};
+  };
+
+  Preview preview(const Firing& firing) const;
+  void try_ahead(std::span<const Firing* const> firings, std::span<Preview> previews) const;
+  FiringResult conclude(const Firing& firing, Preview previewed);
+  Trial try_firing(const Firing& firing) const;
+  FiringResult check_sides(const Firing& firing, const FiringSides& sides, bool& is_general) const;
+  bool apply_observations(const Firing& firing, const FiringSides& sides, InputPlan& plan) const;
   FiringResult try_shrunk_first(const Rewriter& rule, const FiringSides& sides, const InputPlan& plan) const;
   FiringResult try_on(const Rewriter& rule, const FiringSides& sides, const InputPlan& plan) const;
   Tolerance tolerance_for(const Rewriter& rule, const FiringSides& sides,

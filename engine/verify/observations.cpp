@@ -7,6 +7,7 @@
 namespace graft {
 
 const Observations::Seen* Observations::find(const std::string& function, Port port) {
+  const std::lock_guard lock(mutex_);
   if (!has_run_) {
     has_run_ = true;
     for (size_t entry = 0; entry < plans_.size(); ++entry) observe_entry(entry);

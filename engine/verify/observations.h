@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "engine/verify/trials/trials.h"
@@ -23,7 +24,8 @@ class Observations {
                std::span<const EntryPoint> entry_points, std::span<const InputPlan> plans)
       : before_(before), after_(after), journal_(journal), entry_points_(entry_points), plans_(plans) {}
 
-  /// Null if the tensor was never computed.
+  /// Null if the tensor was never computed. Any thread may ask, and the answer does not depend on earlier
+  /// questions.
   const Seen* find(const std::string& function, Port port);
 
  private:
@@ -37,6 +39,7 @@ class Observations {
   const Journal& journal_;
   std::span<const EntryPoint> entry_points_;
   std::span<const InputPlan> plans_;
+  std::mutex mutex_;
   bool has_run_ = false;
   /// Those that the model took before the rules, and that have not been made after them.
   std::vector<ModelCall> calls_for_result_;

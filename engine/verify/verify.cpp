@@ -99,28 +99,36 @@ class RewriteCheck {
               .seed = options_.seed, .rtol = options_.rtol, .atol = options_.atol, .effort = &effort_});
     };
     check_with(before.functions);
-    for (size_t number = 0; number < rule_firings_.size(); ++number) {
-      if (number % 16 == 0) effort_.report(fmt::format("firing {} of {}", number + 1, rule_firings_.size()));
-      const Firing& firing = rule_firing(number);
-      const Rewriter& rule = *firing.rewriter;
-      if (follows_retyping(number))
-        check_with(retyped = expanded_.replay(static_cast<int64_t>(number) + 1).functions);
-      const FiringResult result = checker->check(firing);
-      ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
-      is_exact_ = is_exact_ && result.is_exact && rule.numerics == Numerics::exact;
-      if (!result.obstacle.empty()) {
-        unchecked_.push_back(&firing);
-      } else if (!result.decisions.empty() || result.steered_runs > 0) {
-        steered_firings_.emplace_back(&rule, result);
-      }
-      if (rule.numerics == Numerics::approximate && rule.tolerance > most_drift) loose_rules_.insert(rule.id);
-      if (rule.numerics == Numerics::changes) {
-        first_change_ = first_change_.value_or(number);
-        if (result.fault || (!result.obstacle.empty() && replaces_values(firing)))
-          changing_rules_.insert(rule.id);
-      } else if (result.fault && !culprit_) {
-        blame_firing(number, result.fault.get());
-      }
+    constexpr size_t most_at_once = 512;
+    for (size_t first = 0; first < rule_firings_.size();) {
+      effort_.report(fmt::format("firing {} of {}", first + 1, rule_firings_.size()));
+      if (follows_retyping(first))
+        check_with(retyped = expanded_.replay(static_cast<int64_t>(first) + 1).functions);
+      std::vector<const Firing*> batch = {&rule_firing(first)};
+      const size_t end = std::min(first + most_at_once, rule_firings_.size());
+      for (size_t next = first + 1; next < end && !follows_retyping(next); ++next)
+        batch.push_back(&rule_firing(next));
+      for (const FiringResult& result : checker->check_all(batch)) take_result(first++, result);
+    }
+  }
+
+  void take_result(size_t number, const FiringResult& result) {
+    const Firing& firing = rule_firing(number);
+    const Rewriter& rule = *firing.rewriter;
+    ++(result.obstacle.empty() ? checked_ : unchecked_by_reason_[result.obstacle]);
+    is_exact_ = is_exact_ && result.is_exact && rule.numerics == Numerics::exact;
+    if (!result.obstacle.empty()) {
+      unchecked_.push_back(&firing);
+    } else if (!result.decisions.empty() || result.steered_runs > 0) {
+      steered_firings_.emplace_back(&rule, result);
+    }
+    if (rule.numerics == Numerics::approximate && rule.tolerance > most_drift) loose_rules_.insert(rule.id);
+    if (rule.numerics == Numerics::changes) {
+      first_change_ = first_change_.value_or(number);
+      if (result.fault || (!result.obstacle.empty() && replaces_values(firing)))
+        changing_rules_.insert(rule.id);
+    } else if (result.fault && !culprit_) {
+      blame_firing(number, result.fault.get());
     }
   }
 

@@ -30,9 +30,7 @@ class Bundle:
 def bundle_of(build: Path) -> Bundle:
     """From what cmake/Wheel.cmake leaves in a build directory."""
     inputs = json.loads((build / "wheel" / "inputs.json").read_text())
-    libraries = {soname(Path(path)): Path(path) for path in inputs["loaded"]}
-    for path in [inputs["program"], *inputs["loaded"]]:
-        libraries |= needed_libraries(Path(path))
+    libraries = needed_libraries(Path(inputs["program"]))
     program = build / "wheel" / "bin" / "graft"
     licences = debian_licences([*libraries.values(), *map(Path, inputs["compiled_in"])])
     libraries, glibc = carried_libraries(program, libraries)
@@ -44,10 +42,6 @@ def bundle_of(build: Path) -> Bundle:
 def output_of(*command: str | Path) -> str:
     environment = {**os.environ, "LC_ALL": "C"}
     return subprocess.run(command, capture_output=True, text=True, env=environment).stdout
-
-
-def soname(library: Path) -> str:
-    return str(re.findall(r"SONAME\s+(\S+)", output_of("objdump", "-p", library))[0])
 
 
 def needed_libraries(binary: Path) -> dict[str, Path]:

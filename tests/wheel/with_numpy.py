@@ -45,7 +45,7 @@ trace = subprocess.run(
     check=True,
 ).stderr
 loaded = [Path(path) for path in re.findall(r"calling init: (.*)", trace)]
-assert any(path.name.startswith("libdnnl") for path in loaded), loaded
+assert any(path.name.startswith("libmimalloc") for path in loaded), loaded
 strangers = [path for path in loaded if package not in path.parents and not SYSTEM.fullmatch(path.name)]
 assert not strangers, f"these come from the system: {strangers}"
 
@@ -55,5 +55,5 @@ if platform.libc_ver() == ("glibc", "2.36"):
     assert "manylinux_2_34" in tag, f"a newer symbol has come in; see objdump -T of the program\n{tag}"
 
 licences = [file.name for file in importlib.metadata.files("graft-tf") if "licenses" in file.parts]
-for library in ["LICENSE", "dnnl", "protobuf", "stdc++", "eigen", "boost", "Apache-2.0"]:
+for library in ["LICENSE", "mimalloc", "protobuf", "stdc++", "eigen", "boost", "Apache-2.0"]:
     assert any(library in name for name in licences), f"no licence for {library} in {licences}"

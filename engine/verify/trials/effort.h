@@ -17,7 +17,11 @@ class Effort {
   explicit Effort(const VerifyOptions& options) : options_(options) {}
 
   void spend(int64_t work) { spent_ += work; }
-  bool is_spent() const { return static_cast<double>(spent_) > options_.budget * work_per_second; }
+  int64_t spent() const { return spent_; }
+  bool allows(int64_t work) const {
+    return static_cast<double>(spent_ + work) <= options_.budget * work_per_second;
+  }
+  bool is_spent() const { return !allows(0); }
   void report(const std::string& activity) const {
     if (options_.on_progress) options_.on_progress("verify: " + activity);
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/base/parallel.h"
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/gemm.h"
-#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/strided.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/interpreter/kernels/numeric/window.h"

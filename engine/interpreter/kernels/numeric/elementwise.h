@@ -4,9 +4,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/base/parallel.h"
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
-#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/strided.h"
 
 /// Turns functions of elements into kernels. All that need not know the function or the type is compiled

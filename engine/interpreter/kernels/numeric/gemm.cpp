@@ -4,15 +4,15 @@
 #include <array>
 #include <vector>
 
+#include "engine/base/parallel.h"
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
-#include "engine/interpreter/kernels/numeric/onednn.h"
-#include "engine/interpreter/kernels/numeric/parallel.h"
+#include "engine/interpreter/kernels/numeric/fused_gemm.h"
 
 namespace graft::numeric {
 namespace {
 
-/// In multiplications. oneDNN takes 50 ms to generate its code, which small models never earn back.
-constexpr double least_library_work = 1 << 20;
+/// In multiplications. Smaller products take little time anyway, and give the same bits on every machine.
+constexpr double least_fused_work = 1 << 20;
 /// In multiplications: about what waking a thread costs.
 constexpr double least_tile_work = 1 << 22;
 /// Each tile reads all of its rows and columns, so narrow tiles waste time.
@@ -36,18 +36,12 @@ ProductSize tile_of(ProductSize size) {
   return size;
 }
 
-template <typename T>
-MatrixView<T> starting_at(MatrixView<T> matrix, int64_t row, int64_t column) {
-  matrix.data += matrix.transposed ? column * matrix.pitch + row : row * matrix.pitch + column;
-  return matrix;
-}
-
 /// Adds the products at `steps` depths to a row of sums, one after another. Several at once spare the memory.
 template <int steps, typename T>
 [[gnu::always_inline]] inline void add_products(MatrixView<const T> a_row, MatrixView<const T> b,
                                                 int64_t columns, T* __restrict sums) {
   std::array<T, steps> factors;
-  for (int k = 0; k < steps; ++k) factors[k] = *starting_at(a_row, 0, k).data;
+  for (int k = 0; k < steps; ++k) factors[k] = *a_row.from(0, k).data;
   const T* factor = factors.data();
   for (int64_t column = 0; column < columns; ++column) {
     T sum = sums[column];
@@ -64,10 +58,8 @@ GRAFT_VECTORIZED void multiply_in_order(ProductSize size, MatrixView<const T> a,
     T* sums = out.data + row * out.pitch;
     std::fill_n(sums, size.columns, T{0});
     int64_t k = 0;
-    for (; k + 4 <= size.depth; k += 4)
-      add_products<4>(starting_at(a, row, k), starting_at(b, k, 0), size.columns, sums);
-    for (; k < size.depth; ++k)
-      add_products<1>(starting_at(a, row, k), starting_at(b, k, 0), size.columns, sums);
+    for (; k + 4 <= size.depth; k += 4) add_products<4>(a.from(row, k), b.from(k, 0), size.columns, sums);
+    for (; k < size.depth; ++k) add_products<1>(a.from(row, k), b.from(k, 0), size.columns, sums);
   }
 }
 
@@ -89,7 +81,7 @@ void plain_gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, 
 template <typename T>
 void multiply_tile(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> out) {
   if constexpr (std::is_same_v<T, float>) {
-    if (work_of(size) >= least_library_work && onednn_gemm(size, a, b, out)) return;
+    if (work_of(size) >= least_fused_work) return fused_gemm(size, a, b, out);
   }
   plain_gemm(size, a, b, out);
 }
@@ -106,7 +98,7 @@ void gemm(ProductSize size, MatrixView<const T> a, MatrixView<const T> b, Matrix
     const int64_t column = index % across * tile.columns;
     multiply_tile(
         {std::min(tile.rows, size.rows - row), std::min(tile.columns, size.columns - column), size.depth},
-        starting_at(a, row, 0), starting_at(b, 0, column), starting_at(out, row, column));
+        a.from(row, 0), b.from(0, column), out.from(row, column));
   });
 }
 

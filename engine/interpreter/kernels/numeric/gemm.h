@@ -17,6 +17,11 @@ struct MatrixView {
   /// Elements from one stored row to the next.
   int64_t pitch;
   bool transposed = false;
+
+  /// The part that starts at this element.
+  MatrixView from(int64_t row, int64_t column) const {
+    return {data + (transposed ? column * pitch + row : row * pitch + column), pitch, transposed};
+  }
 };
 
 struct ProductSize {

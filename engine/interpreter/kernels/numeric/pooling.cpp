@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "engine/base/parallel.h"
 #include "engine/interpreter/kernels/numeric/arithmetic.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
-#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/reduction.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/interpreter/kernels/numeric/window.h"

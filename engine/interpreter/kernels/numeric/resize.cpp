@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "engine/base/error.h"
+#include "engine/base/parallel.h"
 #include "engine/interpreter/kernels/numeric/operands.h"
-#include "engine/interpreter/kernels/numeric/parallel.h"
 #include "engine/interpreter/kernels/numeric/resampling.h"
 #include "engine/interpreter/kernels/numeric/table.h"
 #include "engine/tensor/convert.h"

@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <functional>
 
-namespace graft::numeric {
+namespace graft {
 
 /// Runs `task(0)` up to `task(count - 1)`, sharing them with whichever cores are free, and rethrows the first
 /// failure. Nothing spins or waits for a thread that has not taken a task, so a busy machine costs no more
 /// than running them in turn. A call from within a task, or beside another call, runs its tasks in turn.
+/// Each task has the caller's floating-point mode.
 void parallel_for(int64_t count, const std::function<void(int64_t)>& task);
 
 /// Runs `task(first, end)` on stretches of `count` items, each item of `item_size` elements. A stretch has
@@ -22,4 +23,4 @@ void parallel_stretches(int64_t count, int64_t item_size, const Task& task) {
                [&](int64_t index) { task(index * length, std::min(count, (index + 1) * length)); });
 }
 
-}  // namespace graft::numeric
+}  // namespace graft

@@ -1,6 +1,7 @@
-#include "engine/interpreter/kernels/numeric/parallel.h"
+#include "engine/base/parallel.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -10,9 +11,8 @@
 #include <utility>
 
 #include "engine/base/platform.h"
-#include "engine/interpreter/kernels/numeric/subnormals.h"
 
-namespace graft::numeric {
+namespace graft {
 namespace {
 
 constexpr int most_threads = 8;
@@ -37,6 +37,7 @@ class Workers {
     task_ = &task;
     count_ = unfinished_ = count;
     next_ = 0;
+    std::fegetenv(&float_mode_);
     posted_.notify_all();
     run_waiting_tasks(lock);
     finished_.wait_until(lock, no_deadline, [this] { return unfinished_ == 0; });
@@ -47,10 +48,10 @@ class Workers {
 
  private:
   [[noreturn]] void serve() {
-    const FlushSubnormals as_in_every_kernel;
     std::unique_lock lock(mutex_);
     while (true) {
       posted_.wait_until(lock, no_deadline, [this] { return next_ < count_; });
+      std::fesetenv(&float_mode_);
       run_waiting_tasks(lock);
       finished_.notify_one();
     }
@@ -79,6 +80,7 @@ class Workers {
   int64_t count_ = 0;
   int64_t next_ = 0;
   int64_t unfinished_ = 0;
+  std::fenv_t float_mode_{};
   std::exception_ptr failure_;
 };
 
@@ -95,4 +97,4 @@ void parallel_for(int64_t count, const std::function<void(int64_t)>& task) {
   for (int64_t index = 0; index < count; ++index) task(index);
 }
 
-}  // namespace graft::numeric
+}  // namespace graft
