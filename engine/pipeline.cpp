@@ -12,6 +12,7 @@
 #include "engine/base/columns.h"
 #include "engine/base/input_watch.h"
 #include "engine/base/overwriting.h"
+#include "engine/base/parallel.h"
 #include "engine/base/vectors.h"
 #include "engine/base/version.h"
 #include "engine/definitions/output_names.h"
@@ -79,8 +80,8 @@ Stop apply_rules(Model& model, const RuleSet& rules, Freezer& freezer, CostLedge
       options.on_progress(fmt::format("rules, round {}: {} firings", round, audit.journal.firing_count()));
     }
   };
-  const auto when_stable = [&](Model& stable, Journal& journal) {
-    const bool goes_on = freezer.go_on(stable, journal);
+  const auto when_stable = [&, go_on = freezing_on(freezer)](Model& stable, Journal& journal) {
+    const bool goes_on = go_on(stable, journal);
     costs.settle();
     return goes_on;
   };
@@ -121,7 +122,14 @@ FormerIds former_ids_without_overrides(const RuleSet& rules) {
   return former_ids;
 }
 
-Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
+/// What a job adds to a rewrite's audit.
+struct AuditExtras {
+  bool has_signatures = false;
+  const Baseline* baseline = nullptr;
+};
+
+Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options,
+                     AuditExtras extras) {
   Stages stages(options, audit.timings);
   Journal& journal = audit.journal;
   use_definitions(loaded, rules.definitions);
@@ -175,7 +183,12 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   if (options.verification.used_feeds != nullptr)
     forget_removed_inputs(*options.verification.used_feeds, model);
 
-  audit.output_cost = costs.measure();
+  const auto measure_cost = [&] { audit.output_cost = costs.measure(); };
+  if (extras.has_signatures) {
+    in_parallel(measure_cost, [&] { audit.signatures = audited_signatures(model); });
+  } else {
+    measure_cost();
+  }
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
   audit.lock_departures = rules.lock_departures;
@@ -183,6 +196,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
   if (options.keep_firings) list_result_nodes(model, audit);
+  if (extras.baseline != nullptr) extras.baseline->compare(audit);
   const Outcome::Status status = status_of(audit, options.verification);
   return {status, std::move(model), std::move(audit)};
 }
@@ -286,14 +300,12 @@ Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
   std::future<std::string> input_digest;
   if (wants_digests) input_digest = digest_in_background(loaded);
   join_imports(loaded, std::move(imported), job, options.freezing, begun.journal);
+  begun.options = job.flags;
+  begun.output.path = job.out.string();
 
-  Outcome outcome = rewrite_into(std::move(begun), std::move(loaded), rules, options);
+  Outcome outcome = rewrite_into(std::move(begun), std::move(loaded), rules, options,
+                                 {wants_digests || baseline, baseline ? &*baseline : nullptr});
   Audit& audit = outcome.audit;
-  audit.options = job.flags;
-  audit.output.path = job.out.string();
-  if (wants_digests || baseline) audit.signatures = audited_signatures(outcome.model);
-  if (baseline) baseline->compare(audit);
-  outcome.status = status_of(audit, options.verification);
   if (!job.sarif.empty()) log.add_faults(audit, rules);
   if (!job.save_feeds.empty()) save_feeds(*options.verification.used_feeds, job.save_feeds);
   if (job.review && outcome.status == Outcome::Status::accepted) job.review(outcome, format);
@@ -323,9 +335,7 @@ Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
 Outcome rewrite(Model model, const RuleSet& rules, const RewriteOptions& options) {
   Audit audit = begin_audit(options);
   audit.input.census = take_census(model);
-  Outcome outcome = rewrite_into(std::move(audit), std::move(model), rules, options);
-  if (options.keep_firings) outcome.audit.signatures = audited_signatures(outcome.model);
-  return outcome;
+  return rewrite_into(std::move(audit), std::move(model), rules, options, {options.keep_firings});
 }
 
 Outcome rewrite_files(const RewriteJob& job) {

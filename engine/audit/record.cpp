@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "engine/base/atomic_file.h"
+#include "engine/base/parallel.h"
+#include "engine/base/text.h"
 #include "engine/base/vectors.h"
 
 namespace graft {
@@ -192,17 +194,37 @@ Json baseline_record(const std::optional<BaselineComparison>& baseline) {
   return record;
 }
 
+/// Key by key, since nested braces cost several times as much, and firings are many.
 Json firing_record(const Firing& firing, size_t index) {
-  return {{"index", index},
-          {"round", firing.round},
-          {"rule", firing.rewriter->id},
-          {"source", text_or_null(firing.rewriter->source)},
-          {"function", text_or_null(firing.function)},
-          {"removed", firing.removed},
-          {"added", firing.added},
-          {"changed", firing.changed},
-          {"successors", record_of_pairs(firing.successors)},
-          {"bindings", firing.evidence ? record_of_pairs(firing.evidence->bindings) : Json::object()}};
+  constexpr size_t keys = 10;
+  Json::object_t record;
+  record.reserve(keys);
+  record.emplace_back("index", index);
+  record.emplace_back("round", firing.round);
+  record.emplace_back("rule", firing.rewriter->id);
+  record.emplace_back("source", text_or_null(firing.rewriter->source));
+  record.emplace_back("function", text_or_null(firing.function));
+  record.emplace_back("removed", firing.removed);
+  record.emplace_back("added", firing.added);
+  record.emplace_back("changed", firing.changed);
+  record.emplace_back("successors", record_of_pairs(firing.successors));
+  record.emplace_back("bindings",
+                      firing.evidence ? record_of_pairs(firing.evidence->bindings) : Json::object());
+  return record;
+}
+
+void write_firings(const std::vector<Firing>& firings, AtomicFile& file) {
+  constexpr size_t lines_at_once = 1 << 12;
+  constexpr int64_t line_size = 1 << 9;
+  for (size_t start = 0; start < firings.size(); start += lines_at_once) {
+    std::vector<std::string> lines(std::min(lines_at_once, firings.size() - start));
+    parallel_stretches(std::ssize(lines), line_size, [&](int64_t first, int64_t end) {
+      for (int64_t i = first; i < end; ++i)
+        lines[i] = json_line(firing_record(firings[start + i], start + i));
+    });
+    file.write(start == 0 ? "\n    " : ",\n    ");
+    file.write(join(lines, ",\n    "));
+  }
 }
 
 }  // namespace
@@ -275,11 +297,7 @@ void write_audit(const Audit& audit, const std::filesystem::path& path) {
   const Json untouched = untouched_record(audit);
   for (const auto& [key, names] : untouched.items()) file.write(",\n  \"" + key + "\": " + json_line(names));
   file.write(",\n  \"firings\": [");
-  const std::vector<Firing>& firings = audit.journal.firings();
-  for (size_t index = 0; index < firings.size(); ++index) {
-    file.write(index == 0 ? "\n    " : ",\n    ");
-    file.write(json_line(firing_record(firings[index], index)));
-  }
+  write_firings(audit.journal.firings(), file);
   file.write("\n  ]\n}\n");
   file.commit();
 }

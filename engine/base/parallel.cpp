@@ -8,6 +8,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "engine/base/platform.h"
@@ -68,7 +69,8 @@ class Workers {
         failure = std::current_exception();
       }
       lock.lock();
-      if (!failure_) failure_ = failure;
+      if (failure && (!failure_ || index < failed_index_))
+        std::tie(failure_, failed_index_) = std::pair(failure, index);
       --unfinished_;
     }
   }
@@ -82,6 +84,7 @@ class Workers {
   int64_t unfinished_ = 0;
   std::fenv_t float_mode_{};
   std::exception_ptr failure_;
+  int64_t failed_index_ = 0;
 };
 
 /// Never destroyed, since its threads sleep until the process ends.

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "engine/base/error.h"
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/freeze/kept_variables.h"
 #include "engine/freeze/state.h"
@@ -199,10 +200,15 @@ Tensor read_variable(const Node& variable, const SavedTensor& saved) {
 }
 
 std::map<NodeId, Tensor> read_variables(Freezing& work, const std::vector<NodeId>& variables) {
+  Tensors read(variables.size());
+  parallel_for(std::ssize(variables), [&](int64_t i) {
+    const Node& node = work.model.graph.node(variables[i]);
+    read[i] = read_variable(node, work.model.variables.at(node.name));
+  });
   std::map<NodeId, Tensor> values;
-  for (const NodeId id : variables) {
-    const Node& node = work.model.graph.node(id);
-    const Tensor& value = values[id] = read_variable(node, work.model.variables.at(node.name));
+  for (size_t i = 0; i < variables.size(); ++i) {
+    const Node& node = work.model.graph.node(variables[i]);
+    const Tensor& value = values[variables[i]] = read[i];
     work.model.variables.erase(node.name);
     // Both sides of the comparison then share one tensor, whose checksum is verified once.
     if (work.reference && work.reference->variables.contains(node.name))

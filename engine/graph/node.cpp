@@ -67,7 +67,8 @@ void collect_functions(const AttrValue& value, std::vector<std::string>& names) 
 }
 
 bool may_start_name(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '.';
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9') || letter == '.';
 }
 bool may_continue_name(char letter) {
   return may_start_name(letter) || letter == '_' || letter == '/' || letter == '-';

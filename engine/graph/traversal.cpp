@@ -10,6 +10,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/boost_graph.h"
+#include "engine/graph/postorder.h"
 #include "engine/graph/searches.h"
 
 namespace graft {
@@ -21,35 +22,12 @@ BOOST_CONCEPT_ASSERT((boost::VertexListGraphConcept<Graph>));
 using Colors = std::vector<boost::default_color_type>;
 using Upstream = boost::reverse_graph<Graph>;
 
-struct OpensNoLoop {
-  const Graph* graph = nullptr;
-  bool operator()(const boost::graph_traits<Upstream>::edge_descriptor& edge) const {
-    return !is_back_edge(*graph, edge.underlying_descx.from, edge.underlying_descx.to);
-  }
-};
-
-/// Walks upstream, so a node finishes once all its inputs have.
-class OrderRecorder : public boost::default_dfs_visitor {
- public:
-  OrderRecorder(const Graph& graph, std::vector<NodeId>& order) : graph_(graph), order_(order) {}
-
-  void discover_vertex(NodeId id, const auto& /*view*/) { path_.push_back(id); }
-  void finish_vertex(NodeId id, const auto& /*view*/) {
-    path_.pop_back();
-    if (graph_.contains(id)) order_.push_back(id);
-  }
-  void back_edge(const auto& edge, const auto& view) {
-    const NodeId start = target(edge, view);
-    std::vector<std::string> names{graph_.name(start)};
-    for (auto id = path_.rbegin(); *id != start; ++id) names.push_back(graph_.name(*id));
-    fail("the graph has a cycle through {}", list_some(names, 20));
-  }
-
- private:
-  const Graph& graph_;
-  std::vector<NodeId>& order_;
-  std::vector<NodeId> path_;
-};
+/// `path` leads upstream, and `start` is on it.
+[[noreturn]] void refuse_cycle(const Graph& graph, const std::vector<NodeId>& path, NodeId start) {
+  std::vector<std::string> names{graph.name(start)};
+  for (auto id = path.rbegin(); *id != start; ++id) names.push_back(graph.name(*id));
+  fail("the graph has a cycle through {}", list_some(names, 20));
+}
 
 bool follows_its_inputs(const Graph& graph, NodeId id) {
   bool follows = true;
@@ -86,13 +64,30 @@ void mark_within(const View& view, NodeId center, int64_t depth, std::vector<boo
 }  // namespace
 
 std::vector<NodeId> topological_order(const Graph& graph) {
-  std::vector<NodeId> order = graph.nodes();
-  if (std::ranges::all_of(order, [&](NodeId id) { return follows_its_inputs(graph, id); })) return order;
-  order.clear();
-  const Upstream upstream(graph);
-  const boost::filtered_graph<Upstream, OpensNoLoop> acyclic(upstream, OpensNoLoop{&graph});
-  Colors colors(graph.id_limit());
-  boost::depth_first_search(acyclic, OrderRecorder(graph, order), colors.data());
+  std::vector<NodeId> ids = graph.nodes();
+  if (std::ranges::all_of(ids, [&](NodeId id) { return follows_its_inputs(graph, id); })) return ids;
+  std::vector<NodeId> order;
+  order.reserve(ids.size());
+  std::vector<NodeId> path;
+  std::vector<bool> is_on_path(graph.id_limit());
+  Postorder walker;
+  const auto add_inputs = [&](NodeId id, std::vector<NodeId>& inputs) {
+    path.push_back(id);
+    is_on_path[id] = true;
+    for_each_predecessor(graph, id, [&](NodeId from) {
+      if (walker.is_finished(from) || is_back_edge(graph, from, id)) return;
+      if (is_on_path[from]) refuse_cycle(graph, path, from);
+      inputs.push_back(from);
+    });
+  };
+  const auto finish = [&](NodeId id) {
+    path.pop_back();
+    is_on_path[id] = false;
+    order.push_back(id);
+  };
+  for (const NodeId id : ids) {
+    if (!walker.is_finished(id)) walker.walk(id, add_inputs, finish);
+  }
   return order;
 }
 

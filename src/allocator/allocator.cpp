@@ -5,6 +5,13 @@
 
 #include <new>
 
+namespace {
+
+// Tensors come and go by the megabyte, and huge pages spare thousands of page faults for each.
+const bool has_huge_pages = (mi_option_enable(mi_option_large_os_pages), true);
+
+}  // namespace
+
 // mimalloc's own would abort, where graft reports that memory ran out.
 void* operator new(std::size_t size) {
   void* memory = mi_malloc(size);

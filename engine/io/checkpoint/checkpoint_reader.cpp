@@ -122,9 +122,8 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
     throw Error(fmt::format("'{}' is missing from the checkpoint {}", key, prefix_.string()),
                 did_you_mean(key, keys()));
   }
-  const std::lock_guard lock(mutex_);
   const std::pair<std::string, std::string> request(key, slice_spec);
-  if (const auto known = large_tensors_.find(request); known != large_tensors_.end()) return known->second;
+  if (const std::lock_guard lock(mutex_); large_tensors_.contains(request)) return large_tensors_.at(request);
   return in_context(fmt::format("checkpoint {}: '{}'", prefix_.string(), key), [&] {
     const pb::BundleEntry entry = entry_of(key);
     const Dims whole = from_proto(entry.shape()).dims();
@@ -133,8 +132,9 @@ Tensor Checkpoint::read(const std::string& key, std::string_view slice_spec) con
     const auto dtype = static_cast<DType>(entry.dtype());
     if (element_count(wanted.lengths) == 0) return Tensor::zeros(dtype, wanted.lengths);
     Tensor tensor = assemble(dtype, wanted, read_pieces(key, entry, wanted));
-    if (stays_in_a_file(tensor.bytes().size())) large_tensors_.emplace(request, tensor);
-    return tensor;
+    if (!stays_in_a_file(tensor.bytes().size())) return tensor;
+    const std::lock_guard lock(mutex_);
+    return large_tensors_.try_emplace(request, tensor).first->second;
   });
 }
 

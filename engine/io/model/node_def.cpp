@@ -73,6 +73,7 @@ Node NodeReader::read_node(const WireField& node_def) {
   Node node;
   std::string other_fields;
   size_t input_count = 0;
+  attr_fields_.clear();
   try {
     for (const WireField& field : WireFields(node_def)) {
       switch (field.type == WireField::Type::bytes ? field.number : 0) {
@@ -80,10 +81,12 @@ Node NodeReader::read_node(const WireField& node_def) {
         case pb::NodeDef::kOpFieldNumber: node.op = &op_named(field.bytes); break;
         case pb::NodeDef::kInputFieldNumber: ++input_count; break;
         case pb::NodeDef::kDeviceFieldNumber: node.device = field.bytes; break;
-        case pb::NodeDef::kAttrFieldNumber: read_attr(field, node.attrs); break;
+        case pb::NodeDef::kAttrFieldNumber: attr_fields_.push_back(field); break;
         default: other_fields += field.encoded;
       }
     }
+    node.attrs.reserve(attr_fields_.size());
+    for (const WireField& field : attr_fields_) read_attr(field, node.attrs);
     check_stored_name(node.name);
     if (node.op == nullptr || node.op->name.empty()) fail("it has no op");
     for (const std::string& attr : upgrade_attrs(*node.op, node.attrs, input_count))
@@ -96,19 +99,29 @@ Node NodeReader::read_node(const WireField& node_def) {
 }
 
 void NodeReader::read_attr(const WireField& entry, Attrs& attrs) {
-  std::string_view name;
+  constexpr size_t longest_known = 128;
+  const bool may_recur = entry.bytes.size() <= longest_known;
+  const auto known = may_recur ? known_attrs_.find(entry.bytes) : known_attrs_.end();
+  if (known != known_attrs_.end()) return attrs.set(known->second.first, known->second.second);
+  auto [name, value] = decode_attr(entry);
+  // Each constant keeps storage of its own, by which the verifier tells tensors apart.
+  if (may_recur && value.kind() != AttrValue::Kind::tensor)
+    known_attrs_.try_emplace(entry.bytes, name, value);
+  attrs.set(name, std::move(value));
+}
+
+Attrs::Entry NodeReader::decode_attr(const WireField& entry) {
+  std::string name;
   WireField value;
   for (const WireField& field : WireFields(entry)) {
     if (field.is(pb::AttrEntry::kKeyFieldNumber)) name = field.bytes;
     if (field.is(pb::AttrEntry::kValueFieldNumber)) value = field;
   }
   try {
-    if (const std::optional<Tensor> tensor = shared_tensor(value)) {
-      attrs.set(name, *tensor);
-    } else {
-      value.parse_into(scratch_);
-      attrs.set(name, from_proto(scratch_));
-    }
+    if (const std::optional<Tensor> tensor = shared_tensor(value)) return {std::move(name), *tensor};
+    value.parse_into(scratch_);
+    AttrValue decoded = from_proto(scratch_);
+    return {std::move(name), std::move(decoded)};
   } catch (const Error& error) {
     throw error.within(fmt::format("attribute '{}'", name));
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <unordered_map>
 
 #include "engine/graph/graph.h"
 #include "engine/io/wire/wire.h"
@@ -28,10 +29,14 @@ class NodeReader {
  private:
   Node read_node(const WireField& node_def);
   void read_attr(const WireField& entry, Attrs& attrs);
+  Attrs::Entry decode_attr(const WireField& entry);
   std::optional<Tensor> shared_tensor(const WireField& value) const;
 
   std::shared_ptr<const void> owner_;
   std::set<std::string> upgrades_;
+  /// By their bytes. A model repeats a few types, shapes and flags thousands of times.
+  std::unordered_map<std::string_view, Attrs::Entry> known_attrs_;
+  std::vector<WireField> attr_fields_;
   pb::AttrValue scratch_;
 };
 

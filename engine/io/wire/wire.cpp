@@ -55,7 +55,13 @@ void WireField::parse_into(google::protobuf::MessageLite& message) const {
   fail("damaged at byte {}: that is no {}", offset, type.substr(type.rfind('.') + 1));
 }
 
-uint64_t WireFields::next_varint() {
+inline uint64_t WireFields::next_varint() {
+  // Nearly all tags and lengths take one byte.
+  if (!rest_.empty() && static_cast<uint8_t>(rest_.front()) < 0x80) [[likely]] {
+    const auto byte = static_cast<uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return byte;
+  }
   const std::optional<uint64_t> value = take_varint(rest_);
   if (!value) fail("truncated or damaged at byte {}: a number does not end", position());
   return *value;

@@ -4,6 +4,7 @@
 
 #include "engine/analysis/nesting.h"
 #include "engine/base/hash.h"
+#include "engine/base/parallel.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
 #include "engine/ops/traits.h"
@@ -112,8 +113,10 @@ Sameness compare_structure(const ModelPair& pair) {
   Sameness sameness;
   for (const EntryPoint& entry : pair.entry_points) {
     const bool can_tell = has_fixed_order && take_same_inputs(pair, entry);
-    const NumberedCall expected = number_call(entry, pair.reference, &Counterpart::reference, ours);
-    const NumberedCall actual = number_call(entry, pair.candidate, &Counterpart::result, theirs);
+    NumberedCall expected;
+    NumberedCall actual;
+    in_parallel([&] { expected = number_call(entry, pair.reference, &Counterpart::reference, ours); },
+                [&] { actual = number_call(entry, pair.candidate, &Counterpart::result, theirs); });
     std::unordered_set<uint64_t> known = ours.numbers_in_functions();
     for (const auto& [number, is_fallible] : expected.nodes) known.insert(number);
     const auto is_known = [&](uint64_t number) { return known.contains(number); };

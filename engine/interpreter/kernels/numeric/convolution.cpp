@@ -213,8 +213,8 @@ Facts transposed_convolution_shape(const ShapeCall& call) {
 
 template <typename T>
 GRAFT_VECTORIZED void filter_each_channel(const Window& window, const T* image, const T* filter,
-                                          int64_t pixels, int64_t channels, T* out) {
-  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+                                          int64_t first, int64_t end, int64_t channels, T* out) {
+  for (int64_t pixel = first; pixel < end; ++pixel) {
     T* __restrict sums = out + pixel * channels;
     std::fill_n(sums, channels, T{0});
     window.for_each_tap(pixel, [=](int64_t tap, int64_t source) {
@@ -243,8 +243,10 @@ Tensors compute_depthwise(const KernelCall& call) {
   Tensor out = Tensor::uninitialized(image.dtype(), window.output_dims(image.dim(0), filter.dim(3)));
   dispatch(FloatTypes{}, image.dtype(), [&]<typename T>() {
     if (out.size() == 0) return;
-    filter_each_channel(window, repeated.values<T>().data(), filter.values<T>().data(),
-                        out.size() / out.dim(3), out.dim(3), out.mutable_values<T>().data());
+    parallel_stretches(out.size() / out.dim(3), out.dim(3) * window.taps(), [&](int64_t first, int64_t end) {
+      filter_each_channel(window, repeated.values<T>().data(), filter.values<T>().data(), first, end,
+                          out.dim(3), out.mutable_values<T>().data());
+    });
   });
   return {from_channels_last(call.node, out)};
 }
