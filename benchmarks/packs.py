@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import REFERENCE, output_of
+from measuring import REFERENCE, output_of
 from targets import consumer_python, fate_in
 
 # The least share of the models that must run rightly.
