@@ -1,6 +1,7 @@
 #include "engine/interpreter/kernel.h"
 
 #include <algorithm>
+#include <mutex>
 #include <unordered_map>
 
 #include "engine/base/error.h"
@@ -62,6 +63,18 @@ Tensors compute_widened(const Kernel& kernel, const KernelCall& call) {
   return outputs;
 }
 
+std::recursive_mutex registered_kernels_mutex;
+
+/// graft works on several threads, which a program's own kernels need not be ready for.
+template <typename Function>
+Function one_call_at_a_time(Function function) {
+  if (!function) return function;
+  return [function = std::move(function)](const auto& call) {
+    const std::lock_guard lock(registered_kernels_mutex);
+    return function(call);
+  };
+}
+
 }  // namespace
 
 const Kernel* find_kernel(const Op& op) {
@@ -71,6 +84,8 @@ const Kernel* find_kernel(const Op& op) {
 }
 
 void register_kernel(Kernel kernel) {
+  kernel.compute = one_call_at_a_time(std::move(kernel.compute));
+  kernel.infer_shapes = one_call_at_a_time(std::move(kernel.infer_shapes));
   Kernel& entry = kernel_table()[kernel.op];
   entry = std::move(kernel);
 }

@@ -24,6 +24,18 @@ struct SavedGraph : Scratch {
   std::string file = *this / "graph.pb";
 };
 
+// AddressSanitizer cannot start under such a limit.
+#ifndef __SANITIZE_ADDRESS__
+TEST_CASE("running out of memory is an error, and no crash") {
+  const SavedGraph saved(model_of("y = Neg(Fill([400000000], 1.0))"));
+  const Finished done = run_program(
+      {"/bin/sh", "-c", R"(ulimit -v 1000000; exec "$0" run "$1")", build_path("graft"), saved.file});
+  CHECK(done.err == Has{"out of memory"});
+  CHECK(done.exit_code > 0);
+  CHECK(done.exit_code < 128);
+}
+#endif
+
 TEST_CASE("a pack that nests or expands beyond a limit exits 2") {
   CHECK(lint_refusal("params: {p: " + std::string(5000, '[') + std::string(5000, ']') + "}") ==
         Has{"nested more than 200 deep"});

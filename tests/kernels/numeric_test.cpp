@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -202,6 +203,26 @@ TEST_CASE("a large product is accurate, and its bits do not depend on where the 
     const Tensor precise = numeric_outputs(
         "MatMul", {cast(x.part(0, {1, 500}), DType::float64), cast(weights, DType::float64)})[0];
     CHECK(product.values<float>()[2099] == doctest::Approx(precise.values<double>()[2099]).epsilon(1e-4));
+  }
+}
+
+TEST_CASE("a large product is right at every edge of its tiles, whichever operand is transposed") {
+  // Sums of small integers are exact in any order.
+  const auto integers = [](const Dims& dims) {
+    std::vector<float> values(element_count(dims));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i * i % 11) - 5;
+    return Tensor::of(dims, values);
+  };
+  for (const auto& [rows, columns, depth] :
+       {std::array<int64_t, 3>{779, 5, 300}, {61, 131, 257}, {1031, 33, 32}}) {
+    for (const int transposed : {0, 1, 2, 3}) {
+      const Tensor a = integers((transposed & 1) != 0 ? Dims{depth, rows} : Dims{rows, depth});
+      const Tensor b = integers((transposed & 2) != 0 ? Dims{columns, depth} : Dims{depth, columns});
+      const Attrs attrs{{"transpose_a", (transposed & 1) != 0}, {"transpose_b", (transposed & 2) != 0}};
+      const Tensor precise =
+          numeric_outputs("MatMul", {cast(a, DType::float64), cast(b, DType::float64)}, attrs)[0];
+      CHECK(identical(numeric_outputs("MatMul", {a, b}, attrs)[0], cast(precise, DType::float32)));
+    }
   }
 }
 
