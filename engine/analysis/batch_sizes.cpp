@@ -32,17 +32,19 @@ FactsList inferred_or_nothing(const ShapeCall& call) {
 BatchSizes::BatchSizes(const Model& model, const Function* function, ShapeInference& shapes) {
   const Graph& graph = function != nullptr ? function->body : model.graph;
   const Nesting nesting(graph);
-  const WaysToRun ways(model);
-  const std::vector<NodeId> fed = function != nullptr ? std::vector<NodeId>() : pinned_nodes(model).fed;
+  std::optional<WaysToRun> ways;
+  if (function == nullptr) ways.emplace(model);
+  std::vector<NodeId> fed = function != nullptr ? std::vector<NodeId>() : pinned_nodes(model).fed;
+  sort_and_deduplicate(fed);
   // When a node is fed, those before it need not run.
   const std::vector<bool> may_be_cut_off = ancestors(graph, fed);
   // Of a function's nodes it is not known which its callers need.
   const auto runs_with = [&](NodeId id, Port size) {
-    return function == nullptr && !nesting.in_loop_or_branch(id) && !may_be_cut_off[id] &&
-           ways.that_run(id) == ways.that_run(size.node);
+    return ways && !nesting.in_loop_or_branch(id) && !may_be_cut_off[id] &&
+           ways->that_run(id) == ways->that_run(size.node);
   };
   for (const NodeId id : topological_order(graph)) {
-    if (may_be_cut_off[id] && std::ranges::count(fed, id) > 0) continue;
+    if (std::ranges::binary_search(fed, id)) continue;
     std::vector<std::vector<Port>> taken = sizes_taken(graph, id, shapes);
     for (int port = 0; port < std::ssize(taken); ++port) {
       std::vector<Port>& sizes = taken[port];

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/analysis/graph_facts.h"
 #include "engine/base/error.h"
+#include "engine/base/vectors.h"
 
 namespace graft {
 namespace {
@@ -63,7 +65,8 @@ FactsList CallFacts::loop_invariants(const Node& node, FactsList variables) {
 }
 
 FactsList CallFacts::results_of(const FunctionRef& reference, FactsList arguments) {
-  const Function& function = instances_.instance(reference);
+  const Function& function = instances_->instance(reference);
+  has_copies_ = has_copies_ || &function != &model_.functions.at(reference.name);
   if (known_calls_[&function].size() >= most_calls_inferred) arguments.clear();
   for (const auto& [given, results] : known_calls_[&function]) {
     if (same_facts(given, arguments)) return results;
@@ -77,18 +80,31 @@ FactsList CallFacts::results_of(const FunctionRef& reference, FactsList argument
   return results;
 }
 
-const std::vector<CallFacts::Site>& CallFacts::sites_of(const Function& function) {
-  const auto add_calls_in = [&](const Function* caller, const Graph& graph) {
-    for (const NodeId id : graph.nodes()) {
-      if (graph.node(id).op->effect != Effect::write) continue;
-      for (const std::string& callee : called_functions(graph.node(id), model_.functions))
-        (*sites_)[callee].push_back({caller, id});
-    }
+bool CallFacts::Site::operator<(const Site& other) const {
+  // By name, since what is inferred must not depend on addresses.
+  const auto name = [](const Function* function) {
+    return function != nullptr ? std::string_view(function->name) : std::string_view();
   };
+  return std::pair(name(caller), id) < std::pair(name(other.caller), other.id);
+}
+
+std::vector<std::string> CallFacts::callees_at(Site site) const {
+  const Graph& graph = graph_of(site.caller);
+  if (!graph.contains(site.id) || graph.node(site.id).op->effect != Effect::write) return {};
+  return called_functions(graph.node(site.id), model_.functions);
+}
+
+void CallFacts::add_site(Site site) {
+  for (const std::string& callee : callees_at(site)) (*sites_)[callee].insert(site);
+}
+
+const std::set<CallFacts::Site>& CallFacts::sites_of(const Function& function) {
   if (!sites_) {
     sites_.emplace();
-    add_calls_in(nullptr, model_.graph);
-    for (const auto& [name, caller] : model_.functions) add_calls_in(&caller, caller.body);
+    for (const NodeId id : model_.graph.nodes()) add_site({nullptr, id});
+    for (const auto& [name, caller] : model_.functions) {
+      for (const NodeId id : caller.body.nodes()) add_site({&caller, id});
+    }
   }
   return (*sites_)[function.name];
 }
@@ -113,7 +129,7 @@ FactsList CallFacts::arguments_of(const Function& function) {
 }
 
 FactsList CallFacts::passed_by(const Function* caller, NodeId id, const Function& callee) {
-  const Node& node = (caller == nullptr ? model_.graph : caller->body).node(id);
+  const Node& node = graph_of(caller).node(id);
   if (call_kind(node, model_.functions) == Op::Call::none || caller == &callee) return {};
   const auto find_arguments = [this, caller] { return arguments_of(*caller); };
   GraphFacts& facts =
@@ -129,6 +145,79 @@ FactsList CallFacts::passed_by(const Function* caller, NodeId id, const Function
   }
   if (first_argument(node) > 0 && !passed.empty()) passed.erase(passed.begin());
   return passed;
+}
+
+void CallFacts::note(const Function* edited, const Changes& changes) {
+  if (!sites_) return;
+  for (const auto* formers : {&changes.removed, &changes.updated}) {
+    for (const auto& [id, node] : *formers) {
+      std::vector<std::string> callees = called_functions(*node, model_.functions);
+      for (const std::string& callee : callees) (*sites_)[callee].erase({edited, id});
+      forget_arguments(std::move(callees));
+    }
+  }
+  std::vector<NodeId> changed = mapped(changes.updated, &Changes::Former::id);
+  changed.insert(changed.end(), changes.added.begin(), changes.added.end());
+  for (const NodeId id : changed) add_site({edited, id});
+  changed.insert(changed.end(), changes.rewired.begin(), changes.rewired.end());
+  forget_below(edited, std::move(changed));
+}
+
+void CallFacts::forget_below(const Function* caller, std::vector<NodeId> ids) {
+  if (const auto facts = callers_.find(caller); facts != callers_.end()) {
+    for (const NodeId id : ids) facts->second.forget(id);
+    std::ranges::copy(facts->second.forget_dependents(), std::back_inserter(ids));
+  }
+  for (const NodeId id : ids) forget_arguments(callees_at({caller, id}));
+}
+
+void CallFacts::forget_arguments(std::vector<std::string> names) {
+  while (!names.empty()) {
+    const auto found = model_.functions.find(names.back());
+    names.pop_back();
+    if (found == model_.functions.end()) continue;
+    const Function& function = found->second;
+    if (known_arguments_.erase(&function) > 0 && callers_.erase(&function) > 0)
+      std::ranges::move(direct_callees(function.body, model_.functions), std::back_inserter(names));
+  }
+}
+
+/// Most changes do not show in a function's results. In a small one, finding that out costs less than
+/// inferring anew all that follows its calls.
+bool CallFacts::gives_known_results(const Function& function) {
+  constexpr size_t most_nodes = 256;
+  if (function.body.size() > most_nodes) return false;
+  const auto calls = std::exchange(known_calls_[&function], {});
+  const auto is_same = [&](const auto& call) {
+    return same_facts(results_of({function.name}, call.first), call.second);
+  };
+  if (std::ranges::all_of(calls, is_same)) return true;
+  known_calls_[&function] = calls;
+  return false;
+}
+
+void CallFacts::forget_results(const Function& function) {
+  if (has_copies_) return forget_all();
+  if (gives_known_results(function)) return;
+  for (std::vector<const Function*> pending{&function}; !pending.empty();) {
+    const Function& callee = *pending.back();
+    pending.pop_back();
+    // Nothing rests on results that were not asked for.
+    if (std::exchange(known_calls_[&callee], {}).empty()) continue;
+    for (const auto& [caller, id] : sites_of(callee)) {
+      forget_below(caller, {id});
+      if (caller != nullptr) pending.push_back(caller);
+    }
+  }
+}
+
+void CallFacts::forget_all() {
+  callers_.clear();
+  known_arguments_.clear();
+  known_calls_.clear();
+  sites_.reset();
+  instances_.emplace(model_.functions);
+  has_copies_ = false;
 }
 
 }  // namespace graft

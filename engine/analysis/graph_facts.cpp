@@ -1,6 +1,7 @@
 #include "engine/analysis/graph_facts.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/error.h"
 #include "engine/base/limits.h"
@@ -31,6 +32,10 @@ void refill_emptied_dims(const ShapeCall& call, FactsList& outputs) {
   }
 }
 
+bool is_reshaping_assignment(const Node& node) {
+  return node.is("Assign") && !node.attr("validate_shape").boolean();
+}
+
 }  // namespace
 
 GraphFacts::GraphFacts(const Model& model, CallFacts& calls)
@@ -51,10 +56,39 @@ FactsList GraphFacts::input_facts(NodeId id) {
   return mapped(graph_.inputs(id), [&](Port input) { return facts(input); });
 }
 
-void GraphFacts::forget(NodeId id) {
+void GraphFacts::erase(NodeId id) {
   if (id >= outputs_.size()) return;
   postorder_.forget(id);
   outputs_[id].clear();
+}
+
+void GraphFacts::forget(NodeId id) {
+  erase(id);
+  note_change(id);
+}
+
+void GraphFacts::note_change(NodeId id) {
+  if (!outputs_.empty()) changed_.push_back(id);
+}
+
+std::vector<NodeId> GraphFacts::forget_dependents() {
+  std::vector<NodeId> reached = std::exchange(changed_, {});
+  std::erase_if(reached, [&](NodeId id) { return !graph_.contains(id); });
+  const auto reshapes = [&](NodeId id) { return is_reshaping_assignment(graph_.node(id)); };
+  // It changes what is known of the variable, which does not depend on it.
+  if (has_reshaping_assignment_ == false && std::ranges::any_of(reached, reshapes)) {
+    has_reshaping_assignment_ = true;
+    reached = graph_.nodes();
+  }
+  sort_and_deduplicate(reached);
+  const size_t roots = reached.size();
+  for (size_t place = 0; place < reached.size(); ++place) {
+    const NodeId id = reached[place];
+    if (place >= roots && !postorder_.is_finished(id)) continue;
+    erase(id);
+    for (const Use use : graph_.uses(id)) reached.push_back(use.node);
+  }
+  return reached;
 }
 
 const TensorFacts& GraphFacts::known(Port port) const {
@@ -172,9 +206,8 @@ FactsList GraphFacts::completed(NodeId id, FactsList outputs) const {
 
 bool GraphFacts::has_reshaping_assignment() {
   if (!has_reshaping_assignment_) {
-    has_reshaping_assignment_ = std::ranges::any_of(graph_.nodes(), [&](NodeId id) {
-      return graph_.node(id).is("Assign") && !graph_.node(id).attr("validate_shape").boolean();
-    });
+    has_reshaping_assignment_ = std::ranges::any_of(
+        graph_.nodes(), [&](NodeId id) { return is_reshaping_assignment(graph_.node(id)); });
   }
   return *has_reshaping_assignment_;
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_set>
 
@@ -25,9 +26,13 @@ class GraphFacts {
 
   const TensorFacts& facts(Port port);
   FactsList input_facts(NodeId id);
+  /// These three are as in ShapeInference. The last gives the nodes that it forgot, and their consumers.
   void forget(NodeId id);
+  void note_change(NodeId id);
+  std::vector<NodeId> forget_dependents();
 
  private:
+  void erase(NodeId id);
   void infer_with_ancestors(NodeId root);
   /// Loops are first taken to keep what enters them, and widened until that is consistent.
   void settle_loops(const std::vector<NodeId>& order, const std::vector<NodeId>& loop_merges);
@@ -50,6 +55,8 @@ class GraphFacts {
   Postorder postorder_;
   /// By node.
   std::vector<FactsList> outputs_;
+  /// Since dependents were last forgotten. But for these, a node is known only if its inputs are.
+  std::vector<NodeId> changed_;
 };
 
 /// What functions give for what they are given.
@@ -59,7 +66,7 @@ class CallFacts {
   enum class OpenDims { unknown, one };
 
   explicit CallFacts(const Model& model, OpenDims open_dims = OpenDims::unknown)
-      : model_(model), open_dims_(open_dims), instances_(model.functions) {}
+      : model_(model), open_dims_(open_dims), instances_(std::in_place, model.functions) {}
 
   OpenDims open_dims() const { return open_dims_; }
 
@@ -68,23 +75,40 @@ class CallFacts {
   /// The shapes that hold at every call of the function in the model.
   FactsList arguments_of(const Function& function);
 
+  /// After an edit of a function, or with null of the main graph: forgets what it passes to its callees.
+  void note(const Function* edited, const Changes& changes);
+  /// After that, if the function may now give other results: forgets what its callers made of them.
+  void forget_results(const Function& function);
+  void forget_all();
+
  private:
   /// A node that calls a function. The caller is null in the main graph.
   struct Site {
     const Function* caller;
     NodeId id;
+    bool operator<(const Site& other) const;
   };
 
-  const std::vector<Site>& sites_of(const Function& function);
+  const Graph& graph_of(const Function* function) const {
+    return function != nullptr ? function->body : model_.graph;
+  }
+  std::vector<std::string> callees_at(Site site) const;
+  void add_site(Site site);
+  const std::set<Site>& sites_of(const Function& function);
+  void forget_below(const Function* caller, std::vector<NodeId> ids);
+  void forget_arguments(std::vector<std::string> names);
+  bool gives_known_results(const Function& function);
   FactsList results_of(const FunctionRef& reference, FactsList arguments);
   FactsList loop_invariants(const Node& node, FactsList variables);
   FactsList passed_by(const Function* caller, NodeId id, const Function& callee);
 
   const Model& model_;
   OpenDims open_dims_;
-  FunctionInstances instances_;
-  /// By the name of the function, as the model was when they were first needed.
-  std::optional<std::map<std::string, std::vector<Site>>> sites_;
+  std::optional<FunctionInstances> instances_;
+  /// Whether a generic function was copied, to fill in its attributes.
+  bool has_copies_ = false;
+  /// By the name of the function.
+  std::optional<std::map<std::string, std::set<Site>>> sites_;
   int depth_ = 0;
   /// Arguments and results of the calls so far.
   std::map<const Function*, std::vector<std::pair<FactsList, FactsList>>> known_calls_;

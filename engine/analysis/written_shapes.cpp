@@ -9,7 +9,8 @@ namespace {
 
 class ListWrites {
  public:
-  explicit ListWrites(const Model& model) : model_(model) {}
+  explicit ListWrites(ModelShapes& model_shapes)
+      : model_shapes_(model_shapes), model_(model_shapes.model()) {}
 
   /// Whether all that becomes of the list is known. It may leave a function only as the result `way_out`.
   bool follow(const Graph& graph, ShapeInference& shapes, Port list, NodeId way_out) {
@@ -59,11 +60,12 @@ class ListWrites {
     if (found == model_.functions.end() || ++functions_entered_ > most_functions) return false;
     const Function& function = found->second;
     if (slot >= function.arguments.size() || (is_body && slot >= function.results.size())) return false;
-    ShapeInference shapes(model_, &function);
+    ShapeInference shapes = model_shapes_.afresh(function);
     return follow(function.body, shapes, {function.arguments[slot], 0},
                   is_body ? function.results[slot] : no_node);
   }
 
+  ModelShapes& model_shapes_;
   const Model& model_;
   std::optional<TensorFacts> common_;
   int functions_entered_ = 0;
@@ -71,8 +73,8 @@ class ListWrites {
 
 }  // namespace
 
-Shape written_shape(const Model& model, const Graph& graph, ShapeInference& shapes, Port list) {
-  ListWrites writes(model);
+Shape written_shape(ModelShapes& model_shapes, const Graph& graph, ShapeInference& shapes, Port list) {
+  ListWrites writes(model_shapes);
   return writes.follow(graph, shapes, list, no_node) ? writes.common_shape() : Shape();
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "engine/analysis/shapes.h"
+#include "engine/analysis/model_shapes.h"
 
 namespace graft {
 
 /// What the shapes of all the elements that are written into a tensor list have in common, from this tensor
 /// on and through While loops. Unknown if nothing is written, or if the list goes where it is not followed.
 /// `shapes` is that of `graph`.
-Shape written_shape(const Model& model, const Graph& graph, ShapeInference& shapes, Port list);
+Shape written_shape(ModelShapes& model_shapes, const Graph& graph, ShapeInference& shapes, Port list);
 
 }  // namespace graft

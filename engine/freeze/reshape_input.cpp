@@ -1,7 +1,7 @@
 #include "engine/freeze/reshape_input.h"
 
+#include "engine/analysis/model_shapes.h"
 #include "engine/analysis/nesting.h"
-#include "engine/analysis/shapes.h"
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
 #include "engine/freeze/state.h"
@@ -48,8 +48,9 @@ void set_input_shape(Model& model, NodeId placeholder, const Shape& shape) {
 }
 
 void restate_shapes(Model& model) {
+  ModelShapes model_shapes(model);
   const auto restate_in = [&](Graph& graph, const Function* function) {
-    ShapeInference shapes(model, function);
+    ShapeInference& shapes = model_shapes.of(function);
     for (const NodeId id : graph.nodes()) {
       const AttrValue* recorded = graph.node(id).attrs.find("output_shapes");
       if (recorded == nullptr || graph.node(id).op->call == Op::Call::none) continue;

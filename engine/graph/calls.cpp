@@ -157,9 +157,15 @@ std::vector<std::string> callers_first(const Graph& graph, const FunctionLibrary
 }
 
 std::set<std::string> with_callees(const std::vector<std::string>& names, const FunctionLibrary& library) {
-  std::vector<std::string> all;
-  CalleeSearch(library, all, true).run(names);
-  return {all.begin(), all.end()};
+  // CalleeSearch would take time for each function of the library, however few are reached.
+  std::set<std::string> all;
+  for (std::vector<std::string> pending = names; !pending.empty();) {
+    const auto function = library.find(pending.back());
+    pending.pop_back();
+    if (function != library.end() && all.insert(function->first).second)
+      std::ranges::move(direct_callees(function->second.body, library), std::back_inserter(pending));
+  }
+  return all;
 }
 
 std::set<std::string> functions_run_by(const Graph& graph, const std::vector<bool>& marks,

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph/calls.h"
-#include "engine/graph/traversal.h"
+#include "engine/graph/recorded_shapes.h"
 
 namespace graft {
 namespace {
@@ -33,18 +32,6 @@ void follow_keys(std::map<std::string, Saved>& by_node, const NewName& new_name)
     if (const auto name = new_name(node)) followed.emplace(*name, std::move(saved));
   }
   by_node = std::move(followed);
-}
-
-void forget_shapes_of(Graph& graph, NodeId id) {
-  if (graph.node(id).op->call == Op::Call::none && graph.node(id).attrs.find(output_shapes_attr) == nullptr)
-    return;
-  Node node = graph.node(id);
-  // Without this list, TensorFlow would assume that a loop keeps its shapes.
-  if (const AttrValue* shapes = node.attrs.find("output_shapes");
-      shapes != nullptr && node.op->call != Op::Call::none)
-    node.attrs.set("output_shapes", AttrValue::List(shapes->list().size(), Shape()));
-  node.attrs.erase(output_shapes_attr);
-  if (node.attrs != graph.node(id).attrs) graph.update(id, std::move(node));
 }
 
 void follow_tensors(std::vector<std::string>& tensors, const NewName& new_name) {
@@ -141,15 +128,7 @@ void follow_collections(Model& model, const NewName& new_name) {
 }
 
 void forget_recorded_shapes(Model& model, Graph& graph, NodeId id) {
-  const std::vector<bool> affected = descendants(graph, std::span(&id, 1));
-  for (const NodeId other : graph.nodes()) {
-    if (affected[other]) forget_shapes_of(graph, other);
-  }
-  for (const std::string& name : functions_run_by(graph, affected, model.functions)) {
-    Function& function = model.functions.at(name);
-    function.attrs.erase("_input_shapes");
-    for (const NodeId inner : function.body.nodes()) forget_shapes_of(function.body, inner);
-  }
+  RecordedShapes(model, graph).erase_from(std::span(&id, 1));
 }
 
 }  // namespace graft

@@ -94,9 +94,10 @@ void search_at(Workspace& workspace, const Rule& search, std::span<const NodeId>
 std::vector<PatternMatch> find_matches(Model& model, const Rule& search) {
   Effects effects(model);
   std::vector<PatternMatch> found;
-  search_graph(Workspace(model, effects), search, found);
+  const auto shared = std::make_shared<Workspace::Shared>();
+  search_graph(Workspace(model, effects, nullptr, shared), search, found);
   for (auto& [name, function] : model.functions)
-    search_graph(Workspace(model, effects, &function), search, found);
+    search_graph(Workspace(model, effects, &function, shared), search, found);
   return found;
 }
 

@@ -4,12 +4,15 @@
 
 #include "engine/analysis/batch_sizes.h"
 #include "engine/analysis/input_sources.h"
+#include "engine/analysis/model_shapes.h"
 #include "engine/graph/clusters.h"
 #include "engine/graph/gradients.h"
 #include "engine/graph/name_references.h"
+#include "engine/graph/recorded_shapes.h"
 #include "engine/graph/resources.h"
 #include "engine/graph/signatures.h"
 #include "engine/graph/traversal.h"
+#include "engine/rewrite/firing/annotations.h"
 
 namespace graft {
 
@@ -97,7 +100,17 @@ Prerequisites& Workspace::prerequisites() {
                         : prerequisites_.emplace(graph_, effects_, topological_order(graph_));
 }
 
-ShapeInference& Workspace::shapes() { return shapes_ ? *shapes_ : shapes_.emplace(model_, function_); }
+ShapeInference& Workspace::shapes() { return model_shapes().of(function_); }
+
+ModelShapes& Workspace::model_shapes() {
+  if (!shared_->shapes) shared_->shapes = std::make_shared<ModelShapes>(model_);
+  return *shared_->shapes;
+}
+
+RecordedShapes& Workspace::recorded_shapes() {
+  if (!recorded_shapes_) recorded_shapes_ = std::make_shared<RecordedShapes>(model_, graph_);
+  return *recorded_shapes_;
+}
 
 BatchSizes& Workspace::batch_sizes() {
   if (!batch_sizes_) batch_sizes_ = std::make_shared<BatchSizes>(model_, function_, shapes());
@@ -111,12 +124,14 @@ std::vector<std::string> Workspace::sources_of(NodeId id) {
   return shared_->sources->of(function_, id);
 }
 
+void Workspace::index_colocation(NodeId id) {
+  for (const std::string& name : colocation_names(graph_.node(id))) (*colocation_)[name].push_back(id);
+}
+
 bool Workspace::has_colocation() {
   if (!colocation_) {
     colocation_.emplace();
-    for (const NodeId id : graph_.nodes()) {
-      for (const std::string& name : colocation_names(graph_.node(id))) (*colocation_)[name].push_back(id);
-    }
+    for (const NodeId id : graph_.nodes()) index_colocation(id);
   }
   return !colocation_->empty();
 }
@@ -130,7 +145,8 @@ std::vector<NodeId> Workspace::start_afresh() {
   std::vector<NodeId> order = topological_order(graph_);
   positions_.emplace(graph_, order);
   prerequisites_.emplace(graph_, effects_, order);
-  shapes_.reset();
+  model_shapes().start_afresh(function_);
+  recorded_shapes_.reset();
   duplicates_.reset();
   forget_batch_sizes();
   forget_sources();
@@ -140,25 +156,66 @@ std::vector<NodeId> Workspace::start_afresh() {
 void Workspace::prepare_for_edit() {
   positions();
   prerequisites();
-  has_colocation();
+  prepare_for_inlining();
 }
 
-void Workspace::forget_structure() {
+void Workspace::prepare_for_inlining() {
+  has_colocation();
+  model_shapes().prepare_for_edit(function_);
+}
+
+void Workspace::note(const Changes& changes) {
+  forget_batch_sizes();
+  model_shapes().note(function_, changes);
+  for (const auto& [id, former] : changes.updated) {
+    if (shared_->sources) shared_->sources->forget(function_, id);
+    if (recorded_shapes_) recorded_shapes_->note_change(id);
+  }
+  if (!recorded_shapes_) return;
+  for (const NodeId id : changes.added) recorded_shapes_->note_change(id);
+  for (const NodeId id : changes.rewired) recorded_shapes_->note_change(id);
+}
+
+void Workspace::note_inlining(const Changes& changes) {
+  forget_order();
+  model_shapes().forget_dependents(function_);
+  if (!colocation_) return;
+  for (const NodeId id : changes.added) index_colocation(id);
+}
+
+void Workspace::note_new_meaning(bool changes_facts) {
+  model_shapes().forget_other_graphs(function_);
+  if (!changes_facts) return;
+  model_shapes().forget_dependents(function_);
+  if (function_ != nullptr) model_shapes().recheck_arguments(*function_);
+}
+
+void Workspace::forget_shapes() { shared_->shapes.reset(); }
+
+void Workspace::forget_order() {
   effects_.forget_overwritten();
   positions_.reset();
   prerequisites_.reset();
-  shapes_.reset();
-  colocation_.reset();
   forget_sources();
 }
 
+void Workspace::forget_structure() {
+  forget_order();
+  forget_shapes();
+  recorded_shapes_.reset();
+  colocation_.reset();
+}
+
 void Workspace::forget_shape(NodeId id) {
-  if (shapes_) shapes_->forget(id);
+  model_shapes().forget(function_, id);
   if (shared_->sources) shared_->sources->forget(function_, id);
 }
 
 void Workspace::end_pass() {
   if (std::exchange(prerequisites_are_stale_, false)) prerequisites_.reset();
+  if (!std::exchange(signatures_are_stale_, false) || model_.signatures.empty()) return;
+  model_shapes().forget_dependents(function_);
+  restate_signatures(*this);
 }
 
 }  // namespace graft

@@ -16,6 +16,8 @@ namespace graft {
 
 class BatchSizes;
 class InputSources;
+class ModelShapes;
+class RecordedShapes;
 
 /// One graph under rewriting, the main one or a function's body, with what is known about it. Each analysis
 /// is made when it is first needed.
@@ -35,6 +37,7 @@ class Workspace {
     /// By how many bytes the firings so far have made the model's constants grow.
     int64_t constant_growth = 0;
     std::shared_ptr<InputSources> sources{};
+    std::shared_ptr<ModelShapes> shapes{};
   };
 
   Workspace(Model& model, Effects& effects, Function* function = nullptr,
@@ -70,6 +73,8 @@ class Workspace {
   TopologicalIndex& positions();
   Prerequisites& prerequisites();
   ShapeInference& shapes();
+  ModelShapes& model_shapes();
+  RecordedShapes& recorded_shapes();
   BatchSizes& batch_sizes();
   Duplicates& duplicates();
   /// Its name in release 0.1.
@@ -84,13 +89,23 @@ class Workspace {
   /// topological order.
   std::vector<NodeId> start_afresh();
   void prepare_for_edit();
+  /// The part of that which an edit needs if it only inlines a call.
+  void prepare_for_inlining();
+  /// After every edit.
+  void note(const Changes& changes);
+  /// After that, if it inlined a call.
+  void note_inlining(const Changes& changes);
+  /// Or if it changed what the graph computes, and perhaps what was known of its shapes and values.
+  void note_new_meaning(bool changes_facts);
   void forget_shape(NodeId id);
-  void forget_shapes() { shapes_.reset(); }
+  void forget_shapes();
   void forget_batch_sizes() { batch_sizes_.reset(); }
   void forget_sources() { shared_->sources.reset(); }
   void forget_structure();
   /// For new effects or control flow, which do not endanger the other matches of the same rule.
   void forget_prerequisites_after_pass() { prerequisites_are_stale_ = true; }
+  /// For new shapes, which would otherwise be followed to the outputs after each firing.
+  void restate_signatures_after_pass() { signatures_are_stale_ = true; }
   void end_pass();
 
   /// Sums up the `rename` actions so far, so that renames that undo each other cancel.
@@ -98,6 +113,8 @@ class Workspace {
 
  private:
   void pin_names();
+  void index_colocation(NodeId id);
+  void forget_order();
 
   Model& model_;
   Effects& effects_;
@@ -107,11 +124,12 @@ class Workspace {
   std::unordered_map<std::string, Pin> pins_;
   std::optional<TopologicalIndex> positions_;
   std::optional<Prerequisites> prerequisites_;
-  std::optional<ShapeInference> shapes_;
+  std::shared_ptr<RecordedShapes> recorded_shapes_;
   std::shared_ptr<BatchSizes> batch_sizes_;
   std::optional<Duplicates> duplicates_;
   std::optional<std::unordered_map<std::string, std::vector<NodeId>>> colocation_;
   bool prerequisites_are_stale_ = false;
+  bool signatures_are_stale_ = false;
 };
 
 }  // namespace graft

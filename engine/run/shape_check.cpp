@@ -33,7 +33,7 @@ std::string contradiction(const TensorFacts& facts, const Tensor& tensor) {
 void ShapeChecker::observe(const std::string& function, NodeId id, std::span<const Tensor> outputs) {
   const Function* body_of = function.empty() ? nullptr : &model_.functions.at(function);
   const Graph& graph = body_of == nullptr ? model_.graph : body_of->body;
-  ShapeInference& inference = inferences_.try_emplace(function, model_, body_of).first->second;
+  ShapeInference& inference = shapes_.of(body_of);
   for (int index = 0; index < std::ssize(outputs); ++index) {
     if (!outputs[index].valid()) continue;
     const Port port{id, index};

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
 #include <set>
 
-#include "engine/analysis/shapes.h"
+#include "engine/analysis/model_shapes.h"
 #include "engine/run/run.h"
 
 namespace graft {
@@ -19,8 +18,7 @@ class ShapeChecker {
 
  private:
   const Model& model_;
-  /// By function.
-  std::map<std::string, ShapeInference> inferences_;
+  ModelShapes shapes_{model_};
   std::set<std::pair<std::string, Port>> contradicted_;
   RunReport::ShapeCheck result_;
 };

@@ -204,7 +204,11 @@ Value formulas_of(const RuleCall& call) {
 
 Value written_shape_of(const RuleCall& call) {
   if (!call[0].port()) return {};
-  return to_value(written_shape(call.workspace.model(), call.graph(), call.workspace.shapes(), call.port(0)));
+  // What is found in the middle of an edit must not be kept.
+  ModelShapes passing(call.workspace.model());
+  const bool is_amid_edit = call.draft != nullptr && call.draft->has_changed_graph();
+  return to_value(written_shape(is_amid_edit ? passing : call.workspace.model_shapes(), call.graph(),
+                                call.workspace.shapes(), call.port(0)));
 }
 
 Value has_dtype(const RuleCall& call, bool (*fits)(DType)) {

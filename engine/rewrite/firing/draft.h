@@ -70,6 +70,8 @@ class Draft {
   void remove_unused_locals();
   /// Whether the replacement itself reads the node. Known once the statements have ended.
   bool is_reused(NodeId id) const { return reused_.contains(id); }
+  /// Whether the statements so far did more than add nodes.
+  bool has_changed_graph() const { return !remembered.empty() || has_removed_nodes; }
   bool changes_meaning() const { return rule.rewriter->numerics == Numerics::changes; }
 
   Workspace& workspace;
@@ -89,6 +91,8 @@ class Draft {
   std::vector<std::pair<std::string, std::string>> renamed;
   /// Those whose op, attributes or inputs the statements read.
   std::vector<NodeId> opened;
+  /// Those that lost the shapes recorded in their bodies.
+  std::vector<const Function*> unannotated_functions;
   bool has_removed_nodes = false;
   /// Whether some tensor now has another type or shape, as an input may, or any under `numerics: changes`.
   bool is_reshaped = false;

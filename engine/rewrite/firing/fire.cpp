@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/analysis/model_shapes.h"
+#include "engine/graph/recorded_shapes.h"
 #include "engine/rewrite/expressions/evaluator.h"
 #include "engine/rewrite/firing/annotations.h"
 #include "engine/rewrite/firing/control_inheritance.h"
@@ -95,6 +97,16 @@ std::vector<NodeId> replacing_nodes(const Draft& draft) {
   return ids;
 }
 
+/// Below the nodes that now give other shapes.
+void erase_recorded_shapes(Draft& draft, std::span<const NodeId> reshaped) {
+  RecordedShapes& recorded = draft.workspace.recorded_shapes();
+  for (const NodeId id : draft.new_nodes()) recorded.note_change(id);
+  for (const Excerpt::Entry& former : draft.remembered) recorded.note_change(former.id);
+  for (const Draft::Target& target : draft.targets) recorded.note_change(target.node);
+  for (const auto& [from, to] : draft.new_edges) recorded.note_change(to);
+  draft.unannotated_functions = recorded.erase_from(reshaped);
+}
+
 int64_t stored_bytes(const Node& node) {
   const Constant* constant = constant_of(node);
   return constant != nullptr && !constant->is_opaque() ? static_cast<int64_t>(constant->stored().byte_size())
@@ -114,17 +126,16 @@ void update_analyses(Draft& draft, const Changes& changes) {
   if (workspace.function_name().empty()) {
     for (const auto& [from, to] : draft.renamed) follow_collections(workspace.model(), renaming(from, to));
   }
-  workspace.forget_batch_sizes();
-  if (draft.is_restructured) {
-    workspace.forget_structure();
-    return;
-  }
+  workspace.note(changes);
+  if (draft.is_restructured) return workspace.note_inlining(changes);
   workspace.positions().commit();
-  for (const auto& [id, node] : changes.updated) workspace.forget_shape(id);
   forget_edited_facts(draft);
   if (draft.changes_meaning()) workspace.forget_sources();
-  if (draft.is_reshaped || draft.is_revalued) workspace.forget_shapes();
-  if (draft.is_reshaped && workspace.function_name().empty()) restate_signatures(workspace);
+  for (const Function* function : draft.unannotated_functions)
+    workspace.model_shapes().forget_body(*function);
+  if (draft.changes_meaning() || draft.is_reshaped)
+    workspace.note_new_meaning(draft.is_reshaped || draft.is_revalued);
+  if (draft.is_reshaped && workspace.function_name().empty()) workspace.restate_signatures_after_pass();
   const auto has_effect = [&](NodeId id) {
     return workspace.effect(id) >= Effect::read || draft.graph.node(id).op->flow != Flow::none;
   };
@@ -159,11 +170,11 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
     if (!options.is_trial) check_minimums(draft);
   }
   if (!draft.targets.empty()) swap_targets(draft, options.record_origins);
-  for (const NodeId id : draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>()) {
-    check_consumer_types(draft.graph, id);
-    forget_recorded_shapes(draft.workspace.model(), draft.graph, id);
-  }
+  const std::vector<NodeId> reshaped = draft.is_reshaped ? replacing_nodes(draft) : std::vector<NodeId>();
+  for (const NodeId id : reshaped) check_consumer_types(draft.graph, id);
   if (options.is_trial) return fired;
+  // Nothing is refused from here on, and this could not be undone.
+  if (draft.is_reshaped) erase_recorded_shapes(draft, reshaped);
   if (recorder) fired.firing.evidence = recorder->record_after();
   collect_unused(draft);
   fired.changes = edit.commit();
@@ -171,6 +182,12 @@ Fired carry_out(Draft& draft, const FiringOptions& options) {
   count_growth(draft, fired.changes);
   update_analyses(draft, fired.changes);
   return fired;
+}
+
+bool only_inlines(const Rule& rule) {
+  if (rule.replacement.size() != 1) return false;
+  const Term& term = rule.replacement[0].value;
+  return rule.replacement[0].target == no_slot && term.kind == Term::Kind::function && term.text == "inline";
 }
 
 }  // namespace
@@ -185,7 +202,9 @@ const Term* unmet_condition(Workspace& workspace, const Rule& rule, const Match&
 std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, std::span<const Match> matches,
                                   const FiringOptions& options) {
   // Made now, since an analysis of a graph in the middle of an edit would outlive the edit's undoing.
-  workspace.prepare_for_edit();
+  // Inlining drops the order of the nodes and needs none, so that is not found anew for each call.
+  const bool needs_order = options.is_trial || !only_inlines(rule);
+  needs_order ? workspace.prepare_for_edit() : workspace.prepare_for_inlining();
   Draft draft(workspace, rule, matches);
   std::variant<Fired, Refusal> outcome;
   try {
@@ -194,7 +213,7 @@ std::variant<Fired, Refusal> fire(Workspace& workspace, const Rule& rule, std::s
     outcome = std::move(refusal);
   }
   if (options.is_trial || std::holds_alternative<Refusal>(outcome)) {
-    workspace.positions().roll_back();
+    if (needs_order) workspace.positions().roll_back();
     forget_edited_facts(draft);
   }
   return outcome;

@@ -34,9 +34,7 @@ void Domain::add_interests_of(const Domain& other) {
 }
 
 const TensorFacts& DomainFinder::facts(const Function* function, Port port) {
-  std::unique_ptr<ShapeInference>& inference = inference_[function];
-  if (!inference) inference = std::make_unique<ShapeInference>(model_, function);
-  return inference->facts(port);
+  return shapes_.of(function).facts(port);
 }
 
 std::pair<const Function*, Port> DomainFinder::origin(const Trace& trace, NodeId id, size_t slot) const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/analysis/shapes.h"
+#include "engine/analysis/model_shapes.h"
 #include "engine/graph/arguments.h"
 #include "engine/verify/inputs/examples.h"
 #include "engine/verify/inputs/table_keys.h"
@@ -99,7 +99,7 @@ class DomainFinder {
 
   const Model& model_;
   TableKeys table_keys_;
-  std::map<const Function*, std::unique_ptr<ShapeInference>> inference_;
+  ModelShapes shapes_{model_};
   bool within_example_ = false;
 };
 

@@ -103,7 +103,7 @@ bool may_wrap(const Node& node, const std::vector<Range>& operands) {
 Ranges::Scope& Ranges::scope_of(std::string_view function) {
   if (const auto known = scopes_.find(function); known != scopes_.end()) return known->second;
   const Function* body = function.empty() ? nullptr : &model_.functions.at(std::string(function));
-  Scope scope{body != nullptr ? body->body : model_.graph, std::make_unique<ShapeInference>(model_, body)};
+  Scope scope{body != nullptr ? body->body : model_.graph, &shapes_.of(body)};
   return scopes_.emplace(function, std::move(scope)).first->second;
 }
 

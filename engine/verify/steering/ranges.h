@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/analysis/shapes.h"
+#include "engine/analysis/model_shapes.h"
 #include "engine/verify/steering/ways.h"
 
 namespace graft {
@@ -17,7 +17,7 @@ class Ranges {
  private:
   struct Scope {
     const Graph& graph;
-    std::unique_ptr<ShapeInference> shapes;
+    ShapeInference* shapes;
     std::unordered_map<Port, Range> ranges{};
   };
 
@@ -26,6 +26,7 @@ class Ranges {
   Range range_from_op(Scope& scope, Port port, int depth);
 
   Model model_;
+  ModelShapes shapes_{model_};
   std::map<std::string, Scope, std::less<>> scopes_;
 };
 
