@@ -56,6 +56,7 @@ class Inversion {
       consider([&] { return by_matching_values(); });
     }
     for (const size_t slot : slots_) {
+      if (is_passed_over(slot)) continue;
       for (int motion = 0; motion < motion_count; ++motion)
         consider([&] { return by_moving(slot, static_cast<Motion>((motion + attempt_) % motion_count)); });
     }
@@ -101,6 +102,14 @@ class Inversion {
     }
   }
 
+  /// Whether the operand is one of a list, as Pack joins, and the first wanted element comes from another. A
+  /// search on each of hundreds of these would be in vain.
+  bool is_passed_over(size_t slot) const {
+    const ArgDef& argument = argument_at(*step_.node, slot);
+    return first_source_ && slot != *first_source_ && !argument.number_attr.empty() &&
+           argument.type_attr == argument_of_output(*step_.node, port_).type_attr;
+  }
+
   /// For an op that only moves elements: runs it on their addresses.
   OperandEdits by_following_elements() {
     constexpr int slot_shift = 40;
@@ -120,6 +129,7 @@ class Inversion {
       if (moved.dims() != result_.dims()) break;
       const int64_t address = moved.values<int64_t>()[index];
       const size_t slot = (address >> slot_shift) - 1;
+      if (index == wanted_.begin()->first && slot < inputs.size()) first_source_ = slot;
       const int64_t source = address & ((int64_t{1} << slot_shift) - 1);
       if (std::ranges::count(slots_, slot) > 0 && source < inputs[slot].size()) edits[slot][source] = target;
     }
@@ -366,6 +376,8 @@ class Inversion {
   int64_t& work_;
   /// Those that can be changed, in the order in which to try them.
   std::vector<size_t> slots_;
+  /// The operand that the first wanted element was moved from, if that is known.
+  std::optional<size_t> first_source_;
   OperandEdits best_;
   double least_miss_ = 0;
 };
