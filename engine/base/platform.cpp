@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,12 @@ int64_t private_memory() {
   int64_t file_backed = 0;
   std::ifstream("/proc/self/statm") >> size >> resident >> file_backed;
   return (resident - file_backed) * ::sysconf(_SC_PAGESIZE);
+}
+
+void prefer_huge_pages(void* start, size_t bytes) {
+  constexpr size_t page = 2 << 20;
+  const size_t before = reinterpret_cast<uintptr_t>(start) % page;
+  ::madvise(static_cast<char*>(start) - before, (before + bytes + page - 1) / page * page, MADV_HUGEPAGE);
 }
 
 }  // namespace graft

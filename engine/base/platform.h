@@ -4,7 +4,7 @@
 // C++, POSIX and the builtins of GCC and Clang, with these exceptions:
 //  - cmake/Embed.cmake writes assembler directives for ELF.
 //  - In engine/interpreter/kernels/numeric/, subnormals.cpp sets the floating-point mode of x86-64 and
-//    AArch64 only, and arithmetic.h compiles hot loops for AVX2 too on x86-64 with glibc.
+//    AArch64 only, and arithmetic.h and fused_gemm.cpp compile hot loops for wider vectors too on x86-64.
 //  - Tensors and checksums are read and written as they lie in memory, so the machine must be little-endian.
 
 #include <cstdint>
@@ -34,5 +34,8 @@ int usable_cores();
 
 /// Bytes of this process that are resident, and not backed by a file. 0 where the system does not tell.
 int64_t private_memory();
+
+/// A hint for the huge pages that this memory lies in.
+void prefer_huge_pages(void* start, size_t bytes);
 
 }  // namespace graft
