@@ -77,9 +77,9 @@ class Selector {
   }
 
   /// The full id, current or former. `verb` says in an error what it was wanted for.
-  std::string rule_named(const std::string& name, const std::vector<size_t>& reach,
-                         std::string_view verb) const {
-    const RuleIndex reachable = overriding_.index_of(reach);
+  std::string rule_named(const std::string& name, const std::vector<size_t>& reach, std::string_view verb) {
+    if (!indexes_.contains(reach)) indexes_[reach] = overriding_.index_of(reach);
+    const RuleIndex& reachable = indexes_[reach];
     if (const std::optional<std::string> id = reachable.find_one(name)) return *id;
     const std::vector<std::string> packs = mapped(reach, [&](size_t index) { return name_of(index); });
     std::vector<std::string> known = reachable.spellings_like(name);
@@ -212,6 +212,8 @@ class Selector {
   Problems& problems_;
   const Overriding overriding_;
   const RuleIndex all_rules_ = graph_.rule_index(graph_.in_order(graph_.roots()));
+  /// By the packs within reach.
+  std::map<std::vector<size_t>, RuleIndex> indexes_;
   Selection selection_;
   std::vector<bool> left_out_;
   std::set<std::string> disabled_;

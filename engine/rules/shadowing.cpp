@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
+#include "engine/base/hash.h"
+#include "engine/base/vectors.h"
 #include "engine/rules/rule_check.h"
 
 namespace graft {
@@ -112,6 +115,94 @@ bool shadows(const Rule& earlier, const Rule& later) {
   });
 }
 
+/// Hashes of what a pattern and its conditions ask for, blind to names. A pattern that covers another has no
+/// demand that the other lacks.
+class Demands {
+ public:
+  Demands(const Pattern& pattern, const std::vector<Term>& conditions) : pattern_(pattern) {
+    for (const Term& condition : conditions) hashes.push_back(hash_of(condition));
+    for (const NodePattern& node : pattern.nodes) {
+      if (has_one_op(node)) hashes.push_back(hash_of(node));
+      for (const AttrPattern& attr : node.attrs) {
+        if (attr.value.kind != Term::Kind::name) hashes.push_back(hash_bytes(attr.name, hash_of(attr.value)));
+      }
+      add_inputs(node, node.inputs);
+    }
+    sort_and_deduplicate(hashes);
+  }
+
+  std::vector<uint64_t> hashes;
+
+ private:
+  static bool has_one_op(const NodePattern& node) {
+    return !node.ops.empty() && std::ranges::count(node.ops, node.ops[0]) == std::ssize(node.ops);
+  }
+
+  static uint64_t hash_of(const NodePattern& node) { return hash_bytes(node.ops[0]->name); }
+
+  static uint64_t hash_of(const Term& term) {
+    uint64_t hash = hash_bytes(term.text, std::hash<Literal>()(term.literal));
+    for (const Term& operand : term.operands) hash = hash_combine(hash, hash_of(operand));
+    return hash;
+  }
+
+  void add_inputs(const NodePattern& consumer, const std::vector<InputPattern>& inputs) {
+    for (size_t place = 0; place < inputs.size(); ++place) {
+      const InputPattern& input = inputs[place];
+      if (input.kind == InputPattern::Kind::number) hashes.push_back(std::hash<double>()(input.number));
+      if (input.kind == InputPattern::Kind::node && has_one_op(consumer) &&
+          has_one_op(pattern_.nodes[input.node]))
+        hashes.push_back(hash_combine(hash_of(consumer) + place, hash_of(pattern_.nodes[input.node])));
+      add_inputs(consumer, input.items);
+    }
+  }
+
+  const Pattern& pattern_;
+};
+
+bool lists_numbers(const std::vector<InputPattern>& inputs) {
+  return std::ranges::any_of(
+      inputs, [](const InputPattern& input) { return input.values.valid() || lists_numbers(input.items); });
+}
+
+/// Rules in a trie of their sorted demands, so that a rule is compared only with those that ask no more.
+class EarlierRules {
+ public:
+  /// All rules are in one array, so their addresses give their order.
+  void add(const Rule& rule) {
+    for (const Pattern& pattern : rule.alternatives) {
+      // Such a pattern is never found to cover another.
+      if (std::ranges::any_of(pattern.nodes, lists_numbers, &NodePattern::inputs)) continue;
+      // Two paths that hash alike only cost a comparison.
+      uint64_t path = 0;
+      for (const uint64_t demand : Demands(pattern, rule.conditions).hashes)
+        by_path_[path = hash_combine(path, demand)];
+      by_path_[path].push_back(&rule);
+    }
+  }
+
+  /// The first that shadows the rule, or null.
+  const Rule* shadowing(const Rule& rule) const {
+    std::vector<const Rule*> candidates;
+    collect(0, Demands(rule.alternatives[0], rule.conditions).hashes, candidates);
+    sort_and_deduplicate(candidates);
+    const auto first =
+        std::ranges::find_if(candidates, [&](const Rule* other) { return shadows(*other, rule); });
+    return first == candidates.end() ? nullptr : *first;
+  }
+
+ private:
+  void collect(uint64_t path, std::span<const uint64_t> demands, std::vector<const Rule*>& found) const {
+    const auto rules = by_path_.find(path);
+    if (rules == by_path_.end()) return;
+    found.insert(found.end(), rules->second.begin(), rules->second.end());
+    for (size_t i = 0; i < demands.size(); ++i)
+      collect(hash_combine(path, demands[i]), demands.subspan(i + 1), found);
+  }
+
+  std::unordered_map<uint64_t, std::vector<const Rule*>> by_path_{{0, {}}};
+};
+
 std::string_view pack_of(const Rule& rule) {
   return std::string_view(rule.rewriter->id).substr(0, rule.rewriter->id.rfind('/'));
 }
@@ -119,22 +210,20 @@ std::string_view pack_of(const Rule& rule) {
 }  // namespace
 
 void check_shadowing(std::span<const Rule> rules, Problems& problems) {
-  std::vector<const Rule*> always_replacing;
+  EarlierRules always_replacing;
   for (const Rule& rule : rules) {
     if (!always_replaces_root(rule)) continue;
-    const auto earlier = std::ranges::find_if(
-        always_replacing, [&](const Rule* candidate) { return shadows(*candidate, rule); });
-    if (earlier == always_replacing.end()) {
-      if (!rule.once && !rule.group && !rule.waits) always_replacing.push_back(&rule);
+    const Rule* earlier = always_replacing.shadowing(rule);
+    if (earlier == nullptr) {
+      if (!rule.once && !rule.group && !rule.waits) always_replacing.add(rule);
       continue;
     }
-    const Rewriter& cause = *(*earlier)->rewriter;
+    const Rewriter& cause = *earlier->rewriter;
     std::string message = fmt::format(
         "this rule is shadowed by '{}' ({}), which replaces all that it matches", cause.id, cause.source);
     // Packs are written apart, so an overlap between two is nobody's mistake.
-    if (pack_of(**earlier) == pack_of(rule)) {
-      const bool was_moved =
-          (*earlier)->span.file == rule.span.file && (*earlier)->span.offset > rule.span.offset;
+    if (pack_of(*earlier) == pack_of(rule)) {
+      const bool was_moved = earlier->span.file == rule.span.file && earlier->span.offset > rule.span.offset;
       problems.error(rule.span, std::move(message),
                      was_moved ? "that one runs first, in the place of the rule that it overrides; narrow it"
                                : "put the narrower rule first");

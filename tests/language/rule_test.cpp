@@ -252,6 +252,24 @@ TEST_CASE("a rule is shadowed only by one that takes all its matches") {
   CHECK(error(R"yaml(match: "y = LeakyRelu(x, alpha=1)")yaml", "match: y = LeakyRelu(x)") == "no error");
 }
 
+TEST_CASE("of the rules that shadow another, the first is named, whatever each asks for") {
+  const std::vector<std::string> wider = {
+      R"yaml(match: "y = Mul(x, _)", where: [x.rank > 1])yaml",
+      R"yaml(match: "y = Mul(Relu|Elu(x), 2)")yaml",
+      R"yaml(match: ["y = Neg(x)", "y = Mul(Relu(x), _, T=float32)"])yaml",
+      R"yaml(match: "y = Mul(Relu(x), _, T=_t)", where: [x.size > 4])yaml",
+  };
+  const std::string narrow =
+      R"yaml(match: "y = Mul(Relu(x), 2, T=float32)", where: [x.size > 4, y.rank > 0])yaml";
+  for (size_t first = 1; first < wider.size(); ++first) {
+    std::string pack = "rules:\n";
+    for (const size_t i : {size_t{0}, first, first % 3 + 1})
+      pack += fmt::format("- {{id: r{}, replace: y = x, {}}}\n", i, wider[i]);
+    CHECK(pack_error(pack + "- {id: narrow, replace: y = x, " + narrow + "}") ==
+          Has{fmt::format("shadowed by 'pack/r{}' (rules.yaml:3)", first)});
+  }
+}
+
 TEST_CASE("all errors are reported at once, in the order of the file") {
   const std::string text = pack_error(
       "rules:\n- id: a\n  match: y = Rellu(x, T=1) + Sigmod(x)\n  replace: y = z\n- id: a\n  mach: y = "
