@@ -31,8 +31,7 @@ std::string inspect_loaded(const Model& model, const TagSets& tag_sets, const In
 
 /// The checks that the name stands for; none if it is a rule's.
 std::vector<std::shared_ptr<const Check>> checks_named(const RuleSet& rules, const std::string& name) {
-  RuleIndex index{.former_ids = rules.former_ids};
-  for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
+  RuleIndex index = index_of_rules(rules);
   for (const auto& check : rules.checks) index.ids.push_back(check->id);
   const std::optional<std::string> id = index.find_one(name);
   const std::string nearest = id ? "" : did_you_mean(name, index.spellings_like(name));

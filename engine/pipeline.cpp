@@ -112,15 +112,6 @@ void forget_removed_inputs(UsedFeeds& feeds, const Model& result) {
   }
 }
 
-/// A rule set also leads from an overridden rule to the one in its place, which is another rule.
-FormerIds former_ids_without_overrides(const RuleSet& rules) {
-  FormerIds former_ids = rules.former_ids;
-  for (const auto& [id, overridden] : rules.overrides) {
-    for (const std::string& other : overridden) former_ids.erase(other);
-  }
-  return former_ids;
-}
-
 Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const RewriteOptions& options) {
   Stages stages(options, audit.timings);
   Journal& journal = audit.journal;
@@ -179,7 +170,7 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
   audit.lock_departures = rules.lock_departures;
-  audit.former_ids = former_ids_without_overrides(rules);
+  audit.former_ids = rules.former_ids;
   audit.boundary = model.boundary;
   audit.output.census = take_census(model);
   if (options.keep_firings) list_result_nodes(model, audit);

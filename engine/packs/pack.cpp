@@ -42,16 +42,6 @@ void check_subpattern_ops(const PackFile& pack, const PackScope& scope) {
   }
 }
 
-/// So that whoever asks about an overridden rule is told of the one that runs in its place.
-void lead_to_overrides(const Overrides& overrides, FormerIds& former_ids) {
-  for (const auto& [id, overridden] : overrides) {
-    for (const std::string& other : overridden) {
-      std::erase(former_ids[other], other);
-      former_ids[other].push_back(id);
-    }
-  }
-}
-
 std::vector<ListedDefinition> listed_definitions(const Yaml& written) {
   std::vector<ListedDefinition> listed;
   for (size_t i = 0; i < written.keys.size(); ++i) {
@@ -85,7 +75,6 @@ class PackLoader {
     index_ = graph.rule_index(graph.in_order(graph.roots()));
     set.former_ids = index_.former_ids;
     set.overrides = selection_.overrides;
-    lead_to_overrides(set.overrides, set.former_ids);
     const auto definitions_of = [&](size_t pack) { return graph.file(pack).definitions; };
     // A pack that runs may need the definitions of an import that does not.
     set.definitions =
@@ -283,8 +272,7 @@ LoadedPacks load_packs(const RuleOptions& options, const Vocabulary& vocabulary)
 }
 
 void LoadedPacks::require_running(const std::string& name) const {
-  RuleIndex running{.former_ids = rules.former_ids};
-  for (const Rule& rule : rules.rules) running.ids.push_back(rule.rewriter->id);
+  RuleIndex running = index_of_rules(rules);
   for (const auto& check : rules.checks) running.ids.push_back(check->id);
   const std::vector<std::string> written = RuleIndex{written_ids}.find(name);
   if (written.empty() || !running.find(name).empty()) return;

@@ -241,8 +241,7 @@ RuleExplanation explain_part(const Model& frozen, const RuleSet& rules, const Ru
 
 RuleExplanation explain(const Model& frozen, const RuleSet& rules, const std::string& rule_id,
                         const std::string& node, const WhenStable& when_stable) {
-  RuleIndex index{.former_ids = rules.former_ids};
-  for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
+  const RuleIndex index = index_of_rules(rules);
   const std::optional<std::string> id = index.find_one(rule_id);
   if (!id) {
     const std::string nearest = did_you_mean(rule_id, index.spellings_like(rule_id));

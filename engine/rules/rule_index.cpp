@@ -29,8 +29,9 @@ std::vector<std::string> RuleIndex::find(const std::string& name) const {
   std::vector<std::string> found;
   // A rule that moved under its old name is one rule, so an id that another leads to is no second meaning.
   std::set<std::string> covered;
+  const std::string ending = "/" + name;
   const auto consider = [&](const std::string& id) {
-    if (!id.ends_with("/" + name) || covered.contains(id)) return;
+    if (!id.ends_with(ending) || covered.contains(id)) return;
     const std::vector<std::string> reached = ids_reached_from(id, former_ids);
     std::erase_if(found, [&](const std::string& other) { return std::ranges::count(reached, other) > 0; });
     covered.insert(reached.begin(), reached.end());
@@ -69,6 +70,18 @@ std::string RuleIndex::whereabouts(const std::string& id) const {
   if (successors.empty()) return "its pack has removed this rule";
   return fmt::format("this rule is now {}, which {} not loaded", list_some(successors),
                      successors.size() == 1 ? "is" : "are");
+}
+
+RuleIndex index_of_rules(const RuleSet& rules) {
+  RuleIndex index{.former_ids = rules.former_ids};
+  for (const Rule& rule : rules.rules) index.ids.push_back(rule.rewriter->id);
+  for (const auto& [id, overridden] : rules.overrides) {
+    for (const std::string& other : overridden) {
+      std::erase(index.former_ids[other], other);
+      index.former_ids[other].push_back(id);
+    }
+  }
+  return index;
 }
 
 }  // namespace graft

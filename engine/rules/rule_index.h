@@ -29,4 +29,7 @@ struct RuleIndex {
   std::string whereabouts(const std::string& id) const;
 };
 
+/// Without the checks. Whoever asks it about an overridden rule is told of the one that runs in its place.
+RuleIndex index_of_rules(const RuleSet& rules);
+
 }  // namespace graft
