@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
+// The newer EVP interface takes a millisecond of every run to load its providers.
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/sha.h>
 #include <xxhash.h>
 
 #include <array>
-
-#include "engine/base/error.h"
 
 namespace graft {
 
@@ -15,19 +15,17 @@ uint64_t hash_bytes(std::string_view bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  if (EVP_DigestInit_ex(static_cast<EVP_MD_CTX*>(context_.get()), EVP_sha256(), nullptr) != 1) {
-    fail("OpenSSL offers no SHA-256");
-  }
+Sha256::Sha256() : context_(std::make_shared<SHA256_CTX>()) {
+  SHA256_Init(static_cast<SHA256_CTX*>(context_.get()));
 }
 
 void Sha256::update(std::string_view bytes) {
-  EVP_DigestUpdate(static_cast<EVP_MD_CTX*>(context_.get()), bytes.data(), bytes.size());
+  SHA256_Update(static_cast<SHA256_CTX*>(context_.get()), bytes.data(), bytes.size());
 }
 
 std::string Sha256::hex() {
   std::array<unsigned char, 32> digest{};
-  EVP_DigestFinal_ex(static_cast<EVP_MD_CTX*>(context_.get()), digest.data(), nullptr);
+  SHA256_Final(digest.data(), static_cast<SHA256_CTX*>(context_.get()));
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

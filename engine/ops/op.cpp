@@ -10,6 +10,7 @@
 #include "engine/base/embedded.h"
 #include "engine/base/error.h"
 #include "engine/base/vectors.h"
+#include "engine/ops/builtin_attrs.h"
 #include "engine/ops/defined_ops.h"
 #include "engine/ops/op_proto.h"
 #include "engine/ops/traits.h"
@@ -53,6 +54,13 @@ class OpRegistry {
       if (op.origin == Op::Origin::taught) names.push_back(op.name);
     }
     return names;
+  }
+
+  bool some_builtin_has(std::string_view attr) {
+    const std::string written = fmt::format("attr {{ name: \"{}\"", attr);
+    return std::ranges::any_of(signatures_, [&](const Line& line) {
+      return line.text.find(written) != std::string_view::npos && find(line.name)->find_attr(attr) != nullptr;
+    });
   }
 
   std::mutex mutex;
@@ -124,6 +132,12 @@ const Op& op_named(std::string_view name) {
   OpRegistry& registry = OpRegistry::instance();
   const std::lock_guard lock(registry.mutex);
   return registry.find_or_add(name);
+}
+
+bool some_builtin_op_has(std::string_view attr) {
+  OpRegistry& registry = OpRegistry::instance();
+  const std::lock_guard lock(registry.mutex);
+  return registry.some_builtin_has(attr);
 }
 
 void teach_op(Op op) {

@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/base/vectors.h"
 #include "engine/notation/statement_builder.h"
+#include "engine/ops/builtin_attrs.h"
 #include "engine/rules/rule_check.h"
 
 namespace graft {
@@ -53,7 +54,7 @@ void check_kind_of_check(const Yaml& written, const SourceSpan& span, Problems& 
 }
 
 void check_some_op_has(const std::string& attr, const SourceSpan& span, Problems& problems) {
-  if (attr.starts_with('_')) return;
+  if (attr.starts_with('_') || some_builtin_op_has(attr)) return;
   std::vector<std::string> known;
   for (const std::string& name : op_names()) {
     const Op& op = op_named(name);
