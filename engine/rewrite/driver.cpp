@@ -7,6 +7,7 @@
 #include "engine/base/vectors.h"
 #include "engine/definitions/use_definitions.h"
 #include "engine/rewrite/groups.h"
+#include "engine/rewrite/screening.h"
 #include "engine/rewrite/watchdog.h"
 #include "engine/rewrite/worklist.h"
 
@@ -33,6 +34,7 @@ class Driver {
         options_(options),
         effects_(std::in_place, model),
         workspaces_(workspaces_of(model, *effects_, 0)),
+        screening_(rules_),
         watchdog_(rules, workspaces_),
         spent_(workspaces_.size() * rules_.size()) {
     for (Workspace& workspace : workspaces_) worklists_.emplace_back(workspace, rules_.size());
@@ -63,6 +65,7 @@ class Driver {
     std::vector<std::string> names;
     names.reserve(workspaces_.size());
     for (const Workspace& workspace : workspaces_) names.push_back(workspace.function_name());
+    screening_.forget();
     if (!options_.when_stable(model_, journal_)) return false;
     const int64_t constant_growth = workspaces_.front().constant_growth();
     worklists_.clear();
@@ -93,6 +96,7 @@ class Driver {
 
   void run_round(bool is_full) {
     ++round_;
+    screening_.forget();
     if (is_full) {
       effects_->forget();
       for (Worklist& worklist : worklists_) worklist.start_full_round();
@@ -110,50 +114,63 @@ class Driver {
   }
 
   void run_pass(size_t rule_index, size_t graph_index, bool is_full) {
-    rules_[rule_index].group ? fire_groups(rule_index, graph_index, is_full)
-                             : fire_matches(rule_index, graph_index, is_full);
+    const Rule& rule = rules_[rule_index];
+    Worklist& worklist = worklists_[graph_index];
+    const std::optional<Worklist::Pass> pass = worklist.start_pass(rule, rule_index, is_full);
+    if (!pass) return;
+    std::optional<NodeId> first;
+    if (screening_.has_family(rule_index) && spent_[graph_index * rules_.size() + rule_index].empty()) {
+      first = screening_.first_candidate(rule_index, worklist, *pass);
+      if (!first) return;
+    }
+    rule.group ? fire_groups(rule_index, graph_index, *pass)
+               : fire_matches(rule_index, graph_index, *pass, first);
     workspaces_[graph_index].end_pass();
   }
 
-  void fire_matches(size_t rule_index, size_t graph_index, bool is_full) {
+  /// The roots before `first` are ruled out.
+  void fire_matches(size_t rule_index, size_t graph_index, Worklist::Pass pass, std::optional<NodeId> first) {
     const Rule& rule = rules_[rule_index];
     Workspace& workspace = workspaces_[graph_index];
     Matcher matcher(workspace, rule, [&](const Match& match) {
       try {
+        if (unmet_condition(workspace, rule, match) != nullptr) return false;
         const std::span<const Match> one(&match, 1);
-        return unmet_condition(workspace, rule, match) == nullptr &&
-               note_outcome(rule_index, graph_index, one, fire(workspace, rule, one, firing_options()));
+        screening_.forget();
+        auto outcome = fire(workspace, rule, one, firing_options());
+        if (const Fired* fired = std::get_if<Fired>(&outcome)) matcher.note(fired->changes);
+        return note_outcome(rule_index, graph_index, one, std::move(outcome));
       } catch (const Refusal& refusal) {
         refused_ = refusal.reason;
         return false;
       }
     });
-    const Worklist::Visit visit = [&](NodeId root) {
+    worklists_[graph_index].visit(rule, pass, [&](NodeId root) {
+      if (first && workspace.positions().key(root) < workspace.positions().key(*first)) return true;
+      first.reset();
       if (is_spent(rule_index, graph_index, root)) return true;
       count_refusal_in([&] { return matcher.match_at(root); });
       return !stop_;
-    };
-    Worklist& worklist = worklists_[graph_index];
-    is_full ? worklist.visit_all(rule, rule_index, visit) : worklist.visit_changed(rule, rule_index, visit);
+    });
   }
 
-  void fire_groups(size_t rule_index, size_t graph_index, bool is_full) {
+  void fire_groups(size_t rule_index, size_t graph_index, Worklist::Pass pass) {
     const Rule& rule = rules_[rule_index];
     Workspace& workspace = workspaces_[graph_index];
     Worklist& worklist = worklists_[graph_index];
     GroupFinder finder(workspace, rule);
     // One new match may join any number of old ones.
-    bool has_news = is_full;
-    if (!is_full)
-      worklist.visit_changed(rule, rule_index,
-                             [&](NodeId root) { return !(has_news = finder.matches_at(root)); });
+    bool has_news = !pass.since;
+    if (!has_news)
+      worklist.visit(rule, pass, [&](NodeId root) { return !(has_news = finder.matches_at(root)); });
     if (!has_news) return;
     std::vector<NodeId> roots;
-    worklist.visit_all(rule, rule_index, [&](NodeId root) {
+    worklist.visit(rule, {}, [&](NodeId root) {
       if (!is_spent(rule_index, graph_index, root)) roots.push_back(root);
       return true;
     });
     const auto fires = [&](Group& group) {
+      screening_.forget();
       auto outcome = fire_group(workspace, rule, group, firing_options());
       return note_outcome(rule_index, graph_index, group, std::move(outcome));
     };
@@ -240,6 +257,7 @@ class Driver {
   std::optional<Effects> effects_;
   std::deque<Workspace> workspaces_;
   std::deque<Worklist> worklists_;
+  Screening screening_;
   Watchdog watchdog_;
   /// For each graph and each rule with `once`, the nodes at which it may no longer fire.
   std::vector<std::unordered_set<NodeId>> spent_;

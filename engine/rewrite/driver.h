@@ -9,11 +9,11 @@
 #include "engine/graph/model.h"
 #include "engine/rules/rule.h"
 
-// Applies rules to a model. The driver takes the rules in order and the candidate roots from a worklist; the
-// matcher offers matches, which groups.h may gather; expressions/ evaluates conditions and replacements, and
-// firing/ carries one out. The workspace keeps what is known of each graph up to date, and the watchdog stops
-// rules that never settle. find.h and explain.h use the same matcher. The same model and rules always give
-// the same firings, and no code here knows a built-in rule.
+// Applies rules to a model. The driver takes the rules in order and the candidate roots from a worklist, less
+// those that screening.h rules out; the matcher offers matches, which groups.h may gather; expressions/
+// evaluates conditions and replacements, and firing/ carries one out. The workspace keeps what is known of
+// each graph up to date, and the watchdog stops rules that never settle. find.h and explain.h use the same
+// matcher. The same model and rules always give the same firings, and no code here knows a built-in rule.
 
 namespace graft {
 

@@ -9,7 +9,7 @@
 #include "engine/graph/boost_graph.h"
 #include "engine/graph/numbering.h"
 #include "engine/rewrite/expressions/evaluator.h"
-#include "engine/tensor/convert.h"
+#include "engine/rewrite/pattern_numbers.h"
 
 namespace graft {
 namespace {
@@ -30,22 +30,19 @@ DataFlow::in_edge_iterator edges_of(const Match::Input& goal, const DataFlow& fl
 
 Port tensor_on(Edge edge, const Graph& graph) { return graph.input(edge.to, edge.slot); }
 
-bool is_filled_with(const Constant& constant, double number) {
-  const DType dtype = constant.dtype();
-  if (constant.is_opaque() || constant.size() == 0 || !(is_floating(dtype) || is_integer(dtype)))
-    return false;
-  const double wanted = is_floating(dtype) ? to_doubles(cast(Tensor::scalar(number), dtype))[0] : number;
-  const Tensor& stored = constant.stored();
-  if (stored.size() == 0) return wanted == 0;
-  if (to_doubles(stored.part(0, {}))[0] != wanted) return false;
-  return std::ranges::count(to_doubles(stored), wanted) == stored.size();
+/// By rising id.
+std::vector<NodeId> consumers_of_node(const Graph& graph, NodeId producer) {
+  std::vector<NodeId> consumers;
+  const DataFlow flow(graph, {});
+  for (const Edge edge : boost::make_iterator_range(out_edges(producer, flow))) consumers.push_back(edge.to);
+  sort_and_deduplicate(consumers);
+  return consumers;
 }
 
-bool holds_values(const Constant& constant, const Tensor& values) {
-  const DType dtype = constant.dtype();
-  if (constant.is_opaque() || constant.dims() != values.dims() || !(is_floating(dtype) || is_integer(dtype)))
-    return false;
-  return to_doubles(constant.tensor()) == to_doubles(is_floating(dtype) ? cast(values, dtype) : values);
+bool may_be_side_node(const Graph& graph, const NodePattern& wanted, NodeId producer, NodeId id) {
+  return graph.contains(id) &&
+         (wanted.ops.empty() || std::ranges::count(wanted.ops, graph.node(id).op) > 0) &&
+         std::ranges::any_of(graph.inputs(id), [&](Port input) { return input.node == producer; });
 }
 
 std::string op_choices(const NodePattern& pattern) { return join(mapped(pattern.ops, &Op::name), " or "); }
@@ -212,8 +209,7 @@ bool Matcher::match_producer(const InputPattern& wanted, Port port, size_t next)
 bool Matcher::match_number(const InputPattern& wanted, Port port, size_t next) {
   const Constant* constant = workspace_.constant(port);
   const bool is_listed = wanted.values.valid();
-  if (constant == nullptr ||
-      !(is_listed ? holds_values(*constant, wanted.values) : is_filled_with(*constant, wanted.number))) {
+  if (constant == nullptr || !fits_numbers(wanted, *constant)) {
     return stopped(wanted.span, [&] {
       if (is_listed) return fmt::format("'{}' is not the constant {}", graph_.name(port), wanted.span.text());
       return fmt::format("'{}' is not a constant filled with {}", graph_.name(port), wanted.number);
@@ -275,17 +271,53 @@ bool Matcher::match_side_nodes(size_t next) {
     const NodePattern& wanted = match_.pattern->nodes[index];
     const NodeId producer = match_.nodes[index] == no_node ? matched_producer(wanted.inputs) : no_node;
     if (producer == no_node) continue;
-    std::vector<NodeId> consumers;
-    const DataFlow flow(graph_, {});
-    for (const Edge edge : boost::make_iterator_range(out_edges(producer, flow))) {
-      if (std::ranges::count(match_.nodes, edge.to) == 0) consumers.push_back(edge.to);
-    }
-    sort_and_deduplicate(consumers);
-    if (std::ranges::any_of(consumers, [&](NodeId id) { return match_node(index, id, next); })) return true;
+    if (match_among_consumers(index, producer, next)) return true;
     return stopped(wanted.span,
                    [&] { return fmt::format("'{}' has no other consumer", graph_.name(producer)); });
   }
   return false;
+}
+
+bool Matcher::match_among_consumers(size_t index, NodeId producer, size_t next) {
+  const auto matches = [&](NodeId id) {
+    return std::ranges::count(match_.nodes, id) == 0 && match_node(index, id, next);
+  };
+  // An obstacle may be a consumer of the wrong op.
+  constexpr size_t most_listed_anew = 16;
+  if (obstacle_ != nullptr || graph_.uses(producer).size() <= most_listed_anew)
+    return std::ranges::any_of(consumers_of_node(graph_, producer), matches);
+  const NodePattern& wanted = match_.pattern->nodes[index];
+  const auto is_unfit = [&](NodeId id) { return !may_be_side_node(graph_, wanted, producer, id); };
+  const auto [known, is_new] = side_nodes_[producer].try_emplace(&wanted);
+  std::set<NodeId>& candidates = known->second;
+  if (is_new) {
+    std::ranges::remove_copy_if(consumers_of_node(graph_, producer),
+                                std::inserter(candidates, candidates.end()), is_unfit);
+  }
+  for (auto id = candidates.begin(); id != candidates.end();) {
+    if (is_unfit(*id)) {
+      id = candidates.erase(id);
+    } else if (matches(*id)) {
+      return true;
+    } else {
+      ++id;
+    }
+  }
+  return false;
+}
+
+void Matcher::note(const Changes& changes) {
+  if (side_nodes_.empty()) return;
+  const auto offer = [&](NodeId id) {
+    for (const Port input : graph_.inputs(id)) {
+      const auto known = side_nodes_.find(input.node);
+      if (known == side_nodes_.end()) continue;
+      for (auto& [wanted, candidates] : known->second) candidates.insert(id);
+    }
+  };
+  std::ranges::for_each(changes.added, offer);
+  std::ranges::for_each(changes.updated, offer, &Changes::Former::id);
+  std::ranges::for_each(changes.rewired, offer);
 }
 
 bool Matcher::match_attr(const Term& wanted, const Value& value) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/rewrite/expressions/value.h"
@@ -57,6 +60,8 @@ class Matcher {
 
   /// Offers each match at this root, and tells whether one was accepted.
   bool match_at(NodeId root);
+  /// Must be told of every change to the graph between one search and the next.
+  void note(const Changes& changes);
 
  private:
   using Goal = Match::Input;
@@ -70,6 +75,7 @@ class Matcher {
   bool match_name(const InputPattern& wanted, Value value, size_t next);
   bool match_rest(const Goal& goal, size_t next);
   bool match_side_nodes(size_t next);
+  bool match_among_consumers(size_t index, NodeId producer, size_t next);
 
   bool add_goals(const std::vector<InputPattern>& inputs, NodeId id, size_t first, size_t count);
   bool fits_constness(const InputPattern& wanted, Port input);
@@ -91,6 +97,8 @@ class Matcher {
   /// Those from `goals_met_` on have yet to match.
   std::vector<Goal>& goals_ = match_.inputs;
   size_t goals_met_ = 0;
+  /// For a node with many consumers, those that have the op of a side node, and perhaps others.
+  std::unordered_map<NodeId, std::map<const NodePattern*, std::set<NodeId>>> side_nodes_;
 };
 
 }  // namespace graft

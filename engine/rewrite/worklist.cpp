@@ -1,13 +1,11 @@
 #include "engine/rewrite/worklist.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <queue>
 
 #include "engine/base/vectors.h"
 #include "engine/graph/traversal.h"
-#include "engine/tensor/convert.h"
+#include "engine/rewrite/pattern_numbers.h"
 
 namespace graft {
 namespace {
@@ -62,11 +60,8 @@ void Worklist::index_node(NodeId id) {
 
 void Worklist::index_number(NodeId id) const {
   const Constant* constant = numbers_ ? constant_of(workspace_.graph().node(id)) : nullptr;
-  if (constant == nullptr || constant->is_opaque()) return;
-  if (!is_floating(constant->dtype()) && !is_integer(constant->dtype())) return;
-  const Tensor& stored = constant->stored();
-  const auto first = static_cast<float>(stored.size() == 0 ? 0 : to_doubles(stored.part(0, {}))[0]);
-  if (!std::isnan(first)) numbers_->insert(first);
+  if (constant == nullptr) return;
+  if (const std::optional<float> first = first_element(*constant)) numbers_->insert(*first);
 }
 
 bool Worklist::may_have_number(double number) const {
@@ -74,10 +69,8 @@ bool Worklist::may_have_number(double number) const {
     numbers_.emplace();
     for (const NodeId id : workspace_.graph().nodes()) index_number(id);
   }
-  // A number matches to the precision of the constant's type.
-  return std::ranges::any_of(std::array{DType::float32, DType::float16, DType::bfloat16}, [&](DType dtype) {
-    return numbers_->contains(static_cast<float>(to_doubles(cast(Tensor::scalar(number), dtype))[0]));
-  });
+  return std::ranges::any_of(roundings_of(number),
+                             [&](float rounded) { return numbers_->contains(rounded); });
 }
 
 void Worklist::note(const Changes& changes) {
@@ -132,9 +125,20 @@ bool Worklist::may_match(const Pattern& pattern) const {
   });
 }
 
-void Worklist::visit_all(const Rule& rule, size_t rule_index, const Visit& visit) {
+std::optional<Worklist::Pass> Worklist::start_pass(const Rule& rule, size_t rule_index, bool is_full) {
+  const size_t seen = std::exchange(cursors_[rule_index], changed_.size());
+  if (!is_full && seen == changed_.size()) return std::nullopt;
   catch_up();
-  cursors_[rule_index] = changed_.size();
+  if (std::ranges::none_of(rule.alternatives, [&](const Pattern& pattern) { return may_match(pattern); }))
+    return std::nullopt;
+  return is_full ? Pass{} : Pass{seen};
+}
+
+void Worklist::visit(const Rule& rule, Pass pass, const Visit& visit) {
+  pass.since ? visit_changed(rule, *pass.since, visit) : visit_all(rule, visit);
+}
+
+void Worklist::visit_all(const Rule& rule, const Visit& visit) {
   const Graph& graph = workspace_.graph();
   std::set<std::string_view> taken;
   std::vector<NodeId> roots;
@@ -158,12 +162,7 @@ void Worklist::visit_all(const Rule& rule, size_t rule_index, const Visit& visit
   }
 }
 
-void Worklist::visit_changed(const Rule& rule, size_t rule_index, const Visit& visit) {
-  size_t next = std::exchange(cursors_[rule_index], changed_.size());
-  if (next == changed_.size()) return;
-  catch_up();
-  if (std::ranges::none_of(rule.alternatives, [&](const Pattern& pattern) { return may_match(pattern); }))
-    return;
+void Worklist::visit_changed(const Rule& rule, size_t next, const Visit& visit) {
   const Graph& graph = workspace_.graph();
   // Nodes that this pass adds wait for the next, so that every pass ends.
   const size_t id_limit = graph.id_limit();

@@ -18,18 +18,29 @@ class Worklist {
   /// Tries the rule at one node. Gives false to end the pass.
   using Visit = std::function<bool(NodeId)>;
 
+  /// Over every node, or only over those near enough to a change since the rule's last pass.
+  struct Pass {
+    /// How many of the changes the rule has seen.
+    std::optional<size_t> since{};
+    auto operator<=>(const Pass&) const = default;
+  };
+
   Worklist(Workspace& workspace, size_t rule_count) : workspace_(workspace), cursors_(rule_count) {}
 
+  Workspace& workspace() { return workspace_; }
   /// Indexes the graph anew, for passes that visit every node with a fitting op.
   void start_full_round();
-  void visit_all(const Rule& rule, size_t rule_index, const Visit& visit);
-  /// Visits only the nodes near enough to a change since the rule's last pass.
-  void visit_changed(const Rule& rule, size_t rule_index, const Visit& visit);
+  /// Nothing if the rule is sure to match nowhere.
+  std::optional<Pass> start_pass(const Rule& rule, size_t rule_index, bool is_full);
+  /// In topological order.
+  void visit(const Rule& rule, Pass pass, const Visit& visit);
   void note(const Changes& changes);
   /// How many nodes have changed since the last full round began.
   size_t changed_count() const { return changed_.size(); }
 
  private:
+  void visit_all(const Rule& rule, const Visit& visit);
+  void visit_changed(const Rule& rule, size_t next, const Visit& visit);
   void index_node(NodeId id);
   void catch_up();
   void index_number(NodeId id) const;

@@ -13,18 +13,6 @@
 namespace graft {
 namespace {
 
-Value from_literal(const Literal& literal) {
-  return std::visit(
-      []<typename T>(const T& value) -> Value {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return Value::None{};
-        } else {
-          return value;
-        }
-      },
-      literal);
-}
-
 template <typename Visit>
 void for_each_node(const Value& value, const Visit& visit) {
   if (const std::optional<Port> port = value.port()) visit(port->node);
@@ -65,6 +53,18 @@ void copy_attrs(const Node& source, Node& node) {
 
 }  // namespace
 
+Value literal_value(const Literal& literal) {
+  return std::visit(
+      []<typename T>(const T& value) -> Value {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return Value::None{};
+        } else {
+          return value;
+        }
+      },
+      literal);
+}
+
 void set_attr_from(Workspace& workspace, Node& node, const std::string& name, const Value& value) {
   const AttrDef* definition = node.op->find_attr(name);
   const AttrValue::Kind kind = definition != nullptr ? definition->kind : AttrValue::Kind::none;
@@ -97,7 +97,7 @@ Value Evaluator::evaluate(const Term& term) {
 Value Evaluator::evaluate_unlocated(const Term& term) {
   const auto operand = [&](size_t place) { return evaluate(term.operands[place]); };
   switch (term.kind) {
-    case Term::Kind::literal: return from_literal(term.literal);
+    case Term::Kind::literal: return literal_value(term.literal);
     case Term::Kind::name:
     case Term::Kind::item: {
       if (term.kind == Term::Kind::name && term.slot == no_slot) return {};

@@ -53,6 +53,8 @@ inline bool opens_node(std::string_view member) {
   return member == "op" || member == "attrs" || member == "inputs";
 }
 
+Value literal_value(const Literal& literal);
+
 /// Sets an attribute to the value, as the attribute's kind wants it.
 void set_attr_from(Workspace& workspace, Node& node, const std::string& name, const Value& value);
 

@@ -16,6 +16,8 @@ struct FunctionTable {
         // Among the built-in functions, `n` and `x` always stand for one node or tensor.
         const std::string first = signature.usage.substr(signature.name.size() + 1, 2);
         signature.takes_tensor = (first[0] == 'n' || first[0] == 'x') && (first[1] == ',' || first[1] == ')');
+        // `twin` also enters its node among those that later calls may find.
+        function.is_repeatable = !signature.is_action && signature.name != "twin";
         add(std::move(function));
       }
     }

@@ -31,6 +31,9 @@ struct RuleFunction {
   std::function<Value(const RuleCall&)> call;
   /// Otherwise an unknown argument gives an unknown result, without a call.
   bool takes_unknown = false;
+  /// Whether a call changes nothing, and gives the same again until the model changes. Rules then share
+  /// results.
+  bool is_repeatable = false;
 };
 
 /// Adds a function that rules loaded from now on may call, or replaces the one of that name.
