@@ -183,6 +183,8 @@ class OutlineMatches {
   /// Whether there is room for more. With side nodes, a root has as many matches as a tensor has consumers.
   bool add(const Match& match) {
     constexpr size_t most_at_root = 32;
+    // A commutative root matches twice.
+    if (bindings_.empty()) bindings_.reserve(2 * (roots_.size() - next_root_ + 1) * width_);
     entries_.push_back({match.root(), static_cast<int>(match.pattern - outline_.alternatives.data())});
     bindings_.insert(bindings_.end(), match.bindings.begin(), match.bindings.end());
     return entries_.size() - first_at_root_ < most_at_root;
