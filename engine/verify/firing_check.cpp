@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <unordered_set>
 
 #include "engine/analysis/flops.h"
 #include "engine/base/error.h"
@@ -154,30 +153,48 @@ FiringChecker::Preview FiringChecker::preview(const Firing& firing) const {
   if (options_.effort->is_spent()) return {};
   try {
     const FiringSides sides = expanded(isolate(*firing.evidence, library_));
-    return {.key = hash_bytes(firing.rewriter->id, hash_of(sides)), .is_small = is_small(sides)};
+    Preview found{.key = hash_bytes(firing.rewriter->id, hash_of(sides)), .is_small = is_small(sides)};
+    if (observations_ != nullptr && !sides.inputs.empty() && !known_.contains(*found.key) &&
+        std::ranges::any_of(specs_of(sides), needs_real_run))
+      found.observed = mapped(sides.inputs, &Evidence::Input::port);
+    return found;
   } catch (const Unsupported&) {
     return {};  // Its trial will tell why.
   }
 }
 
-/// Each trial spends a copy of the effort, since those before it may yet use up the budget.
+/// Tries the first firing of each key, and then the others of those keys for which that settled nothing. Each
+/// trial spends a copy of the effort, since those before it may yet use up the budget.
 void FiringChecker::try_ahead(std::span<const Firing* const> firings, std::span<Preview> previews) const {
-  std::vector<size_t> firsts;
-  std::unordered_set<uint64_t> keys;
-  for (size_t i = 0; i < previews.size(); ++i) {
-    if (previews[i].is_small && !known_.contains(*previews[i].key) && keys.insert(*previews[i].key).second)
-      firsts.push_back(i);
-  }
   std::atomic<int64_t> work = 0;
-  parallel_for(std::ssize(firsts), [&](int64_t index) {
-    if (!options_.effort->allows(work)) return;
-    Effort effort = *options_.effort;
-    Options options = options_;
-    options.effort = &effort;
-    const size_t i = firsts[index];
-    previews[i].trial = FiringChecker(library_, observations_, options).try_firing(*firings[i]);
-    work += previews[i].trial->work;
+  const auto try_all = [&](const std::vector<size_t>& places) {
+    parallel_for(std::ssize(places), [&](int64_t index) {
+      if (!options_.effort->allows(work)) return;
+      Effort effort = *options_.effort;
+      Options options = options_;
+      options.effort = &effort;
+      std::optional<Trial>& trial = previews[places[index]].trial;
+      trial = FiringChecker(library_, observations_, options).try_firing(*firings[places[index]]);
+      work += trial->work;
+    });
+  };
+  std::unordered_map<uint64_t, size_t> first_by_key;
+  std::vector<size_t> firsts;
+  std::vector<size_t> others;
+  for (size_t i = 0; i < previews.size(); ++i) {
+    if (previews[i].is_small && !known_.contains(*previews[i].key))
+      (first_by_key.try_emplace(*previews[i].key, i).second ? firsts : others).push_back(i);
+  }
+  // From here, where a run of the whole model has all the cores.
+  for (const size_t i : firsts) {
+    for (const Port port : previews[i].observed) observations_->find(firings[i]->function, port);
+  }
+  try_all(firsts);
+  std::erase_if(others, [&](size_t i) {
+    const std::optional<Trial>& first = previews[first_by_key.at(*previews[i].key)].trial;
+    return !first || first->is_general;
   });
+  try_all(others);
 }
 
 FiringResult FiringChecker::conclude(const Firing& firing, Preview previewed) {

@@ -66,6 +66,8 @@ class FiringChecker {
     std::optional<uint64_t> key{};
     /// Whether there is memory for several such runs at once.
     bool is_small = false;
+    /// The tensors of which its trial will ask what a real run shows.
+    std::vector<Port> observed{};
     std::optional<Trial> trial{};
   };
 

@@ -54,6 +54,7 @@ class Solver {
 
   Guesses for_unsolved(const std::vector<Number>& xs) const {
     Guesses guesses;
+    guesses.reserve(unknowns_.size() * xs.size());
     for (size_t i = 0; i < unknowns_.size(); ++i) {
       for (size_t k = 0; k < xs.size() && !is_solved(i); ++k) guesses.emplace_back(i, xs[k]);
     }

@@ -5,14 +5,16 @@
 #include "engine/base/hash.h"
 #include "engine/graph/numbering.h"
 #include "engine/interpreter/kernel.h"
+#include "engine/interpreter/work.h"
 #include "engine/ops/traits.h"
 
 namespace graft {
 namespace {
 
-/// Hits come early in a run, before the two sides' values part. Keeping more costs as much in fresh memory
-/// as it saves.
-constexpr int64_t most_cached_bytes = int64_t{32} << 20;
+constexpr int64_t most_cached_bytes = int64_t{16} << 20;
+/// Beyond this much, a result takes fresh memory, and is kept only if it took much work for its size.
+constexpr int64_t freely_cached_bytes = int64_t{2} << 20;
+constexpr int64_t least_work_per_byte = 3;
 
 /// Small nodes are quicker to run than to look up, and plain arithmetic than to find fresh memory for.
 bool is_worth_caching(const Node& node, std::span<const Tensor> inputs) {
@@ -48,8 +50,12 @@ uint64_t sampled_key(const Node& node, std::span<const Tensor> inputs) {
 
 Tensors ResultCache::evaluate_and_keep(const Node& node, std::span<const Tensor> inputs) {
   Tensors outputs = evaluate(node, inputs);
-  if (bytes_ > most_cached_bytes || !is_worth_caching(node, inputs)) return outputs;
-  for (const Tensor& output : outputs) bytes_ += output.byte_size() + inputs[0].byte_size();
+  if (!is_worth_caching(node, inputs)) return outputs;
+  int64_t bytes = 0;
+  for (const Tensor& output : outputs) bytes += output.byte_size() + inputs[0].byte_size();
+  const bool is_costly = work_of(node, inputs, outputs) >= least_work_per_byte * bytes;
+  if (bytes_ + bytes > (is_costly ? most_cached_bytes : freely_cached_bytes)) return outputs;
+  bytes_ += bytes;
   entries_.insert({sampled_key(node, inputs), {node, {inputs.begin(), inputs.end()}, outputs}});
   return outputs;
 }

@@ -59,7 +59,7 @@ void RunLog::note(const Node& node, std::span<const Tensor> inputs, const Tensor
     work_before_.push_back(std::exchange(work_, work_ + work_of(node, inputs, outputs)));
   }
   if (node.op->has(Trait::saturates)) keep_among_last(most_saturations, outputs[0], inputs[0], saturations_);
-  if (node.is("Relu6")) keep_among_last(most_clips, outputs[0], inputs[0], clips_);
+  if (keeps_bounds_ && node.is("Relu6")) keep_among_last(most_clips, outputs[0], inputs[0], clips_);
 }
 
 bool RunLog::rounded_alike(const Node& node, std::span<const Tensor> inputs) const {

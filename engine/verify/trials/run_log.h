@@ -24,6 +24,9 @@ bool is_selection(const Node& node, std::span<const Tensor> inputs, const Tensor
 /// What judging a run's outputs needs to know of its steps.
 class RunLog {
  public:
+  RunLog() = default;
+  explicit RunLog(bool keeps_bounds) : keeps_bounds_(keeps_bounds) {}
+
   void note(const Node& node, std::span<const Tensor> inputs, const Tensors& outputs);
 
   const std::vector<LoggedSelection>& selections() const { return selections_; }
@@ -33,10 +36,11 @@ class RunLog {
   size_t steps_before_tail() const;
   /// If a result came from an op that saturates, what went into it; else invalid.
   Tensor before_saturation(const Tensor& result) const;
-  /// The same, also for a Relu6, which has bounds but hides nothing between them.
+  /// The same, and if the log keeps bounds also for a Relu6, which hides nothing between them.
   Tensor before_bounds(const Tensor& result) const;
 
  private:
+  bool keeps_bounds_ = false;
   std::vector<LoggedSelection> selections_;
   std::unordered_set<uint64_t> rounded_;
   /// By step that rounds: the work of those before it.

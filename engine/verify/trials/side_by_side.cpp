@@ -188,7 +188,7 @@ std::vector<Fetched> SideBySide::make_call(const Side& side, Runner& runner, con
 
 SideRun SideBySide::run_side(Side& side, Tape* tape) {
   const bool leads = side.names == &Counterpart::reference;
-  SideRun run{.outputs = {}, .cache = &cache_};
+  SideRun run{.outputs = {}, .log = RunLog(tolerance_.is_estimate), .cache = &cache_};
   const auto evaluate_and_log = [&](const Node& node, std::span<const Tensor> inputs) {
     if (history_.back().is_steered) refuse_huge_output(node, inputs);
     Tensors outputs = leads ? cache_.evaluate_and_keep(node, inputs) : cache_.reuse_or_evaluate(node, inputs);
