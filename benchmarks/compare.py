@@ -3,7 +3,7 @@
 
 Usage: compare.py BUILD_DIR MODELS [freeze|large|checking|scaling|shapes|rules|inference|detector|inspect ...]
 
-graft's time is its whole process, the median of five runs. The peer's is one run, without starting Python and
+graft's time is its whole process, the median of several runs. The peer's is the median of three, without starting Python and
 importing TensorFlow. Exits 1 if a goal is missed.
 """
 
@@ -39,14 +39,20 @@ def faster(work: str, peer: float, graft: float, goal: float | None = None) -> R
 
 def run_peer(bench: Bench, job: str, model: Path, *outputs: str) -> Any:
     script = REFERENCE / "tf_peer.py"
-    return json.loads(output_of(sys.executable, script, job, model, bench.scratch / "peer.pb", *outputs))
+    command: list[Word] = [sys.executable, script, job, model, bench.scratch / "peer.pb", *outputs]
+    runs = [json.loads(output_of(*command)) for _ in range(3)]
+    return sorted(runs, key=lambda run: run["seconds"])[1]
 
 
 def freeze(bench: Bench) -> Iterator[Row]:
     peers = {name: run_peer(bench, "freeze", bench.models / name / "model") for name in MODEL_NAMES}
     peer_mean = statistics.geometric_mean(each["seconds"] for each in peers.values())
-    for label, flags, least, mean_goal, most_mib in FREEZES:
-        costs = {name: bench.rewrite(bench.models / name / "model", *flags) for name in peers}
+    commands = [
+        bench.rewriting(bench.models / name / "model", *flags) for _, flags, *_ in FREEZES for name in peers
+    ]
+    all_costs = iter(bench.in_turns(*commands))
+    for label, _, least, mean_goal, most_mib in FREEZES:
+        costs = {name: next(all_costs) for name in peers}
         for name, cost in costs.items():
             yield faster(f"{label}: {name}", peers[name]["seconds"], cost.seconds, least)
         mean = statistics.geometric_mean(cost.seconds for cost in costs.values())
@@ -61,7 +67,10 @@ def large(bench: Bench) -> Iterator[Row]:
     graph = bench.large_graph("layers", 100_000)
     peer = run_peer(bench, "grappler", graph, "y")
     yield faster(
-        "`layers`, 100,000 nodes", peer["seconds"], bench.rewrite(graph, "--verify", "off").seconds, 10
+        "`layers`, 100,000 nodes",
+        peer["seconds"],
+        bench.seconds(bench.rewriting(graph, "--verify", "off")),
+        10,
     )
     summary = output_of(bench.build / "graft", "rewrite", graph, "--dry-run", "--verify", "off", "--json")
     left = json.loads(summary)["output"]["nodes"]
@@ -96,7 +105,7 @@ def detector(bench: Bench) -> Iterator[Row]:
         output_of(sys.executable, REFERENCE / "make_detector.py", folder)
     peer = one_inference(bench, folder.name, *TENSORFLOW_TIMER)
     for pack in ("default", "inference"):
-        plain = bench.rewrite(folder / "model", "--rules", pack, "--verify", "off").seconds
+        plain = bench.seconds(bench.rewriting(folder / "model", "--rules", pack, "--verify", "off"))
         seconds, verdict = verified_rewrite(bench, folder / "model", "--rules", pack)
         added = seconds - plain
         yield Row(
@@ -114,7 +123,7 @@ def inspect(bench: Bench) -> Iterator[Row]:
     cli = Path(sys.executable).with_name("saved_model_cli")
     peer = cost_of(cli, "show", "--dir", model, "--tag_set", "serve", "--signature_def", "serving_default")
     yield faster(
-        "`inspect` resnet50 (peer with start-up)", peer.seconds, bench.graft("inspect", model).seconds, 30
+        "`inspect` resnet50 (peer with start-up)", peer.seconds, bench.seconds(["inspect", model]), 30
     )
 
 

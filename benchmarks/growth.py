@@ -18,8 +18,10 @@ def slower(work: str, plain: Cost, burdened: Cost, goal: float) -> Row:
 
 def scaling(bench: Bench) -> Iterator[Row]:
     for kind in ("layers", "chain", "fan"):
-        small = bench.rewrite(bench.large_graph(kind, 100_000), "--verify", "off")
-        large = bench.rewrite(bench.large_graph(kind, 1_000_000), "--verify", "off", runs=3)
+        graphs = (bench.large_graph(kind, nodes) for nodes in (100_000, 1_000_000))
+        small, large = bench.in_turns(
+            *(bench.rewriting(each, "--verify", "off") for each in graphs), rounds=3
+        )
         ratio = large.seconds / small.seconds
         yield Row(
             f"`{kind}`, 100,000 to 1,000,000 nodes",
@@ -38,13 +40,7 @@ def shapes(bench: Bench) -> Iterator[Row]:
         "`inference`, audit and report": ["--rules=inference", *records],
     }
     for way, flags in ways.items():
-        costs = {
-            shape: [
-                bench.rewrite(shaped_graph(bench, shape, times), *flags_for(shape, bench.scratch), *flags)
-                for times in (1, 10)
-            ]
-            for shape in SHAPES
-        }
+        costs = {shape: costs_of_shape(bench, shape, flags) for shape in SHAPES}
         time, slowest = max(
             (large.cpu_seconds / small.cpu_seconds, shape) for shape, (small, large) in costs.items()
         )
@@ -61,6 +57,13 @@ def shapes(bench: Bench) -> Iterator[Row]:
         )
 
 
+def costs_of_shape(bench: Bench, shape: str, flags: list[Word]) -> list[Cost]:
+    flags = [*flags_for(shape, bench.scratch), *flags]
+    return bench.in_turns(
+        *(bench.rewriting(shaped_graph(bench, shape, times), *flags) for times in (1, 10)), rounds=5
+    )
+
+
 def shaped_graph(bench: Bench, shape: str, times: int) -> Path:
     # In a process of its own, since a child's peak memory counts that of its parent.
     path = bench.scratch / f"{shape}-{times}.pbtxt"
@@ -71,8 +74,10 @@ def shaped_graph(bench: Bench, shape: str, times: int) -> Path:
 
 def checking(bench: Bench) -> Iterator[Row]:
     graph = bench.large_graph("layers", 100_000)
-    plain = bench.rewrite(graph, "--verify", "off")
-    checked = bench.rewrite(graph, "--verify", "require", "--audit", bench.scratch / "audit.json")
+    plain, checked = bench.in_turns(
+        bench.rewriting(graph, "--verify", "off"),
+        bench.rewriting(graph, "--verify", "require", "--audit", bench.scratch / "audit.json"),
+    )
     yield slower("`layers`, 100,000 nodes, verified and audited", plain, checked, 2)
 
 
@@ -101,10 +106,11 @@ def unmatched_pack(bench: Bench, count: int) -> Path:
 
 
 def rules(bench: Bench) -> Iterator[Row]:
-    graph = bench.large_graph("layers", 100_000)
-    plain = bench.rewrite(graph, "--verify", "off")
-    for failure, pack, goal in (("do not match", unmatched_pack, 1.5), ("fail in five ways", idle_pack, 2)):
-        burdened = bench.rewrite(graph, "--verify", "off", "--rules", pack(bench, 500))
-        yield slower(f"`layers` with 500 more rules that {failure}", plain, burdened, goal)
-    few, many = (bench.graft("lint", idle_pack(bench, count)) for count in (500, 5000))
+    command = bench.rewriting(bench.large_graph("layers", 100_000), "--verify", "off")
+    plain, unmatched, idle = bench.in_turns(
+        command, *([*command, "--rules", pack(bench, 500)] for pack in (unmatched_pack, idle_pack))
+    )
+    yield slower("`layers` with 500 more rules that do not match", plain, unmatched, 1.5)
+    yield slower("`layers` with 500 more rules that fail in five ways", plain, idle, 2)
+    few, many = bench.in_turns(*(["lint", idle_pack(bench, count)] for count in (500, 5000)))
     yield slower("`lint`, 500 to 5,000 rules that fail in five ways", few, many, MOST_GROWTH)

@@ -5,11 +5,13 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REFERENCE = HERE.parent / "scripts" / "reference"
+ROUNDS = 9
 Word = str | Path | int
 
 
@@ -49,16 +51,24 @@ class Bench:
     models: Path
     scratch: Path
 
-    def graft(self, *arguments: Word, runs: int = 5) -> Cost:
-        costs = [cost_of(self.build / "graft", *arguments) for _ in range(runs)]
-        return Cost(
-            statistics.median(cost.seconds for cost in costs),
-            max(cost.peak_mib for cost in costs),
-            statistics.median(cost.cpu_seconds for cost in costs),
-        )
+    def in_turns(self, *commands: Sequence[Word], rounds: int = ROUNDS) -> list[Cost]:
+        """Of each of graft's commands. They take turns, so that a slow spell of the machine falls on all."""
+        runs = [[cost_of(self.build / "graft", *command) for command in commands] for _ in range(rounds)]
+        return [
+            Cost(
+                statistics.median(cost.seconds for cost in costs),
+                max(cost.peak_mib for cost in costs),
+                statistics.median(cost.cpu_seconds for cost in costs),
+            )
+            for costs in zip(*runs, strict=True)
+        ]
 
-    def rewrite(self, model: Path, *flags: Word, runs: int = 5) -> Cost:
-        return self.graft("rewrite", model, "-o", self.scratch / "out.pb", *flags, runs=runs)
+    def seconds(self, command: Sequence[Word]) -> float:
+        return self.in_turns(command)[0].seconds
+
+    def rewriting(self, model: Path, *flags: Word) -> list[Word]:
+        # Replacing another model's result would cost the time to delete it.
+        return ["rewrite", model, "-o", self.scratch / f"{model.parent.name}-{model.stem}.out.pb", *flags]
 
     def large_graph(self, kind: str, nodes: int) -> Path:
         path = self.scratch / f"{kind}-{nodes}.pb"

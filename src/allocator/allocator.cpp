@@ -18,6 +18,8 @@ constexpr std::size_t large_block = 256 << 10;
   constexpr long milliseconds_kept = 1000;
 #if MI_MALLOC_VERSION < 212
   mi_option_set_default(mi_option_decommit_delay, milliseconds_kept);
+  // Later versions do this by themselves. Without it, each block of over 16 MiB is mapped anew.
+  mi_reserve_os_memory(256 << 20, true, false);
 #else
   mi_option_set_default(mi_option_purge_delay, milliseconds_kept);
 #endif
