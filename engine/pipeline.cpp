@@ -257,6 +257,23 @@ void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& j
   }
 }
 
+/// Reads both at once, but reports what is wrong with the rules first.
+std::pair<RuleSet, Model> read_inputs(const RewriteJob& job, Timings& timings) {
+  for (const std::filesystem::path& path : job.loading.op_defs) load_op_defs(path);
+  Timings of_model;
+  std::packaged_task<Model()> read_model([&] {
+    return Stages(job.rewriting, of_model).run("load", [&] { return load_model(job.model, job.loading); });
+  });
+  RuleSet rules;
+  // The model is read on this thread, which watches its files and reports progress.
+  in_parallel(
+      [&] { read_model(); },
+      [&] { rules = Stages({}, timings).run("packs", [&] { return load_rules(job.rules, vocabulary()); }); });
+  timings.stages.push_back(of_model.stages.front());
+  if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
+  return {std::move(rules), read_model.get_future().get()};
+}
+
 Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
   const Format format = job.format.value_or(job.out.empty() ? Format::binary_graph : format_of(job.out));
   check_job(job, format);
@@ -273,11 +290,7 @@ Outcome run_rewrite_job(const RewriteJob& job, SarifLog& log) {
     options.verification.used_feeds = &used_feeds;
 
   Audit begun = begin_audit(options);
-  Stages reading(options, begun.timings);
-  for (const std::filesystem::path& path : job.loading.op_defs) load_op_defs(path);
-  const RuleSet rules = reading.run("packs", [&] { return load_rules(job.rules, vocabulary()); });
-  if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
-  Model loaded = reading.run("load", [&] { return load_model(job.model, job.loading); });
+  auto [rules, loaded] = read_inputs(job, begun.timings);
   std::vector<Model> imported =
       mapped(job.imports, [](const auto& entry) { return load_model(entry.second); });
   log.check_overwriting(files_of(job, format, rules, loaded, imported));

@@ -1,13 +1,17 @@
 #include "engine/base/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <utility>
+#include <vector>
 
 #include "engine/base/error.h"
 #include "engine/base/input_watch.h"
@@ -16,6 +20,9 @@
 
 namespace graft {
 namespace {
+
+/// So that Ctrl-C need not wait for a large tensor.
+constexpr size_t largest_write = 16 << 20;
 
 bool stays_open(const std::FILE* stream) { return stream == stdout || stream == stderr; }
 
@@ -51,18 +58,34 @@ AtomicFile::~AtomicFile() {
   if (!draft_.empty()) ::unlink(draft_.c_str());
 }
 
-void AtomicFile::reserve(size_t bytes) {
-  if (bytes > 0 && !draft_.empty()) reserve_disk_space(::fileno(stream_), bytes);
-}
-
 void AtomicFile::write(std::string_view bytes) {
-  // In pieces, so that Ctrl-C need not wait for a large tensor.
-  constexpr size_t largest_piece = 16 << 20;
   while (!bytes.empty()) {
     check_not_interrupted();
-    const size_t size = std::min(bytes.size(), largest_piece);
+    const size_t size = std::min(bytes.size(), largest_write);
     if (std::fwrite(bytes.data(), 1, size, stream_) != size) fail_writing();
     bytes.remove_prefix(size);
+  }
+}
+
+void AtomicFile::write_whole(std::span<const std::string_view> pieces) {
+  if (std::fflush(stream_) != 0) fail_writing();
+  size_t left = std::transform_reduce(pieces.begin(), pieces.end(), size_t{0}, std::plus(),
+                                      std::mem_fn(&std::string_view::size));
+  if (!draft_.empty()) reserve_disk_space(::fileno(stream_), left);
+  // `done` counts from the start of the first piece.
+  for (size_t done = 0; left > 0;) {
+    check_not_interrupted();
+    for (; done >= pieces.front().size(); pieces = pieces.subspan(1)) done -= pieces.front().size();
+    std::vector<iovec> parts;
+    for (size_t i = 0, room = largest_write; i < pieces.size() && i < IOV_MAX && room > 0; ++i) {
+      const std::string_view part = pieces[i].substr(i == 0 ? done : 0, room);
+      parts.push_back({const_cast<char*>(part.data()), part.size()});
+      room -= part.size();
+    }
+    const ssize_t written = ::writev(::fileno(stream_), parts.data(), static_cast<int>(parts.size()));
+    if (written < 0 && errno != EINTR) fail_writing();
+    done += std::max<ssize_t>(written, 0);
+    left -= std::max<ssize_t>(written, 0);
   }
 }
 

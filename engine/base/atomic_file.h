@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "engine/base/signals.h"
@@ -24,9 +25,10 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
-  /// Says how much will be written in all, which halves the file system's work.
-  void reserve(size_t bytes);
   void write(std::string_view bytes);
+  /// For all of a file's content. Knowing its size and getting it in large parts halves the file system's
+  /// work.
+  void write_whole(std::span<const std::string_view> pieces);
   void commit(Durability durability = Durability::cached);
 
  private:

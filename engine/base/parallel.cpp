@@ -23,12 +23,14 @@ constexpr auto no_deadline = std::chrono::steady_clock::time_point::max();
 class Workers {
  public:
   Workers() {
+    std::unique_lock lock(mutex_);
     try {
-      for (int i = 1; i < std::min(usable_cores(), most_threads); ++i)
+      for (int i = 1; i < std::min(usable_cores(), most_threads); ++i, ++starting_)
         std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
-      return;  // Callers do whatever work no thread takes.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): callers do what no thread takes.
     }
+    // A new thread may wait milliseconds for its maker's core. One that is woken goes to a free core at once.
+    finished_.wait_until(lock, no_deadline, [this] { return starting_ == 0; });
   }
 
   /// False, with nothing done, if the workers have other tasks.
@@ -50,11 +52,12 @@ class Workers {
  private:
   [[noreturn]] void serve() {
     std::unique_lock lock(mutex_);
+    --starting_;
     while (true) {
+      finished_.notify_one();
       posted_.wait_until(lock, no_deadline, [this] { return next_ < count_; });
       std::fesetenv(&float_mode_);
       run_waiting_tasks(lock);
-      finished_.notify_one();
     }
   }
 
@@ -79,6 +82,7 @@ class Workers {
   std::condition_variable posted_;
   std::condition_variable finished_;
   const std::function<void(int64_t)>* task_ = nullptr;
+  int starting_ = 0;
   int64_t count_ = 0;
   int64_t next_ = 0;
   int64_t unfinished_ = 0;

@@ -12,6 +12,7 @@ namespace graft {
 /// runs its tasks in turn. Each task has the caller's floating-point mode.
 void parallel_for(int64_t count, const std::function<void(int64_t)>& task);
 
+/// `first` runs on the calling thread.
 template <typename First, typename Second>
 void in_parallel(const First& first, const Second& second) {
   parallel_for(2, [&](int64_t index) { index == 0 ? first() : second(); });

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 #include <set>
+#include <variant>
 
 #include "engine/base/atomic_directory.h"
 #include "engine/base/atomic_file.h"
@@ -29,30 +30,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Of one file, made as it is written.
-struct Content {
-  std::function<void(const ByteSink&)> emit;
-  /// 0 where that is not known beforehand.
-  size_t size = 0;
-};
+using ContentMaker = std::function<void(const ByteSink&)>;
+/// Of one file: a message that is ready, or what makes the bytes as they are written.
+using Content = std::variant<WireWriter, ContentMaker>;
 using FileSink = std::function<void(const fs::path& name, const Content&)>;
 
-Content content_of(WireWriter message) {
-  const size_t size = message.size();
-  return {[message = std::move(message)](const ByteSink& sink) { message.emit(sink); }, size};
-}
-
 Content graph_content(const Model& model, Format format) {
-  if (format == Format::binary_graph) return content_of(encode_graph_def(model));
-  return {[&](const ByteSink& sink) {
+  if (format == Format::binary_graph) return encode_graph_def(model);
+  return [&](const ByteSink& sink) {
     const std::string binary = encode_graph_def(model).flattened();
     print_graph_def(binary, sink);
-  }};
+  };
+}
+
+void emit_content(const Content& content, const ByteSink& sink) {
+  const WireWriter* message = std::get_if<WireWriter>(&content);
+  message != nullptr ? message->emit(sink) : std::get<ContentMaker>(content)(sink);
 }
 
 void write_content(const Content& content, AtomicFile& file) {
-  file.reserve(content.size);
-  content.emit([&](std::string_view bytes) { file.write(bytes); });
+  if (std::holds_alternative<ContentMaker>(content))
+    return emit_content(content, [&](std::string_view bytes) { file.write(bytes); });
+  std::vector<std::string_view> pieces;
+  emit_content(content, [&](std::string_view piece) { pieces.push_back(piece); });
+  file.write_whole(pieces);
 }
 
 /// In the order that `source_digest` reads them.
@@ -65,16 +66,15 @@ void emit_saved_model(const Model& model, const FileSink& add_file) {
   saved_model.append(version.SerializeAsString());
   saved_model.add(pb::SavedModel::kMetaGraphsFieldNumber, encode_meta_graph(model));
   check_message_size(saved_model.size());
-  add_file("saved_model.pb", content_of(std::move(saved_model)));
+  add_file("saved_model.pb", std::move(saved_model));
   if (model.saver) {
     const fs::path prefix = "variables/variables";
     std::string index;
-    add_file(shard_path(prefix, 0, 1),
-             {[&](const ByteSink& sink) { index = write_checkpoint(items, sink); }});
-    add_file(with_suffix(prefix, ".index"), {[&](const ByteSink& sink) { sink(index); }});
+    add_file(shard_path(prefix, 0, 1), [&](const ByteSink& sink) { index = write_checkpoint(items, sink); });
+    add_file(with_suffix(prefix, ".index"), [&](const ByteSink& sink) { sink(index); });
   }
   for (const auto& asset : assets) {
-    add_file(asset.first, {[&](const ByteSink& sink) { sink(read_watched_file(asset.second).bytes); }});
+    add_file(asset.first, [&](const ByteSink& sink) { sink(read_watched_file(asset.second).bytes); });
   }
 }
 
@@ -188,9 +188,10 @@ std::string saved_digest(const Model& model, Format format) {
   Sha256 digest;
   const ByteSink sink = [&](std::string_view bytes) { digest.update(bytes); };
   if (format == Format::saved_model) {
-    emit_saved_model(model, [&](const fs::path& /*name*/, const Content& content) { content.emit(sink); });
+    emit_saved_model(model,
+                     [&](const fs::path& /*name*/, const Content& content) { emit_content(content, sink); });
   } else {
-    graph_content(model, format).emit(sink);
+    emit_content(graph_content(model, format), sink);
   }
   return digest.hex();
 }

@@ -84,6 +84,7 @@ class WireWriter {
   void clear();
 
   size_t size() const { return buffer_.size() + shared_bytes_; }
+  /// The pieces stay valid as long as this is unchanged.
   void emit(const ByteSink& sink) const;
   std::string flattened() const;
 

@@ -51,7 +51,8 @@ template <int width>
 
 /// Up to `rows` rows from `first` on, whose sums stay in registers.
 template <int lanes, int vectors, int rows>
-[[gnu::always_inline]] inline void multiply_rows(const Product& product, int64_t first, const float* panel) {
+[[gnu::always_inline]] inline void multiply_rows(const Product& product, int64_t first,
+                                                 MatrixView<const float> panel) {
   if constexpr (rows > 1) {
     if (product.size.rows - first < rows)
       return multiply_rows<lanes, vectors, rows - 1>(product, first, panel);
@@ -69,7 +70,7 @@ template <int lanes, int vectors, int rows>
 #pragma GCC unroll 4
       for (int64_t v = 0; v < vectors; ++v) {
         Vector weights;
-        std::memcpy(&weights, panel + k * width + v * lanes, sizeof weights);
+        std::memcpy(&weights, panel.data + k * panel.pitch + v * lanes, sizeof weights);
         sums[row][v] += a.data[row * row_step + k * depth_step] * weights;
       }
     }
@@ -96,9 +97,14 @@ template <int lanes, int vectors>
     if (product.size.columns <= int64_t{lanes} * (vectors - 1))
       return multiply_by_panel<lanes, vectors - 1>(product, panel);
   }
-  pack_panel<lanes * vectors>(product, panel);
+  constexpr int width = lanes * vectors;
+  // For a single tile, `b` is read once either way.
+  const bool reads_in_place =
+      product.size.rows <= tile_height && product.size.columns == width && !product.b.transposed;
+  if (!reads_in_place) pack_panel<width>(product, panel);
+  const MatrixView<const float> b = reads_in_place ? product.b : MatrixView<const float>{panel, width};
   for (int64_t row = 0; row < product.size.rows; row += tile_height)
-    multiply_rows<lanes, vectors, tile_height>(product, row, panel);
+    multiply_rows<lanes, vectors, tile_height>(product, row, b);
 }
 
 /// The processor must have registers for `tile_height` times so many vectors of `lanes` floats, and a few
