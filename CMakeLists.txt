@@ -81,7 +81,8 @@ endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(graft ${command_sources})
-target_link_libraries(graft PRIVATE graft_engine graft_allocator CLI11::CLI11 ${graft_private_libraries})
+target_link_options(graft PRIVATE LINKER:--as-needed)
+target_link_libraries(graft PRIVATE graft_engine ${graft_archives} graft_allocator CLI11::CLI11 ${graft_private_libraries})
 graft_unite(graft_engine)
 graft_unite(graft)
 

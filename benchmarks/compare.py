@@ -3,8 +3,8 @@
 
 Usage: compare.py BUILD_DIR MODELS [freeze|large|checking|scaling|shapes|rules|inference|detector|inspect ...]
 
-graft's time is its whole process, the median of several runs. The peer's is the median of three, without starting Python and
-importing TensorFlow. Exits 1 if a goal is missed.
+graft's time is its whole process, and the peer's leaves out starting Python and importing TensorFlow. Each is
+the median of several runs. Exits 1 if a goal is missed.
 """
 
 import json
@@ -45,14 +45,16 @@ def run_peer(bench: Bench, job: str, model: Path, *outputs: str) -> Any:
 
 
 def freeze(bench: Bench) -> Iterator[Row]:
-    peers = {name: run_peer(bench, "freeze", bench.models / name / "model") for name in MODEL_NAMES}
+    peers, all_costs = {}, {}
+    # Each model's runs follow its peer's at once, since the machine's speed drifts.
+    for name in MODEL_NAMES:
+        model = bench.models / name / "model"
+        peers[name] = run_peer(bench, "freeze", model)
+        for label, flags, *_ in FREEZES:
+            all_costs[label, name] = bench.cost(bench.rewriting(model, *flags))
     peer_mean = statistics.geometric_mean(each["seconds"] for each in peers.values())
-    commands = [
-        bench.rewriting(bench.models / name / "model", *flags) for _, flags, *_ in FREEZES for name in peers
-    ]
-    all_costs = iter(bench.in_turns(*commands))
     for label, _, least, mean_goal, most_mib in FREEZES:
-        costs = {name: next(all_costs) for name in peers}
+        costs = {name: all_costs[label, name] for name in peers}
         for name, cost in costs.items():
             yield faster(f"{label}: {name}", peers[name]["seconds"], cost.seconds, least)
         mean = statistics.geometric_mean(cost.seconds for cost in costs.values())
@@ -69,7 +71,7 @@ def large(bench: Bench) -> Iterator[Row]:
     yield faster(
         "`layers`, 100,000 nodes",
         peer["seconds"],
-        bench.seconds(bench.rewriting(graph, "--verify", "off")),
+        bench.cost(bench.rewriting(graph, "--verify", "off")).seconds,
         10,
     )
     summary = output_of(bench.build / "graft", "rewrite", graph, "--dry-run", "--verify", "off", "--json")
@@ -105,7 +107,7 @@ def detector(bench: Bench) -> Iterator[Row]:
         output_of(sys.executable, REFERENCE / "make_detector.py", folder)
     peer = one_inference(bench, folder.name, *TENSORFLOW_TIMER)
     for pack in ("default", "inference"):
-        plain = bench.seconds(bench.rewriting(folder / "model", "--rules", pack, "--verify", "off"))
+        plain = bench.cost(bench.rewriting(folder / "model", "--rules", pack, "--verify", "off")).seconds
         seconds, verdict = verified_rewrite(bench, folder / "model", "--rules", pack)
         added = seconds - plain
         yield Row(
@@ -123,7 +125,7 @@ def inspect(bench: Bench) -> Iterator[Row]:
     cli = Path(sys.executable).with_name("saved_model_cli")
     peer = cost_of(cli, "show", "--dir", model, "--tag_set", "serve", "--signature_def", "serving_default")
     yield faster(
-        "`inspect` resnet50 (peer with start-up)", peer.seconds, bench.seconds(["inspect", model]), 30
+        "`inspect` resnet50 (peer with start-up)", peer.seconds, bench.cost(["inspect", model]).seconds, 30
     )
 
 

@@ -108,7 +108,9 @@ def unmatched_pack(bench: Bench, count: int) -> Path:
 def rules(bench: Bench) -> Iterator[Row]:
     command = bench.rewriting(bench.large_graph("layers", 100_000), "--verify", "off")
     plain, unmatched, idle = bench.in_turns(
-        command, *([*command, "--rules", pack(bench, 500)] for pack in (unmatched_pack, idle_pack))
+        command,
+        [*command, "--rules", unmatched_pack(bench, 500)],
+        [*command, "--rules", idle_pack(bench, 500)],
     )
     yield slower("`layers` with 500 more rules that do not match", plain, unmatched, 1.5)
     yield slower("`layers` with 500 more rules that fail in five ways", plain, idle, 2)

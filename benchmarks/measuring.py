@@ -63,8 +63,8 @@ class Bench:
             for costs in zip(*runs, strict=True)
         ]
 
-    def seconds(self, command: Sequence[Word]) -> float:
-        return self.in_turns(command)[0].seconds
+    def cost(self, command: Sequence[Word]) -> Cost:
+        return self.in_turns(command)[0]
 
     def rewriting(self, model: Path, *flags: Word) -> list[Word]:
         # Replacing another model's result would cost the time to delete it.

@@ -22,6 +22,17 @@ find_program(GRAFT_PROTOC protoc HINTS "${graft_libraries_protobuf_PREFIX}/bin" 
 find_library(GRAFT_FARMHASH farmhash REQUIRED)
 find_path(GRAFT_FARMHASH_INCLUDE farmhash.h REQUIRED)
 
+# Loading these takes a twentieth of a short run, so the program links the archives of those that have one.
+set(graft_archives "")
+foreach(library protobuf re2 yaml-cpp snappy farmhash)
+  find_library(GRAFT_ARCHIVE_${library} "lib${library}.a")
+  if(GRAFT_ARCHIVE_${library})
+    list(APPEND graft_archives "${GRAFT_ARCHIVE_${library}}")
+    install(FILES "/usr/share/doc/lib${library}-dev/copyright" RENAME "${library}.txt"
+      DESTINATION "${CMAKE_INSTALL_DOCDIR}/licenses" OPTIONAL)
+  endif()
+endforeach()
+
 # Needed to compile graft, but not to link a program with it.
 add_library(graft_library_headers INTERFACE IMPORTED)
 target_include_directories(graft_library_headers INTERFACE "${GRAFT_FARMHASH_INCLUDE}")

@@ -199,6 +199,8 @@ void check_job(const RewriteJob& job, Format format) {
   for (const std::filesystem::path& path : {job.audit, job.report}) {
     if (!path.empty()) check_destination(path, Format::text_graph);
   }
+  if (job.model == "-" && std::ranges::count(job.rules.packs, "-") > 0)
+    throw Error("standard input cannot hold both the model and the rules", "give one of them as a file");
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
   if (covers_path(job.audit, job.baseline)) {
     throw Error("--audit would overwrite the baseline, so that a run that failed would pass the next time",
