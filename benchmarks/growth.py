@@ -114,5 +114,5 @@ def rules(bench: Bench) -> Iterator[Row]:
     )
     yield slower("`layers` with 500 more rules that do not match", plain, unmatched, 1.5)
     yield slower("`layers` with 500 more rules that fail in five ways", plain, idle, 2)
-    few, many = bench.in_turns(*(["lint", idle_pack(bench, count)] for count in (500, 5000)))
+    few, many = bench.in_turns(["lint", idle_pack(bench, 500)], ["lint", idle_pack(bench, 5000)])
     yield slower("`lint`, 500 to 5,000 rules that fail in five ways", few, many, MOST_GROWTH)

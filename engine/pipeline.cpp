@@ -174,12 +174,10 @@ Outcome rewrite_into(Audit audit, Model loaded, const RuleSet& rules, const Rewr
   if (options.verification.used_feeds != nullptr)
     forget_removed_inputs(*options.verification.used_feeds, model);
 
-  const auto measure_cost = [&] { audit.output_cost = costs.measure(); };
-  if (extras.has_signatures) {
-    in_parallel(measure_cost, [&] { audit.signatures = audited_signatures(model); });
-  } else {
-    measure_cost();
-  }
+  const auto describe_signatures = [&] {
+    if (extras.has_signatures) audit.signatures = audited_signatures(model);
+  };
+  in_parallel([&] { audit.output_cost = costs.measure(); }, describe_signatures, extras.has_signatures);
   audit.packs = rules.packs;
   audit.overrides = rules.overrides;
   audit.lock_departures = rules.lock_departures;

@@ -3,10 +3,12 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
 #include "engine/analysis/flops.h"
+#include "engine/base/parallel.h"
 #include "engine/base/vectors.h"
 #include "engine/graph/calls.h"
 #include "engine/io/model/node_def.h"
@@ -111,23 +113,28 @@ CostLedger::Amount CostLedger::update(const std::string& function,
     if (facts == nullptr) facts = &shapes_->of(function);
     return *facts;
   };
-  const auto update_node = [&](NodeId id) {
-    Entry now;
-    if (graph.contains(id)) {
-      now = {{stored_bytes(model_, writer, graph, id), flops_of(graph, id, find_facts)},
-             !model_.functions.empty() && !called_functions(graph.node(id), model_.functions).empty()};
-    }
-    const Entry was = std::exchange(account.nodes[id], now);
+  std::vector<NodeId> ids = nodes ? *nodes : std::vector<NodeId>(account.nodes.size());
+  if (!nodes) std::iota(ids.begin(), ids.end(), 0);
+  std::erase_if(ids, [&](NodeId id) { return id >= account.nodes.size(); });
+  std::vector<double> bytes;
+  std::vector<double> flops;
+  const auto measure_bytes = [&] {
+    bytes = mapped(
+        ids, [&](NodeId id) { return graph.contains(id) ? stored_bytes(model_, writer, graph, id) : 0; });
+  };
+  const auto count_flops = [&] {
+    flops = mapped(ids, [&](NodeId id) { return graph.contains(id) ? flops_of(graph, id, find_facts) : 0; });
+  };
+  constexpr size_t fewest_shared = 128;
+  in_parallel(count_flops, measure_bytes, ids.size() >= fewest_shared);
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const Entry now{{bytes[i], flops[i]},
+                    graph.contains(ids[i]) && !model_.functions.empty() &&
+                        !called_functions(graph.node(ids[i]), model_.functions).empty()};
+    const Entry was = std::exchange(account.nodes[ids[i]], now);
     account.sum.bytes += now.bytes - was.bytes;
     account.sum.flops += now.flops - was.flops;
     calls_changed_ = calls_changed_ || now.calls || was.calls;
-  };
-  if (nodes) {
-    for (const NodeId id : *nodes) {
-      if (id < account.nodes.size()) update_node(id);
-    }
-  } else {
-    for (NodeId id = 0; id < account.nodes.size(); ++id) update_node(id);
   }
   return {account.sum.bytes - before.bytes, (account.sum.flops - before.flops) * account.runs};
 }

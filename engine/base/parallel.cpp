@@ -8,8 +8,8 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
-#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "engine/base/platform.h"
 
@@ -19,6 +19,41 @@ namespace {
 constexpr int most_threads = 8;
 // A wait without a deadline needs GCC 12's libstdc++, which would keep the wheel off RHEL 9.
 constexpr auto no_deadline = std::chrono::steady_clock::time_point::max();
+
+/// The tasks of one call of `parallel_for`.
+struct TaskList {
+  const std::function<void(int64_t)>& task;
+  int64_t count;
+  /// The list whose task made the call, if any.
+  const TaskList* parent;
+  std::fenv_t float_mode{};
+  int64_t started = 0;
+  int64_t finished = 0;
+  std::exception_ptr failure{};
+  int64_t failed_index = 0;
+
+  bool is_within(const TaskList* other) const {
+    return this == other || (parent != nullptr && parent->is_within(other));
+  }
+};
+
+thread_local const TaskList* running_list = nullptr;
+
+std::exception_ptr run_task(const TaskList& list, int64_t index) {
+  std::fenv_t own_mode;
+  std::fegetenv(&own_mode);
+  std::fesetenv(&list.float_mode);
+  const TaskList* const outer = std::exchange(running_list, &list);
+  std::exception_ptr failure;
+  try {
+    list.task(index);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  running_list = outer;
+  std::fesetenv(&own_mode);
+  return failure;
+}
 
 class Workers {
  public:
@@ -30,65 +65,56 @@ class Workers {
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): callers do what no thread takes.
     }
     // A new thread may wait milliseconds for its maker's core. One that is woken goes to a free core at once.
-    finished_.wait_until(lock, no_deadline, [this] { return starting_ == 0; });
+    callers_.wait_until(lock, no_deadline, [this] { return starting_ == 0; });
   }
 
-  /// False, with nothing done, if the workers have other tasks.
-  bool try_run(int64_t count, const std::function<void(int64_t)>& task) {
+  void run(TaskList& list) {
     std::unique_lock lock(mutex_);
-    if (task_ != nullptr) return false;
-    task_ = &task;
-    count_ = unfinished_ = count;
-    next_ = 0;
-    std::fegetenv(&float_mode_);
-    posted_.notify_all();
-    run_waiting_tasks(lock);
-    finished_.wait_until(lock, no_deadline, [this] { return unfinished_ == 0; });
-    task_ = nullptr;
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    return true;
+    open_.push_back(&list);
+    idle_.notify_all();
+    callers_.notify_all();
+    while (list.finished < list.count) {
+      // Only with its own work: any other task might need a lock that this thread holds.
+      const auto next =
+          std::ranges::find_if(open_, [&](const TaskList* each) { return each->is_within(&list); });
+      if (next != open_.end()) {
+        run_next_of(**next, lock);
+      } else {
+        callers_.wait_until(lock, no_deadline);
+      }
+    }
   }
 
  private:
   [[noreturn]] void serve() {
     std::unique_lock lock(mutex_);
     --starting_;
+    callers_.notify_all();
     while (true) {
-      finished_.notify_one();
-      posted_.wait_until(lock, no_deadline, [this] { return next_ < count_; });
-      std::fesetenv(&float_mode_);
-      run_waiting_tasks(lock);
+      idle_.wait_until(lock, no_deadline, [this] { return !open_.empty(); });
+      run_next_of(*open_.front(), lock);
     }
   }
 
-  void run_waiting_tasks(std::unique_lock<std::mutex>& lock) {
-    while (next_ < count_) {
-      const int64_t index = next_++;
-      std::exception_ptr failure;
-      lock.unlock();
-      try {
-        (*task_)(index);
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      lock.lock();
-      if (failure && (!failure_ || index < failed_index_))
-        std::tie(failure_, failed_index_) = std::pair(failure, index);
-      --unfinished_;
+  void run_next_of(TaskList& list, std::unique_lock<std::mutex>& lock) {
+    const int64_t index = list.started++;
+    if (list.started == list.count) std::erase(open_, &list);
+    lock.unlock();
+    const std::exception_ptr failure = run_task(list, index);
+    lock.lock();
+    if (failure && (!list.failure || index < list.failed_index)) {
+      list.failure = failure;
+      list.failed_index = index;
     }
+    if (++list.finished == list.count) callers_.notify_all();
   }
 
   std::mutex mutex_;
-  std::condition_variable posted_;
-  std::condition_variable finished_;
-  const std::function<void(int64_t)>* task_ = nullptr;
+  std::condition_variable idle_;
+  std::condition_variable callers_;
+  /// Those with tasks that nobody has started, oldest first.
+  std::vector<TaskList*> open_;
   int starting_ = 0;
-  int64_t count_ = 0;
-  int64_t next_ = 0;
-  int64_t unfinished_ = 0;
-  std::fenv_t float_mode_{};
-  std::exception_ptr failure_;
-  int64_t failed_index_ = 0;
 };
 
 /// Never destroyed, since its threads sleep until the process ends.
@@ -100,8 +126,12 @@ Workers& workers() {
 }  // namespace
 
 void parallel_for(int64_t count, const std::function<void(int64_t)>& task) {
-  if (count > 1 && workers().try_run(count, task)) return;
-  for (int64_t index = 0; index < count; ++index) task(index);
+  if (count <= 0) return;
+  if (count == 1) return task(0);
+  TaskList list{task, count, running_list};
+  std::fegetenv(&list.float_mode);
+  workers().run(list);
+  if (list.failure) std::rethrow_exception(list.failure);
 }
 
 }  // namespace graft

@@ -8,14 +8,16 @@ namespace graft {
 
 /// Runs `task(0)` up to `task(count - 1)`, sharing them with whichever cores are free, and rethrows the
 /// failure of the earliest that fails. Nothing spins or waits for a thread that has not taken a task, so a
-/// busy machine costs no more than running them in turn. A call from within a task, or beside another call,
-/// runs its tasks in turn. Each task has the caller's floating-point mode.
+/// busy machine costs no more than running them in turn. Tasks may call it too. Each has the caller's
+/// floating-point mode.
 void parallel_for(int64_t count, const std::function<void(int64_t)>& task);
 
-/// `first` runs on the calling thread.
+/// `first` runs on the calling thread. Unless it `pays`, `second` follows it there.
 template <typename First, typename Second>
-void in_parallel(const First& first, const Second& second) {
-  parallel_for(2, [&](int64_t index) { index == 0 ? first() : second(); });
+void in_parallel(const First& first, const Second& second, bool pays = true) {
+  if (pays) return parallel_for(2, [&](int64_t index) { index == 0 ? first() : second(); });
+  first();
+  second();
 }
 
 /// Runs `task(first, end)` on stretches of `count` items, each item of `item_size` elements. A stretch has

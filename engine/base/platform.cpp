@@ -44,9 +44,9 @@ int64_t private_memory() {
 }
 
 void prefer_huge_pages(void* start, size_t bytes) {
-  constexpr size_t page = 2 << 20;
-  const size_t before = reinterpret_cast<uintptr_t>(start) % page;
-  ::madvise(static_cast<char*>(start) - before, (before + bytes + page - 1) / page * page, MADV_HUGEPAGE);
+  const size_t before = reinterpret_cast<uintptr_t>(start) % huge_page_bytes;
+  const size_t pages = (before + bytes + huge_page_bytes - 1) / huge_page_bytes;
+  ::madvise(static_cast<char*>(start) - before, pages * huge_page_bytes, MADV_HUGEPAGE);
 }
 
 }  // namespace graft

@@ -35,7 +35,9 @@ int usable_cores();
 /// Bytes of this process that are resident, and not backed by a file. 0 where the system does not tell.
 int64_t private_memory();
 
-/// A hint for the huge pages that this memory lies in.
+constexpr size_t huge_page_bytes = 2 << 20;
+/// A hint for the huge pages that this memory lies in. For less than one it does not pay: in a virtual
+/// machine, a fresh one can take milliseconds.
 void prefer_huge_pages(void* start, size_t bytes);
 
 }  // namespace graft

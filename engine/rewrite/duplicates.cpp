@@ -1,13 +1,30 @@
 #include "engine/rewrite/duplicates.h"
 
+#include "engine/base/parallel.h"
 #include "engine/graph/numbering.h"
 #include "engine/rewrite/workspace.h"
 
 namespace graft {
+namespace {
+
+/// On all cores. Each constant remembers its hash.
+void hash_large_constants(const Graph& graph, std::span<const NodeId> ids) {
+  constexpr size_t least_bytes = 1 << 16;
+  std::vector<const Constant*> large;
+  for (const NodeId id : ids) {
+    const Constant* constant = constant_of(graph.node(id));
+    if (constant != nullptr && constant->stored().bytes().size() >= least_bytes) large.push_back(constant);
+  }
+  parallel_for(std::ssize(large), [&](int64_t index) { large[index]->hash(); });
+}
+
+}  // namespace
 
 Duplicates::Duplicates(Workspace& workspace) : workspace_(workspace) {
   earliest_.reserve(workspace.graph().size());
-  for (const NodeId id : workspace.graph().nodes()) find(id);
+  const std::vector<NodeId> ids = workspace.graph().nodes();
+  hash_large_constants(workspace.graph(), ids);
+  for (const NodeId id : ids) find(id);
 }
 
 std::optional<NodeId> Duplicates::find(NodeId id) {

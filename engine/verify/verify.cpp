@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/base/error.h"
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/freeze/steps/step.h"
 #include "engine/ops/traits.h"
@@ -41,8 +42,16 @@ class RewriteCheck {
   }
 
   Verdict run() {
-    check_firings();
-    trials_.tolerance = chosen_tolerance(options_, model_tolerance());
+    if (may_try_models_early()) {
+      const auto check = [&] {
+        check_firings();
+        effort_.report("trials");
+      };
+      in_parallel(check, [&] { try_models_early(); });
+    } else {
+      check_firings();
+    }
+    trials_.tolerance = chosen_tolerance(options_, model_tolerance(is_exact_));
     trials_.insists = !unchecked_.empty();
     Verdict verdict = judge_models();
     for (const auto& [rule, result] : steered_firings_) {
@@ -137,12 +146,46 @@ class RewriteCheck {
     return !firing.evidence || !firing.evidence->before.results.empty();
   }
 
-  Verdict judge_models() {
+  TrialReport try_models(ModelTrialOptions trials) const {
     const ModelPair frozen = frozen_pair_with(result_);
-    ModelTrialOptions trials = trials_;
     if (!frozen_.reference->functions.empty() || !frozen_.reference->variables.empty())
       trials.frozen = &frozen;
-    const TrialReport report = run_model_trials(pair_with(result_), plans_, trials);
+    return run_model_trials(pair_with(result_), plans_, trials);
+  }
+
+  /// The models' tolerance waits for the firings only if all their rules are exact. A large model has no
+  /// need: its ops keep the cores busy, and its memory is better spared.
+  bool may_try_models_early() const {
+    constexpr int64_t most_bytes = 64 << 20;
+    const auto rounds = [&](size_t index) {
+      return journal_.firings()[index].rewriter->numerics != Numerics::exact;
+    };
+    if (options_.used_feeds != nullptr || std::ranges::none_of(rule_firings_, rounds)) return false;
+    int64_t bytes = 0;
+    for (const NodeId id : result_.graph.nodes()) {
+      const Constant* constant = constant_of(result_.graph.node(id));
+      if (constant != nullptr) bytes += std::min(constant->byte_size(), most_bytes);
+    }
+    return bytes < most_bytes;
+  }
+
+  /// Beside the firings, as if each will be checked and leave enough of the budget. If not, this goes unused.
+  void try_models_early() {
+    VerifyOptions silent = options_;
+    silent.on_progress = {};
+    Effort effort(silent);
+    ModelTrialOptions trials{silent, chosen_tolerance(options_, model_tolerance(false)), effort};
+    trials.insists = false;
+    early_report_ = try_models(trials);
+    early_work_ = effort.spent();
+  }
+
+  Verdict judge_models() {
+    const ModelPair frozen = frozen_pair_with(result_);
+    const bool early_ones_hold =
+        early_report_ && !(trials_.insists && early_report_->did_not_insist) && effort_.allows(early_work_);
+    if (early_ones_hold) effort_.spend(early_work_);
+    const TrialReport report = early_ones_hold ? std::move(*early_report_) : try_models(trials_);
     if (report.difference && !culprit_) return explain_difference(report);
     if (culprit_ || !met_unsupported(report)) return judge(report, frozen, plans_);
     has_stand_ins_ = true;
@@ -157,9 +200,9 @@ class RewriteCheck {
     if (fault != nullptr && fault->is_only_rounding) remarks_.push_back(rounding_hint(culprit_->rule));
   }
 
-  Tolerance model_tolerance() const {
+  Tolerance model_tolerance(bool is_exact) const {
     constexpr double amplification = 4;
-    if (is_exact_) return {.units = 2, .short_units = 1};
+    if (is_exact) return {.units = 2, .short_units = 1};
     Tolerance tolerance = Tolerance::of_rounded_model();
     double loosest = 0;
     for (const size_t index : rule_firings_) {
@@ -344,6 +387,9 @@ class RewriteCheck {
   std::vector<EntryPoint> frozen_entries_;
   /// Places in the journal. A firing's number is its place in this list.
   std::vector<size_t> rule_firings_;
+
+  std::optional<TrialReport> early_report_;
+  int64_t early_work_ = 0;
 
   int64_t checked_ = 0;
   std::map<std::string, int64_t> unchecked_by_reason_;

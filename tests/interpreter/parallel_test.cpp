@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <limits>
+#include <mutex>
 #include <thread>
 
 #include "engine/base/error.h"
@@ -32,6 +33,19 @@ TEST_CASE("parallel tasks have their caller's floating-point mode") {
     CHECK(tasks_that_see_subnormals() == 0);
   }
   CHECK(tasks_that_see_subnormals() == 8);
+}
+
+TEST_CASE("a task that holds a lock may share its own work") {
+  std::mutex mutex;
+  std::atomic<int> done = 0;
+  parallel_for(6, [&](int64_t /*index*/) {
+    const std::lock_guard lock(mutex);
+    parallel_for(4, [&](int64_t /*index*/) {
+      linger();
+      ++done;
+    });
+  });
+  CHECK(done == 24);
 }
 
 TEST_CASE("of parallel tasks that fail, the earliest is reported") {

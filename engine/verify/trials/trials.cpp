@@ -138,7 +138,7 @@ class TrialSeries {
       report_.decisions.gap = "the sides could not be compared on some inputs: " + unsupported_input_;
   }
 
-  bool wants_round(int round) const {
+  bool wants_round(int round) {
     constexpr int64_t extra_work = 4;
     constexpr int least_extra = 3;
     if (round > 0 && is_out_of_work()) return false;
@@ -153,12 +153,13 @@ class TrialSeries {
           return !tally.agreed && tally.obstacle != OutputResult::Kind::unsupported;
         }))
       return true;
-    if (is_costly && !options_.insists) return false;
     const auto has_stuck_output = [](const std::vector<OutputTally>& tallies) {
       return std::ranges::any_of(tallies, [&](const OutputTally& tally) { return is_stuck(tally, tallies); });
     };
-    return std::ranges::any_of(report_.outputs, has_stuck_output) ||
-           (options_.wants_more && options_.wants_more(sides_));
+    const bool wants_more = std::ranges::any_of(report_.outputs, has_stuck_output) ||
+                            (options_.wants_more && options_.wants_more(sides_));
+    report_.did_not_insist = wants_more && is_costly && !options_.insists;
+    return wants_more && !report_.did_not_insist;
   }
 
   bool has_output(bool (*test)(const OutputTally&)) const {

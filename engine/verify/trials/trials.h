@@ -101,6 +101,8 @@ struct TrialReport {
   int64_t same_nodes = 0;
   /// Whether the models are the same computation throughout, once both are frozen.
   bool is_same = false;
+  /// Whether there would have been more trials with `TrialOptions::insists`.
+  bool did_not_insist = false;
   int64_t steered_runs = 0;
   DecisionTally decisions{};
   /// By label: the least and the greatest dimensions with which some output agreed.
