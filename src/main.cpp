@@ -116,9 +116,13 @@ ExitCode run_command_line(int argc, char** argv) {
   app.require_subcommand(1);
   const std::vector<Command> all = commands();
   const Command* chosen = nullptr;
-  for (const Command& command : all) declare_command(app, command, chosen);
   const std::vector<std::string> words = with_command_first({argv + std::min(argc, 1), argv + argc});
   if (!words.empty()) check_command_name(words[0], all);
+  // Declaring all their flags takes time that a short run would notice.
+  const bool names_command = !words.empty() && !words[0].starts_with('-');
+  for (const Command& command : all) {
+    if (!names_command || command.name == words[0]) declare_command(app, command, chosen);
+  }
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& help_or_version) {

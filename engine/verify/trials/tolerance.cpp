@@ -33,6 +33,23 @@ Comparison compare_exactly(const Tensor& expected, const Tensor& actual) {
   return comparison;
 }
 
+constexpr int64_t block_length = 16;
+
+/// Whether each pair of a block is plainly nearer than both bounds. A fixed length lets the compiler use
+/// vector instructions.
+template <typename T>
+bool is_block_near(const T* wanted, const T* found, double most_gap, double most_share) {
+  constexpr double margin = 0.999;  // For the rounding of the bounds.
+  const auto gap_bound = static_cast<T>(std::min(most_gap * margin, 1e30));
+  const auto share = static_cast<T>(std::min(most_share * margin, 1.0));
+  int near = 0;
+  for (int64_t i = 0; i < block_length; ++i) {
+    const T gap = std::abs(wanted[i] - found[i]);
+    near += static_cast<int>(gap <= gap_bound) & static_cast<int>(gap <= share * std::abs(wanted[i]));
+  }
+  return near == block_length;
+}
+
 Comparison compare_floats(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
   const auto has_finite = [](auto values) {
     return std::ranges::any_of(values, [](double value) { return std::isfinite(value); });
@@ -50,6 +67,11 @@ Comparison compare_floats(const Tensor& expected, const Tensor& actual, const To
     double max_error = 0;
     for (int64_t i = 0; i < std::ssize(wanted); ++i) {
       // Nearly all pass, and are not the furthest off.
+      if (i % block_length == 0 && i + block_length <= std::ssize(wanted) &&
+          is_block_near(&wanted[i], &found[i], max_error, share)) {
+        i += block_length - 1;
+        continue;
+      }
       if (const auto gap = std::abs(wanted[i] - found[i]);
           gap <= max_error && gap <= share * std::abs(wanted[i]))
         continue;

@@ -27,41 +27,52 @@ Kernel binary_kernel(const char* op, BinaryFunction function);
 /// Also works out the elements of a short integer result, as far as those of the operands are known.
 Facts broadcast_facts(const ShapeCall& call);
 
+template <typename Function, typename Result>
+GRAFT_VECTORIZED void map_floats(const float* __restrict from, Function function, Result* __restrict to,
+                                 int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] = function(from[i]);
+}
+
 template <typename T, typename Function>
 Tensor map_elements(const Tensor& x, Function function) {
   using Result = std::invoke_result_t<Function, T>;
   Tensor y = Tensor::uninitialized(dtype_of<Result>, x.dims());
-  const auto map_stretch = [&](int64_t first, int64_t end) {
-    const T* __restrict from = x.values<T>().data();
-    Result* __restrict to = y.mutable_values<Result>().data();
-    for (int64_t i = first; i < end; ++i) to[i] = function(from[i]);
-  };
-  // Large tensors are mostly float32, and each parallel loop lengthens the build.
+  const T* from = x.values<T>().data();
+  Result* to = y.mutable_values<Result>().data();
+  // Large tensors are mostly float32, and each tuned loop lengthens the build.
   if constexpr (std::is_same_v<T, float>) {
-    parallel_stretches(x.size(), 1, map_stretch);
+    parallel_stretches(x.size(), 1, [&](int64_t first, int64_t end) {
+      map_floats(from + first, function, to + first, end - first);
+    });
   } else {
-    map_stretch(0, x.size());
+    for (int64_t i = 0; i < x.size(); ++i) to[i] = function(from[i]);
   }
   return y;
+}
+
+template <typename Function, typename Result>
+GRAFT_VECTORIZED void combine_floats(const float* a, int64_t a_step, const float* b, int64_t b_step,
+                                     Result* __restrict to, int64_t count) {
+  constexpr Function function{};
+  if (a_step == 0) {
+    for (int64_t i = 0; i < count; ++i) to[i] = function(*a, b[i]);
+  } else if (b_step == 0) {
+    for (int64_t i = 0; i < count; ++i) to[i] = function(a[i], *b);
+  } else {
+    for (int64_t i = 0; i < count; ++i) to[i] = function(a[i], b[i]);
+  }
 }
 
 template <typename T, typename Function>
 void binary_loop(const void* left, int64_t a_step, const void* right, int64_t b_step, void* out,
                  int64_t count) {
-  constexpr Function function{};
   const T* a = static_cast<const T*>(left);
   const T* b = static_cast<const T*>(right);
   auto* __restrict to = static_cast<std::invoke_result_t<Function, T, T>*>(out);
   if constexpr (std::is_same_v<T, float>) {
-    if (a_step == 0) {
-      for (int64_t i = 0; i < count; ++i) to[i] = function(*a, b[i]);
-    } else if (b_step == 0) {
-      for (int64_t i = 0; i < count; ++i) to[i] = function(a[i], *b);
-    } else {
-      for (int64_t i = 0; i < count; ++i) to[i] = function(a[i], b[i]);
-    }
+    combine_floats<Function>(a, a_step, b, b_step, to, count);
   } else {
-    for (; count > 0; --count, a += a_step, b += b_step) *to++ = function(*a, *b);
+    for (; count > 0; --count, a += a_step, b += b_step) *to++ = Function{}(*a, *b);
   }
 }
 
