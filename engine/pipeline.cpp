@@ -197,8 +197,6 @@ void check_job(const RewriteJob& job, Format format) {
   for (const std::filesystem::path& path : {job.audit, job.report}) {
     if (!path.empty()) check_destination(path, Format::text_graph);
   }
-  if (job.model == "-" && std::ranges::count(job.rules.packs, "-") > 0)
-    throw Error("standard input cannot hold both the model and the rules", "give one of them as a file");
   if (job.imports.empty() && !job.input_map.empty()) fail("--input-map needs --import");
   if (covers_path(job.audit, job.baseline)) {
     throw Error("--audit would overwrite the baseline, so that a run that failed would pass the next time",
@@ -257,18 +255,24 @@ void join_imports(Model& model, std::vector<Model> imported, const RewriteJob& j
   }
 }
 
-/// Reads both at once, but reports what is wrong with the rules first.
+/// Reads both at once, with the outcome of reading the rules first.
 std::pair<RuleSet, Model> read_inputs(const RewriteJob& job, Timings& timings) {
   for (const std::filesystem::path& path : job.loading.op_defs) load_op_defs(path);
+  RuleSet rules;
+  // Done by whichever thread waits for it first.
+  const std::shared_future<void> reading_rules = std::async(std::launch::deferred, [&] {
+    rules = Stages({}, timings).run("packs", [&] { return load_rules(job.rules, vocabulary()); });
+  });
+  // A stream may never end.
+  if (is_stream(job.model)) reading_rules.get();
+  LoadOptions loading = job.loading;
+  loading.before_teaching = [&] { reading_rules.wait(); };
   Timings of_model;
   std::packaged_task<Model()> read_model([&] {
-    return Stages(job.rewriting, of_model).run("load", [&] { return load_model(job.model, job.loading); });
+    return Stages(job.rewriting, of_model).run("load", [&] { return load_model(job.model, loading); });
   });
-  RuleSet rules;
-  // The model is read on this thread, which watches its files and reports progress.
-  in_parallel(
-      [&] { read_model(); },
-      [&] { rules = Stages({}, timings).run("packs", [&] { return load_rules(job.rules, vocabulary()); }); });
+  // The model on this thread, which watches its files and reports progress.
+  in_parallel([&] { read_model(); }, [reading_rules] { reading_rules.get(); });
   timings.stages.push_back(of_model.stages.front());
   if (job.on_warning) std::ranges::for_each(rules.warnings, job.on_warning);
   return {std::move(rules), read_model.get_future().get()};

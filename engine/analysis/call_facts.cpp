@@ -67,7 +67,7 @@ FactsList CallFacts::loop_invariants(const Node& node, FactsList variables) {
 FactsList CallFacts::results_of(const FunctionRef& reference, FactsList arguments) {
   const Function& function = instances_->instance(reference);
   has_copies_ = has_copies_ || &function != &model_.functions.at(reference.name);
-  if (known_calls_[&function].size() >= most_calls_inferred) arguments.clear();
+  if (calls_inferred_[&function] >= most_calls_inferred) arguments.clear();
   for (const auto& [given, results] : known_calls_[&function]) {
     if (same_facts(given, arguments)) return results;
   }
@@ -76,6 +76,7 @@ FactsList CallFacts::results_of(const FunctionRef& reference, FactsList argument
   GraphFacts body(model_, *this, function, [&] { return arguments; });
   FactsList results;
   for (const NodeId result : function.results) results.push_back(body.facts(function.body.input(result, 0)));
+  ++calls_inferred_[&function];
   known_calls_[&function].emplace_back(std::move(arguments), results);
   return results;
 }
@@ -110,6 +111,7 @@ const std::set<CallFacts::Site>& CallFacts::sites_of(const Function& function) {
 }
 
 FactsList CallFacts::arguments_of(const Function& function) {
+  if (depth_ == 0) calls_inferred_.clear();
   const auto [known, is_new] = known_arguments_.try_emplace(&function);
   if (!is_new || depth_ >= most_call_depth) return known->second;
   const CallDepth deeper(depth_);
@@ -188,6 +190,7 @@ bool CallFacts::gives_known_results(const Function& function) {
   constexpr size_t most_nodes = 256;
   if (function.body.size() > most_nodes) return false;
   const auto calls = std::exchange(known_calls_[&function], {});
+  calls_inferred_.clear();
   const auto is_same = [&](const auto& call) {
     return same_facts(results_of({function.name}, call.first), call.second);
   };
@@ -215,6 +218,7 @@ void CallFacts::forget_all() {
   callers_.clear();
   known_arguments_.clear();
   known_calls_.clear();
+  calls_inferred_.clear();
   sites_.reset();
   instances_.emplace(model_.functions);
   has_copies_ = false;

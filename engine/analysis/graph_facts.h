@@ -110,6 +110,8 @@ class CallFacts {
   /// By the name of the function.
   std::optional<std::map<std::string, std::set<Site>>> sites_;
   int depth_ = 0;
+  /// Since arguments were last asked for, so that one function's do not use up the limit for the next.
+  std::map<const Function*, size_t> calls_inferred_;
   /// Arguments and results of the calls so far.
   std::map<const Function*, std::vector<std::pair<FactsList, FactsList>>> known_calls_;
   std::map<const Function*, FactsList> known_arguments_;

@@ -28,12 +28,6 @@ fs::path where_it_leads(const fs::path& path) {
   return follow_links(path, links_left);
 }
 
-/// Writing to a terminal or a pipe does not destroy what was read from it.
-bool is_stream(const fs::path& path) {
-  std::error_code absent;
-  return path == "-" || fs::is_other(path, absent);
-}
-
 fs::path replaced_by(const FileAccesses::Write& write) {
   return write.entry.empty() ? write.path : write.path / write.entry;
 }
@@ -50,6 +44,11 @@ bool writes_collide(const fs::path& a, const fs::path& b) {
 
 void FileAccesses::add_reads(std::span<const fs::path> paths) {
   for (const fs::path& path : paths) reads.push_back({path});
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return path == "-" || fs::is_other(path, absent);
 }
 
 bool covers_path(const fs::path& outer, const fs::path& inner) {
@@ -76,6 +75,7 @@ void check_overwriting(const FileAccesses& files) {
     }
     for (const FileAccesses::Read& read : files.reads) {
       const bool may_replace = write.content != Content::other && write.content == read.content;
+      // Writing to a terminal or a pipe does not destroy what was read from it.
       if (!may_replace && !is_stream(read.path) && covers_path(replaced, read.path))
         fail("{} {} would overwrite an input", write.flag, write.path.string());
     }

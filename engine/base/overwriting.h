@@ -39,4 +39,7 @@ bool covers_path(const std::filesystem::path& outer, const std::filesystem::path
 /// counts as written in every run.
 void check_overwriting(const FileAccesses& files);
 
+/// Standard input, a pipe or a device.
+bool is_stream(const std::filesystem::path& path);
+
 }  // namespace graft

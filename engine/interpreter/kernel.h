@@ -69,7 +69,7 @@ struct Kernel {
 
 /// Null when the interpreter lacks the op.
 const Kernel* find_kernel(const Op& op);
-/// Adds a kernel, or replaces the one there is. Any thread may call it, but only one at a time.
+/// Adds a kernel, or replaces the one there is. The kernel may be run from any thread, by one at a time.
 void register_kernel(Kernel kernel);
 /// Every op that has a kernel, sorted.
 std::vector<std::string> kernel_names();

@@ -14,12 +14,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+Model read_chosen_meta_graph(const ModelFile& file, const LoadOptions& options) {
+  const WireField meta_graph = choose_meta_graph(file, options.tags);
+  for (Op& op : listed_custom_ops(meta_graph)) {
+    if (options.before_teaching) options.before_teaching();
+    teach_op(std::move(op));
+  }
+  return read_meta_graph(file, meta_graph, options.unused_functions);
+}
+
 Model read_valid_model(const ModelFile& file, const LoadOptions& options) {
   return in_context(display_name(file.path), [&] {
-    Model model =
-        file.kind == Model::Kind::graph_def
-            ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
-            : read_meta_graph(file, choose_meta_graph(file, options.tags), options.unused_functions);
+    Model model = file.kind == Model::Kind::graph_def
+                      ? read_graph_def({file.content.bytes}, file.content.owner, options.unused_functions)
+                      : read_chosen_meta_graph(file, options);
     validate(model);
     model.files = {file.path};
     return model;

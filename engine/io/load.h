@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct LoadOptions {
   std::vector<std::filesystem::path> op_defs{};
   /// Also the functions that nothing calls, of which a Keras export has hundreds.
   bool unused_functions = false;
+  /// Called before the model's own list of ops teaches the process a custom op's signature.
+  std::function<void()> before_teaching{};
 };
 
 /// Reads and validates a SavedModel, a MetaGraph or a GraphDef. The content decides the format.

@@ -173,10 +173,13 @@ class RewriteCheck {
   void try_models_early() {
     VerifyOptions silent = options_;
     silent.on_progress = {};
+    // Little, since it may be lost.
+    silent.budget = std::min(options_.budget / 8, 2.0);
     Effort effort(silent);
     ModelTrialOptions trials{silent, chosen_tolerance(options_, model_tolerance(false)), effort};
     trials.insists = false;
-    early_report_ = try_models(trials);
+    TrialReport report = try_models(trials);
+    if (!effort.is_spent()) early_report_ = std::move(report);
     early_work_ = effort.spent();
   }
 

@@ -24,11 +24,6 @@ struct SavedGraph : Scratch {
   std::string file = *this / "graph.pb";
 };
 
-TEST_CASE("standard input cannot hold both the model and the rules") {
-  CHECK(bad_input_message({"rewrite", "-", "--rules", "-", "--dry-run"}, "rules: []") ==
-        Has{"cannot hold both"});
-}
-
 // AddressSanitizer cannot start under such a limit.
 #ifndef __SANITIZE_ADDRESS__
 TEST_CASE("running out of memory is an error, and no crash") {

@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <deque>
 
 #include "engine/analysis/facts.h"
+#include "engine/analysis/model_shapes.h"
 #include "engine/rewrite/firing/fire.h"
 #include "tests/rewrite/rewriting.h"
 #include "tests/support/functions.h"
@@ -198,6 +201,25 @@ TEST_CASE("recorded shapes go each time that they may be wrong, and only then") 
   REQUIRE(firings.fire_at("p", doubles_rows));
   CHECK_FALSE(firings.has_recorded_shapes("r"));
   CHECK(firings.has_recorded_shapes("aside"));
+}
+
+TEST_CASE("each function knows its arguments, however many shapes pass through one helper") {
+  constexpr int count = 24;
+  std::string text;
+  for (int i = 1; i <= count; ++i) {
+    text += fmt::format("x{0} = Placeholder(dtype=float32, shape=[{0}])\nh{0} = {1}\ny{0} = {2}\n", i,
+                        call_of("helper", fmt::format("x{}", i)),
+                        call_of(fmt::format("f{}", i), fmt::format("h{}", i)));
+  }
+  Model model = model_of(text);
+  add_function(model, "helper", one_argument + "r = Neg(arg)");
+  for (int i = 1; i <= count; ++i)
+    add_function(model, fmt::format("f{}", i), one_argument + fmt::format("t{} = Tanh(arg)", i));
+  ModelShapes shapes(model);
+  for (int i = 1; i <= count; ++i) {
+    const Function& function = model.functions.at(fmt::format("f{}", i));
+    CHECK(shapes.of(&function).shape({function.arguments[0]}) == Shape{i});
+  }
 }
 
 TEST_CASE("a signature states the shape that the last firing left") {

@@ -20,7 +20,10 @@ WireField graph_def_of(const WireField& meta_graph);
 /// Relative to the assets directory.
 std::vector<std::string> asset_filenames_of(const WireField& meta_graph);
 
-/// All but the checkpoint, and not yet validated.
+/// The signatures that it gives of ops that graft does not know.
+std::vector<Op> listed_custom_ops(const WireField& meta_graph);
+
+/// All but the checkpoint, and not yet validated. Its custom ops must have been taught.
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions);
 
 /// Once the checkpoint is attached. Where a SavedModel has no init op, `tf.saved_model.load` sets its local

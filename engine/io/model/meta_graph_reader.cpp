@@ -40,18 +40,6 @@ std::map<std::string, Signature> signatures_of(const pb::MetaGraphDef& proto) {
   return signatures;
 }
 
-void teach_listed_ops(const WireField& meta_graph) {
-  const WireField list = nested_field(
-      meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber, pb::MetaInfoDef::kStrippedOpListFieldNumber});
-  for (const WireField& field : repeated_field(list, pb::OpList::kOpFieldNumber)) {
-    const std::optional<WireField> name = field.find(pb::OpDef::kNameFieldNumber);
-    if (!name || find_op(name->bytes) != nullptr) continue;
-    pb::OpDef op;
-    field.parse_into(op);
-    teach_op(from_proto(op));
-  }
-}
-
 void add_collections(const pb::MetaGraphDef& proto, Model& model) {
   for (const pb::CollectionEntry& entry : proto.collection_def()) {
     const auto& names = entry.value().node_list().value();
@@ -160,8 +148,21 @@ std::vector<std::string> asset_filenames_of(const WireField& meta_graph) {
                 [](const pb::AssetFileDef& asset) { return std::string(asset.filename()); });
 }
 
+std::vector<Op> listed_custom_ops(const WireField& meta_graph) {
+  const WireField list = nested_field(
+      meta_graph, {pb::MetaGraphDef::kMetaInfoDefFieldNumber, pb::MetaInfoDef::kStrippedOpListFieldNumber});
+  std::vector<Op> ops;
+  for (const WireField& field : repeated_field(list, pb::OpList::kOpFieldNumber)) {
+    const std::optional<WireField> name = field.find(pb::OpDef::kNameFieldNumber);
+    if (!name || find_op(name->bytes) != nullptr) continue;
+    pb::OpDef op;
+    field.parse_into(op);
+    ops.push_back(from_proto(op));
+  }
+  return ops;
+}
+
 Model read_meta_graph(const ModelFile& file, const WireField& meta_graph, bool unused_functions) {
-  teach_listed_ops(meta_graph);
   Model model = read_graph_def(graph_def_of(meta_graph), file.content.owner, unused_functions);
   const pb::MetaGraphDef proto = parse_small_fields(meta_graph);
   model.kind = file.kind;
