@@ -265,8 +265,8 @@ TEST_CASE("of the rules that shadow another, the first is named, whatever each a
     std::string pack = "rules:\n";
     for (const size_t i : {size_t{0}, first, first % 3 + 1})
       pack += fmt::format("- {{id: r{}, replace: y = x, {}}}\n", i, wider[i]);
-    CHECK(pack_error(pack + "- {id: narrow, replace: y = x, " + narrow + "}") ==
-          Has{fmt::format("shadowed by 'pack/r{}' (rules.yaml:3)", first)});
+    pack += fmt::format("- {{id: narrow, replace: y = x, {}}}", narrow);
+    CHECK(pack_error(pack) == Has{fmt::format("shadowed by 'pack/r{}' (rules.yaml:3)", first)});
   }
 }
 

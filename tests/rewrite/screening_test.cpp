@@ -79,9 +79,9 @@ TEST_CASE("a firing makes a later root match in the same pass") {
 }
 
 TEST_CASE("among many tests of a name, each rule finds its own nodes") {
-  std::vector<std::string> keys;
-  for (int i = 0; i < 10; ++i)
-    keys.push_back(rule_keys("n = Neg(x)", fmt::format("matches(n.name, '^t{}_')", i), "n = Sin(x)"));
+  std::vector<std::string> keys(10);
+  for (size_t i = 0; i < keys.size(); ++i)
+    keys[i] = rule_keys("n = Neg(x)", fmt::format("matches(n.name, '^t{}_')", i), "n = Sin(x)");
   keys.push_back(rule_keys("n = Neg(x)", "n.name == 'a.c'", "n = Tan(x)"));
   keys.push_back(rule_keys("n = Neg(x)", "n.name in ['ab', 'abc']", "n = Cos(x)"));
   keys.push_back(rule_keys("n = Neg(x)", "'7_' in n.name", "n = Abs(x)"));

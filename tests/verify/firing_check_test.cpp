@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "engine/base/vectors.h"
@@ -41,8 +42,8 @@ TEST_CASE("firings that are checked together fare as in turn, wherever the budge
   REQUIRE(firings.size() == 24);
   const FunctionLibrary library;
   std::set<std::vector<std::string>> seen;
-  for (double budget = 1e-6; budget < 1; budget *= 3) {
-    const VerifyOptions options{.budget = budget};
+  for (int step = 0; step < 13; ++step) {
+    const VerifyOptions options{.budget = 1e-6 * std::pow(3, step)};
     Effort in_turn(options);
     Effort together(options);
     FiringChecker checker(library, nullptr, {.effort = &in_turn});
