@@ -98,6 +98,22 @@ TEST_CASE("a signal leaves no draft and commits nothing, and the process dies by
   }
 }
 
+TEST_CASE("a file is written whole from more pieces, and larger ones, than one call takes") {
+  std::string content(40 << 20, '\0');
+  for (size_t i = 0; i < content.size(); i += 101) content[i] = static_cast<char>(i % 127);
+  std::string_view rest = content;
+  std::vector<std::string_view> pieces(5000);
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    pieces[i] = rest.substr(0, i == 3000 ? 35 << 20 : i % 7);
+    rest.remove_prefix(pieces[i].size());
+  }
+  const Scratch scratch;
+  AtomicFile file(scratch / "out");
+  file.write_whole(pieces);
+  file.commit();
+  CHECK((scratch.read("out") == content.substr(0, content.size() - rest.size())));
+}
+
 TEST_CASE("a file that shrinks while a draft is open leaves no draft") {
   const Scratch scratch;
   const std::string input = scratch.write("place/weights", std::string(1 << 16, 'w'));
