@@ -1,5 +1,5 @@
 // A graph is millions of small objects, and mimalloc serves those much faster than the C library does.
-// Linking it replaces malloc and delete.
+// Some builds of it replace malloc and free too, and some do not.
 
 #include <mimalloc.h>
 
@@ -34,3 +34,7 @@ void* operator new(std::size_t size) {
 }
 
 void* operator new[](std::size_t size) { return operator new(size); }
+void operator delete(void* memory) noexcept { mi_free(memory); }
+void operator delete[](void* memory) noexcept { mi_free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { mi_free(memory); }
+void operator delete[](void* memory, std::size_t /*size*/) noexcept { mi_free(memory); }
