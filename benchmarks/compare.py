@@ -108,8 +108,7 @@ def detector(bench: Bench) -> Iterator[Row]:
     peer = one_inference(bench, folder.name, *TENSORFLOW_TIMER)
     for pack in ("default", "inference"):
         plain = bench.cost(bench.rewriting(folder / "model", "--rules", pack, "--verify", "off")).seconds
-        runs = [verified_rewrite(bench, folder / "model", "--rules", pack) for _ in range(3)]
-        seconds, verdict = sorted(runs)[1]
+        seconds, verdict = verified_rewrite(bench, folder / "model", "--rules", pack)
         added = seconds - plain
         yield Row(
             f"Verifying a two-stage detector, `{pack}` (peer: one inference)",
